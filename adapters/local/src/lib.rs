@@ -1,0 +1,1 @@
+//! A small embedded chat model for Bactrian, with constrained decoding.

@@ -1,0 +1,3 @@
+//! The `bactrian` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Bactrian's planner prompt, plan compiler and plan graph.

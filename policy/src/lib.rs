@@ -1,0 +1,1 @@
+//! Labels, tool contracts and Cedar decisions for Bactrian.

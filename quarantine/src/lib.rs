@@ -1,0 +1,1 @@
+//! Typed extraction from untrusted text by a model that has no tools.

@@ -1,0 +1,1 @@
+//! An agent runtime that prompt injection cannot take over.
