@@ -1,0 +1,22 @@
+//! Why a model gave no reply.
+
+/// Why a model gave no reply. No message holds a key, or any text of the request or the reply.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The model is not set up rightly, which the operator must mend.
+    #[error("{0}")]
+    Setup(String),
+    /// The model could not be reached or loaded, or failed.
+    #[error("{0}")]
+    Unavailable(String),
+    /// The request does not fit into the model's context or a size limit.
+    #[error("{0}")]
+    TooLarge(String),
+    /// The reply reached the token limit before its end.
+    #[error("the model's reply was cut off at its token limit; raise `max_tokens`")]
+    CutOff,
+    /// The model declined to answer.
+    #[error("the model refused to answer")]
+    Refused,
+}
