@@ -1,0 +1,64 @@
+//! The exception classes of the plan language.
+
+/// An exception class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[expect(missing_docs, reason = "Python's own names")]
+pub enum Exception {
+    Exception,
+    ArithmeticError,
+    AssertionError,
+    AttributeError,
+    IndexError,
+    JSONDecodeError,
+    KeyError,
+    LookupError,
+    /// The quarantine found no value.
+    NotFound,
+    OverflowError,
+    RuntimeError,
+    StopIteration,
+    /// A tool failed.
+    ToolError,
+    TypeError,
+    ValueError,
+    ZeroDivisionError,
+}
+
+impl Exception {
+    /// Every class.
+    pub const ALL: [Self; 16] = [
+        Self::Exception,
+        Self::ArithmeticError,
+        Self::AssertionError,
+        Self::AttributeError,
+        Self::IndexError,
+        Self::JSONDecodeError,
+        Self::KeyError,
+        Self::LookupError,
+        Self::NotFound,
+        Self::OverflowError,
+        Self::RuntimeError,
+        Self::StopIteration,
+        Self::ToolError,
+        Self::TypeError,
+        Self::ValueError,
+        Self::ZeroDivisionError,
+    ];
+
+    /// Whether this is `class` or one of its subclasses.
+    pub fn is_a(self, class: Self) -> bool {
+        let parent = match self {
+            Self::IndexError | Self::KeyError => Self::LookupError,
+            Self::OverflowError | Self::ZeroDivisionError => Self::ArithmeticError,
+            Self::JSONDecodeError => Self::ValueError,
+            _ => Self::Exception,
+        };
+        [self, parent, Self::Exception].contains(&class)
+    }
+}
+
+impl std::fmt::Display for Exception {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Debug::fmt(self, f)
+    }
+}
