@@ -1,5 +1,8 @@
 //! What Bactrian asks of a model. A request has no place for tools, so no model is ever offered one.
 
+use std::fmt;
+use std::sync::Arc;
+
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
@@ -21,8 +24,23 @@ pub trait Model: Send + Sync {
     }
 }
 
-/// One whole conversation, and the form that the reply must take.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[async_trait]
+impl<M: Model + ?Sized> Model for Arc<M> {
+    fn name(&self) -> &str {
+        (**self).name()
+    }
+
+    async fn complete(&self, request: &Request) -> Result<Reply, Error> {
+        (**self).complete(request).await
+    }
+
+    fn is_small(&self) -> bool {
+        (**self).is_small()
+    }
+}
+
+/// One whole conversation, and the form that the reply must take. Its `Debug` shows sizes, never text.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Request {
     /// The messages, oldest first.
@@ -51,6 +69,16 @@ pub enum Format {
     Grammar(String),
 }
 
+impl fmt::Debug for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Text => "Text",
+            Self::Json(_) => "Json(..)",
+            Self::Grammar(_) => "Grammar(..)",
+        })
+    }
+}
+
 /// One message of a conversation.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -75,6 +103,12 @@ impl Message {
     /// A turn of the model's own.
     pub fn assistant(content: impl Into<String>) -> Self {
         Self { role: Role::Assistant, content: content.into() }
+    }
+}
+
+impl fmt::Debug for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Message").field("role", &self.role).field("bytes", &self.content.len()).finish()
     }
 }
 
@@ -105,6 +139,12 @@ impl Reply {
     /// A reply and its cost.
     pub fn new(text: impl Into<String>, usage: Usage) -> Self {
         Self { text: text.into(), usage }
+    }
+}
+
+impl fmt::Debug for Reply {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reply").field("bytes", &self.text.len()).field("usage", &self.usage).finish()
     }
 }
 

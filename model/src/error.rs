@@ -19,4 +19,22 @@ pub enum Error {
     /// The model declined to answer.
     #[error("the model refused to answer")]
     Refused,
+    /// The endpoint turned the request down, and would do so again.
+    #[error("{message}")]
+    #[non_exhaustive]
+    Rejected {
+        /// The HTTP status.
+        status: u16,
+        /// The cause and the cure.
+        message: String,
+    },
+    /// The model answered with a tool call, which is never made.
+    #[error("the model tried to call a tool, though it was offered none; check that the endpoint adds no tools")]
+    CalledTool,
+    /// The endpoint's answer holds no whole reply.
+    #[error("{0}")]
+    Malformed(String),
+    /// A script or a recording has no reply to the request.
+    #[error("{0}")]
+    Unscripted(String),
 }

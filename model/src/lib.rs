@@ -2,7 +2,15 @@
 
 mod chat;
 mod error;
+mod openai;
+mod recording;
+mod scripted;
+mod tokens;
 
 pub use async_trait::async_trait;
 pub use chat::{Format, Message, Model, Reply, Request, Role, Usage};
 pub use error::Error;
+pub use openai::OpenAi;
+pub use recording::Recording;
+pub use scripted::Scripted;
+pub use tokens::count_tokens;

@@ -1,0 +1,188 @@
+//! Sends a request: time-outs, retries and size limits.
+//!
+//! `async-openai` logs any body that it cannot parse and any server error, so it is handed only bodies that parse.
+
+use std::error::Error as _;
+use std::iter;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use async_openai::error::OpenAIError;
+use async_openai::middleware::HttpRequestFactory;
+use reqwest::header::{HeaderMap, RETRY_AFTER};
+use reqwest::{Request, Response, StatusCode, redirect};
+use tokio::time::{Instant, sleep, sleep_until};
+
+use super::completion::Completion;
+use super::status;
+use crate::Error;
+
+const MAX_REQUEST_MIB: usize = 16;
+const MAX_REPLY_MIB: usize = 8;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const FIRST_WAIT: Duration = Duration::from_millis(500);
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+
+#[derive(Clone)]
+pub(super) struct Transport {
+    pub(super) http: reqwest::Client,
+    pub(super) timeout: Duration,
+    pub(super) retries: u32,
+    /// The endpoint, as errors name it.
+    place: String,
+    /// No clone sends anything before this moment.
+    paused_until: Arc<Mutex<Instant>>,
+}
+
+/// Why one attempt failed.
+enum Failure {
+    Lasting(Error),
+    Passing { error: Error, asked_wait: Option<Duration>, rate_limited: bool },
+}
+
+impl Transport {
+    pub(super) fn new(place: String) -> Result<Self, Error> {
+        let http = reqwest::Client::builder()
+            // A redirect would take the data, and any key in a provider's own header, to another address.
+            .redirect(redirect::Policy::none())
+            .connect_timeout(CONNECT_TIMEOUT)
+            .user_agent(concat!("bactrian/", env!("CARGO_PKG_VERSION")))
+            .build()
+            .map_err(|error| Error::Setup(format!("cannot set up an HTTP client: {}", root_cause(error))))?;
+        let paused_until = Arc::new(Mutex::new(Instant::now()));
+        Ok(Self { http, timeout: Duration::from_secs(300), retries: 4, place, paused_until })
+    }
+
+    pub(super) async fn serve(self, request: HttpRequestFactory) -> Result<Response, OpenAIError> {
+        let mut retried = 0;
+        loop {
+            let built = request.build().await?;
+            self.wait_out_pause().await;
+            let error = match self.attempt(built).await {
+                Ok(body) => return Ok(http::Response::new(body).into()),
+                Err(Failure::Lasting(error)) => error,
+                Err(Failure::Passing { error, asked_wait, rate_limited }) => {
+                    let wait = wait(retried, asked_wait);
+                    if rate_limited {
+                        self.pause(wait);
+                    }
+                    if retried < self.retries {
+                        tracing::warn!(%error, ?wait, "retrying a request to the model");
+                        sleep(wait).await;
+                        retried += 1;
+                        continue;
+                    }
+                    error
+                }
+            };
+            return Err(OpenAIError::Boxed(Box::new(error)));
+        }
+    }
+
+    async fn attempt(&self, mut request: Request) -> Result<Vec<u8>, Failure> {
+        let place = &self.place;
+        if request.body().and_then(reqwest::Body::as_bytes).is_some_and(|body| body.len() > MAX_REQUEST_MIB << 20) {
+            let message = format!("the request to the model is over {MAX_REQUEST_MIB} MiB; give it less data at once");
+            return Err(Failure::Lasting(Error::TooLarge(message)));
+        }
+        *request.timeout_mut() = Some(self.timeout);
+        let response = self.http.execute(request).await.map_err(|error| self.broken(error))?;
+        let (status, asked_wait) = (response.status(), retry_after(response.headers()));
+        let body = self.read(response).await?;
+        if !status.is_success() {
+            return Err(match status::explain(place, status, &body) {
+                error @ Error::Unavailable(_) => {
+                    Failure::Passing { error, asked_wait, rate_limited: status == StatusCode::TOO_MANY_REQUESTS }
+                }
+                error => Failure::Lasting(error),
+            });
+        }
+        if serde_json::from_slice::<Completion>(&body).is_err() {
+            let message = format!("{place} did not answer with a chat completion; check `base_url`");
+            return Err(Failure::Lasting(Error::Malformed(message)));
+        }
+        Ok(body)
+    }
+
+    async fn read(&self, mut response: Response) -> Result<Vec<u8>, Failure> {
+        let mut body = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(|error| self.broken(error))? {
+            if body.len() + chunk.len() > MAX_REPLY_MIB << 20 {
+                let message = format!("the reply from {} is over {MAX_REPLY_MIB} MiB; set `max_tokens`", self.place);
+                return Err(Failure::Lasting(Error::TooLarge(message)));
+            }
+            body.extend_from_slice(&chunk);
+        }
+        Ok(body)
+    }
+
+    fn broken(&self, error: reqwest::Error) -> Failure {
+        let Self { place, timeout, .. } = self;
+        // A model that was too slow would be too slow again, and each attempt is billed.
+        if error.is_timeout() && !error.is_connect() {
+            let message = format!("{place} gave no reply in {timeout:?}; raise `timeout` if the model needs longer");
+            return Failure::Lasting(Error::Unavailable(message));
+        }
+        let cause = root_cause(error);
+        let message = format!("cannot reach {place}: {cause}; check `base_url`, and that the server is running");
+        Failure::Passing { error: Error::Unavailable(message), asked_wait: None, rate_limited: false }
+    }
+
+    fn pause(&self, wait: Duration) {
+        let mut until = self.paused_until();
+        *until = (*until).max(Instant::now() + wait);
+    }
+
+    /// Looks again after each sleep, since another request may have made the pause longer.
+    async fn wait_out_pause(&self) {
+        loop {
+            let until = *self.paused_until();
+            if until <= Instant::now() {
+                return;
+            }
+            sleep_until(until).await;
+        }
+    }
+
+    fn paused_until(&self) -> MutexGuard<'_, Instant> {
+        self.paused_until.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn wait(retried: u32, asked: Option<Duration>) -> Duration {
+    asked.unwrap_or_else(|| FIRST_WAIT.saturating_mul(2u32.saturating_pow(retried))).min(LONGEST_WAIT)
+}
+
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    Duration::try_from_secs_f64(headers.get(RETRY_AFTER)?.to_str().ok()?.parse().ok()?).ok()
+}
+
+/// The innermost cause is the one that tells a user something, such as "Connection refused".
+fn root_cause(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    iter::successors(error.source(), |&cause| cause.source()).last().unwrap_or(&error).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn waits_double_or_follow_the_server_and_are_capped() {
+        let cases = [
+            (0, "", 0.5),
+            (3, "", 4.0),
+            (u32::MAX, "", 60.0),
+            (0, "7", 7.0),
+            (0, "0.25", 0.25),
+            (0, "86400", 60.0),
+            (1, "-3", 1.0),
+            (1, "NaN", 1.0),
+            (1, "Fri, 31 Dec 2100 23:59:59 GMT", 1.0),
+        ];
+        for (retried, header, seconds) in cases {
+            let headers = HeaderMap::from_iter([(RETRY_AFTER, header.parse().unwrap())]);
+            assert_eq!(wait(retried, retry_after(&headers)), Duration::from_secs_f64(seconds), "{header}");
+        }
+    }
+}
