@@ -1,0 +1,34 @@
+//! Why the quarantine gave no value.
+
+use bactrian_model::Usage;
+
+/// Why the quarantine gave no value. No message holds any text of the data or the reply.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The model gave no reply.
+    #[error(transparent)]
+    Model(#[from] bactrian_model::Error),
+    /// The reply left its schema.
+    #[error("the quarantined model's reply {fault}; use a model and a server that follow JSON schemas")]
+    #[non_exhaustive]
+    Invalid {
+        /// In what way.
+        fault: String,
+        /// What the exchange cost all the same.
+        usage: Usage,
+    },
+    /// The type has no strict schema, so the model was not asked.
+    #[error("this type cannot be extracted: {0}")]
+    Schema(String),
+}
+
+impl Error {
+    /// The tokens that are known to have been spent on the failed call.
+    pub fn usage(&self) -> Usage {
+        match self {
+            Self::Invalid { usage, .. } => *usage,
+            Self::Model(_) | Self::Schema(_) => Usage::default(),
+        }
+    }
+}

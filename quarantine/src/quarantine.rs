@@ -1,0 +1,92 @@
+//! The three ways to ask the quarantined model.
+
+use std::fmt;
+use std::sync::Arc;
+
+use bactrian_model::{Format, Model, Request, Usage};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::prompt::{self, Section};
+use crate::schema::Schema;
+use crate::{Error, reply};
+
+/// A model that reads untrusted data and returns one typed value. It has no tools and no memory between calls.
+#[derive(Clone)]
+pub struct Quarantine {
+    model: Arc<dyn Model>,
+}
+
+/// What the model returned. The value is as untrusted as the data, and `Debug` hides it.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Extracted<T> {
+    /// The value, or `None` where the model found no answer in the data.
+    pub value: Option<T>,
+    /// What the exchange cost.
+    pub usage: Usage,
+}
+
+impl Quarantine {
+    /// Puts `model` in quarantine.
+    pub fn new(model: Arc<dyn Model>) -> Self {
+        Self { model }
+    }
+
+    /// Finds in `data`, or writes from it, the `T` that `instruction` describes.
+    pub async fn extract<T: JsonSchema + DeserializeOwned>(
+        &self,
+        instruction: &str,
+        data: &str,
+    ) -> Result<Extracted<T>, Error> {
+        let schema = schemars::schema_for!(T).to_value();
+        self.ask(instruction, &[Section::data(data)], &schema).await
+    }
+
+    /// Like [`Self::extract`], for a type that is given by its JSON Schema.
+    pub async fn extract_json(&self, instruction: &str, data: &str, schema: &Value) -> Result<Extracted<Value>, Error> {
+        self.ask(instruction, &[Section::data(data)], schema).await
+    }
+
+    /// The index, from 0, of the option that `instruction` describes. With no options the model is not asked.
+    pub async fn choose(
+        &self,
+        instruction: &str,
+        options: &[String],
+        data: Option<&str>,
+    ) -> Result<Extracted<usize>, Error> {
+        let Some(last) = options.len().checked_sub(1) else {
+            return Ok(Extracted { value: None, usage: Usage::default() });
+        };
+        let options = options.iter().enumerate().map(|(index, text)| Section::option(index, text));
+        let sections: Vec<_> = data.map(Section::data).into_iter().chain(options).collect();
+        let schema = json!({ "description": "an option's number", "type": "integer", "minimum": 0, "maximum": last });
+        self.ask(instruction, &sections, &schema).await
+    }
+
+    async fn ask<T: DeserializeOwned>(
+        &self,
+        instruction: &str,
+        sections: &[Section<'_>],
+        schema: &Value,
+    ) -> Result<Extracted<T>, Error> {
+        let Schema { wire, shown, validator } = Schema::new(schema).map_err(Error::Schema)?;
+        let request = Request::new(prompt::messages(instruction, sections, &shown), Format::Json(wire));
+        let reply = self.model.complete(&request).await?;
+        let usage = reply.usage;
+        let value = reply::read(&reply.text, &validator).map_err(|fault| Error::Invalid { fault, usage })?;
+        Ok(Extracted { value, usage })
+    }
+}
+
+impl fmt::Debug for Quarantine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Quarantine").field("model", &self.model.name()).finish()
+    }
+}
+
+impl<T> fmt::Debug for Extracted<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Extracted").field("found", &self.value.is_some()).field("usage", &self.usage).finish()
+    }
+}
