@@ -1,0 +1,8 @@
+//! The models as their users meet them. Every endpoint is a mock on loopback.
+#![cfg(test)]
+
+mod failures;
+mod mock;
+mod offline;
+mod replies;
+mod requests;
