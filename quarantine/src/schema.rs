@@ -2,6 +2,8 @@
 //!
 //! Strict mode knows few keywords. The rest, such as `maxLength`, are left off the wire and still checked here.
 
+use std::collections::HashSet;
+
 use jsonschema::{Draft, Validator};
 use serde_json::{Map, Value, json};
 
@@ -72,12 +74,27 @@ fn envelope(root: &mut Value) -> Result<Value, String> {
         defs.insert(name, value);
         value = json!({ "$ref": walk.root });
     }
+    if let Some(name) = defs.keys().find(|name| is_circular(name, &defs)) {
+        return Err(format!("`{name}` is defined as itself; let it recur only inside a record or a list"));
+    }
     let mut envelope = closed(Object::from_iter([("value".into(), json!({ "anyOf": [value, { "type": "null" }] }))]));
     envelope.insert("type".into(), "object".into());
     if !defs.is_empty() {
         envelope.insert("$defs".into(), defs.into());
     }
     Ok(envelope.into())
+}
+
+/// Whether a definition leads back to itself with no record or list between. The validator lets any value pass for one.
+fn is_circular(name: &str, defs: &Object) -> bool {
+    let mut seen = HashSet::new();
+    let mut pending = Vec::from_iter(defs.get(name));
+    while let Some(schema) = pending.pop() {
+        pending.extend(schema.get("anyOf").and_then(Value::as_array).into_iter().flatten());
+        let target = schema.get("$ref").and_then(|target| target.as_str()?.strip_prefix("#/$defs/"));
+        pending.extend(target.filter(|&target| seen.insert(target)).and_then(|target| defs.get(target)));
+    }
+    seen.contains(name)
 }
 
 struct Walk {
