@@ -2,6 +2,10 @@
 //!
 //! None of them has a label rule: the engine labels every result as computed from everything in the arguments.
 
+mod table;
+
+use std::sync::{Arc, LazyLock};
+
 use crate::Literal;
 
 /// A function that computes a new value.
@@ -41,6 +45,154 @@ pub enum Function {
     NowIn,
     /// `datetime.date()`
     DateOf,
+
+    // Built-in functions
+    Int,
+    Float,
+    Abs,
+    Round,
+    Divmod,
+    Pow,
+    Sum,
+    Range,
+    Ord,
+    Chr,
+    FromKeys,
+
+    // Methods of strings, numbers and containers
+    Upper,
+    Lower,
+    Casefold,
+    Title,
+    Capitalize,
+    Swapcase,
+    Strip,
+    Lstrip,
+    Rstrip,
+    RemovePrefix,
+    RemoveSuffix,
+    StartsWith,
+    EndsWith,
+    Find,
+    Rfind,
+    Rindex,
+    Rsplit,
+    SplitLines,
+    Partition,
+    Rpartition,
+    Join,
+    Ljust,
+    Rjust,
+    Center,
+    Zfill,
+    IsAlnum,
+    IsAlpha,
+    IsAscii,
+    IsDecimal,
+    IsDigit,
+    IsNumeric,
+    IsSpace,
+    IsLower,
+    IsUpper,
+    IsTitle,
+    Split,
+    Count,
+    IndexOf,
+    Replace,
+    IsInteger,
+    IsSubset,
+    IsSuperset,
+    IsDisjoint,
+
+    // `datetime` and `zoneinfo`
+    Date,
+    Time,
+    Datetime,
+    Timedelta,
+    Timezone,
+    ZoneInfo,
+    Utc,
+    DateMin,
+    DateMax,
+    TimeMin,
+    TimeMax,
+    DatetimeMin,
+    DatetimeMax,
+    DateFromIso,
+    TimeFromIso,
+    DatetimeFromIso,
+    FromTimestamp,
+    Strptime,
+    Combine,
+    IsoFormat,
+    Strftime,
+    Weekday,
+    IsoWeekday,
+    IsoCalendar,
+    ToOrdinal,
+    TimeOf,
+    Timestamp,
+    AsTimezone,
+    UtcOffset,
+    TzName,
+    TotalSeconds,
+
+    // `json`
+    Loads,
+    Dumps,
+
+    // `math`
+    Pi,
+    E,
+    Inf,
+    Nan,
+    Floor,
+    Ceil,
+    Trunc,
+    Fabs,
+    Sqrt,
+    Exp,
+    FloatPow,
+    Log,
+    Log2,
+    Log10,
+    Sin,
+    Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    Atan2,
+    Radians,
+    Degrees,
+    Gcd,
+    Prod,
+    IsNan,
+    IsInf,
+    IsFinite,
+    IsClose,
+
+    // `re`
+    IgnoreCase,
+    Multiline,
+    DotAll,
+    Verbose,
+    Ascii,
+    Compile,
+    Escape,
+    Search,
+    Match,
+    FullMatch,
+    FindAll,
+    FindIter,
+    Sub,
+    SplitByPattern,
+    Group,
+    Groups,
+    GroupDict,
+    Start,
+    End,
+    Span,
 }
 
 /// How a plan calls a [`Function`].
@@ -73,10 +225,70 @@ pub(crate) struct Parameter {
     pub iterated: bool,
 }
 
+impl Signature {
+    /// Reads a row of the table.
+    fn read(&(function, receivers, text): &table::Row) -> Self {
+        let (call, returns) = text.split_once(" -> ").unwrap_or((text, "Any"));
+        let (name, list) = call.trim_end_matches(')').split_once('(').unwrap_or((call, ""));
+        let named = list.split(", ").filter(|parameter| !parameter.is_empty() && !parameter.starts_with('*'));
+        let eager = match returns {
+            "Iterator[int]" => "list[int]",
+            "Iterator[Match]" => "list[Match]",
+            _ => returns,
+        };
+        Self {
+            function,
+            name,
+            parameters: named.map(Parameter::read).collect(),
+            variadic: list.contains('*'),
+            constant: name == call,
+            receivers,
+            returns: eager,
+            lazy: eager != returns,
+        }
+    }
+}
+
+impl Parameter {
+    fn read(text: &'static str) -> Self {
+        let (name, default) = text.split_once('=').map_or((text, None), |(name, default)| (name, Some(default)));
+        let default = default.map(|default| match (default, default.parse(), default.parse()) {
+            ("None", ..) => Literal::None,
+            ("True" | "False", ..) => Literal::Bool(default == "True"),
+            (_, Ok(number), _) => Literal::Int(number),
+            (_, _, Ok(number)) => Literal::Float(number),
+            _ => Literal::Str(Arc::new(default.trim_matches('\'').to_owned())),
+        });
+        Self { name, default, iterated: name == "iterable" }
+    }
+}
+
 /// Every function that a plan can call by name.
 pub(crate) fn signatures() -> &'static [Signature] {
-    &[]
+    static ALL: LazyLock<Vec<Signature>> = LazyLock::new(|| table::ROWS.iter().map(Signature::read).collect());
+    &ALL
 }
 
 /// The attributes of dates and the like, which `Op::Field` reads: class, attribute, and its type as an annotation.
-pub(crate) const ATTRIBUTES: &[(&str, &str, &str)] = &[];
+pub(crate) const ATTRIBUTES: &[(&str, &str, &str)] = &[
+    ("date", "year", "int"),
+    ("date", "month", "int"),
+    ("date", "day", "int"),
+    ("time", "hour", "int"),
+    ("time", "minute", "int"),
+    ("time", "second", "int"),
+    ("time", "microsecond", "int"),
+    ("time", "tzinfo", "timezone | None"),
+    ("datetime", "year", "int"),
+    ("datetime", "month", "int"),
+    ("datetime", "day", "int"),
+    ("datetime", "hour", "int"),
+    ("datetime", "minute", "int"),
+    ("datetime", "second", "int"),
+    ("datetime", "microsecond", "int"),
+    ("datetime", "tzinfo", "timezone | None"),
+    ("timedelta", "days", "int"),
+    ("timedelta", "seconds", "int"),
+    ("timedelta", "microseconds", "int"),
+    ("Pattern", "pattern", "str"),
+];
