@@ -1,0 +1,149 @@
+//! The Llama network. A batch is a flat list of numbers, with a row for each token.
+
+use std::sync::Arc;
+
+use bactrian_model::Error;
+use candle_core::quantized::QTensor;
+use candle_core::{Device, Tensor};
+use rayon::prelude::*;
+
+use crate::attention::Past;
+use crate::config::Config;
+use crate::matrix::Matrix;
+use crate::store::candle_cause;
+use crate::worker::Caller;
+
+pub(crate) struct Llama {
+    config: Config,
+    embeddings: Arc<QTensor>,
+    layers: Vec<Layer>,
+    norm: Vec<f32>,
+    head: Matrix,
+}
+
+struct Layer {
+    attention_norm: Vec<f32>,
+    query: Matrix,
+    key: Matrix,
+    value: Matrix,
+    output: Matrix,
+    mlp_norm: Vec<f32>,
+    gate: Matrix,
+    up: Matrix,
+    down: Matrix,
+}
+
+impl Llama {
+    pub(crate) fn new(
+        config: Config,
+        mut tensor: impl FnMut(&str) -> candle_core::Result<QTensor>,
+    ) -> candle_core::Result<Self> {
+        let mut weight = |name: &str| tensor(&format!("{name}.weight")).map(Arc::new);
+        let numbers = |tensor: Arc<QTensor>| tensor.dequantize(&Device::Cpu)?.to_vec1::<f32>();
+        let embeddings = weight("model.embed_tokens")?;
+        let mut layers = Vec::new();
+        for layer in 0..config.num_hidden_layers {
+            let mut part = |name: &str| weight(&format!("model.layers.{layer}.{name}"));
+            layers.push(Layer {
+                attention_norm: numbers(part("input_layernorm")?)?,
+                query: Matrix::new(part("self_attn.q_proj")?)?,
+                key: Matrix::new(part("self_attn.k_proj")?)?,
+                value: Matrix::new(part("self_attn.v_proj")?)?,
+                output: Matrix::new(part("self_attn.o_proj")?)?,
+                mlp_norm: numbers(part("post_attention_layernorm")?)?,
+                gate: Matrix::new(part("mlp.gate_proj")?)?,
+                up: Matrix::new(part("mlp.up_proj")?)?,
+                down: Matrix::new(part("mlp.down_proj")?)?,
+            });
+        }
+        let head = Matrix::new(if config.tie_word_embeddings { embeddings.clone() } else { weight("lm_head")? })?;
+        Ok(Self { norm: numbers(weight("model.norm")?)?, config, embeddings, layers, head })
+    }
+
+    pub(crate) fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// Adds `tokens` to `past`, and gives the network's state at the last of them.
+    pub(crate) fn read(&self, tokens: &[u32], past: &mut Past, caller: &Caller) -> Result<Vec<f32>, Error> {
+        let ids = Tensor::new(tokens, &Device::Cpu);
+        let mut state =
+            ids.and_then(|ids| self.embeddings.embedding(&ids)?.flatten_all()?.to_vec1()).map_err(failed)?;
+        let turns: Vec<_> = (past.len()..).take(tokens.len()).map(|position| self.turns(position)).collect();
+        past.grow(&self.config, tokens.len());
+        for (index, layer) in self.layers.iter().enumerate() {
+            caller.still_waits()?;
+            // Inside the pool, each parallel step starts without first waking a thread.
+            rayon::scope(|_| self.apply(index, layer, &turns, past, &mut state)).map_err(failed)?;
+        }
+        Ok(state.split_off(state.len().saturating_sub(self.config.hidden_size)))
+    }
+
+    /// How well each token would follow `state`.
+    pub(crate) fn scores(&self, state: &[f32]) -> Result<Vec<f32>, Error> {
+        self.head.apply(&self.normalise(state, &self.norm)).map_err(failed)
+    }
+
+    fn apply(
+        &self,
+        index: usize,
+        layer: &Layer,
+        turns: &[Vec<(f32, f32)>],
+        past: &mut Past,
+        state: &mut [f32],
+    ) -> candle_core::Result<()> {
+        let input = self.normalise(state, &layer.attention_norm);
+        let queries = self.rotate(layer.query.apply(&input)?, turns);
+        let keys = self.rotate(layer.key.apply(&input)?, turns);
+        let found = past.attend(&self.config, index, [&queries, &keys, &layer.value.apply(&input)?]);
+        add(state, &layer.output.apply(&found)?);
+
+        let input = self.normalise(state, &layer.mlp_norm);
+        let (mut inner, gates) = (layer.up.apply(&input)?, layer.gate.apply(&input)?);
+        let width = self.config.intermediate_size;
+        inner.par_chunks_mut(width).zip(gates.par_chunks(width)).for_each(|(row, gates)| {
+            row.iter_mut().zip(gates).for_each(|(number, gate)| *number *= gate / (1.0 + (-gate).exp()));
+        });
+        add(state, &layer.down.apply(&inner)?);
+        Ok(())
+    }
+
+    fn normalise(&self, batch: &[f32], weights: &[f32]) -> Vec<f32> {
+        let mut normalised = Vec::with_capacity(batch.len());
+        for row in batch.chunks_exact(self.config.hidden_size) {
+            let mean_square = row.iter().map(|number| number * number).sum::<f32>() / row.len() as f32;
+            let scale = (mean_square + self.config.rms_norm_eps).sqrt().recip();
+            normalised.extend(row.iter().zip(weights).map(|(number, weight)| number * scale * weight));
+        }
+        normalised
+    }
+
+    /// The sine and cosine of the angles that encode `position`.
+    fn turns(&self, position: usize) -> Vec<(f32, f32)> {
+        let pairs = self.config.head_size() / 2;
+        let angle = |pair| position as f64 * self.config.rope_theta.powf(-(pair as f64) / pairs as f64);
+        (0..pairs).map(|pair| angle(pair).sin_cos()).map(|(sin, cos)| (sin as f32, cos as f32)).collect()
+    }
+
+    /// Published weights pair each number in a head's first half with its like in the second.
+    fn rotate(&self, mut batch: Vec<f32>, turns: &[Vec<(f32, f32)>]) -> Vec<f32> {
+        let width = batch.len() / turns.len();
+        for (row, turns) in batch.chunks_exact_mut(width).zip(turns) {
+            for head in row.chunks_exact_mut(self.config.head_size()) {
+                let (first, second) = head.split_at_mut(turns.len());
+                for ((x, y), (sin, cos)) in first.iter_mut().zip(second).zip(turns) {
+                    (*x, *y) = (*x * cos - *y * sin, *y * cos + *x * sin);
+                }
+            }
+        }
+        batch
+    }
+}
+
+fn add(state: &mut [f32], change: &[f32]) {
+    state.iter_mut().zip(change).for_each(|(number, change)| *number += change);
+}
+
+fn failed(error: candle_core::Error) -> Error {
+    Error::Unavailable(format!("the embedded model failed: {}", candle_cause(error)))
+}
