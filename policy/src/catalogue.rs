@@ -1,0 +1,61 @@
+//! Every tool that a plan can call.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::{Error, Tool, ToolSpec};
+
+/// The tools that a plan can call, each with its contract checked. Cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Catalogue {
+    tools: Arc<[Tool]>,
+    by_name: Arc<BTreeMap<String, usize>>,
+    hash: Arc<str>,
+}
+
+impl Catalogue {
+    /// Checks each tool's schemas and contract, and that no two tools share a name.
+    pub fn new(specs: Vec<ToolSpec>) -> Result<Self, Error> {
+        let tools = specs.into_iter().map(Tool::new).collect::<Result<Arc<[_]>, _>>()?;
+        let mut by_name = BTreeMap::new();
+        for (index, tool) in tools.iter().enumerate() {
+            let problem = if by_name.insert(tool.name().to_owned(), index).is_some() {
+                "two tools have this name; rename one, or leave it out"
+            } else if tool.server().is_none() && tools.iter().any(|other| is_server_of(tool.name(), other)) {
+                "a server has this name too; rename one of them"
+            } else {
+                continue;
+            };
+            return Err(Error::Tool { tool: tool.name().to_owned(), problem: problem.to_owned() });
+        }
+        let specs: BTreeMap<_, _> = tools.iter().map(|tool| (tool.name(), &tool.0.spec)).collect();
+        Ok(Self { hash: digest(json!(specs)).into(), by_name: Arc::new(by_name), tools })
+    }
+
+    /// The tools, in the order given.
+    pub fn tools(&self) -> &[Tool] {
+        &self.tools
+    }
+
+    /// The tool that plans call `name`.
+    pub fn get(&self, name: &str) -> Option<&Tool> {
+        self.tools.get(*self.by_name.get(name)?)
+    }
+
+    /// SHA-256, in hex, of every name, description, schema and contract. The order of tools and keys does not matter.
+    pub fn hash(&self) -> &str {
+        &self.hash
+    }
+}
+
+fn is_server_of(name: &str, tool: &Tool) -> bool {
+    tool.name().split_once('.').is_some_and(|(server, _)| server == name)
+}
+
+pub(crate) fn digest(mut value: Value) -> String {
+    value.sort_all_objects();
+    hex::encode(Sha256::digest(value.to_string()))
+}

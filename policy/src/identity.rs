@@ -1,0 +1,175 @@
+//! Who someone is, and the one parser that reads it from text.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use url::{Host, ParseError, Url};
+
+use crate::characters::is_invisible;
+
+/// The longest name or mailbox, in bytes.
+const MAX_LENGTH: usize = 512;
+
+/// A party in canonical form. The kinds never compare equal, so data cannot spell a pattern or a tool.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Identity {
+    /// Everyone with an address at this domain. Only the operator can write one. Sorts first.
+    Domain(Arc<str>),
+    Mail(Arc<str>),
+    Host(Arc<str>),
+    /// A login, a channel, an account number.
+    Name(Arc<str>),
+    /// Whoever wrote what this tool returned.
+    Tool(Arc<str>),
+    Unknown,
+}
+
+impl Identity {
+    /// Reads a list of mailboxes, or else one name. `None` for whatever two programs could read differently.
+    pub(crate) fn read(text: &str) -> Option<Vec<Self>> {
+        if text.chars().any(|c| c.is_control() || is_invisible(c)) {
+            return None;
+        }
+        if !text.strip_prefix('@').unwrap_or(text).contains('@') {
+            let plain = !text.is_empty() && text.len() <= MAX_LENGTH && text.trim() == text;
+            return plain.then(|| vec![Self::Name(text.into())]);
+        }
+        let mut quoted = false;
+        text.split(|c| {
+            quoted ^= c == '"';
+            !quoted && matches!(c, ',' | ';')
+        })
+        .map(|part| mailbox(part.trim_matches(' ')))
+        .collect()
+    }
+
+    /// Reads the host of a web address, with or without its scheme.
+    pub(crate) fn read_host(text: &str) -> Option<Self> {
+        // A browser reads `https://a.example\@b.example` as a.example, and other clients as b.example.
+        let end = text.find(['?', '#']).unwrap_or(text.len());
+        if text.chars().any(char::is_control) || text.get(..end)?.contains('\\') {
+            return None;
+        }
+        let url = match Url::parse(text) {
+            Err(ParseError::RelativeUrlWithoutBase) if text.starts_with(char::is_alphanumeric) => {
+                Url::parse(&format!("https://{text}")).ok()?
+            }
+            other => other.ok()?,
+        };
+        let host = url.host_str().filter(|_| matches!(url.scheme(), "http" | "https" | "ws" | "wss" | "ftp"))?;
+        Some(Self::Host(host.strip_suffix('.').unwrap_or(host).into()))
+    }
+
+    /// Reads one identity that the operator wrote: also `*@domain`, and `https://host`.
+    pub(crate) fn written(text: &str) -> Option<Self> {
+        if let Some(domain) = text.strip_prefix("*@") {
+            return domain_name(domain).map(|domain| Self::Domain(domain.into()));
+        }
+        if text.contains('*') {
+            return None;
+        }
+        if text.contains("://") {
+            return Self::read_host(text);
+        }
+        <[Self; 1]>::try_from(Self::read(text)?).ok().map(|[one]| one)
+    }
+
+    /// The mail domain, if there is one.
+    pub(crate) fn domain(&self) -> Option<&str> {
+        match self {
+            Self::Domain(domain) => Some(domain),
+            Self::Mail(address) => address.rsplit_once('@').map(|(_, domain)| domain),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Domain(domain) => write!(f, "*@{domain}"),
+            Self::Mail(text) | Self::Host(text) | Self::Name(text) => f.write_str(text),
+            Self::Tool(tool) => write!(f, "tool:{tool}"),
+            Self::Unknown => f.write_str("unknown"),
+        }
+    }
+}
+
+/// `bob@corp.example` or `Bob <bob@corp.example>`.
+fn mailbox(text: &str) -> Option<Identity> {
+    // Some mailers decode `=?…?=` before they look for addresses.
+    if text.len() > MAX_LENGTH || text.contains("=?") {
+        return None;
+    }
+    let Some(named) = text.strip_suffix('>') else { return address(text) };
+    let (name, inner) = named.rsplit_once('<')?;
+    let (name, found) = (name.trim_matches(' '), address(inner)?);
+    let (name, special): (_, &[char]) = match name.strip_prefix('"').and_then(|name| name.strip_suffix('"')) {
+        Some(quoted) => (quoted, &['@', '"', '\\', '<', '>']),
+        None => (name, &['@', '"', '\\', '<', '>', ':', '(', ')', '[', ']']),
+    };
+    (!name.contains(special) || address(name).as_ref() == Some(&found)).then_some(found)
+}
+
+fn address(text: &str) -> Option<Identity> {
+    let (local, domain) = text.split_once('@')?;
+    // `%` and `!` are left out: a relay may read them as a route to another domain.
+    let plain = |c: char| c.is_alphanumeric() || "#$&'*+-/=?^_`{|}~.".contains(c);
+    if local.is_empty() || !local.chars().all(plain) {
+        return None;
+    }
+    Some(Identity::Mail(format!("{}@{}", local.to_ascii_lowercase(), domain_name(domain)?).into()))
+}
+
+/// A domain as a browser reads it: in lower case and Punycode, with no final dot.
+pub(crate) fn domain_name(text: &str) -> Option<String> {
+    let Host::Domain(domain) = Host::parse(text).ok().filter(|_| !text.contains('%'))? else { return None };
+    let domain = domain.strip_suffix('.').unwrap_or(&domain);
+    let plain = |label: &str| !label.is_empty() && label.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    domain.split('.').all(plain).then(|| domain.to_owned())
+}
+
+/// A sorted set of identities, in which a domain stands for every address at it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "Vec<Identity>")]
+pub(crate) struct Circle(Arc<[Identity]>);
+
+impl Circle {
+    pub(crate) fn members(&self) -> &[Identity] {
+        &self.0
+    }
+
+    pub(crate) fn includes(&self, who: &Identity) -> bool {
+        self.0.binary_search(who).is_ok() || self.includes_by_domain(who)
+    }
+
+    fn includes_by_domain(&self, who: &Identity) -> bool {
+        let mut domains = self.0.iter().take_while(|member| matches!(member, Identity::Domain(_)));
+        matches!(who, Identity::Mail(_)) && domains.any(|domain| domain.domain() == who.domain())
+    }
+
+    pub(crate) fn is_within(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.0.iter().all(|who| other.includes(who))
+    }
+
+    pub(crate) fn intersect(&self, other: &Self) -> Self {
+        let ours = self.0.iter().filter(|who| other.includes(who));
+        let theirs = other.0.iter().filter(|who| self.includes(who));
+        ours.chain(theirs).cloned().collect::<Vec<_>>().into()
+    }
+}
+
+impl From<Vec<Identity>> for Circle {
+    fn from(mut members: Vec<Identity>) -> Self {
+        members.sort();
+        members.dedup();
+        let all = Self(members.into());
+        if !matches!(all.0.first(), Some(Identity::Domain(_))) {
+            return all;
+        }
+        // One spelling for each set, so that equal sets compare equal.
+        Self(all.0.iter().filter(|who| !all.includes_by_domain(who)).cloned().collect())
+    }
+}

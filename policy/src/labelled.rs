@@ -1,0 +1,142 @@
+//! JSON in which every part has a label.
+
+use std::fmt;
+
+use serde_json::Value;
+
+use crate::Label;
+use crate::path::{Position, Step};
+
+/// An argument or a result, with its labels.
+///
+/// Each node's label is complete for that node. A container's own label covers only its being that container, and a
+/// list's order, so one item does not taint its neighbours.
+#[derive(Clone, PartialEq)]
+pub struct Labelled {
+    /// The label of this node alone.
+    pub label: Label,
+    /// Its content.
+    pub node: Node,
+}
+
+/// The content of a [`Labelled`].
+#[derive(Clone, PartialEq)]
+pub enum Node {
+    /// Null, a Boolean, a number or a string.
+    Scalar(Value),
+    /// Items, each after the label of its presence.
+    List(Vec<(Label, Labelled)>),
+    /// Fields: the key, the label of the key and its presence, and the value.
+    Record(Vec<(String, Label, Labelled)>),
+}
+
+impl Labelled {
+    /// Gives every part of `value` the same label.
+    pub fn uniform(label: &Label, value: Value) -> Self {
+        let node = match value {
+            Value::Array(items) => {
+                let presence = label.influence();
+                Node::List(items.into_iter().map(|item| (presence.clone(), Self::uniform(label, item))).collect())
+            }
+            Value::Object(fields) => Node::Record(
+                fields.into_iter().map(|(key, value)| (key, label.clone(), Self::uniform(label, value))).collect(),
+            ),
+            scalar => Node::Scalar(scalar),
+        };
+        Self { label: label.clone(), node }
+    }
+
+    /// The join of every label inside.
+    pub fn deep(&self) -> Label {
+        self.outside(&[])
+    }
+
+    /// The content, without its labels.
+    pub fn to_json(&self) -> Value {
+        match &self.node {
+            Node::Scalar(value) => value.clone(),
+            Node::List(items) => items.iter().map(|(_, item)| item.to_json()).collect(),
+            Node::Record(fields) => fields.iter().map(|(key, _, value)| (key.clone(), value.to_json())).collect(),
+        }
+    }
+
+    /// The join of every label that is not at or below one of `paths`.
+    pub(crate) fn outside(&self, paths: &[&[Step]]) -> Label {
+        if paths.iter().any(|path| path.is_empty()) {
+            return Label::default();
+        }
+        let mut label = self.label.clone();
+        for (place, presence, child) in self.children() {
+            let below: Vec<_> = paths.iter().filter_map(|path| place.follow(path)).collect();
+            label.absorb(presence);
+            label.absorb(&child.outside(&below));
+        }
+        label
+    }
+
+    /// Whether `test` holds for a string or key, at or below `path`, that has an untrusted author.
+    pub(crate) fn any_untrusted_text(&self, path: &[Step], test: &impl Fn(&str) -> bool) -> bool {
+        let holds = |text, label: &Label| path.is_empty() && label.has_untrusted_author() && test(text);
+        if let Node::Scalar(Value::String(text)) = &self.node {
+            return holds(text, &self.label);
+        }
+        self.children().any(|(place, label, child)| {
+            matches!(place, Position::Key(key) if holds(key, label))
+                || place.descend(path).is_some_and(|rest| child.any_untrusted_text(rest, test))
+        })
+    }
+
+    /// Shows `edit` each string at or below `path`, with its label, and each key if `keys` is set.
+    pub(crate) fn edit_text(&mut self, path: &[Step], keys: bool, edit: &mut impl FnMut(&mut String, &Label)) {
+        match &mut self.node {
+            Node::Scalar(Value::String(text)) if path.is_empty() => edit(text, &self.label),
+            Node::Scalar(_) => {}
+            Node::List(items) => {
+                for (index, (_, item)) in items.iter_mut().enumerate() {
+                    if let Some(rest) = Position::Index(index).descend(path) {
+                        item.edit_text(rest, keys, edit);
+                    }
+                }
+            }
+            Node::Record(fields) => {
+                for (key, label, value) in fields {
+                    if let Some(rest) = Position::Key(key).descend(path) {
+                        value.edit_text(rest, keys, edit);
+                    }
+                    if keys && path.is_empty() {
+                        edit(key, label);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Unfolds any container that was passed as a scalar, so that no walk misses the text inside it.
+    pub(crate) fn unfold(&mut self) {
+        match &mut self.node {
+            Node::Scalar(value) if value.is_array() || value.is_object() => {
+                *self = Self::uniform(&self.label, value.take());
+            }
+            Node::Scalar(_) => {}
+            Node::List(items) => items.iter_mut().for_each(|(_, item)| item.unfold()),
+            Node::Record(fields) => fields.iter_mut().for_each(|(_, _, value)| value.unfold()),
+        }
+    }
+
+    fn children(&self) -> impl Iterator<Item = (Position<'_>, &Label, &Self)> {
+        let (items, fields): (&[_], &[_]) = match &self.node {
+            Node::Scalar(_) => (&[], &[]),
+            Node::List(items) => (items, &[]),
+            Node::Record(fields) => (&[], fields),
+        };
+        let items = items.iter().enumerate().map(|(index, (label, item))| (Position::Index(index), label, item));
+        items.chain(fields.iter().map(|(key, label, value)| (Position::Key(key), label, value)))
+    }
+}
+
+/// The content is private data, so this shows none.
+impl fmt::Debug for Labelled {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Labelled").field("label", &self.label).finish_non_exhaustive()
+    }
+}

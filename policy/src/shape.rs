@@ -1,0 +1,205 @@
+//! The outline of a JSON Schema: enough to check a contract's paths, close a record and type it for Cedar.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use crate::error::{clip, nearest};
+use crate::path::Step;
+
+/// Past either bound a schema's parts are `Any`, so that a recursive `$ref` ends.
+const MAX_DEPTH: usize = 24;
+const MAX_NODES: usize = 10_000;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Shape {
+    Any,
+    Null,
+    String,
+    Integer,
+    Number,
+    Boolean,
+    List(Box<Shape>),
+    Record { fields: BTreeMap<String, Field>, open: bool },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Field {
+    pub(crate) shape: Shape,
+    /// Always there, and never null.
+    pub(crate) certain: bool,
+}
+
+impl Shape {
+    pub(crate) fn of(schema: &Value) -> Self {
+        Reader { root: schema, nodes: 0 }.read(schema, 0).shape
+    }
+
+    pub(crate) fn fields(&self) -> impl Iterator<Item = (&str, &Field)> {
+        let fields = if let Self::Record { fields, .. } = self { Some(fields) } else { None };
+        fields.into_iter().flatten().map(|(name, field)| (name.as_str(), field))
+    }
+
+    pub(crate) fn field(&self, name: &str) -> Option<&Field> {
+        if let Self::Record { fields, .. } = self { fields.get(name) } else { None }
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        matches!(self, Self::Record { open: false, .. })
+    }
+
+    /// The shape at `path`, or why nothing can be there.
+    pub(crate) fn at(&self, path: &[Step]) -> Result<&Self, String> {
+        let Some((step, rest)) = path.split_first() else { return Ok(self) };
+        match (self, step) {
+            (Self::Record { .. }, Step::Field(name)) => match self.field(name) {
+                Some(field) => field.shape.at(rest),
+                None if self.is_closed() => Err(self.no_such(name)),
+                None => Ok(&Self::Any),
+            },
+            (Self::List(item), Step::Each | Step::Index(_)) => item.at(rest),
+            (Self::Any, _) | (Self::Record { .. }, Step::Each) => Ok(&Self::Any),
+            (Self::List(_), Step::Field(name)) => Err(format!("a list has no `{name}`; write `[*].{name}`")),
+            _ => Err("the schema has nothing that deep; shorten the path".to_owned()),
+        }
+    }
+
+    /// Refuses a key that a closed record does not list, at any depth.
+    pub(crate) fn check_keys(&self, value: &Value) -> Result<(), String> {
+        match (self, value) {
+            (Self::List(shape), Value::Array(items)) => items.iter().try_for_each(|item| shape.check_keys(item)),
+            (Self::Record { .. }, Value::Object(fields)) => {
+                fields.iter().try_for_each(|(key, value)| match self.field(key) {
+                    Some(field) => field.shape.check_keys(value),
+                    None if self.is_closed() => Err(self.no_such(key)),
+                    None => Ok(()),
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn no_such(&self, name: &str) -> String {
+        format!("the schema has no `{}`; {}", clip(name, 80), nearest(name, self.fields().map(|(name, _)| name)))
+    }
+}
+
+impl Field {
+    const ANY: Self = Self { shape: Shape::Any, certain: false };
+
+    fn certain(shape: Shape) -> Self {
+        Self { certain: shape != Shape::Null, shape }
+    }
+
+    /// A value that fits one of the two.
+    fn either(self, other: Self) -> Self {
+        let certain = self.certain && other.certain;
+        let shape = match (self.shape, other.shape) {
+            (Shape::Null, shape) | (shape, Shape::Null) => shape,
+            (a, b) if a == b => a,
+            (Shape::Integer, Shape::Number) | (Shape::Number, Shape::Integer) => Shape::Number,
+            (Shape::Record { fields: mut a, open: a_open }, Shape::Record { fields: mut b, open: b_open }) => {
+                // Where a record does not list a field, it is absent, or anything at all if the record is open.
+                let unlisted = |open| if open { Self::ANY } else { Self::certain(Shape::Null) };
+                let names: Vec<_> = a.keys().chain(b.keys().filter(|name| !a.contains_key(*name))).cloned().collect();
+                let fields = names.into_iter().map(|name| {
+                    let ours = a.remove(&name).unwrap_or(unlisted(a_open));
+                    let theirs = b.remove(&name).unwrap_or(unlisted(b_open));
+                    (name, ours.either(theirs))
+                });
+                Shape::Record { fields: fields.collect(), open: a_open || b_open }
+            }
+            _ => Shape::Any,
+        };
+        Self { shape, certain }
+    }
+
+    /// A value that fits both. Records pool their fields, as schemas that extend one another mean them to.
+    fn both(self, other: Self) -> Self {
+        let certain = self.certain || other.certain;
+        let shape = match (self.shape, other.shape) {
+            (Shape::Record { mut fields, open: a_open }, Shape::Record { fields: more, open: b_open }) => {
+                let open = match (fields.is_empty(), more.is_empty()) {
+                    (false, false) => a_open || b_open,
+                    _ => a_open && b_open,
+                };
+                for (name, field) in more {
+                    let ours = fields.remove(&name).unwrap_or(Self::ANY);
+                    fields.insert(name, ours.both(field));
+                }
+                Shape::Record { fields, open }
+            }
+            (Shape::Any, shape) | (shape, _) => shape,
+        };
+        Self { shape, certain }
+    }
+}
+
+struct Reader<'a> {
+    root: &'a Value,
+    nodes: usize,
+}
+
+impl Reader<'_> {
+    fn read(&mut self, schema: &Value, depth: usize) -> Field {
+        self.nodes += 1;
+        if depth > MAX_DEPTH || self.nodes > MAX_NODES {
+            return Field::ANY;
+        }
+        let list = |key| schema.get(key).and_then(Value::as_array).into_iter().flatten();
+        let mut field = self.own(schema, depth + 1);
+        let target = schema.get("$ref").and_then(|to| self.root.pointer(to.as_str()?.strip_prefix('#')?));
+        for part in target.into_iter().chain(list("allOf")) {
+            field = field.both(self.read(part, depth + 1));
+        }
+        for key in ["anyOf", "oneOf"] {
+            let choice = list(key).map(|part| self.read(part, depth + 1)).reduce(Field::either);
+            field = field.both(choice.unwrap_or(Field::ANY));
+        }
+        field
+    }
+
+    /// What a schema says without `$ref` and the combinators.
+    fn own(&mut self, schema: &Value, depth: usize) -> Field {
+        let mut kinds: Vec<&str> = match schema.get("type") {
+            Some(Value::String(kind)) => vec![kind],
+            Some(Value::Array(kinds)) => kinds.iter().filter_map(Value::as_str).collect(),
+            // Without a type it may be anything, but if it is a record these are its fields.
+            _ if schema.get("properties").is_some() => vec!["object", "null"],
+            _ => {
+                let listed = schema.get("enum").and_then(Value::as_array).into_iter().flatten();
+                listed.chain(schema.get("const")).map(|value| if value.is_string() { "string" } else { "" }).collect()
+            }
+        };
+        kinds.dedup();
+        let choices = kinds.into_iter().map(|kind| match kind {
+            "null" => Field::certain(Shape::Null),
+            "string" => Field::certain(Shape::String),
+            "integer" => Field::certain(Shape::Integer),
+            "number" => Field::certain(Shape::Number),
+            "boolean" => Field::certain(Shape::Boolean),
+            "array" => {
+                let items = schema.get("items").filter(|_| schema.get("prefixItems").is_none());
+                Field::certain(Shape::List(Box::new(items.map_or(Shape::Any, |items| self.read(items, depth).shape))))
+            }
+            "object" => Field::certain(self.record(schema, depth)),
+            _ => Field::ANY,
+        });
+        choices.reduce(Field::either).unwrap_or(Field::ANY)
+    }
+
+    fn record(&mut self, schema: &Value, depth: usize) -> Shape {
+        let listed = schema.get("properties").and_then(Value::as_object);
+        let required = schema.get("required").and_then(Value::as_array).into_iter().flatten();
+        let required: std::collections::BTreeSet<_> = required.filter_map(Value::as_str).collect();
+        let fields = listed.into_iter().flatten().map(|(name, schema)| {
+            let Field { shape, certain } = self.read(schema, depth);
+            (name.clone(), Field { shape, certain: certain && required.contains(name.as_str()) })
+        });
+        let open = match schema.get("additionalProperties").or_else(|| schema.get("unevaluatedProperties")) {
+            Some(others) => others != false,
+            None => listed.is_none(),
+        };
+        Shape::Record { fields: fields.collect(), open: open || schema.get("patternProperties").is_some() }
+    }
+}

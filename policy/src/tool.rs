@@ -1,0 +1,224 @@
+//! A tool: its name, its schemas and its contract.
+
+use std::fmt;
+use std::sync::Arc;
+
+use jsonschema::Validator;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::contract::{Contract, Effect, Parse};
+use crate::error::{Error, clip};
+use crate::path::{ArgPath, Step};
+use crate::shape::Shape;
+use crate::source::arg_path;
+use crate::terms::{Fault, Shapes, Terms, each};
+use crate::when::Override;
+
+const PYTHON_KEYWORDS: &str = "False None True and as assert async await break class continue def del elif else except \
+    finally for from global if import in is lambda nonlocal not or pass raise return try while with yield";
+
+/// A tool as its maker describes it, with the operator's contract if there is one.
+#[derive(Clone, Debug, Serialize)]
+#[must_use]
+pub struct ToolSpec {
+    name: String,
+    server: Option<String>,
+    description: String,
+    arguments: Value,
+    returns: Option<Value>,
+    contract: Option<Contract>,
+}
+
+impl ToolSpec {
+    /// A tool whose arguments have this JSON Schema.
+    pub fn new(name: impl Into<String>, description: impl Into<String>, arguments: Value) -> Self {
+        let (name, description) = (name.into(), description.into());
+        Self { name, server: None, description, arguments, returns: None, contract: None }
+    }
+
+    /// The server that it belongs to.
+    pub fn server(self, name: impl Into<String>) -> Self {
+        Self { server: Some(name.into()), ..self }
+    }
+
+    /// The JSON Schema of its result.
+    pub fn returns(self, schema: Value) -> Self {
+        Self { returns: Some(schema), ..self }
+    }
+
+    /// The operator's contract. Without one, every call asks.
+    pub fn contract(self, contract: Contract) -> Self {
+        Self { contract: Some(contract), ..self }
+    }
+
+    /// The name that plans will write, made of Python identifiers: `my-server` and `get.page` give
+    /// `my_server.get_page`.
+    pub fn name(&self) -> String {
+        match &self.server {
+            Some(server) => format!("{}.{}", identifier(server), identifier(&self.name)),
+            None => identifier(&self.name),
+        }
+    }
+}
+
+fn identifier(name: &str) -> String {
+    let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    if name.is_empty() || name.starts_with(|c: char| c.is_ascii_digit()) {
+        format!("_{name}")
+    } else if PYTHON_KEYWORDS.split(' ').any(|keyword| keyword == name) {
+        name + "_"
+    } else {
+        name
+    }
+}
+
+/// A tool of a [`Catalogue`](crate::Catalogue), with its contract checked. Cheap to clone.
+#[derive(Clone)]
+pub struct Tool(pub(crate) Arc<Checked>);
+
+pub(crate) struct Checked {
+    pub(crate) spec: ToolSpec,
+    pub(crate) name: Arc<str>,
+    arguments: Value,
+    returns: Option<Value>,
+    pub(crate) args_shape: Shape,
+    pub(crate) result_shape: Shape,
+    pub(crate) args_validator: Validator,
+    pub(crate) result_validator: Option<Validator>,
+    pub(crate) terms: Arc<Terms>,
+    pub(crate) paths: Vec<ArgPath>,
+    pub(crate) overrides: Vec<Override>,
+}
+
+impl Tool {
+    pub(crate) fn new(spec: ToolSpec) -> Result<Self, Error> {
+        let name = spec.name();
+        let contract = spec.contract.clone().unwrap_or_default();
+        let returns = contract.returns.clone().or_else(|| match contract.parse {
+            Some(Parse::Lines) => Some(json!({"type": "array", "items": {"type": "string"}})),
+            Some(Parse::Text) => Some(json!({"type": "string"})),
+            // The tool's own schema describes its structured result, which `parse` passes over.
+            Some(Parse::Json) => None,
+            None => spec.returns.clone(),
+        });
+        let validator = |what, schema| {
+            jsonschema::validator_for(schema).map_err(|error| Error::Tool {
+                tool: name.clone(),
+                problem: format!("the schema of its {what} is not valid: {}", clip(&error.to_string(), 300)),
+            })
+        };
+        let args_validator = validator("arguments", &spec.arguments)?;
+        let result_validator = returns.as_ref().map(|schema| validator("result", schema)).transpose()?;
+        let (args_shape, result_shape) = (Shape::of(&spec.arguments), returns.as_ref().map_or(Shape::Any, Shape::of));
+        let (terms, paths, overrides) = compile(&contract, Shapes { args: &args_shape, result: &result_shape })
+            .map_err(|(key, problem)| Error::Contract { tool: name.clone(), key, problem })?;
+        let mut arguments = spec.arguments.clone();
+        contract.fixed.keys().for_each(|name| hide(&mut arguments, name));
+        Ok(Self(Arc::new(Checked {
+            spec,
+            name: name.into(),
+            arguments,
+            returns,
+            args_shape,
+            result_shape,
+            args_validator,
+            result_validator,
+            terms: Arc::new(terms),
+            paths,
+            overrides,
+        })))
+    }
+
+    /// What plans write: `office.pay` or `send_email`.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// The name that the tool's maker gave it, without the server's.
+    pub fn given_name(&self) -> &str {
+        &self.0.spec.name
+    }
+
+    /// The server that it belongs to, as the operator named it.
+    pub fn server(&self) -> Option<&str> {
+        self.0.spec.server.as_deref()
+    }
+
+    /// The contract's description, or else the tool's own.
+    pub fn description(&self) -> &str {
+        self.contract().and_then(|contract| contract.description.as_deref()).unwrap_or(&self.0.spec.description)
+    }
+
+    /// The schema of the arguments that a plan passes: all but the `fixed` ones.
+    pub fn arguments(&self) -> &Value {
+        &self.0.arguments
+    }
+
+    /// The schema of the result as a plan sees it, if it is known.
+    pub fn returns(&self) -> Option<&Value> {
+        self.0.returns.as_ref()
+    }
+
+    /// The operator's contract.
+    pub fn contract(&self) -> Option<&Contract> {
+        self.0.spec.contract.as_ref()
+    }
+
+    /// Whether a call can change or send something, with any arguments.
+    pub fn may_have_effect(&self) -> bool {
+        let mut effects = self.0.overrides.iter().filter_map(|when| when.written.effect).chain([self.0.terms.effect]);
+        effects.any(|effect| effect != Effect::Read)
+    }
+
+    /// Whether a call can be seen by someone other than the user.
+    pub fn is_way_out(&self) -> bool {
+        let outward = |sources: &Vec<_>| sources.iter().any(|source| *source != crate::source::Source::Trusted);
+        self.0.terms.audience.is_none() || self.all_terms().any(|terms| terms.audience.as_ref().is_some_and(outward))
+    }
+
+    /// The contract's own terms, and then those of each override.
+    pub(crate) fn all_terms(&self) -> impl Iterator<Item = &Terms> {
+        std::iter::once(&*self.0.terms).chain(self.0.overrides.iter().map(|when| &when.terms))
+    }
+}
+
+impl fmt::Debug for Tool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Tool").field(&self.name()).finish()
+    }
+}
+
+fn compile(contract: &Contract, shapes: Shapes) -> Result<(Terms, Vec<ArgPath>, Vec<Override>), Fault> {
+    let terms = Terms::new(contract, shapes)?;
+    let paths = each("paths", &contract.paths, |text| arg_path(text, shapes.args))?;
+    let overrides = contract.when.iter().map(|when| Override::new(when, shapes, &paths));
+    let overrides = overrides.collect::<Result<Vec<_>, _>>()?;
+    let fixed: Vec<_> = contract.fixed.keys().collect();
+    each("fixed", &fixed, |name| shapes.args.at(&[Step::Field((*name).clone())]).map(drop))?;
+    let disclosed = contract.when.iter().flat_map(|when| when.discloses.iter().flatten()).chain(&contract.discloses);
+    if disclosed.filter(|what| what.starts_with("store(")).collect::<std::collections::BTreeSet<_>>().len() > 1 {
+        return Err(("discloses".to_owned(), "a tool can disclose one store; give the two one name".to_owned()));
+    }
+    Ok((terms, paths, overrides))
+}
+
+/// Takes an argument out of a schema, and out of the schemas that its root is made of.
+fn hide(root: &mut Value, name: &str) {
+    let mut pending = vec![String::new()];
+    let mut seen = std::collections::BTreeSet::new();
+    while let Some(pointer) = pending.pop() {
+        let Some(schema) = root.pointer_mut(&pointer).filter(|_| seen.insert(pointer.clone())) else { continue };
+        if let Some(Value::Object(properties)) = schema.get_mut("properties") {
+            properties.shift_remove(name);
+        }
+        if let Some(Value::Array(required)) = schema.get_mut("required") {
+            required.retain(|required| required != name);
+        }
+        pending.extend(schema.get("$ref").and_then(|to| to.as_str()?.strip_prefix('#')).map(str::to_owned));
+        for key in ["allOf", "anyOf", "oneOf"] {
+            let parts = schema.get(key).and_then(Value::as_array).map_or(0, Vec::len);
+            pending.extend((0..parts).map(|index| format!("{pointer}/{key}/{index}")));
+        }
+    }
+}
