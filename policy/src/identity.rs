@@ -34,6 +34,8 @@ impl Identity {
         }
         if !text.strip_prefix('@').unwrap_or(text).contains('@') {
             let plain = !text.is_empty() && text.len() <= MAX_LENGTH && text.trim() == text;
+            // Some programs fold the wide and small at signs into `@`.
+            let plain = plain && !text.contains(['<', '>', '\u{ff20}', '\u{fe6b}']);
             return plain.then(|| vec![Self::Name(text.into())]);
         }
         let mut quoted = false;

@@ -108,6 +108,10 @@ impl Source {
 }
 
 impl Query {
+    pub(crate) fn reads_keys(&self) -> bool {
+        self.reading == Reading::Keys
+    }
+
     pub(crate) fn find(&self, args: &Map<String, Value>, node: Option<&Value>) -> Found {
         let Selection { values, absent, malformed } = match &self.root {
             Root::Args(path) => path.select(args),

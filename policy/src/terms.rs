@@ -83,6 +83,10 @@ impl Terms {
         self.content.iter().filter(|path| path.name == name).map(|path| path.inside.as_slice()).collect()
     }
 
+    pub(crate) fn is_all_content(&self, name: &str) -> bool {
+        self.content.iter().any(|path| path.name == name && path.inside.is_empty())
+    }
+
     pub(crate) fn disclosed_store(&self) -> Option<&str> {
         self.discloses.iter().find_map(|what| if let Disclosure::Store(name) = what { Some(&**name) } else { None })
     }

@@ -1,5 +1,6 @@
 //! A tool: its name, its schemas and its contract.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -9,9 +10,10 @@ use serde_json::{Value, json};
 
 use crate::contract::{Contract, Effect, Parse};
 use crate::error::{Error, clip};
+use crate::label::Origin;
 use crate::path::{ArgPath, Step};
 use crate::shape::Shape;
-use crate::source::arg_path;
+use crate::source::{Source, arg_path};
 use crate::terms::{Fault, Shapes, Terms, each};
 use crate::when::Override;
 
@@ -80,6 +82,7 @@ pub struct Tool(pub(crate) Arc<Checked>);
 pub(crate) struct Checked {
     pub(crate) spec: ToolSpec,
     pub(crate) name: Arc<str>,
+    pub(crate) origin: Origin,
     arguments: Value,
     returns: Option<Value>,
     pub(crate) args_shape: Shape,
@@ -117,6 +120,7 @@ impl Tool {
         contract.fixed.keys().for_each(|name| hide(&mut arguments, name));
         Ok(Self(Arc::new(Checked {
             spec,
+            origin: format!("the result of {name}").into(),
             name: name.into(),
             arguments,
             returns,
@@ -173,8 +177,18 @@ impl Tool {
 
     /// Whether a call can be seen by someone other than the user.
     pub fn is_way_out(&self) -> bool {
-        let outward = |sources: &Vec<_>| sources.iter().any(|source| *source != crate::source::Source::Trusted);
+        let outward = |sources: &Vec<_>| sources.iter().any(|source| *source != Source::Trusted);
         self.0.terms.audience.is_none() || self.all_terms().any(|terms| terms.audience.as_ref().is_some_and(outward))
+    }
+
+    /// Whether the argument `name` has a say in who sees a call. Where the contract does not tell, any sensitive one may.
+    pub(crate) fn picks_audience(&self, terms: &Terms, name: &str) -> bool {
+        let direct = match &terms.audience {
+            Some(sources) => sources.iter().filter_map(Source::argument).any(|path| path.name == name),
+            None => !terms.is_all_content(name),
+        };
+        let overrides = self.0.overrides.iter().filter(|when| when.written.audience.is_some());
+        direct || overrides.flat_map(|when| &when.conditions).any(|condition| condition.argument.name == name)
     }
 
     /// The contract's own terms, and then those of each override.
@@ -197,7 +211,7 @@ fn compile(contract: &Contract, shapes: Shapes) -> Result<(Terms, Vec<ArgPath>, 
     let fixed: Vec<_> = contract.fixed.keys().collect();
     each("fixed", &fixed, |name| shapes.args.at(&[Step::Field((*name).clone())]).map(drop))?;
     let disclosed = contract.when.iter().flat_map(|when| when.discloses.iter().flatten()).chain(&contract.discloses);
-    if disclosed.filter(|what| what.starts_with("store(")).collect::<std::collections::BTreeSet<_>>().len() > 1 {
+    if disclosed.filter(|what| what.starts_with("store(")).collect::<BTreeSet<_>>().len() > 1 {
         return Err(("discloses".to_owned(), "a tool can disclose one store; give the two one name".to_owned()));
     }
     Ok((terms, paths, overrides))
@@ -206,7 +220,7 @@ fn compile(contract: &Contract, shapes: Shapes) -> Result<(Terms, Vec<ArgPath>, 
 /// Takes an argument out of a schema, and out of the schemas that its root is made of.
 fn hide(root: &mut Value, name: &str) {
     let mut pending = vec![String::new()];
-    let mut seen = std::collections::BTreeSet::new();
+    let mut seen = BTreeSet::new();
     while let Some(pointer) = pending.pop() {
         let Some(schema) = root.pointer_mut(&pointer).filter(|_| seen.insert(pointer.clone())) else { continue };
         if let Some(Value::Object(properties)) = schema.get_mut("properties") {

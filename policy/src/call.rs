@@ -1,0 +1,238 @@
+//! A call that fits its tool's schema and awaits a decision.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::audience::Audience;
+use crate::contract::Effect;
+use crate::error::{clip, nearest};
+use crate::path::{ArgPath, scalar_text};
+use crate::terms::Terms;
+use crate::when::Match;
+use crate::{InvalidCall, Label, Labelled, Node, Objects, Policy, Tool};
+
+/// An entry of a store, or the whole store.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Place {
+    /// The store's name.
+    pub store: String,
+    /// `None` is the whole store.
+    pub key: Option<String>,
+}
+
+/// A call with its real arguments, ready for [`Policy::decide`].
+#[derive(Clone)]
+pub struct Call {
+    pub(crate) policy: Policy,
+    pub(crate) tool: Tool,
+    /// The contract after `when`.
+    pub(crate) terms: Arc<Terms>,
+    pub(crate) labelled: Vec<(String, Labelled)>,
+    pub(crate) args: Map<String, Value>,
+    pub(crate) control: Label,
+    pub(crate) spelled_out: bool,
+    pub(crate) disclosed_store: Option<Label>,
+    pub(crate) paths: Vec<String>,
+    pub(crate) resolved: bool,
+    /// Whether `when` leaves it open which store this call uses.
+    pub(crate) ambiguous: bool,
+    label: Label,
+}
+
+impl Policy {
+    /// Checks a call against its tool's schema, and adds the `fixed` arguments.
+    ///
+    /// `control` is the label of the conditions that the call runs under. `spelled_out` says that every argument is
+    /// written as a literal at the call, and that the call is in no loop.
+    pub fn prepare(
+        &self,
+        tool: &str,
+        mut args: Vec<(String, Labelled)>,
+        control: Label,
+        spelled_out: bool,
+    ) -> Result<Call, InvalidCall> {
+        let tool = self.catalogue().get(tool).ok_or_else(|| {
+            let known = self.catalogue().tools().iter().map(Tool::name);
+            InvalidCall(format!("there is no tool `{}`; {}", clip(tool, 80), nearest(tool, known)))
+        })?;
+        let mut label = control.clone();
+        for (_, value) in &mut args {
+            value.unfold();
+            label.absorb(&value.deep());
+        }
+        for (name, value) in tool.contract().iter().flat_map(|contract| &contract.fixed) {
+            args.push((name.clone(), Labelled::uniform(&Label::default(), value.clone())));
+        }
+        let json = validate(tool, &mut args).map_err(|problem| InvalidCall(format!("{}: {problem}", tool.name())))?;
+        let mut paths = Vec::new();
+        edit(&mut args, &tool.0.paths, false, |path, _| paths.push(path.clone()));
+        let call = Call {
+            policy: self.clone(),
+            tool: tool.clone(),
+            terms: tool.0.terms.clone(),
+            labelled: args,
+            args: json,
+            control,
+            spelled_out,
+            disclosed_store: None,
+            resolved: paths.is_empty(),
+            paths,
+            ambiguous: false,
+            label,
+        };
+        Ok(if call.resolved { call.settle() } else { call })
+    }
+}
+
+impl Call {
+    /// The tool's name, as plans write it.
+    pub fn tool(&self) -> &str {
+        self.tool.name()
+    }
+
+    /// What will be sent.
+    ///
+    /// With one exception: only [`Policy::decide`] can tell that `readers(id)` is the user alone, so in that case the
+    /// content is made inert in the decision's arguments and not in these.
+    pub fn args(&self) -> &Map<String, Value> {
+        &self.args
+    }
+
+    /// The strings in the contract's `paths` arguments. Unless there are none, the call is denied until
+    /// [`with_paths`](Self::with_paths) replaces them.
+    pub fn paths(&self) -> Vec<String> {
+        self.paths.clone()
+    }
+
+    /// Replaces each of [`paths`](Self::paths), in order, by an absolute path with no `..` and no symbolic link.
+    #[must_use]
+    pub fn with_paths(mut self, resolved: Vec<String>) -> Self {
+        if self.resolved || resolved.len() != self.paths.len() {
+            return self;
+        }
+        let mut paths = resolved.iter();
+        edit(&mut self.labelled, &self.tool.0.paths, false, |path, _| {
+            paths.next().into_iter().for_each(|new| path.clone_from(new))
+        });
+        Self { args: to_json(&self.labelled), paths: resolved, resolved: true, ..self }.settle()
+    }
+
+    /// Whether it changes or sends something. Until its paths are resolved, whether it might.
+    pub fn is_effect(&self) -> bool {
+        if self.resolved { self.terms.effect != Effect::Read } else { self.tool.may_have_effect() }
+    }
+
+    /// The join of every argument and the control.
+    pub fn label(&self) -> Label {
+        self.label.clone()
+    }
+
+    /// The place that it reads, or writes if it is an effect.
+    pub fn store(&self) -> Option<Place> {
+        let (store, key) = self.terms.store.as_ref()?;
+        let key = key.as_ref().and_then(|key| match key.select(&self.args).values.as_slice() {
+            [one] => scalar_text(one),
+            _ => None,
+        });
+        Some(Place { store: store.clone(), key })
+    }
+
+    /// The store that the audience gets to read. Hand its label to [`with_disclosed`](Self::with_disclosed).
+    pub fn discloses_store(&self) -> Option<String> {
+        self.terms.disclosed_store().map(str::to_owned)
+    }
+
+    /// Gives the join of everything written to the disclosed store. Without it, the store is untrusted and private.
+    #[must_use]
+    pub fn with_disclosed(self, store: Label) -> Self {
+        Self { disclosed_store: Some(store), ..self }
+    }
+
+    pub(crate) fn audience(&self, objects: &Objects) -> Audience {
+        Audience::of(&self.tool, &self.terms, &self.args, objects, self.policy.people())
+    }
+
+    /// Applies `when`, now that the arguments are final.
+    fn settle(mut self) -> Self {
+        for when in &self.tool.0.overrides {
+            match when.matches(&self.args) {
+                Match::No => {}
+                Match::Fully => when.replace(Arc::make_mut(&mut self.terms)),
+                Match::Partly => {
+                    self.ambiguous |= when.terms.store.is_some() && when.terms.store != self.terms.store;
+                    when.tighten(Arc::make_mut(&mut self.terms));
+                }
+            }
+        }
+        if self.has_untrusted_content() && self.audience(&Objects::default()).is_user_alone() {
+            self.make_content_inert();
+        }
+        self
+    }
+
+    /// The call as `audience` is to get it.
+    pub(crate) fn for_audience(&self, audience: &Audience) -> Cow<'_, Self> {
+        let mut call = Cow::Borrowed(self);
+        if self.has_untrusted_content() && audience.is_user_alone() {
+            call.to_mut().make_content_inert();
+        }
+        call
+    }
+
+    fn has_untrusted_content(&self) -> bool {
+        !self.terms.content.is_empty() && self.label.has_untrusted_author()
+    }
+
+    fn make_content_inert(&mut self) {
+        edit(&mut self.labelled, &self.terms.content, true, |text, label| {
+            if label.has_untrusted_author() {
+                *text = self.policy.inert(text).into();
+            }
+        });
+        self.args = to_json(&self.labelled);
+    }
+}
+
+/// The arguments are private data, so this shows none.
+impl fmt::Debug for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call").field("tool", &self.tool()).field("label", &self.label).finish_non_exhaustive()
+    }
+}
+
+fn edit(args: &mut [(String, Labelled)], paths: &[ArgPath], keys: bool, mut change: impl FnMut(&mut String, &Label)) {
+    for path in paths {
+        for (_, value) in args.iter_mut().filter(|(name, _)| *name == path.name) {
+            value.edit_text(&path.inside, keys, &mut change);
+        }
+    }
+}
+
+fn to_json(args: &[(String, Labelled)]) -> Map<String, Value> {
+    args.iter().map(|(name, value)| (name.clone(), value.to_json())).collect()
+}
+
+/// Returns the arguments as JSON. A null that the schema refuses counts as omitted, as `None` does in Python.
+fn validate(tool: &Tool, args: &mut Vec<(String, Labelled)>) -> Result<Map<String, Value>, String> {
+    let json = to_json(args);
+    if json.len() < args.len() {
+        return Err("an argument is given twice, or is one that the operator has fixed".to_owned());
+    }
+    let mut json = Value::Object(json);
+    tool.0.args_shape.check_keys(&json)?;
+    let validator = &tool.0.args_validator;
+    if !validator.is_valid(&json) {
+        let refused: Vec<_> = validator.iter_errors(&json).map(|error| error.instance_path().to_string()).collect();
+        args.retain(|(name, value)| value.node != Node::Scalar(Value::Null) || !refused.contains(&format!("/{name}")));
+        json = Value::Object(to_json(args));
+        validator.validate(&json).map_err(|error| match error.instance_path().to_string().strip_prefix('/') {
+            Some(path) => format!("`{}`: {}", clip(path, 80), clip(&error.to_string(), 300)),
+            None => clip(&error.to_string(), 300),
+        })?;
+    }
+    Ok(json.as_object_mut().map(std::mem::take).unwrap_or_default())
+}

@@ -1,0 +1,164 @@
+//! Gathers the facts about a call, and puts them to the rules.
+
+use crate::audience::Audience;
+use crate::explain::explain;
+use crate::objects::Object;
+use crate::source::Source;
+use crate::standard::{CallFacts, PartFacts};
+use crate::terms::Disclosure;
+use crate::{Call, Decision, Label, Labelled, Objects, Permit, Policy, Reason};
+
+/// The rule named when a rule could not be evaluated, and it is not known which.
+pub(crate) const POLICY_ERROR: &str = "policy-error";
+pub(crate) const AMBIGUOUS_STORE: &str = "ambiguous-store";
+
+/// What the standard rules judge, one at a time.
+pub(crate) struct Part<'a> {
+    pub(crate) subject: Subject<'a>,
+    pub(crate) label: Label,
+    /// The label without the content.
+    pub(crate) sensitive: Label,
+    facts: PartFacts,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Subject<'a> {
+    Control,
+    Argument(&'a str),
+    /// The objects whose ids are in this argument.
+    Object(&'a str),
+    Store(&'a str),
+}
+
+impl Policy {
+    /// Allows a call, asks about it or denies it. A denial beats a question, and a rule that fails denies.
+    pub fn decide(&self, call: &Call, objects: &Objects) -> Decision {
+        let deny = |rule: &str, why: &str| Decision::Deny(vec![Reason::new(rule, self.inert(why))]);
+        if !call.resolved {
+            return deny("unresolved-path", "a file path was not resolved before the check");
+        }
+        if call.ambiguous {
+            return deny(AMBIGUOUS_STORE, "the arguments fit more than one store; make one call for each");
+        }
+        let audience = call.audience(objects);
+        let call = &*call.for_audience(&audience);
+        let operator = match self.0.operator.judge(call, &audience) {
+            Ok(rules) => rules,
+            Err((rule, problem)) => {
+                return deny(rule.map_or(POLICY_ERROR, |rule| &rule.name), &format!("a rule failed: {problem}"));
+            }
+        };
+        let reasons = |asks| {
+            let rules = operator.iter().filter(move |rule| rule.asks == asks);
+            rules.map(|rule| Reason::new(&rule.name, self.inert(&rule.why)))
+        };
+        if operator.iter().any(|rule| !rule.asks) {
+            return Decision::Deny(reasons(false).collect());
+        }
+        let standard = match self.standard_reasons(call, &audience, objects) {
+            Ok(reasons) => reasons,
+            Err(problem) => return deny(POLICY_ERROR, &format!("a standard rule failed: {problem}")),
+        };
+        let audience = audience.in_words(self.people());
+        let permit = Permit { tool: call.tool.0.name.clone(), args: call.args.clone(), audience };
+        standard.into_iter().chain(reasons(true)).fold(Decision::Allow(permit), Decision::tighten)
+    }
+
+    fn standard_reasons(&self, call: &Call, audience: &Audience, objects: &Objects) -> Result<Vec<Reason>, String> {
+        let mut parts: Vec<_> =
+            call.labelled.iter().map(|(name, value)| self.argument(call, audience, name, value)).collect();
+        let facts = CallFacts {
+            reviewed: call.tool.contract().is_some(),
+            effect: call.terms.effect,
+            has_audience: call.terms.has_audience(),
+            outward: audience.is_outward(),
+            audience_steered: audience.objects.has_untrusted_influencer()
+                || parts.iter().any(|part| {
+                    matches!(part.subject, Subject::Argument(name) if part.facts.steered && call.tool.picks_audience(&call.terms, name))
+                }),
+            control_steered: call.control.has_untrusted_influencer(),
+            spelled_out: call.spelled_out,
+        };
+        parts.extend(call.terms.discloses.iter().map(|what| disclosed(call, audience, objects, what)));
+        parts.push(Part::new(Subject::Control, call.control.clone(), call.control.influence(), audience));
+        let mut asked = Vec::new();
+        for part in &parts {
+            asked.extend(self.0.standard.judge(facts, part.facts)?.into_iter().map(|rule| (rule, part)));
+        }
+        asked.sort_by_key(|(rule, _)| *rule);
+        let reasons = asked.into_iter().map(|(rule, part)| Reason {
+            rule: rule.name().to_owned(),
+            argument: match part.subject {
+                Subject::Argument(name) | Subject::Object(name) => Some(name.to_owned()),
+                Subject::Control | Subject::Store(_) => None,
+            },
+            why: self.inert(&explain(rule, part, call, audience)),
+        });
+        Ok(reasons.collect())
+    }
+
+    fn argument<'a>(&self, call: &Call, audience: &Audience, name: &'a str, value: &Labelled) -> Part<'a> {
+        let content = call.terms.content_of(name);
+        let label = value.deep();
+        let sensitive = if content.is_empty() { label.clone() } else { value.outside(&content) };
+        let mut part = Part::new(Subject::Argument(name), label, sensitive, audience);
+        part.facts.is_reply = self.is_reply(call, name, value, &part);
+        part.facts.untrusted_link = audience.is_outward()
+            && content.iter().any(|path| value.any_untrusted_text(path, &|text| self.0.links.found_in(text)));
+        part
+    }
+
+    /// Whether the argument names one audience member, who is its only untrusted author and may read it.
+    fn is_reply(&self, call: &Call, name: &str, value: &Labelled, part: &Part) -> bool {
+        let Some(author) = part.sensitive.authors().and_then(|authors| authors.only()) else { return false };
+        let (mut named, mut excused) = (Vec::new(), call.terms.content_of(name));
+        for source in call.terms.audience.iter().flatten() {
+            let (Source::Data(query), Some(path)) = (source, source.argument()) else { continue };
+            if path.name == name {
+                let found = query.find(&call.args, None);
+                if found.malformed || query.reads_keys() {
+                    return false;
+                }
+                named.extend(found.identities);
+                excused.push(&path.inside);
+            }
+        }
+        named == std::slice::from_ref(author)
+            // The author may write the address, but nothing else in the argument that is sensitive.
+            && !value.outside(&excused).has_untrusted_author()
+            && part.label.readers().is_none_or(|readers| self.people().others(&named).is_within(&readers.0))
+    }
+}
+
+impl<'a> Part<'a> {
+    fn new(subject: Subject<'a>, label: Label, sensitive: Label, audience: &Audience) -> Self {
+        let facts = PartFacts {
+            is_control: matches!(subject, Subject::Control),
+            sensitive_written: sensitive.has_untrusted_author(),
+            sensitive_steered: sensitive.has_untrusted_influencer(),
+            withheld: !audience.may_read(&label),
+            steered: label.has_untrusted_influencer(),
+            ..PartFacts::default()
+        };
+        Self { subject, label, sensitive, facts }
+    }
+}
+
+fn disclosed<'a>(call: &Call, audience: &Audience, objects: &Objects, what: &'a Disclosure) -> Part<'a> {
+    let (subject, label) = match what {
+        Disclosure::Store(name) => {
+            (Subject::Store(name), call.disclosed_store.clone().unwrap_or_else(|| Label::untrusted(name)))
+        }
+        Disclosure::Object(path) => {
+            let ids = path.select(&call.args);
+            let mut label = if ids.malformed { Object::unknown().label } else { Label::default() };
+            ids.values.iter().for_each(|id| label.absorb(&objects.get(&call.tool, id).label));
+            // Whoever picked the id picked the object.
+            if let Some((_, id)) = call.labelled.iter().find(|(name, _)| *name == path.name && !ids.values.is_empty()) {
+                label.absorb(&id.deep().influence());
+            }
+            (Subject::Object(&path.name), label)
+        }
+    };
+    Part::new(subject, label, Label::default(), audience)
+}

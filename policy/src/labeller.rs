@@ -1,0 +1,255 @@
+//! Labels a result by its contract, in one walk.
+
+use serde_json::{Map, Value};
+
+use crate::error::clip;
+use crate::identity::{Circle, Identity};
+use crate::label::Origin;
+use crate::objects::Object;
+use crate::path::{Position, Step, scalar_text};
+use crate::source::Source;
+use crate::terms::Rule;
+use crate::{Call, Label, Labelled, Node, Objects, Tool};
+
+/// What no rule covers: written by whoever is behind the tool, for the user alone.
+pub(crate) fn default_label(tool: &Tool) -> Label {
+    let origin = &tool.0.origin;
+    Label::written_by([Identity::Tool(tool.0.name.clone())], origin).join(&Label::read_by(Circle::default(), origin))
+}
+
+/// A rule, and the part of its path that is still to be walked.
+type Pending<'a> = (&'a Rule, &'a [Step]);
+
+/// What the rules say of a node and of everything below it.
+#[derive(Clone, Default)]
+struct Region {
+    /// `None` until a rule names authors.
+    authors: Option<Label>,
+    /// The influence of the authors that deeper rules replaced.
+    replaced: Label,
+    /// `None` until a rule names readers.
+    readers: Option<Label>,
+    /// The readers, if all of them are known. See [`Object::audience`].
+    audience: Option<Circle>,
+    handle: bool,
+    /// All of the above, joined with the call.
+    label: Label,
+}
+
+/// A labelled node, and what its container needs to know of it.
+struct Walked {
+    value: Labelled,
+    /// The label that the rules or the default give it. `None` for a container that is only on the way to a rule.
+    given: Option<Label>,
+    handle: bool,
+}
+
+pub(crate) struct Labeller<'a> {
+    call: &'a Call,
+    objects: Option<&'a mut Objects>,
+    stored: &'a Label,
+    /// What the call adds to a value that it selected.
+    picked: Label,
+    /// The label of what no rule covers.
+    default: Label,
+    trail: Vec<Position<'a>>,
+}
+
+impl<'a> Labeller<'a> {
+    pub(crate) fn new(call: &'a Call, stored: &'a Label, objects: Option<&'a mut Objects>) -> Self {
+        let picked = call.label().join(stored).influence();
+        Self { call, objects, stored, picked, default: call.error_label().join(stored), trail: Vec::new() }
+    }
+
+    pub(crate) fn label(mut self, result: &'a Value) -> Labelled {
+        let rules: Vec<_> = self.call.terms.labels.iter().map(|rule| (rule, rule.at.as_slice())).collect();
+        self.walk(result, &rules, None, None).value
+    }
+
+    /// `object` names the nearest record above that has an id.
+    fn walk(
+        &mut self,
+        value: &'a Value,
+        rules: &[Pending<'a>],
+        above: Option<&Region>,
+        object: Option<&Origin>,
+    ) -> Walked {
+        let named = self.name_by_id(value, rules);
+        let object = named.as_ref().or(object);
+        let arrived: Vec<_> = rules.iter().filter(|(_, rest)| rest.is_empty()).map(|(rule, _)| *rule).collect();
+        let entered = (!arrived.is_empty()).then(|| self.enter(value, &arrived, above, object));
+        let region = entered.as_ref().or(above);
+        let leads_on = rules.iter().any(|(_, rest)| {
+            matches!(
+                (rest.first(), value),
+                (Some(Step::Each | Step::Index(_)), Value::Array(_))
+                    | (Some(Step::Each | Step::Field(_)), Value::Object(_))
+            )
+        });
+        let given = region.map(|region| &region.label).or((!leads_on).then_some(&self.default)).cloned();
+        let label = given.as_ref().unwrap_or(&self.picked).clone();
+        let value = match value {
+            Value::Array(items) if leads_on => Labelled { node: self.list(items, rules, region, object), label },
+            Value::Object(fields) if leads_on => self.record(fields, label, rules, region, object),
+            _ => Labelled::uniform(&label, value.clone()),
+        };
+        Walked { value, given, handle: region.is_some_and(|region| region.handle) }
+    }
+
+    fn child(
+        &mut self,
+        at: Position<'a>,
+        value: &'a Value,
+        rules: &[Pending<'a>],
+        region: Option<&Region>,
+        object: Option<&Origin>,
+    ) -> Walked {
+        let rules: Vec<_> = rules.iter().filter_map(|(rule, rest)| Some((*rule, at.follow(rest)?))).collect();
+        self.trail.push(at);
+        let child = self.walk(value, &rules, region, object);
+        self.trail.pop();
+        child
+    }
+
+    fn list(
+        &mut self,
+        items: &'a [Value],
+        rules: &[Pending<'a>],
+        region: Option<&Region>,
+        object: Option<&Origin>,
+    ) -> Node {
+        let items = items.iter().enumerate().map(|(index, item)| {
+            let Walked { value, given, handle } = self.child(Position::Index(index), item, rules, region, object);
+            // Where no rule says who put an item there, whoever wrote any of it may have.
+            let mut presence = given.unwrap_or_else(|| value.deep());
+            if let Some(region) = region.filter(|_| handle) {
+                presence.absorb(&region.label);
+            }
+            (presence.influence(), value)
+        });
+        Node::List(items.collect())
+    }
+
+    fn record(
+        &mut self,
+        fields: &'a Map<String, Value>,
+        mut label: Label,
+        rules: &[Pending<'a>],
+        region: Option<&Region>,
+        object: Option<&Origin>,
+    ) -> Labelled {
+        let mut ids = Vec::new();
+        let mut labelled = Vec::with_capacity(fields.len());
+        for (key, field) in fields {
+            let Walked { value, given, handle } = self.child(Position::Key(key), field, rules, region, object);
+            let in_contract =
+                rules.iter().any(|(_, rest)| matches!(rest.first(), Some(Step::Field(name)) if name == key));
+            let key_label = match (given, region) {
+                _ if in_contract => value.label.influence(),
+                (Some(given), Some(region)) => given.join(&region.label),
+                (given, _) => given.unwrap_or_else(|| self.default.clone()),
+            };
+            if handle && in_contract {
+                // The system vouches that this is a record, so reaching into it for the handle adds no influence.
+                label = value.label.clone();
+                ids.push(field);
+            }
+            labelled.push((key.clone(), key_label, value));
+        }
+        let record = Labelled { label, node: Node::Record(labelled) };
+        if let Some(objects) = self.objects.as_deref_mut().filter(|_| !ids.is_empty()) {
+            let label = record.deep().join(region.map_or(&self.default, |region| &region.label));
+            let object = Object { label, audience: region.and_then(|region| region.audience.clone()) };
+            ids.into_iter().for_each(|id| objects.add(&self.call.tool, id, object.clone()));
+        }
+        record
+    }
+
+    /// The region that begins at `node`. Rules that meet at one node are joined.
+    fn enter(&self, node: &Value, rules: &[&Rule], above: Option<&Region>, object: Option<&Origin>) -> Region {
+        let tool = &self.call.tool;
+        let origin = object.cloned().unwrap_or_else(|| self.name_by_path());
+        let unnamed = || Label::written_by([Identity::Tool(tool.0.name.clone())], &origin);
+        let mut region = above.cloned().unwrap_or_default();
+        let authors = rules.iter().filter_map(|rule| rule.authors.as_ref()).map(|who| self.authors(who, node, &origin));
+        if let Some(authors) = authors.reduce(|a, b| a.join(&b)) {
+            region.handle = rules.iter().all(|rule| rule.handle || rule.authors.is_none());
+            region.replaced = match above.filter(|_| !region.handle) {
+                Some(above) => above.replaced.join(&above.authors.clone().unwrap_or_else(unnamed).influence()),
+                None => Label::default(),
+            };
+            region.authors = Some(authors);
+        }
+        let readers = rules.iter().filter_map(|rule| rule.readers.as_ref()).map(|who| self.readers(who, node, &origin));
+        if let Some((readers, audience)) = readers.reduce(|(a, _), (b, _)| (a.join(&b), None)) {
+            (region.readers, region.audience) = (Some(readers), audience);
+        }
+        // With no author named, the tool may echo what it was sent.
+        let mut label = region.authors.clone().unwrap_or_else(|| unnamed().join(&self.call.label().computed()));
+        label.absorb(&region.readers.clone().unwrap_or_else(|| Label::read_by(Circle::default(), &origin)));
+        label.absorb(&region.replaced);
+        label.absorb(&self.picked);
+        if !region.handle {
+            label.absorb(self.stored);
+        }
+        Region { label, ..region }
+    }
+
+    fn authors(&self, sources: &[Source], node: &Value, origin: &Origin) -> Label {
+        let people = self.call.policy.people();
+        let (mut authors, mut trusted) = (Vec::new(), false);
+        for source in sources {
+            match source {
+                Source::Trusted => trusted = true,
+                Source::Anyone | Source::ReadersOf(_) => authors.push(Identity::Unknown),
+                Source::Written(who) => authors.extend_from_slice(people.members(who)),
+                Source::Data(query) => {
+                    let found = query.find(&self.call.args, Some(node));
+                    authors.extend(found.identities);
+                    authors.extend((found.absent || found.malformed).then_some(Identity::Unknown));
+                }
+            }
+        }
+        if authors.is_empty() && !trusted {
+            authors.push(Identity::Unknown);
+        }
+        Label::written_by(authors.into_iter().filter(|who| !people.trusts(who)), origin)
+    }
+
+    /// The readers as a label, to which what is missing adds nobody, and as an audience, to which it adds anyone.
+    fn readers(&self, sources: &[Source], node: &Value, origin: &Origin) -> (Label, Option<Circle>) {
+        let (mut readers, mut complete) = (Vec::new(), true);
+        for source in sources {
+            match source {
+                Source::Anyone => return (Label::default(), None),
+                Source::Trusted | Source::ReadersOf(_) => {}
+                Source::Written(who) => readers.push(who.clone()),
+                Source::Data(query) => {
+                    let found = query.find(&self.call.args, Some(node));
+                    readers.extend(found.identities);
+                    complete &= !found.absent && !found.malformed;
+                }
+            }
+        }
+        let circle = self.call.policy.people().others(&readers);
+        (Label::read_by(circle.clone(), origin), complete.then_some(circle))
+    }
+
+    /// `m1 from office.list_emails`, if `value` is a record with a handle.
+    fn name_by_id(&self, value: &Value, rules: &[Pending]) -> Option<Origin> {
+        let id = rules.iter().find_map(|(rule, rest)| match rest {
+            [Step::Field(name)] if rule.handle => scalar_text(value.get(name)?),
+            _ => None,
+        })?;
+        Some(format!("{} from {}", clip(&id, 80), self.call.tool()).into())
+    }
+
+    /// `$.emails[2] from office.list_emails`.
+    fn name_by_path(&self) -> Origin {
+        if self.trail.is_empty() {
+            return self.call.tool.0.origin.clone();
+        }
+        let path: String = self.trail.iter().map(Position::to_string).collect();
+        format!("${path} from {}", self.call.tool()).into()
+    }
+}

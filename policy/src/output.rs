@@ -1,0 +1,86 @@
+//! Reading what a tool returned.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::contract::Parse;
+use crate::error::clip;
+use crate::labeller::{Labeller, default_label};
+use crate::shape::Shape;
+use crate::{BadResult, Call, Label, Labelled, Objects, Tool};
+
+/// How deeply a result may nest.
+const MAX_DEPTH: usize = 100;
+
+/// A tool's result, before it is read.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Output {
+    /// A structured result.
+    Json(Value),
+    /// Text, to be read as the contract's `parse` and `empty` say.
+    Text(String),
+}
+
+/// The content is private data, so this shows none.
+impl fmt::Debug for Output {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if matches!(self, Self::Json(_)) { "Json(..)" } else { "Text(..)" })
+    }
+}
+
+impl Call {
+    /// Parses, validates and labels this call's result, and adds the objects in it to `objects`.
+    ///
+    /// `stored` is the label of what was written to this call's [`store`](Self::store).
+    pub fn read(&self, output: &Output, stored: &Label, objects: Option<&mut Objects>) -> Result<Labelled, BadResult> {
+        let bad = |problem| BadResult(format!("the result of {} {problem}", self.tool()));
+        let value = parse(&self.tool, output).map_err(bad)?;
+        if is_deeper_than(MAX_DEPTH, &value) {
+            return Err(bad(format!("is nested more than {MAX_DEPTH} deep")));
+        }
+        if let Some(error) = self.tool.0.result_validator.as_ref().and_then(|schema| schema.validate(&value).err()) {
+            let (path, problem) =
+                (clip(&error.instance_path().to_string(), 80), clip(&error.masked().to_string(), 300));
+            return Err(bad(format!("does not fit its schema at `${path}`: {problem}")));
+        }
+        Ok(Labeller::new(self, stored, objects).label(&value))
+    }
+
+    /// The label of the tool's error text, and of whether it failed: untrusted, and for the user alone.
+    pub fn error_label(&self) -> Label {
+        default_label(&self.tool).join(&self.label().computed())
+    }
+}
+
+fn parse<'a>(tool: &Tool, output: &'a Output) -> Result<Cow<'a, Value>, String> {
+    let contract = tool.contract();
+    let text = match output {
+        Output::Text(text) => text,
+        Output::Json(Value::String(text)) if contract.is_some_and(|contract| contract.reads_text()) => text,
+        Output::Json(value) => return Ok(Cow::Borrowed(value)),
+    };
+    let content = text.strip_prefix('\u{feff}').unwrap_or(text);
+    if contract.and_then(|contract| contract.empty.as_ref()).is_some_and(|empty| empty.trim() == content.trim()) {
+        return Ok(Cow::Owned(Value::Array(Vec::new())));
+    }
+    Ok(Cow::Owned(match contract.and_then(|contract| contract.parse) {
+        Some(Parse::Json) => serde_json::from_str(content).map_err(|error| format!("is not JSON: {error}"))?,
+        Some(Parse::Lines) => content.lines().filter(|line| !line.trim().is_empty()).collect(),
+        None if tool.0.result_shape != Shape::String => {
+            serde_json::from_str(content).unwrap_or_else(|_| text.as_str().into())
+        }
+        Some(Parse::Text) | None => text.as_str().into(),
+    }))
+}
+
+fn is_deeper_than(limit: usize, value: &Value) -> bool {
+    match value {
+        Value::Array(items) => limit == 0 || items.iter().any(|item| is_deeper_than(limit - 1, item)),
+        Value::Object(fields) => limit == 0 || fields.values().any(|field| is_deeper_than(limit - 1, field)),
+        _ => false,
+    }
+}

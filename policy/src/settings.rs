@@ -1,0 +1,24 @@
+//! What the operator says besides the contracts.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+/// The operator's settings. The default trusts nobody and keeps every standard rule.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Settings {
+    /// The user's own identity. An audience of just this is the user.
+    pub user: Option<String>,
+    /// Identities, `*@domain` patterns or groups whose words count as the user's.
+    pub trust: Vec<String>,
+    /// Names that stand for several identities, such as a mailing list.
+    pub groups: BTreeMap<String, Vec<String>>,
+    /// The operator's Cedar files: the name, for messages, and the source.
+    pub policies: Vec<(String, String)>,
+    /// Standard rules to switch off.
+    pub disable: Vec<String>,
+    /// Hosts, or `*.domain` patterns, whose links stay live.
+    pub allow_links: Vec<String>,
+    /// Whether every call asks, under the rule `confirm-all`.
+    pub confirm_all: bool,
+}
