@@ -1,0 +1,32 @@
+//! The modules `datetime` and `zoneinfo`.
+
+mod delta;
+mod iso;
+mod moment;
+mod strftime;
+mod strptime;
+mod zone;
+
+pub(super) use delta::Delta;
+pub(super) use moment::{Kind, Moment};
+pub(super) use zone::Zone;
+
+/// Microseconds, which is the unit of everything here.
+const SECOND: i128 = 1_000_000;
+const DAY: i128 = 86_400 * SECOND;
+
+const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+const MONTHS: [&str; 12] = [
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+];

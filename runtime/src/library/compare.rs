@@ -1,0 +1,59 @@
+//! Order, and `isinstance`.
+
+use std::cmp::Ordering;
+
+use bactrian_planner::Exception;
+
+use super::object::{Inner, inner};
+use crate::fault::Fault;
+use crate::value::{Data, Table};
+
+/// Python's `<`.
+pub(crate) fn less(a: &Data, b: &Data) -> Result<bool, Fault> {
+    Ok(order(a, b, "<")? == Some(Ordering::Less))
+}
+
+/// How two values compare. A NaN has no order, and nor have two sets of which neither holds the other.
+pub(super) fn order(a: &Data, b: &Data, symbol: &str) -> Result<Option<Ordering>, Fault> {
+    let refused = || {
+        let (a, b) = (a.class(), b.class());
+        Fault::type_error(format!("'{symbol}' not supported between instances of '{a}' and '{b}'"))
+    };
+    Ok(match (a, b) {
+        (Data::Str(a), Data::Str(b)) => Some(a.cmp(b)),
+        (Data::Float(a), Data::Float(b)) => a.partial_cmp(b),
+        (Data::Float(a), _) => int_to_float(b.as_int().ok_or_else(refused)?, *a).map(Ordering::reverse),
+        (_, Data::Float(b)) => int_to_float(a.as_int().ok_or_else(refused)?, *b),
+        (Data::List(a), Data::List(b)) | (Data::Tuple(a), Data::Tuple(b)) => {
+            match a.data().zip(b.data()).find(|(a, b)| a != b) {
+                Some((a, b)) => order(a, b, symbol)?,
+                None => Some(a.len().cmp(&b.len())),
+            }
+        }
+        (Data::Set(a), Data::Set(b)) => (within(a, b) || within(b, a)).then(|| a.len().cmp(&b.len())),
+        _ => Some(match (inner(a), inner(b)) {
+            (Some(Inner::Delta(a)), Some(Inner::Delta(b))) => a.micros().cmp(&b.micros()),
+            (Some(Inner::Moment(a)), Some(Inner::Moment(b))) if a.kind == b.kind => a.since(b, "compare")?.cmp(&0),
+            _ => a.as_int().zip(b.as_int()).map(|(a, b)| a.cmp(&b)).ok_or_else(refused)?,
+        }),
+    })
+}
+
+/// Exact, though a large integer has no float of its own.
+fn int_to_float(int: i64, float: f64) -> Option<Ordering> {
+    Some((int as f64).partial_cmp(&float)?.then(i128::from(int).cmp(&(float as i128))))
+}
+
+fn within(a: &Table, b: &Table) -> bool {
+    a.data().all(|(key, _)| b.get(key).is_some())
+}
+
+/// `isinstance(value, class)`
+pub(super) fn is_a(value: &Data, class: &str) -> bool {
+    if let Data::Error(kind, _) = value
+        && Exception::ALL.iter().any(|&parent| kind.is_a(parent) && parent.to_string() == class)
+    {
+        return true;
+    }
+    value.class() == class || matches!((value.class(), class), ("bool", "int") | ("datetime", "date") | (_, "object"))
+}

@@ -1,0 +1,57 @@
+//! Format specs, `str.format` and `%`.
+
+mod float;
+mod percent;
+mod spec;
+mod template;
+
+pub(super) use float::float_repr;
+pub(super) use percent::percent;
+pub(super) use template::template;
+
+use super::buffer::Buffer;
+use super::object::{Inner, inner};
+use super::repr::{escaped, repr, text, write_text};
+use crate::fault::Fault;
+use crate::value::Data;
+use spec::Spec;
+
+/// `format(value, spec)`
+pub(super) fn value(value: &Data, spec: &str, out: &mut Buffer) -> Result<(), Fault> {
+    match (value, value.as_int(), inner(value)) {
+        _ if spec.is_empty() => write_text(value, out),
+        (Data::Str(text), ..) => Spec::parse(spec)?.text(text, out),
+        (Data::Float(number), ..) => Spec::parse(spec)?.float(*number, out),
+        (_, Some(number), _) => Spec::parse(spec)?.int(number, out),
+        (.., Some(Inner::Moment(moment))) => moment.strftime(spec, out),
+        _ => Err(Fault::type_error(format!("unsupported format string passed to {}.__format__", value.class()))),
+    }
+}
+
+/// A value as text, by `s`, `r` or `a`.
+fn convert(value: &Data, conversion: char, out: &mut Buffer) -> Result<String, Fault> {
+    let ascii = |c: char| if c.is_ascii() { c.into() } else { escaped(c) };
+    let converted = match conversion {
+        's' => text(value, out.room)?,
+        'r' => repr(value, out.room)?,
+        'a' => repr(value, out.room)?.chars().map(ascii).collect(),
+        _ => return Err(Fault::value_error(format!("Unknown conversion specifier {conversion}"))),
+    };
+    out.spend(converted.len())?;
+    Ok(converted)
+}
+
+/// Takes the next character if it is one of these.
+fn take(rest: &mut &str, choices: &str) -> Option<char> {
+    let next = rest.chars().next().filter(|&next| choices.contains(next))?;
+    *rest = rest.strip_prefix(next)?;
+    Some(next)
+}
+
+/// Takes the leading digits, if there are any.
+fn take_number(rest: &mut &str) -> Result<Option<usize>, Fault> {
+    let (digits, after) = super::string::span(rest, |c| c.is_ascii_digit());
+    *rest = after;
+    let number = (!digits.is_empty()).then(|| digits.parse()).transpose();
+    number.map_err(|_| Fault::value_error("Too many decimal digits in format string"))
+}

@@ -1,0 +1,105 @@
+//! The values that are neither numbers, strings nor containers.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use super::calendar::{Delta, Kind, Moment, Zone};
+use super::operand::no_attribute;
+use super::re::{Match, Pattern};
+use crate::fault::Fault;
+use crate::value::Data;
+
+/// A date, a duration, a pattern or the like.
+pub(crate) struct Object(pub(super) Inner);
+
+#[derive(PartialEq, Hash)]
+pub(super) enum Inner {
+    Moment(Moment),
+    Delta(Delta),
+    Zone(Zone),
+    Pattern(Pattern),
+    Match(Match),
+}
+
+impl Object {
+    /// The current `datetime`, aware of its zone.
+    pub fn now(now: &jiff::ZonedDateTime) -> Self {
+        Self(Inner::Moment(Moment::now(now)))
+    }
+
+    /// Reads a string in one of the JSON Schema formats `date`, `date-time` and `time`.
+    pub fn from_iso(format: &str, text: &str) -> Option<Self> {
+        let kind = match format {
+            "date" => Kind::Date,
+            "time" => Kind::Time,
+            "date-time" => Kind::Datetime,
+            _ => return None,
+        };
+        // JSON Schema allows a small `t` and `z`.
+        Moment::from_iso(kind, &text.to_ascii_uppercase()).ok().map(|moment| Self(Inner::Moment(moment)))
+    }
+
+    /// Its form as a tool's argument.
+    pub fn iso(&self) -> Option<String> {
+        if let Inner::Moment(moment) = &self.0 { Some(moment.iso('T')) } else { None }
+    }
+
+    pub fn class(&self) -> &'static str {
+        match &self.0 {
+            Inner::Moment(moment) => moment.kind.class(),
+            Inner::Delta(_) => "timedelta",
+            Inner::Zone(Zone::Fixed(..)) => "timezone",
+            Inner::Zone(Zone::Named(_)) => "ZoneInfo",
+            Inner::Pattern(_) => "Pattern",
+            Inner::Match(_) => "Match",
+        }
+    }
+
+    /// Roughly its bytes.
+    pub fn size(&self) -> usize {
+        size_of::<Self>()
+            + match &self.0 {
+                Inner::Moment(Moment { zone: Some(zone), .. }) | Inner::Zone(zone) => zone.size(),
+                Inner::Moment(_) | Inner::Delta(_) => 0,
+                Inner::Pattern(pattern) => pattern.source.len(),
+                Inner::Match(found) => found.size(),
+            }
+    }
+
+    pub fn is_true(&self) -> bool {
+        !matches!(self.0, Inner::Delta(delta) if delta.micros() == 0)
+    }
+}
+
+impl PartialEq for Object {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl Hash for Object {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
+    }
+}
+
+impl From<Inner> for Data {
+    fn from(inner: Inner) -> Self {
+        Self::Object(Arc::new(Object(inner)))
+    }
+}
+
+pub(super) fn inner(data: &Data) -> Option<&Inner> {
+    if let Data::Object(object) = data { Some(&object.0) } else { None }
+}
+
+/// `value.name`, for what is not a record.
+pub(crate) fn attribute(value: &Data, name: &str) -> Result<Data, Fault> {
+    let found = match inner(value) {
+        Some(Inner::Moment(moment)) => moment.attribute(name),
+        Some(Inner::Delta(delta)) => delta.attribute(name),
+        Some(Inner::Pattern(pattern)) if name == "pattern" => Some(Data::text(&pattern.source)),
+        _ => None,
+    };
+    found.ok_or_else(|| no_attribute(value, name))
+}
