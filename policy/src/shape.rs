@@ -1,15 +1,17 @@
 //! The outline of a JSON Schema: enough to check a contract's paths, close a record and type it for Cedar.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
 use crate::error::{clip, nearest};
 use crate::path::Step;
 
-/// Past either bound a schema's parts are `Any`, so that a recursive `$ref` ends.
+/// Past these bounds a schema's parts are `Any`.
 const MAX_DEPTH: usize = 24;
 const MAX_NODES: usize = 10_000;
+/// How often a recursive `$ref` is followed along one path.
+const MAX_RECURSION: usize = 2;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Shape {
@@ -32,7 +34,7 @@ pub(crate) struct Field {
 
 impl Shape {
     pub(crate) fn of(schema: &Value) -> Self {
-        Reader { root: schema, nodes: 0 }.read(schema, 0).shape
+        Reader { root: schema, nodes: 0, following: Vec::new() }.read(schema, 0).shape
     }
 
     pub(crate) fn fields(&self) -> impl Iterator<Item = (&str, &Field)> {
@@ -138,18 +140,26 @@ impl Field {
 struct Reader<'a> {
     root: &'a Value,
     nodes: usize,
+    following: Vec<&'a str>,
 }
 
-impl Reader<'_> {
-    fn read(&mut self, schema: &Value, depth: usize) -> Field {
+impl<'a> Reader<'a> {
+    fn read(&mut self, schema: &'a Value, depth: usize) -> Field {
         self.nodes += 1;
         if depth > MAX_DEPTH || self.nodes > MAX_NODES {
             return Field::ANY;
         }
         let list = |key| schema.get(key).and_then(Value::as_array).into_iter().flatten();
         let mut field = self.own(schema, depth + 1);
-        let target = schema.get("$ref").and_then(|to| self.root.pointer(to.as_str()?.strip_prefix('#')?));
-        for part in target.into_iter().chain(list("allOf")) {
+        if let Some(pointer) = schema.get("$ref").and_then(|to| to.as_str()?.strip_prefix('#'))
+            && let Some(target) = self.root.pointer(pointer)
+            && self.following.iter().filter(|followed| **followed == pointer).count() < MAX_RECURSION
+        {
+            self.following.push(pointer);
+            field = field.both(self.read(target, depth + 1));
+            self.following.pop();
+        }
+        for part in list("allOf") {
             field = field.both(self.read(part, depth + 1));
         }
         for key in ["anyOf", "oneOf"] {
@@ -160,7 +170,7 @@ impl Reader<'_> {
     }
 
     /// What a schema says without `$ref` and the combinators.
-    fn own(&mut self, schema: &Value, depth: usize) -> Field {
+    fn own(&mut self, schema: &'a Value, depth: usize) -> Field {
         let mut kinds: Vec<&str> = match schema.get("type") {
             Some(Value::String(kind)) => vec![kind],
             Some(Value::Array(kinds)) => kinds.iter().filter_map(Value::as_str).collect(),
@@ -188,10 +198,10 @@ impl Reader<'_> {
         choices.reduce(Field::either).unwrap_or(Field::ANY)
     }
 
-    fn record(&mut self, schema: &Value, depth: usize) -> Shape {
+    fn record(&mut self, schema: &'a Value, depth: usize) -> Shape {
         let listed = schema.get("properties").and_then(Value::as_object);
         let required = schema.get("required").and_then(Value::as_array).into_iter().flatten();
-        let required: std::collections::BTreeSet<_> = required.filter_map(Value::as_str).collect();
+        let required: BTreeSet<_> = required.filter_map(Value::as_str).collect();
         let fields = listed.into_iter().flatten().map(|(name, schema)| {
             let Field { shape, certain } = self.read(schema, depth);
             (name.clone(), Field { shape, certain: certain && required.contains(name.as_str()) })
