@@ -131,7 +131,8 @@ pub(super) fn lines(mut rest: &str, keep_ends: bool, room: Room) -> Result<Data,
     let lines = std::iter::from_fn(|| {
         let (line, end) = span(rest, |c| !is_line_break(c));
         let after = end.strip_prefix("\r\n").unwrap_or_else(|| cut(end, 1).1);
-        let whole = std::mem::replace(&mut rest, after).strip_suffix(after).filter(|whole| !whole.is_empty())?;
+        let whole = rest.get(..rest.len() - after.len()).filter(|whole| !whole.is_empty())?;
+        rest = after;
         Some(Ok(Data::text(if keep_ends { whole } else { line })))
     });
     gather(lines, room).map(Data::list)

@@ -85,6 +85,8 @@ fn read_date(mut rest: &str) -> Option<([i64; 3], &str)> {
     };
     let week = take_digits(&mut rest, 2)?;
     let day = rest.strip_prefix(dash).and_then(|mut rest| Some((take_digits(&mut rest, 1)?, rest)));
+    // Before two digits, a dash parts the week from the time.
+    let day = day.filter(|(_, after)| dash.is_empty() || !after.starts_with(|c: char| c.is_ascii_digit()));
     let (day, rest) = day.unwrap_or((1, rest));
     let date = ISOWeekDate::new(year as i16, week as i8, Weekday::from_monday_one_offset(day as i8).ok()?).ok()?.date();
     Some(([date.year().into(), date.month().into(), date.day().into()], rest))

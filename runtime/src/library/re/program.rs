@@ -18,8 +18,8 @@ use crate::library::unicode::is_letter;
 const MAX_PROGRAM_BYTES: usize = 4 << 20;
 const CACHED_PROGRAMS: usize = 16;
 
-/// Each search is linear, but may read to the end of the text before it settles on an early match. This bounds the
-/// bytes that all the searches of one call could read.
+/// Each search is linear, but that of `a.*x|b` may read to the end of the text before it settles on an early match.
+/// For such a pattern, this bounds the bytes that all the searches of one call could read.
 const MAX_READ_BYTES: u64 = 4_000_000_000;
 
 thread_local! {
@@ -115,7 +115,7 @@ impl<'a> Search<'a> {
                 }
             }
             read += (self.text.len() - start) as u64;
-            if read > MAX_READ_BYTES {
+            if read > MAX_READ_BYTES && self.shape().may_read_again {
                 return Some(Err(unsupported("so many matches in so long a text", "search it line by line")));
             }
             let spans = self.at(start)?;

@@ -27,6 +27,9 @@ pub(super) struct Shape {
     pub goes_on_after_end: bool,
     /// Whether an empty match can win over a longer one in the same place.
     pub may_prefer_empty: bool,
+    /// Whether one search after another can read the same text. That takes an endless repeat which a match can go
+    /// round, or whose turns are longer than one character.
+    pub may_read_again: bool,
     pub has_unicode_boundary: bool,
     pub named_beyond_ascii: Vec<RangeInclusive<char>>,
 }
@@ -64,6 +67,9 @@ struct Part {
     may_end: bool,
     /// Whether it is a bare anchor, which cannot be repeated.
     is_anchor: bool,
+    is_group: bool,
+    /// Whether it has a repeat with no upper count.
+    is_endless: bool,
 }
 
 /// What an escape or a member of a class stands for.
@@ -120,6 +126,7 @@ impl Translator<'_> {
             let other = self.sequence(depth)?;
             all.may_be_empty |= other.may_be_empty;
             all.may_end |= other.may_end;
+            self.shape.may_read_again |= all.is_endless || other.is_endless;
         }
         Ok(all)
     }
@@ -136,6 +143,7 @@ impl Translator<'_> {
             self.shape.goes_on_after_end |= all.may_end;
             all.may_be_empty &= part.may_be_empty;
             all.may_end = part.may_end;
+            all.is_endless |= part.is_endless;
         }
         Ok(all)
     }
@@ -171,6 +179,7 @@ impl Translator<'_> {
             }
             self.shape.goes_on_after_end |= atom.may_end;
         }
+        self.shape.may_read_again |= atom.is_endless || (atom.is_group && most.is_none());
         self.out.push_str(&format!("{{{least},{}}}", most.map(|most| most.to_string()).unwrap_or_default()));
         if self.take("?") {
             self.shape.may_prefer_empty = true;
@@ -179,11 +188,11 @@ impl Translator<'_> {
             return Err(unsupported("possessive quantifiers", "leave the second `+` out"));
         }
         self.skip_comments();
-        Ok(Part { may_be_empty: atom.may_be_empty || least == 0, ..atom })
+        Ok(Part { may_be_empty: atom.may_be_empty || least == 0, is_endless: most.is_none(), ..atom })
     }
 
     fn atom(&mut self, depth: usize) -> Result<Part, Fault> {
-        let anchor = Part { may_be_empty: true, is_anchor: true, may_end: false };
+        let anchor = Part { may_be_empty: true, is_anchor: true, ..Part::default() };
         let (text, part) = match self.next("unexpected end of pattern")? {
             '(' => return self.group(depth + 1),
             '[' => (self.class()?, Part::default()),
@@ -239,7 +248,7 @@ impl Translator<'_> {
         }
         self.out.push(')');
         self.flags = outer;
-        Ok(inside)
+        Ok(Part { is_group: true, ..inside })
     }
 
     fn open_capture(&mut self) {
@@ -271,7 +280,8 @@ impl Translator<'_> {
         }
         let (letters, rest) = self.rest.split_once(':').ok_or_else(|| error("unknown extension"))?;
         let (on, off) = letters.split_once('-').unwrap_or((letters, ""));
-        let (on, off) = flags_of(on).zip(flags_of(off)).ok_or_else(|| error("unknown extension"))?;
+        let flags = flags_of(on).zip(flags_of(off)).filter(|(on, off)| on & off == 0 && !letters.ends_with('-'));
+        let (on, off) = flags.ok_or_else(|| error("unknown extension"))?;
         if letters.contains('u') {
             return Err(unsupported("the flag `u` on a group", "leave it out"));
         }
