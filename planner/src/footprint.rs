@@ -85,6 +85,10 @@ impl Footprint {
         all
     }
 
+    pub(crate) fn changes(&self, var: Var) -> bool {
+        self.assigns.contains(&var) || self.appends.contains(&var)
+    }
+
     fn add(&mut self, other: &Self) {
         self.assigns.extend(&other.assigns);
         self.appends.extend(&other.appends);

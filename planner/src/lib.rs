@@ -2,14 +2,28 @@
 //!
 //! This crate cannot name a runtime value, so nothing that a tool or the quarantine returns can reach the planner.
 
+mod alias;
+mod draft;
+mod error;
 mod exception;
 mod footprint;
+mod frozen;
 mod function;
+mod infer;
 mod op;
+mod plan;
+mod python;
+mod source;
 mod step;
+mod types;
+mod uses;
 
+pub use error::CompileError;
 pub use exception::Exception;
 pub use footprint::Footprint;
 pub use function::Function;
 pub use op::{Mutation, Op};
+pub use plan::{Plan, Variable};
+pub use source::SourceLimits;
 pub use step::{Handler, Literal, Site, Step, StepId, Var};
+pub use types::Type;

@@ -11,6 +11,13 @@ use crate::{Exception, Mutation, Op};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct StepId(pub(crate) u32);
 
+impl StepId {
+    /// Its number, below the plan's count of steps.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
 /// A variable. Nothing recurses, so each variable of each function has one place for the whole run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Var(pub(crate) u32);

@@ -1,0 +1,140 @@
+//! `defaultdict` and `Counter`.
+//!
+//! Each is a plain dict in a variable that holds nothing else, so the compiler knows what a missing key means there.
+
+use ruff_python_ast::{self as ast, Expr};
+
+use super::arguments::{Arg, Arguments};
+use super::names::Meaning;
+use super::{Compiler, Proxy, Static, Term};
+use crate::draft::{Operand, text};
+use crate::error::Result;
+use crate::{Function, Literal, Mutation, Op, Step, StepId, Var};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Tally {
+    Counter,
+    /// A `defaultdict` of this class.
+    Of(&'static str),
+}
+
+const FACTORIES: [&str; 6] = ["dict", "float", "int", "list", "set", "str"];
+
+impl Tally {
+    pub fn class(self) -> &'static str {
+        if self == Self::Counter { "Counter" } else { "defaultdict" }
+    }
+}
+
+impl<'a> Compiler<'a> {
+    pub(super) fn tally(&mut self, var: Var) -> Option<Tally> {
+        *self.tallies.entry(var).or_default()
+    }
+
+    pub(super) fn note_tally(&mut self, var: Var, tally: Option<Tally>) -> Result<()> {
+        let known = *self.tallies.entry(var).or_insert(tally);
+        if let Some(either) = tally.or(known).filter(|_| known != tally) {
+            let name = self.draft.name(var).unwrap_or_default();
+            return self.refuse(
+                format!("`{name}` holds a `{}` and also something else", either.class()),
+                "Use two variables.",
+            );
+        }
+        Ok(())
+    }
+
+    pub(super) fn missing_entry(&mut self, tally: Tally) -> StepId {
+        match tally {
+            Tally::Of("dict") => self.draft.empty(Op::Dict),
+            Tally::Of("list") => self.draft.empty(Op::List),
+            Tally::Of("set") => {
+                let none = self.draft.empty(Op::List);
+                self.draft.apply(Op::ToSet, [none])
+            }
+            Tally::Of("float") => self.draft.step(Literal::Float(0.0)),
+            Tally::Of("str") => self.draft.step(text("")),
+            Tally::Of(_) | Tally::Counter => self.draft.step(Literal::Int(0)),
+        }
+    }
+
+    /// `tally[key]`, if that is what this is.
+    pub(super) fn tally_entry(&mut self, item: &'a ast::ExprSubscript) -> Result<Option<StepId>> {
+        let Expr::Name(name) = &*item.value else { return Ok(None) };
+        let Meaning::Variable(var) = self.look_up(&name.id)? else { return Ok(None) };
+        let Some(tally) = self.tally(var) else { return Ok(None) };
+        let (key, default) = (self.value(&item.slice)?, self.missing_entry(tally));
+        Ok(Some(match tally {
+            Tally::Counter => self.draft.apply(Op::Get, [Operand::Var(var), key.into(), default.into()]),
+            Tally::Of(_) => self.draft.add(Step::Update {
+                var,
+                path: vec![],
+                mutation: Mutation::SetDefault,
+                args: vec![key, default],
+            }),
+        }))
+    }
+
+    pub(super) fn new_tally(&mut self, class: &str, args: &Arguments<'a>) -> Result<Term<'a>> {
+        if class == "Counter" {
+            let [items] = self.take(class, "iterable=", args)?;
+            return Ok(Term::Proxy(self.count(items)?, Proxy::Tally(Tally::Counter)));
+        }
+        if let [Arg::Written(factory)] = self.take(class, "factory", args)?
+            && let Some(Static::Named(name)) = self.resolve(factory)?
+            && let Some(factory) = FACTORIES.into_iter().find(|&known| known == name)
+        {
+            return Ok(Term::Proxy(self.draft.empty(Op::Dict), Proxy::Tally(Tally::Of(factory))));
+        }
+        let message = format!("`defaultdict` takes only one of {}", FACTORIES.join(", "));
+        self.refuse(message, "Use a dict, with `d.setdefault(key, default)`.")
+    }
+
+    fn count(&mut self, items: Arg<'a>) -> Result<StepId> {
+        let empty = self.draft.empty(Op::Dict);
+        if items.is_absent() {
+            return Ok(empty);
+        }
+        let (mut prelude, mut steps) = (vec![], vec![]);
+        let given = self.items(items)?;
+        let given = self.draft.hold(given, &mut prelude);
+        let counts = self.draft.hold(empty, &mut steps);
+        let source = self.draft.step(given);
+        let each = self.each_of(source);
+        let old = self.draft.apply(Op::Get, [counts.into(), each.item(), Literal::Int(0).into()]);
+        let new = self.draft.apply(Op::Add, [Operand::Step(old), Literal::Int(1).into()]);
+        let args = self.draft.steps([each.item(), new.into()]);
+        let body = self.draft.add(Step::Update { var: counts, path: vec![], mutation: Mutation::SetItem, args });
+        steps.push(self.around(each, body));
+        let mut counted = self.draft.after(steps, counts);
+        // Given a dict, `Counter` takes it for the counts themselves.
+        if !matches!(items, Arg::Written(Expr::Generator(_) | Expr::ListComp(_) | Expr::List(_))) {
+            let is_dict = self.draft.compute(Function::IsInstance, [Operand::Var(given), text("dict").into()]);
+            let copy = self.draft.apply(Op::ToDict, [given]);
+            counted = self.draft.branch(is_dict, copy, counted);
+        }
+        Ok(self.draft.after(prelude, counted))
+    }
+
+    pub(super) fn most_common(&mut self, receiver: Arg<'a>, args: &Arguments<'a>) -> Result<StepId> {
+        let [count] = self.take("most_common", "n=", args)?;
+        let counter = match receiver {
+            Arg::Written(expr) if let Term::Proxy(counter, Proxy::Tally(Tally::Counter)) = self.term(expr)? => counter,
+            _ => return self.refuse("only a `Counter` has `most_common`", "Write `Counter(...).most_common()`."),
+        };
+        let entries = self.draft.apply(Op::Items, [counter]);
+        let entries = self.each_of(entries);
+        let key = self.draft.apply(Op::Index, [entries.item(), Literal::Int(1).into()]);
+        let pair = self.draft.apply(Op::Tuple, [key.into(), entries.item()]);
+        let pairs = self.gather(entries, pair.into());
+        let ranked = self.draft.apply(Op::Sorted { keyed: true }, [Operand::Step(pairs), Literal::Bool(true).into()]);
+        if count.is_none() {
+            return Ok(ranked);
+        }
+        // A negative count gives nothing, unlike a negative bound.
+        let count = self.argument(count)?;
+        let bounds = self.draft.apply(Op::List, [Operand::Step(count), Literal::Int(0).into()]);
+        let count = self.draft.apply(Op::Extreme { greatest: true, keyed: false }, [bounds]);
+        let none = || Operand::Literal(Literal::None);
+        Ok(self.draft.apply(Op::Slice, [ranked.into(), none(), count.into(), none()]))
+    }
+}
