@@ -18,6 +18,8 @@ mod re;
 mod repr;
 mod sequence;
 mod string;
+#[cfg(test)]
+mod tests;
 mod unicode;
 
 pub(crate) use call::call;
