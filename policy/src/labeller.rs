@@ -9,13 +9,7 @@ use crate::objects::Object;
 use crate::path::{Position, Step, scalar_text};
 use crate::source::Source;
 use crate::terms::Rule;
-use crate::{Call, Label, Labelled, Node, Objects, Tool};
-
-/// What no rule covers: written by whoever is behind the tool, for the user alone.
-pub(crate) fn default_label(tool: &Tool) -> Label {
-    let origin = &tool.0.origin;
-    Label::written_by([Identity::Tool(tool.0.name.clone())], origin).join(&Label::read_by(Circle::default(), origin))
-}
+use crate::{Call, Label, Labelled, Node, Objects};
 
 /// A rule, and the part of its path that is still to be walked.
 type Pending<'a> = (&'a Rule, &'a [Step]);
@@ -145,13 +139,13 @@ impl<'a> Labeller<'a> {
             let in_contract =
                 rules.iter().any(|(_, rest)| matches!(rest.first(), Some(Step::Field(name)) if name == key));
             let key_label = match (given, region) {
-                _ if in_contract => value.label.influence(),
+                (given, _) if in_contract => given.as_ref().unwrap_or(&self.picked).influence(),
                 (Some(given), Some(region)) => given.join(&region.label),
                 (given, _) => given.unwrap_or_else(|| self.default.clone()),
             };
             if handle && in_contract {
                 // The system vouches that this is a record, so reaching into it for the handle adds no influence.
-                label = value.label.clone();
+                label = self.picked.clone();
                 ids.push(field);
             }
             labelled.push((key.clone(), key_label, value));

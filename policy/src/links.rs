@@ -117,8 +117,11 @@ impl Links {
         }
         let authority: String = text.chars().take_while(|c| !ends_authority(*c)).take(MAX_AUTHORITY).collect();
         let bare = authority.trim_end_matches(['.', ',', ';', ':', '!', ')', '>', '"', '\'', '*', '_', '`']);
-        let plain =
-            authority.len() < MAX_AUTHORITY && bare.chars().all(|c| c.is_ascii_alphanumeric() || ".-:".contains(c));
+        let is_scheme =
+            authority.ends_with(':') && text.strip_prefix(&authority).is_some_and(|rest| rest.starts_with('/'));
+        let plain = !is_scheme
+            && authority.len() < MAX_AUTHORITY
+            && bare.chars().all(|c| c.is_ascii_alphanumeric() || ".-:".contains(c));
         let Some(Identity::Host(host)) = plain.then(|| Identity::read_host(&format!("https://{bare}"))).flatten()
         else {
             return false;

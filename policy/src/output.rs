@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::contract::Parse;
 use crate::error::clip;
-use crate::labeller::{Labeller, default_label};
+use crate::labeller::Labeller;
 use crate::shape::Shape;
 use crate::{BadResult, Call, Label, Labelled, Objects, Tool};
 
@@ -52,7 +52,7 @@ impl Call {
 
     /// The label of the tool's error text, and of whether it failed: untrusted, and for the user alone.
     pub fn error_label(&self) -> Label {
-        default_label(&self.tool).join(&self.label().computed())
+        self.tool.0.default_label.join(&self.label().computed())
     }
 }
 

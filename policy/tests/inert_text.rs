@@ -63,6 +63,7 @@ fn allowed_links_stay_live() {
         ("https://docs.corp.com@drop.net/b", "hxxps://docs[.]corp[.]com@drop[.]net/b"),
         (r"https://docs.corp.com\@drop.net", r"hxxps://docs[.]corp[.]com\@drop[.]net"),
         ("https://docs.corp.com.drop.net", "hxxps://docs[.]corp[.]com[.]drop[.]net"),
+        ("https://docs.corp.com://", "hxxps://docs[.]corp[.]com[:]//"),
         ("https://evilcorp.com", "hxxps://evilcorp[.]com"),
         ("https://a.example.org", "hxxps://a[.]example[.]org"),
         ("app+https://example.org", "app+hxxps://example[.]org"),

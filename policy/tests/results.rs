@@ -39,6 +39,8 @@ fn rules_label_their_parts() {
         ("its key", presence(&mail, "next"), "untrusted private"),
         ("an item's presence", presence(&mail, "mails/0"), "influenced private"),
         ("a handle", own(&mail, "mails/0/id"), "trusted public"),
+        ("the record around it", own(&mail, "mails/0"), "trusted public"),
+        ("that record's other keys", presence(&mail, "mails/0/tags"), "untrusted private"),
         ("a handle's key", presence(&mail, "mails/0/id"), "trusted public"),
         ("a replaced author", own(&mail, "mails/0/date"), "influenced private"),
         ("replaced readers", own(&mail, "mails/0/subject"), "untrusted public"),

@@ -224,3 +224,11 @@ fn the_static_check_clears_what_cannot_ask() {
     assert_eq!(quiet.collect::<Vec<_>>(), ["list_emails", "list_files", "page", "secret", "read_note", "read_files"]);
     assert!(!policy.never_asks("office.nothing"));
 }
+
+#[test]
+fn threads_share_a_policy_and_hand_over_calls() {
+    let o = Office::new(Settings::default());
+    let call = o.prepare("mystery", vec![], &Label::default(), false).unwrap();
+    let decision = std::thread::scope(|scope| scope.spawn(|| o.policy.decide(&{ call }, &o.objects)).join().unwrap());
+    assert_eq!(verdict(&decision), "ask unreviewed-tool");
+}
