@@ -10,6 +10,9 @@ use crate::identity::Circle;
 use crate::path::scalar_text;
 use crate::{Label, Tool};
 
+/// Objects that share an id count as public once their audiences add up to more, so that uniting them stays cheap.
+const MAX_UNITED: usize = 1000;
+
 /// A run's table for `readers(id)` and `discloses`. [`Call::read`](crate::Call::read) fills it.
 #[derive(Clone, Default)]
 pub struct Objects(HashMap<(Option<String>, String), Object>);
@@ -28,9 +31,7 @@ impl Objects {
             Some(Entry::Occupied(mut entry)) => {
                 let known = entry.get_mut();
                 known.label.absorb(&new.label);
-                known.audience = known.audience.take().zip(new.audience).map(|(old, new)| {
-                    if new.is_within(&old) { old } else { [old.members(), new.members()].concat().into() }
-                });
+                known.audience = known.audience.take().zip(new.audience).and_then(|(old, new)| unite(old, &new));
             }
             Some(Entry::Vacant(entry)) => drop(entry.insert(new)),
             None => {}
@@ -47,6 +48,13 @@ impl Object {
     pub(crate) fn unknown() -> Self {
         Self { label: Label::untrusted("an object that this run has not read"), audience: None }
     }
+}
+
+fn unite(old: Circle, new: &Circle) -> Option<Circle> {
+    if new.is_within(&old) {
+        return Some(old);
+    }
+    Some(Circle::from([old.members(), new.members()].concat())).filter(|all| all.members().len() <= MAX_UNITED)
 }
 
 fn key(tool: &Tool, id: &Value) -> Option<(Option<String>, String)> {

@@ -116,8 +116,13 @@ fn objects_that_share_an_id_are_joined() {
         "ask private-data:attach"
     );
 
+    let crowd: Vec<_> =
+        (0..1001).map(|n| json!({"id": "f1", "shared_with": {format!("p{n}@x.example"): "r"}})).collect();
+    again.read(&Output::Json(json!({"files": crowd})), &Label::default(), Some(&mut o.objects)).unwrap();
+    assert_eq!(append(&o, "f1"), "anyone");
+
     let other_server = one_tool(json!({"type": "object"}), None, "audience = ['readers(args.id)']").unwrap();
-    let call = other_server.prepare("t", vec![("id".into(), literal("f1"))], Label::default(), false).unwrap();
+    let call = other_server.prepare("t", vec![("id".into(), literal("f2"))], Label::default(), false).unwrap();
     assert!(
         matches!(other_server.decide(&call, &o.objects), Decision::Allow(permit) if permit.audience() == ["anyone"])
     );
