@@ -8,6 +8,8 @@ mod schema;
 mod small;
 mod stubs;
 mod task;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 use std::sync::Arc;
