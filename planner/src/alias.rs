@@ -5,6 +5,7 @@
 //! one is refused.
 
 mod flow;
+mod loops;
 mod sharing;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -62,12 +63,12 @@ struct Analysis<'a> {
     exits: Exits,
     /// All that could be so at any point of the innermost `try`.
     raised: Option<Sharing>,
-    /// Each loop in progress over a dict's keys: the step that gives the dict, its variable, and the key's.
-    keyed_loops: Vec<(StepId, Var, Var)>,
+    /// Each loop in progress over a dict's keys: the step that gives the dict, and the key's variable.
+    keyed_loops: Vec<(StepId, Var)>,
     /// The temporaries that hold what is being unpacked. Each of their items is taken just once.
     unpacked: HashSet<Var>,
-    /// The variable that each temporary was read from.
-    copies: HashMap<Var, Var>,
+    /// The variable that each temporary and parameter was read from, if any.
+    copies: HashMap<Var, Option<Var>>,
     /// The `+=` steps that could meet a list with another name, where the types do not tell.
     shared: BTreeSet<StepId>,
     allowance: usize,
@@ -111,8 +112,17 @@ impl Analysis<'_> {
             Step::Scope { .. } => self.scope(id, &[]),
             Step::Try { body, handlers } => self.attempt(id, *body, handlers),
             step => {
-                let operands = step.children();
-                operands.iter().try_for_each(|&operand| self.visit(operand))?;
+                let (operands, mut viewed) = (step.children(), vec![]);
+                for &operand in &operands {
+                    match loops::view(&self.draft[operand].step) {
+                        Some(_) => self.watch(operand, &mut viewed)?,
+                        None => self.visit(operand)?,
+                    }
+                }
+                for container in viewed {
+                    self.require_current(Holder::Iterated(container), id)?;
+                    self.now.forget(Holder::Iterated(container));
+                }
                 operands.iter().try_for_each(|&operand| self.require_current(Holder::Result(operand), operand))?;
                 if self.reachable {
                     self.simple(id, step)?;
@@ -137,11 +147,10 @@ impl Analysis<'_> {
                 }
                 self.now.forget(Holder::Var(*var));
                 self.take((Holder::Result(*value), 0), (Holder::Var(*var), 0));
-                match self.draft[*value].step {
-                    Step::Apply(Op::Unpack { .. }, _) => drop(self.unpacked.insert(*var)),
-                    Step::Load(from) if self.draft.name(*var).is_none() => drop(self.copies.insert(*var, from)),
-                    _ => {}
+                if let Step::Apply(Op::Unpack { .. }, _) = self.draft[*value].step {
+                    self.unpacked.insert(*var);
                 }
+                self.copies.insert(*var, self.variable_behind(*value).filter(|_| self.draft.name(*var).is_none()));
             }
             Step::Apply(op, operands) => self.operation(id, op, operands),
             Step::Update { var, path, mutation, args } => self.mutation(id, *var, path, *mutation, args)?,
@@ -201,86 +210,6 @@ impl Analysis<'_> {
         Ok(())
     }
 
-    fn for_loop(&mut self, id: StepId, var: Var, items: StepId, body: StepId) -> Result<()> {
-        let mut containers = vec![];
-        self.watch(items, &mut containers)?;
-        let (all, outer_loops) = (Holder::Result(items), self.keyed_loops.len());
-        let to_come = Holder::Result(id);
-        if self.types.of(items).height() > 1 && self.types.variable(var).height() > 0 {
-            self.take((all, 1), (to_come, 1));
-        }
-        self.release(items)?;
-        self.note_keyed_loop(var, items, body);
-        self.repeat(body, true, |analysis| {
-            let watched = containers.iter().map(|&container| Holder::Iterated(container));
-            watched.chain([to_come]).try_for_each(|holder| analysis.require_current(holder, items))?;
-            analysis.now.forget(Holder::Var(var));
-            analysis.take((to_come, 1), (Holder::Var(var), 0));
-            Ok(())
-        })?;
-        self.keyed_loops.truncate(outer_loops);
-        containers.into_iter().for_each(|container| self.now.forget(Holder::Iterated(container)));
-        self.now.forget(to_come);
-        if self.draft.name(var).is_none() {
-            self.now.forget(Holder::Var(var));
-        }
-        Ok(())
-    }
-
-    /// Runs the step that gives a loop's items, and watches each container that CPython would read as the loop goes.
-    fn watch(&mut self, items: StepId, containers: &mut Vec<StepId>) -> Result<()> {
-        let Step::Apply(op @ (Op::Keys | Op::Values | Op::Items | Op::Enumerate | Op::Zip | Op::Reversed), operands) =
-            &self.draft[items].step
-        else {
-            self.visit(items)?;
-            self.now.forget(Holder::Iterated(items));
-            self.flow((Holder::Result(items), 0), (Holder::Iterated(items), 0));
-            containers.push(items);
-            return Ok(());
-        };
-        self.now.forget(Holder::Result(items));
-        operands.iter().try_for_each(|&operand| self.watch(operand, containers))?;
-        self.operation(items, op, operands);
-        operands.iter().try_for_each(|&operand| self.release(operand))
-    }
-
-    /// In `for key in d`, the body may set `d[key]`, which adds no key.
-    fn note_keyed_loop(&mut self, key: Var, items: StepId, body: StepId) {
-        let dict = match &self.draft[items].step {
-            Step::Apply(Op::Keys, operands) => operands.first().copied().unwrap_or(items),
-            _ => items,
-        };
-        if let Step::Load(var) = self.draft[dict].step
-            && self.types.of(dict).is("dict")
-            && !self.draft[body].footprint.changes(key)
-        {
-            self.keyed_loops.push((dict, var, key));
-        }
-    }
-
-    /// Runs a loop's body until nothing new could be so at its start.
-    fn repeat(&mut self, body: StepId, can_end: bool, begin: impl Fn(&mut Self) -> Result<()>) -> Result<()> {
-        let Some(mut start) = self.fork() else { return Ok(()) };
-        let outer = (self.exits.breaks.take(), self.exits.continues.take());
-        loop {
-            begin(self)?;
-            self.visit(body)?;
-            self.now.forget(Holder::Result(body));
-            let continued = self.exits.continues.take();
-            self.arrive(continued);
-            self.spend(start.size() + self.now.size());
-            if !self.leave().is_some_and(|end| start.join(&end)) {
-                break;
-            }
-            self.arrive(Some(start.clone()));
-        }
-        let broken = self.exits.breaks.take();
-        (self.exits.breaks, self.exits.continues) = outer;
-        self.arrive(can_end.then_some(start));
-        self.arrive(broken);
-        Ok(())
-    }
-
     fn scope(&mut self, id: StepId, args: &[StepId]) -> Result<()> {
         let Step::Scope { parameters, locals, body } = &self.draft[id].step else { return Ok(()) };
         self.spend(locals.len());
@@ -292,6 +221,8 @@ impl Analysis<'_> {
         for (&parameter, &arg) in parameters.iter().zip(args) {
             self.take((Holder::Result(arg), 0), (Holder::Var(parameter), 0));
             self.now.forget(Holder::Result(arg));
+            let kept = !self.draft[*body].footprint.changes(parameter);
+            self.copies.insert(parameter, self.variable_behind(arg).filter(|_| kept));
         }
         let outer = std::mem::replace(&mut self.exits, Exits { scope: Some(id), ..Exits::default() });
         self.pass_on(*body, id)?;

@@ -9,6 +9,9 @@ use crate::error::{CompileError, Result};
 use crate::function::Signature;
 use crate::{Footprint, Function, Literal, Mutation, Op, Step, StepId, Var};
 
+/// What a step takes from the allowance, where an entry of its footprint takes 1.
+const STEP_COST: usize = 8;
+
 /// A step, with what the compiler knows about it.
 pub(crate) struct Node {
     pub step: Step,
@@ -76,7 +79,7 @@ impl std::ops::Index<StepId> for Draft {
 
 impl Draft {
     pub fn new(source_bytes: usize, tallest: usize) -> Self {
-        let allowance = source_bytes.saturating_mul(16).saturating_add(500_000);
+        let allowance = source_bytes.saturating_mul(2 * STEP_COST).saturating_add(2_000_000);
         Self { nodes: vec![], names: vec![], at: TextRange::default(), tallest, allowance, excess: None }
     }
 
@@ -117,7 +120,7 @@ impl Draft {
         }
         let footprint =
             if self.excess.is_some() { Footprint::default() } else { Footprint::of(&step, |id| &self[id].footprint) };
-        self.spend(1 + footprint.assigns.len() + footprint.appends.len() + footprint.tools.len());
+        self.spend(STEP_COST + footprint.assigns.len() + footprint.appends.len() + footprint.tools.len());
         let acts = match &step {
             Step::Call { .. } | Step::Print(_) | Step::Follow { .. } => true,
             Step::Assign(var, _) | Step::Update { var, .. } if self.name(*var).is_some() => true,

@@ -66,7 +66,7 @@ pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) 
     const LONGEST: usize = 128;
     let comparable = known.into_iter().filter(|other| *other != name && name.len().max(other.len()) <= LONGEST);
     let scored = comparable.map(|other| (strsim::osa_distance(&name.to_lowercase(), &other.to_lowercase()), other));
-    scored.filter(|(distance, _)| *distance <= name.len().div_ceil(3) && *distance < name.len()).min().map(|(_, n)| n)
+    scored.filter(|(distance, _)| *distance <= (name.len() / 3).max(1) && *distance < name.len()).min().map(|(_, n)| n)
 }
 
 /// "Did you mean `x`? ", or nothing.

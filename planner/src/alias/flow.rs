@@ -168,7 +168,7 @@ impl Analysis<'_> {
         };
         match mutation {
             Mutation::AddAssign { .. } => self.add_assign(id, var, path, value),
-            Mutation::SetItem => {
+            Mutation::SetItem | Mutation::SetDefault => {
                 if self.changes_in_place(id, value) {
                     self.change(var, depth + 1, id);
                 }
@@ -196,20 +196,11 @@ impl Analysis<'_> {
     }
 
     fn set_item(&mut self, id: StepId, var: Var, depth: usize, key: Option<&StepId>) {
-        let key = key.and_then(|&key| self.variable_behind(key));
         for holder in self.others(var, depth) {
-            let harmless = |&(dict, looped, by): &_| {
-                depth == 0 && (Holder::Iterated(dict), looped, Some(by)) == (holder, var, key)
-            };
-            if !self.keyed_loops.iter().any(harmless) {
+            if !key.is_some_and(|&key| depth == 0 && self.is_at_key(holder, var, key)) {
                 self.outdate(holder, id);
             }
         }
-    }
-
-    fn variable_behind(&self, key: StepId) -> Option<Var> {
-        let Step::Load(var) = self.draft[key].step else { return None };
-        Some(self.copies.get(&var).copied().unwrap_or(var))
     }
 
     fn add_assign(&mut self, id: StepId, var: Var, path: &[StepId], value: StepId) {

@@ -56,6 +56,10 @@ impl Sharing {
         self.links.range(first..).copied().take_while(move |link| link.holder == holder)
     }
 
+    fn knows(&self, holder: Holder) -> bool {
+        self.links(holder).next().is_some() || self.outdated.contains_key(&holder)
+    }
+
     pub fn link(&mut self, link: Link) {
         self.links.extend([link, link.reversed()]);
     }
@@ -80,7 +84,7 @@ impl Sharing {
 
     /// Drops the results that were still in use when an exception left their steps.
     pub fn unwind_to(&mut self, start: &Self) {
-        let lives = |holder| matches!(holder, Holder::Var(_) | Holder::Raised) || start.links(holder).next().is_some();
+        let lives = |holder| matches!(holder, Holder::Var(_) | Holder::Raised) || start.knows(holder);
         self.links.retain(|link| lives(link.holder) && lives(link.other));
         self.outdated.retain(|&holder, _| lives(holder));
     }

@@ -87,8 +87,10 @@ impl<'a> Compiler<'a> {
                 return self.method(*receiver, method, &Arguments { positional: rest.to_vec(), ..args.clone() });
             }
             _ => {
-                return self
-                    .refuse(format!("`{name}` cannot be called here"), "Call a tool or a function, or use a `lambda`.");
+                return self.refuse(
+                    format!("`{name}` cannot be called here"),
+                    "Call a tool or a function, or use a `lambda`.",
+                );
             }
         };
         Ok(Term::Value(step))

@@ -32,7 +32,10 @@ impl<'a> Compiler<'a> {
                 let help = "Give the variable another name. A function cannot be held in a variable or passed to one.";
                 return self.refuse(format!("`{}` is a variable, and cannot be called", name.id), help);
             }
-            _ => return self.refuse("this cannot be called", "Call a tool or a function by its name."),
+            _ => {
+                self.term(callee)?;
+                return self.refuse("this cannot be called", "Call a tool or a function by its name.");
+            }
         };
         match meaning {
             Static::Named(name) if self.is_tool(&name) => self.tool(name, args).map(Term::Value),

@@ -243,7 +243,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn copy_schema(&mut self, shape: &Shape) -> Result<Schema> {
-        self.draft.spend(shape.schema.as_ref().map_or(0, |schema| measure(schema).0 / 16));
+        self.draft.spend(shape.schema.as_ref().map_or(0, |schema| measure(schema).0));
         self.draft.check_bounds()?;
         Ok(shape.schema.clone())
     }

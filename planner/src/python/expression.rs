@@ -139,7 +139,7 @@ impl<'a> Compiler<'a> {
             Expr::BoolOp(logic) => self.logic(logic.op, &logic.values),
             Expr::Compare(compare) => self.comparisons(compare),
             Expr::If(choice) => {
-                let test = self.value(&choice.test)?;
+                let test = self.condition(&choice.test)?;
                 let (yes, no) = (self.value(&choice.body)?, self.value(&choice.orelse)?);
                 Ok(self.draft.branch(test, yes, no))
             }

@@ -155,7 +155,7 @@ impl<'a> Compiler<'a> {
             layers.append(&mut items.layers);
             locals.append(&mut items.locals);
             for filter in &clause.ifs {
-                layers.push(Layer::If(self.value(filter)?));
+                layers.push(Layer::If(self.condition(filter)?));
             }
         }
         let (key, value) = (key.map(|key| self.value(key)).transpose()?, self.value(value)?);

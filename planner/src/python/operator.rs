@@ -37,6 +37,11 @@ impl<'a> Compiler<'a> {
         Ok(self.draft.apply(op, [left, right]))
     }
 
+    /// A value of which only the truth matters.
+    pub(super) fn condition(&mut self, expr: &'a Expr) -> Result<StepId> {
+        self.sized(expr.into())
+    }
+
     pub(super) fn unary(&mut self, unary: &'a ast::ExprUnaryOp) -> Result<StepId> {
         let op = match (unary.op, &*unary.operand) {
             (UnaryOp::USub, Expr::NumberLiteral(number)) => return self.number(&number.value, true),
@@ -45,7 +50,7 @@ impl<'a> Compiler<'a> {
             (UnaryOp::Not, _) => Op::Not,
             (UnaryOp::Invert, _) => return self.unsupported("`~`", "Use `not`, or `-n - 1`."),
         };
-        let operand = if op == Op::Not { self.sized((&*unary.operand).into())? } else { self.value(&unary.operand)? };
+        let operand = if op == Op::Not { self.condition(&unary.operand)? } else { self.value(&unary.operand)? };
         Ok(self.draft.apply(op, [operand]))
     }
 

@@ -59,7 +59,7 @@ impl<'a> Compiler<'a> {
             Stmt::Try(attempt) => self.try_statement(attempt),
             Stmt::Raise(raise) => self.raise(raise),
             Stmt::Assert(assert) => {
-                let test = self.value(&assert.test)?;
+                let test = self.condition(&assert.test)?;
                 let message = assert.msg.as_ref().map(|message| self.value(message)).transpose()?;
                 let value = self.draft.apply(Op::Exception(Exception::AssertionError), message);
                 let raise = self.draft.add(Step::Raise { kind: Some(Exception::AssertionError), value });
@@ -78,11 +78,11 @@ impl<'a> Compiler<'a> {
     }
 
     fn if_statement(&mut self, branch: &'a ast::StmtIf) -> Result<StepId> {
-        let mut arms = vec![(branch.range, self.value(&branch.test)?, self.suite(&branch.body)?)];
+        let mut arms = vec![(branch.range, self.condition(&branch.test)?, self.suite(&branch.body)?)];
         let mut last = None;
         for clause in &branch.elif_else_clauses {
             match &clause.test {
-                Some(test) => arms.push((clause.range, self.value(test)?, self.suite(&clause.body)?)),
+                Some(test) => arms.push((clause.range, self.condition(test)?, self.suite(&clause.body)?)),
                 None => last = Some(self.suite(&clause.body)?),
             }
         }
@@ -127,7 +127,7 @@ impl<'a> Compiler<'a> {
     fn while_statement(&mut self, repeat: &'a ast::StmtWhile) -> Result<StepId> {
         self.looping(&repeat.orelse, |c| {
             c.foresee(&repeat.body);
-            let test = c.value(&repeat.test)?;
+            let test = c.condition(&repeat.test)?;
             let leave = c.draft.add(Step::Break);
             let check = c.draft.branch(test, Literal::None, leave);
             let body = c.suite(&repeat.body)?;
