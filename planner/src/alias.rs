@@ -18,12 +18,7 @@ use sharing::{Holder, Sharing};
 
 /// Gives the variables that are outdated when the plan ends.
 pub(crate) fn check(draft: &mut Draft, root: StepId, types: &Types) -> Result<BTreeSet<Var>> {
-    let mutates = |node: &crate::draft::Node| match node.step {
-        Step::Update { var, .. } => types.variable(var).height() > 0,
-        Step::Assign(var, _) => node.in_place && types.variable(var).height() > 0,
-        _ => false,
-    };
-    if !draft.nodes.iter().any(mutates) {
+    if !could_change_a_shared_object(draft, types) {
         return Ok(BTreeSet::new());
     }
     let mut analysis = Analysis {
@@ -53,6 +48,21 @@ pub(crate) fn check(draft: &mut Draft, root: StepId, types: &Types) -> Result<BT
         .into_keys()
         .filter_map(|holder| if let Holder::Var(var) = holder { Some(var) } else { None })
         .collect())
+}
+
+fn could_change_a_shared_object(draft: &Draft, types: &Types) -> bool {
+    // What a comprehension fills has no other name until it is full.
+    let mut own = HashSet::new();
+    draft.nodes.iter().any(|node| match node.step {
+        Step::Update { var, .. } => types.variable(var).height() > 0 && !own.contains(&var),
+        Step::Assign(var, value) => {
+            if draft.name(var).is_none() && draft[value].step == Step::Apply(Op::List, vec![]) {
+                own.insert(var);
+            }
+            node.in_place && types.variable(var).height() > 0
+        }
+        _ => false,
+    })
 }
 
 struct Analysis<'a> {

@@ -131,7 +131,7 @@ fn a_frozen_plan_is_checked_again() {
         refusal(&frozen.replace("amount=5", "amount=6"), &OFFICE),
         "the frozen plan is damaged: its source does not match its hash"
     );
-    assert!(refusal(&frozen[..frozen.len() / 2], &OFFICE).starts_with("the frozen plan is damaged: EOF"));
+    assert!(refusal(frozen.split_at(frozen.len() / 2).0, &OFFICE).starts_with("the frozen plan is damaged: EOF"));
     assert_eq!(
         refusal("{\"bactrian_plan\": 2}", &OFFICE),
         "the frozen plan has version 2, and this Bactrian reads version 1"

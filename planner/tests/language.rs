@@ -12,7 +12,11 @@ fn refusals(file: &'static str) -> String {
     let report = |source: &str| match compile(source) {
         Ok(_) => format!("{source}\nACCEPTED\n"),
         Err(error) => {
-            format!("{source}\n  at `{}`\n  {}\n", &source[error.span()], error.to_string().replace('\n', "\n  "))
+            format!(
+                "{source}\n  at `{}`\n  {}\n",
+                source.get(error.span()).unwrap(),
+                error.to_string().replace('\n', "\n  ")
+            )
         }
     };
     plans(file).into_iter().map(report).collect::<Vec<_>>().join("\n")
@@ -59,7 +63,7 @@ fn spelling_does_not_change_the_hash() {
 fn an_error_points_into_a_file_as_it_was_saved() {
     let source = "\u{feff}x = 1\r\ny = 2\r\nprint(é)\r\n";
     let error = compile(source).unwrap_err();
-    assert_eq!((error.line(), &source[error.span()]), (3, "é"));
+    assert_eq!((error.line(), source.get(error.span()).unwrap()), (3, "é"));
 }
 
 #[test]
