@@ -154,6 +154,7 @@ impl Analysis<'_> {
             Step::Assign(var, value) => {
                 if self.changes_in_place(id, *value) {
                     self.change(*var, 0, id);
+                    self.require_current(Holder::Result(*value), *value)?;
                 }
                 self.now.forget(Holder::Var(*var));
                 self.take((Holder::Result(*value), 0), (Holder::Var(*var), 0));

@@ -10,7 +10,7 @@ pub const ALIASED: &str = include_str!("plans/aliased.txt");
 
 fn refusals(file: &'static str) -> String {
     let report = |source: &str| match compile(source) {
-        Ok(_) => format!("{source}\nACCEPTED\n"),
+        Ok(_) => panic!("accepted:\n{source}"),
         Err(error) => {
             format!(
                 "{source}\n  at `{}`\n  {}\n",

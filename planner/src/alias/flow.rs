@@ -177,6 +177,14 @@ impl Analysis<'_> {
             _ => self.change(var, depth, id),
         }
         let (source, inside) = (Holder::Result(value), (holder, level(depth + 1)));
+        if matches!(mutation, Mutation::Extend | Mutation::AddAssign { .. } | Mutation::Update) {
+            // Its items are copied first, so the argument may be the target, but it must not hold the target.
+            let holds = |link: Link| link.other_depth <= level(depth) && link.depth + level(depth) > link.other_depth;
+            if self.now.links(source).filter(|link| link.other == holder).any(holds) {
+                self.outdate(source, id);
+                self.require_current(source, value)?;
+            }
+        }
         match mutation {
             Mutation::Append | Mutation::Insert | Mutation::SetItem | Mutation::SetDefault => {
                 self.require_current(source, value)?;
