@@ -1,6 +1,6 @@
 //! The compiled graph, and the frozen file.
 
-use bactrian_planner::{Mutation, Plan, SourceLimits, Step, StepId};
+use bactrian_planner::{Mutation, Op, Plan, SourceLimits, Step, StepId};
 use bactrian_policy::Catalogue;
 use serde_json::json;
 
@@ -115,6 +115,17 @@ fn adding_to_what_may_be_a_shared_list_is_checked_when_it_runs() {
     assert_eq!(pick("a = search()\nb = a\nb += search()\nprint(a)", shared), [true]);
     assert_eq!(pick("a = search()\na += search()\nprint(a)", shared), [false]);
     assert_eq!(pick("a = search()\nb = a\nb += 1\nprint(a)", shared), [false]);
+}
+
+#[test]
+fn a_target_is_looked_up_before_its_argument_runs() {
+    let kind = |step: &Step| match step {
+        Step::Apply(Op::Index, _) => Some("index"),
+        Step::Block(steps) => (steps.len() == 2).then_some("both"),
+        Step::Update { .. } => Some("update"),
+        _ => None,
+    };
+    assert_eq!(pick("d = {}\npass\nd['k'].append(search())\nd", kind), ["index", "update", "both"]);
 }
 
 #[test]

@@ -204,7 +204,9 @@ impl<'a> Compiler<'a> {
             let message = format!("`{}` is changed twice at once", self.draft.name(var).unwrap_or_default());
             return self.refuse(message, "Compute the new value in a statement of its own first.");
         }
-        if found_early && args.iter().any(|&arg| self.draft[arg].acts) {
+        // So a missing target must fail before an argument can.
+        let could_fail = |&arg: &StepId| !matches!(self.draft[arg].step, Step::Literal(_) | Step::Load(_));
+        if !place.path.is_empty() && args.iter().any(could_fail) {
             let probe = self.read(&place);
             place.prelude.push(probe);
         }
