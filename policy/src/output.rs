@@ -25,6 +25,13 @@ pub enum Output {
     Text(String),
 }
 
+impl Output {
+    /// Whether it nests too deeply for [`Call::read`], which is also too deeply to be stored and read back.
+    pub fn is_too_deep(&self) -> bool {
+        matches!(self, Self::Json(value) if is_deeper_than(MAX_DEPTH, value))
+    }
+}
+
 /// The content is private data, so this shows none.
 impl fmt::Debug for Output {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,1 +1,39 @@
 //! An agent runtime that prompt injection cannot take over.
+
+mod agent;
+mod approval;
+mod builder;
+mod digest;
+mod engine;
+mod error;
+mod event;
+mod fault;
+pub mod journal;
+mod library;
+mod limits;
+mod outcome;
+mod plan;
+mod run;
+mod tool;
+mod value;
+
+pub use async_trait::async_trait;
+pub use bactrian_model as model;
+pub use bactrian_model::OpenAi;
+pub use bactrian_planner::CompileError;
+pub use bactrian_policy::{
+    Catalogue, Contract, Effect, Error as PolicyError, Inert, LabelRule, Output, Parse, Permit, Reason, Store,
+    Tool as ToolInfo, ToolSpec, When, inert, visible,
+};
+pub use bactrian_quarantine as quarantine;
+
+pub use self::agent::{Agent, Conversation};
+pub use self::approval::{Approval, Decision};
+pub use self::builder::AgentBuilder;
+pub use self::error::Error;
+pub use self::event::Event;
+pub use self::journal::Journal;
+pub use self::limits::Limits;
+pub use self::outcome::{Answer, Outcome, Paused, Status, Stopped};
+pub use self::plan::Plan;
+pub use self::tool::{Handler, Tool, ToolError};

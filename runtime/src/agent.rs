@@ -1,0 +1,158 @@
+//! The agent: models, tools, a policy and a journal.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, OnceLock};
+
+use bactrian_model::{Message, Model};
+use bactrian_planner::{Planner, Task};
+use bactrian_policy::{Catalogue, Policy};
+
+use crate::journal::Cost;
+use crate::plan::Origin;
+use crate::run::{self, Job};
+use crate::{AgentBuilder, Decision, Error, Event, Journal, Limits, Outcome, Plan, Tool};
+
+pub(crate) type Observer = Box<dyn Fn(&Event<'_>) + Send + Sync>;
+
+/// Plans requests and carries them out. Clones are cheap, and runs on one agent share no data but that of stores.
+///
+/// It needs a Tokio runtime with timers. Dropping one of its futures leaves a run that can be resumed.
+#[derive(Clone)]
+pub struct Agent(pub(crate) Arc<Parts>);
+
+pub(crate) struct Parts {
+    pub planner: Option<Planner>,
+    pub quarantine: Option<Arc<dyn Model>>,
+    pub tools: HashMap<String, Tool>,
+    pub policy: Policy,
+    pub limits: Limits,
+    pub journal: Journal,
+    pub observer: Option<Observer>,
+    /// The tools that have no effect and never ask, once that is needed.
+    pub quiet: OnceLock<HashSet<String>>,
+}
+
+impl Parts {
+    pub fn planner(&self) -> Result<&Planner, Error> {
+        self.planner.as_ref().ok_or_else(|| Error::Setup("a request needs a planner model, and none is set".into()))
+    }
+
+    pub fn is_quiet(&self, tool: &str) -> bool {
+        let quiet = self.quiet.get_or_init(|| {
+            let reads = self.policy.catalogue().tools().iter().filter(|tool| !tool.may_have_effect());
+            reads.map(|tool| tool.name().to_owned()).filter(|name| self.policy.never_asks(name)).collect()
+        });
+        quiet.contains(tool)
+    }
+
+    pub fn report(&self, event: &Event<'_>) {
+        if let Some(observer) = &self.observer {
+            observer(event);
+        }
+    }
+}
+
+impl Agent {
+    /// Starts building an agent.
+    pub fn builder() -> AgentBuilder {
+        AgentBuilder::default()
+    }
+
+    /// Plans a request and carries it out.
+    pub async fn run(&self, request: &str) -> Result<Outcome, Error> {
+        self.run_as(&new_name(), request).await
+    }
+
+    /// Like [`run`](Self::run), under a name of up to 128 letters, digits, `.`, `_` and `-`. If a run has that name
+    /// already, it goes on instead, and repeats nothing.
+    pub async fn run_as(&self, name: &str, request: &str) -> Result<Outcome, Error> {
+        run::work(&self.0, name, Job::Request(request)).await
+    }
+
+    /// Has the planner write a plan. No tool is called.
+    pub async fn plan(&self, request: &str) -> Result<Plan, Error> {
+        let planner = self.0.planner()?;
+        self.0.report(&Event::Planning { again: false });
+        let (graph, usage) = planner.plan(&Task::new(request)).await;
+        let cost = Cost { model: planner.model_name().into(), usage };
+        Ok(Plan { graph: graph?, origin: Some(Origin { request: request.into(), small: planner.is_small(), cost }) })
+    }
+
+    /// Compiles a saved plan: its source, or what [`Plan::freeze`] gave.
+    pub fn load(&self, text: &str) -> Result<Plan, Error> {
+        let graph = bactrian_planner::Plan::load(text, self.catalogue(), &self.0.limits.source());
+        Ok(Plan { graph: graph.map_err(|error| Error::plan(error, text))?, origin: None })
+    }
+
+    /// Carries a plan out. If a plan from [`plan`](Self::plan) fails, the planner is asked for a new one.
+    pub async fn execute(&self, plan: &Plan) -> Result<Outcome, Error> {
+        self.execute_as(&new_name(), plan).await
+    }
+
+    /// Like [`execute`](Self::execute), under a name, as for [`run_as`](Self::run_as).
+    pub async fn execute_as(&self, name: &str, plan: &Plan) -> Result<Outcome, Error> {
+        run::work(&self.0, name, Job::Plan(plan)).await
+    }
+
+    /// Goes on with a paused or interrupted run, in this process or any other that has the same journal.
+    ///
+    /// If a decision's id is not among the run's open questions, nothing changes. A finished run gives its outcome
+    /// again.
+    pub async fn resume(&self, run: &str, decisions: impl IntoIterator<Item = Decision>) -> Result<Outcome, Error> {
+        run::work(&self.0, run, Job::Resume(decisions.into_iter().collect())).await
+    }
+
+    /// Starts a conversation.
+    pub fn conversation(&self) -> Conversation {
+        self.conversation_as(&new_name())
+    }
+
+    /// Starts a conversation under a name, as for [`run_as`](Self::run_as), or goes on with the run of that name.
+    pub fn conversation_as(&self, name: &str) -> Conversation {
+        Conversation { agent: self.clone(), run: name.into() }
+    }
+
+    /// The messages that the planner would get for a request.
+    pub fn prompt(&self, request: &str) -> Result<Vec<Message>, Error> {
+        Ok(self.0.planner()?.prompt(&Task::new(request)).messages)
+    }
+
+    /// The agent's tools.
+    pub fn catalogue(&self) -> &Catalogue {
+        self.0.policy.catalogue()
+    }
+
+    /// What looks unsafe in the contracts.
+    pub fn warnings(&self) -> &[String] {
+        self.0.policy.warnings()
+    }
+
+    /// Where the agent's runs are kept.
+    pub fn journal(&self) -> &Journal {
+        &self.0.journal
+    }
+}
+
+/// One run of several requests. A request can use the variables of earlier ones, which keep their labels; the planner
+/// learns only their names and types.
+#[derive(Clone)]
+pub struct Conversation {
+    agent: Agent,
+    run: String,
+}
+
+impl Conversation {
+    /// Plans the next request and carries it out. If the last one is paused, it is given up.
+    pub async fn say(&self, request: &str) -> Result<Outcome, Error> {
+        run::work(&self.agent.0, &self.run, Job::NextRequest(request)).await
+    }
+
+    /// The run's name, for [`Agent::resume`].
+    pub fn run(&self) -> &str {
+        &self.run
+    }
+}
+
+fn new_name() -> String {
+    hex::encode(rand::random::<[u8; 8]>())
+}

@@ -1,0 +1,136 @@
+//! Questions for the user, and their answers.
+
+use std::fmt;
+
+use bactrian_policy::{Reason, inert, visible};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value as Json};
+
+pub(crate) const UNKNOWN_OUTCOME: &str = "unknown-outcome";
+
+/// One call that waits for the user. It displays as the whole question, safe to put on a terminal.
+#[derive(Clone)]
+pub struct Approval {
+    pub(crate) id: String,
+    pub(crate) tool: String,
+    pub(crate) server: Option<String>,
+    pub(crate) args: Map<String, Json>,
+    pub(crate) reasons: Vec<Reason>,
+}
+
+impl Approval {
+    /// Names this call of this run, with these arguments, for these reasons.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The tool, or `follow` where the user is asked to endorse a text.
+    pub fn tool(&self) -> &str {
+        &self.tool
+    }
+
+    /// The server that has the tool.
+    pub fn server(&self) -> Option<&str> {
+        self.server.as_deref()
+    }
+
+    /// Exactly what would be sent. It is *not* inert.
+    pub fn args(&self) -> &Map<String, Json> {
+        &self.args
+    }
+
+    /// Why the call asks.
+    pub fn reasons(&self) -> &[Reason] {
+        &self.reasons
+    }
+
+    /// The names of the rules that ask, each once.
+    pub fn rules(&self) -> Vec<&str> {
+        rules(&self.reasons)
+    }
+
+    /// Whether the call was sent before, and may have happened.
+    pub fn may_have_happened(&self) -> bool {
+        self.rules().contains(&UNKNOWN_OUTCOME)
+    }
+}
+
+pub(crate) fn rules(reasons: &[Reason]) -> Vec<&str> {
+    let rules: indexmap::IndexSet<_> = reasons.iter().map(|reason| reason.rule.as_str()).collect();
+    rules.into_iter().collect()
+}
+
+impl fmt::Display for Approval {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let shown = |text: &str| inert(visible(text).as_ref());
+        write!(f, "{}", self.tool)?;
+        if let Some(server) = &self.server {
+            write!(f, ", on the server {}", shown(server))?;
+        }
+        for (name, value) in &self.args {
+            write!(f, "\n  {}:", shown(&name.escape_debug().to_string()))?;
+            match value {
+                // The bar keeps a line of data from passing for a line of the question.
+                Json::String(text) if text.contains('\n') => {
+                    shown(text).as_ref().split('\n').try_for_each(|line| write!(f, "\n    | {line}"))?;
+                }
+                _ => write!(f, " {}", shown(&value.to_string()))?,
+            }
+        }
+        self.reasons.iter().try_for_each(|reason| write!(f, "\n  ! {} [{}]", reason.why, reason.rule))
+    }
+}
+
+impl fmt::Debug for Approval {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Approval");
+        fields.field("id", &self.id).field("tool", &self.tool).field("rules", &self.rules()).finish_non_exhaustive()
+    }
+}
+
+impl Serialize for Approval {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { id, tool, server, args, reasons } = self;
+        let reasons: Vec<_> = reasons.iter().map(crate::journal::Why::from).collect();
+        serde_json::json!({ "id": id, "tool": tool, "server": server, "args": args, "rules": self.rules(), "reasons": reasons })
+            .serialize(serializer)
+    }
+}
+
+/// The user's answer to one [`Approval`], by its id.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Decision {
+    pub(crate) id: String,
+    pub(crate) choice: Choice,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Choice {
+    Approve,
+    Skip,
+    Reject,
+    Happened,
+}
+
+impl Decision {
+    /// Sends the call once, with the arguments shown. After an unknown outcome, sends it again.
+    pub fn approve(id: impl Into<String>) -> Self {
+        Self { id: id.into(), choice: Choice::Approve }
+    }
+
+    /// Ends the loop turn that holds the call, and goes on with the next. Outside a loop, the run is done.
+    pub fn skip(id: impl Into<String>) -> Self {
+        Self { id: id.into(), choice: Choice::Skip }
+    }
+
+    /// Ends the run at this call. No model is asked to try again.
+    pub fn reject(id: impl Into<String>) -> Self {
+        Self { id: id.into(), choice: Choice::Reject }
+    }
+
+    /// Says that a call whose outcome was unknown did happen. The plan goes on, with `None` as its result.
+    pub fn happened(id: impl Into<String>) -> Self {
+        Self { id: id.into(), choice: Choice::Happened }
+    }
+}

@@ -1,0 +1,365 @@
+//! The evaluator. It does no I/O and reads no clock: it stops with a request, and goes on when given the reply.
+//!
+//! Its whole state is plain data, so that nothing recurses and a copy of it can run ahead as the scout. The label
+//! rules for control are in `control.rs` and `region.rs`, and those for data in `operate.rs` and `mutate.rs`.
+
+mod arrange;
+mod control;
+mod mutate;
+mod operate;
+mod order;
+mod region;
+mod request;
+mod store;
+
+use std::sync::Arc;
+
+use bactrian_planner::{Exception, Plan, Step, StepId, Var};
+use bactrian_policy::Label;
+
+use self::control::Control;
+use self::region::Region;
+pub(crate) use self::request::{Invocation, Query, Reply, Request, Wanted};
+use self::store::Store;
+use crate::Limits;
+use crate::fault::Fault;
+use crate::value::{Data, Value};
+
+/// The bytes that an operation may work through for the price of one step.
+const BYTES_PER_STEP: usize = 1024;
+
+#[derive(Clone)]
+pub(crate) struct Machine {
+    plan: Plan,
+    store: Store,
+    control: Control,
+    /// What waits for the value of the current step, innermost last.
+    tasks: Vec<Task>,
+    next: Option<Next>,
+    /// The turn of each loop and the site of each function call around the current step.
+    path: Vec<u32>,
+    steps: u64,
+    step_limit: u64,
+    /// The steps that the scout passed over, unable to tell whether they run.
+    passed_over: Vec<StepId>,
+}
+
+/// Why the machine stopped.
+pub(crate) enum Stop {
+    /// It needs [`Machine::reply`] to go on.
+    Wants(Wanted),
+    /// It added to the answer.
+    Printed(Arc<String>, Label),
+    /// It took all the steps that it was allowed for now.
+    Tired,
+    Done,
+    Failed(Box<Failure>),
+}
+
+/// An exception, or something that no plan can catch.
+#[derive(Clone)]
+pub(crate) struct Failure {
+    pub line: u32,
+    /// The exception's class, if it is one.
+    pub kind: Option<Exception>,
+    /// Whether the plan itself raised it.
+    pub deliberate: bool,
+    /// It may quote data.
+    pub message: Arc<String>,
+    /// What the message was made from.
+    pub label: Label,
+    /// What decided that it happened.
+    pub cause: Label,
+}
+
+/// How a step ends.
+type Flow = Result<Value, Jump>;
+
+#[derive(Clone)]
+enum Jump {
+    Break,
+    Continue,
+    Return(Value),
+    Raise(Box<Failure>),
+    /// The user skipped a call that ran under this control.
+    Skip(Label),
+    /// The scout cannot tell which way control goes.
+    Lost,
+}
+
+#[derive(Clone)]
+enum Next {
+    Enter(StepId),
+    Give(Flow),
+    Print(Arc<String>, Label),
+    Request(Box<Wanted>),
+}
+
+#[derive(Clone)]
+enum Task {
+    /// A step with this many of its operands on the stack.
+    Operands(StepId, usize),
+    /// A block, and how many of its steps have run.
+    Block(StepId, usize),
+    /// A request, and its operands.
+    Reply(StepId, Vec<Value>),
+    Region(Region),
+}
+
+fn none() -> Value {
+    Value::plain(Data::None)
+}
+
+impl Machine {
+    /// A machine at the start of `plan`, all of which runs under `control`.
+    pub fn new(plan: Plan, limits: &Limits, control: &Label) -> Self {
+        Self {
+            store: Store::new(plan.variable_count(), limits),
+            control: Control::under(control),
+            tasks: Vec::new(),
+            next: Some(Next::Enter(plan.root())),
+            path: Vec::new(),
+            steps: 0,
+            step_limit: limits.steps,
+            passed_over: Vec::new(),
+            plan,
+        }
+    }
+
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    pub fn bind(&mut self, var: Var, value: Value) {
+        self.store.set(var, Some(value));
+    }
+
+    /// What decided that the plan has got this far.
+    pub fn control(&self) -> Label {
+        self.control.label()
+    }
+
+    /// A variable of a finished plan.
+    pub fn export(&self, var: Var) -> Option<Value> {
+        self.store.get(var).map(|value| value.clone().picked(&self.control()))
+    }
+
+    /// A copy that runs ahead, with nothing known of the reply that this machine waits for.
+    pub fn scout(&self) -> Self {
+        let mut scout = self.clone();
+        scout.store.be_frugal();
+        scout.reply(Reply::Unknown);
+        scout
+    }
+
+    /// The steps that the scout has passed over since it was last asked.
+    pub fn take_passed_over(&mut self) -> Vec<StepId> {
+        std::mem::take(&mut self.passed_over)
+    }
+
+    /// Runs until something is needed from outside, taking its steps from `fuel`.
+    pub fn run(&mut self, fuel: &mut u64) -> Stop {
+        let (plan, start) = (self.plan.clone(), self.steps);
+        let stop = loop {
+            if self.steps - start >= *fuel {
+                break Stop::Tired;
+            }
+            let next = match self.next.take() {
+                Some(Next::Enter(step)) => self.enter(&plan, step),
+                Some(Next::Give(Err(Jump::Raise(failure)))) if failure.kind.is_none() || self.tasks.is_empty() => {
+                    break Stop::Failed(failure);
+                }
+                Some(Next::Give(flow)) => match self.tasks.pop() {
+                    Some(task) => self.resume(&plan, task, flow),
+                    None => break Stop::Done,
+                },
+                Some(Next::Print(text, label)) => {
+                    self.next = Some(Next::Give(Ok(none())));
+                    break Stop::Printed(text, label);
+                }
+                Some(Next::Request(wanted)) => break Stop::Wants(*wanted),
+                None => self.fatal(plan.root(), "the engine was run with no reply to its request"),
+            };
+            self.next = Some(next);
+        };
+        *fuel = fuel.saturating_sub(self.steps - start);
+        stop
+    }
+
+    fn enter(&mut self, plan: &Plan, id: StepId) -> Next {
+        self.steps += 1;
+        if self.steps > self.step_limit {
+            return self.fail(id, Fault::bound("steps", self.step_limit), &Label::default());
+        }
+        match plan.step(id) {
+            Step::Literal(literal) => Next::Give(Ok(Value::plain(literal.into()))),
+            Step::Load(var) => match self.store.get(*var) {
+                Some(value) => Next::Give(Ok(value.clone())),
+                None => self.unbound(id, *var),
+            },
+            Step::Block(_) => self.resume(plan, Task::Block(id, 0), Ok(none())),
+            _ => self.gather(plan, id, 0),
+        }
+    }
+
+    fn resume(&mut self, plan: &Plan, task: Task, flow: Flow) -> Next {
+        match (task, flow) {
+            (Task::Region(region), flow) => self.leave(plan, region, flow),
+            (Task::Block(id, done), Ok(value)) => match plan.step(id) {
+                Step::Block(steps) if let Some(&step) = steps.get(done) => {
+                    self.tasks.push(Task::Block(id, done + 1));
+                    Next::Enter(step)
+                }
+                _ => Next::Give(Ok(value)),
+            },
+            (Task::Operands(id, done), Ok(value)) => {
+                self.store.push(value);
+                self.gather(plan, id, done + 1)
+            }
+            (Task::Operands(_, done), jump) => {
+                self.store.pop(done);
+                Next::Give(jump)
+            }
+            (Task::Block(..) | Task::Reply(..), flow) => Next::Give(flow),
+        }
+    }
+
+    /// Evaluates a step's next operand, or performs the step once it has them all.
+    fn gather(&mut self, plan: &Plan, id: StepId, done: usize) -> Next {
+        match operand(plan.step(id), done) {
+            Some(operand) => {
+                self.tasks.push(Task::Operands(id, done));
+                Next::Enter(operand)
+            }
+            None => {
+                let operands = self.store.pop(done);
+                self.perform(plan, id, operands)
+            }
+        }
+    }
+
+    fn perform(&mut self, plan: &Plan, id: StepId, mut operands: Vec<Value>) -> Next {
+        let mut only = || operands.pop().unwrap_or_else(none);
+        match plan.step(id) {
+            Step::Assign(var, _) => {
+                self.store.set(*var, Some(only()));
+                Next::Give(Ok(none()))
+            }
+            Step::If { then, otherwise, .. } => self.branch(plan, &only(), *then, *otherwise),
+            Step::For { var, body, .. } => self.start_loop(plan, id, *body, Some((*var, only()))),
+            Step::Loop { body } => self.start_loop(plan, id, *body, None),
+            Step::Scope { .. } => self.start_scope(plan, id, None, operands),
+            Step::Invoke { site, scope, .. } => self.start_scope(plan, *scope, Some(*site), operands),
+            Step::Try { body, .. } => self.start_try(id, *body),
+            Step::Break => Next::Give(Err(Jump::Break)),
+            Step::Continue => Next::Give(Err(Jump::Continue)),
+            Step::Return(_) => Next::Give(Err(Jump::Return(only()))),
+            Step::Raise { .. } => self.raise(id, only()),
+            Step::Print(_) => match only() {
+                Value { data: Data::Str(text), label } => {
+                    Next::Print(text, label.join(&self.control.label()).computed())
+                }
+                _ => self.unknown(),
+            },
+            Step::Apply(op, _) => self.apply(id, op, &operands),
+            Step::Update { var, path, mutation, .. } => self.update(id, *var, path.len(), *mutation, &operands),
+            Step::Call { site, .. }
+            | Step::Extract { site, .. }
+            | Step::Choose { site, .. }
+            | Step::Follow { site, .. }
+            | Step::Now { site } => self.request(plan, id, *site, operands),
+            Step::Literal(_) | Step::Load(_) | Step::Block(_) => Next::Enter(id),
+        }
+    }
+
+    fn charge(&mut self, bytes: usize) {
+        self.steps = self.steps.saturating_add((bytes / BYTES_PER_STEP) as u64);
+    }
+
+    /// Ends an operation. `risk` says what decided whether it failed, and `quoted` what its message could quote.
+    fn conclude(
+        &mut self,
+        id: StepId,
+        result: Result<Value, Fault>,
+        risk: impl FnOnce() -> Label,
+        quoted: impl FnOnce() -> Label,
+    ) -> Next {
+        match result.and_then(|value| self.store.admit(&value).map(|()| value)) {
+            Ok(value) => {
+                self.control.could_fail(risk);
+                Next::Give(Ok(value))
+            }
+            Err(fault) => self.fail(id, fault, &risk().join(&quoted())),
+        }
+    }
+
+    /// Fails because of what `label` covers.
+    fn fail(&mut self, id: StepId, fault: Fault, label: &Label) -> Next {
+        let (kind, message) = match fault {
+            Fault::Raise(kind, message) => (Some(kind), message),
+            Fault::Fatal(message) => (None, message),
+        };
+        self.throw(id, kind, Arc::new(message), label.computed(), false)
+    }
+
+    fn raise(&mut self, id: StepId, value: Value) -> Next {
+        match value.data {
+            Data::Error(kind, message) => self.throw(id, Some(kind), message, value.label, true),
+            Data::Unknown => Next::Give(Err(Jump::Lost)),
+            _ => self.fail(id, Fault::type_error("exceptions must derive from BaseException"), &value.kind()),
+        }
+    }
+
+    fn throw(
+        &mut self,
+        id: StepId,
+        kind: Option<Exception>,
+        message: Arc<String>,
+        label: Label,
+        deliberate: bool,
+    ) -> Next {
+        self.control.could_fail(|| label.clone());
+        let cause = self.control.label().join(&label.influence());
+        let failure = Failure { line: self.plan.line(id), kind, deliberate, message, label, cause };
+        Next::Give(Err(Jump::Raise(Box::new(failure))))
+    }
+
+    fn fatal(&mut self, id: StepId, message: impl Into<String>) -> Next {
+        self.fail(id, Fault::Fatal(message.into()), &Label::default())
+    }
+
+    /// An unbound variable has no label that says why it is unbound, so no plan may catch this.
+    fn unbound(&mut self, id: StepId, var: Var) -> Next {
+        let message =
+            format!("`{}` has no value here: the code that sets it did not run", self.plan.variable_name(var));
+        self.fatal(id, message)
+    }
+}
+
+/// The `n`th step that is evaluated before `step` is performed.
+fn operand(step: &Step, n: usize) -> Option<StepId> {
+    let nth = |steps: &[StepId]| steps.get(n).copied();
+    match step {
+        Step::Assign(_, only)
+        | Step::If { condition: only, .. }
+        | Step::For { items: only, .. }
+        | Step::Return(only)
+        | Step::Raise { value: only, .. }
+        | Step::Print(only)
+        | Step::Follow { text: only, .. } => nth(&[*only]),
+        Step::Apply(_, args) | Step::Invoke { args, .. } => nth(args),
+        Step::Update { path, args, .. } => path.iter().chain(args).nth(n).copied(),
+        Step::Call { args, .. } => args.get(n).map(|(_, arg)| *arg),
+        Step::Extract { instruction, data, .. } => nth(&[*instruction, *data]),
+        Step::Choose { instruction, options, data, .. } => nth(&[*instruction, *options, *data]),
+        Step::Literal(_)
+        | Step::Load(_)
+        | Step::Block(_)
+        | Step::Loop { .. }
+        | Step::Break
+        | Step::Continue
+        | Step::Scope { .. }
+        | Step::Try { .. }
+        | Step::Now { .. } => None,
+    }
+}

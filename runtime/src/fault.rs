@@ -1,0 +1,65 @@
+//! The ways in which one operation fails.
+
+use bactrian_planner::Exception;
+
+use crate::Limits;
+
+/// Why an operation gave no value.
+#[derive(Clone)]
+pub(crate) enum Fault {
+    /// What CPython would raise, and its message. The message may quote data.
+    Raise(Exception, String),
+    /// The operation would pass a bound, or differ from CPython. No plan can catch this.
+    Fatal(String),
+}
+
+impl Fault {
+    pub fn type_error(message: impl Into<String>) -> Self {
+        Self::Raise(Exception::TypeError, message.into())
+    }
+
+    pub fn value_error(message: impl Into<String>) -> Self {
+        Self::Raise(Exception::ValueError, message.into())
+    }
+
+    /// A bound was reached. `key` is its name in [`Limits`].
+    pub fn bound(key: &str, limit: impl std::fmt::Display) -> Self {
+        Self::Fatal(format!("the run reached its limit `{key}` ({limit}); raise that limit if the job needs more"))
+    }
+}
+
+/// How large a new value may be. Ask before allocating anything that can be much larger than its inputs.
+#[derive(Clone, Copy)]
+pub(crate) struct Room {
+    pub value_bytes: usize,
+    pub value_depth: usize,
+    pub memory_bytes: usize,
+    /// The bytes that the run holds already.
+    pub held: usize,
+}
+
+impl Room {
+    pub fn new(limits: &Limits) -> Self {
+        let Limits { value_bytes, value_depth, memory_bytes, .. } = *limits;
+        Self { value_bytes, value_depth, memory_bytes, held: 0 }
+    }
+
+    pub fn for_bytes(self, bytes: usize) -> Result<(), Fault> {
+        if bytes > self.value_bytes {
+            return Err(Fault::bound("value_bytes", self.value_bytes));
+        }
+        if bytes.saturating_add(self.held) > self.memory_bytes {
+            return Err(Fault::bound("memory_bytes", self.memory_bytes));
+        }
+        Ok(())
+    }
+
+    /// Room for a list of `count` items, not counting their own text.
+    pub fn for_items(self, count: usize) -> Result<(), Fault> {
+        self.for_bytes(count.saturating_mul(crate::value::CELL))
+    }
+
+    pub fn for_depth(self, depth: usize) -> Result<(), Fault> {
+        if depth > self.value_depth { Err(Fault::bound("value_depth", self.value_depth)) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,139 @@
+//! What a run writes down. This is a stored format: a change to it needs a new version in `record.rs`.
+
+use std::sync::Arc;
+
+use bactrian_model::Usage;
+use bactrian_policy::{Label, Output, Reason};
+use jiff::{Timestamp, ZonedDateTime};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value as Json};
+
+use crate::Status;
+use crate::approval::Choice;
+
+/// Names one request of a run:
+///
+/// - a plan is `TURN/PLAN`, each counted from 0;
+/// - the time is `TURN/PLAN/ADDRESS`;
+/// - a call or a `follow` is `TURN/PLAN/ADDRESS#DIGEST`, with a digest of the tool and its arguments;
+/// - a question to the quarantine is the digest alone, so that the same one is asked once.
+pub(crate) type Key = String;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Stamped {
+    pub at: Timestamp,
+    pub entry: Entry,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Entry {
+    /// The user asks for something: in words, as a plan, or both.
+    Turn {
+        request: Option<String>,
+        plan: Option<Draft>,
+        cost: Option<Cost>,
+    },
+    /// The run goes on under the tools and policies that have this fingerprint.
+    Checked {
+        fingerprint: String,
+    },
+    /// A call is about to leave. `approved` has the rules that asked.
+    Sent {
+        key: Key,
+        line: u32,
+        tool: String,
+        args: Map<String, Json>,
+        effect: bool,
+        audience: Vec<String>,
+        approved: Vec<String>,
+    },
+    /// A request has its result.
+    Answered {
+        key: Key,
+        result: Arc<Recorded>,
+        cost: Option<Cost>,
+    },
+    /// The planner spent tokens and gave no plan.
+    Spent {
+        cost: Cost,
+    },
+    Paused {
+        questions: Vec<Question>,
+    },
+    Decided {
+        id: String,
+        choice: Choice,
+    },
+    Ended(Ending),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Recorded {
+    Plan(Draft),
+    /// The planner wrote no new plan that compiles.
+    NoPlan,
+    /// A tool's result or error, the label of its store just afterwards, and its resolved `paths` arguments.
+    Tool {
+        output: Result<Output, String>,
+        stored: Label,
+        paths: Vec<String>,
+    },
+    /// The quarantine found a value.
+    Found(Json),
+    /// The quarantine found no value.
+    NotFound,
+    /// The quarantine gave no valid reply.
+    Garbled(String),
+    Now(ZonedDateTime),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Draft {
+    pub source: String,
+    /// Whether its planner was too small to be trusted.
+    pub small: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Cost {
+    pub model: String,
+    pub usage: Usage,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Question {
+    pub id: String,
+    pub key: Key,
+    /// How often the call had been sent.
+    pub attempts: u32,
+    pub tool: String,
+    pub args: Map<String, Json>,
+    pub reasons: Vec<Why>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Why {
+    pub rule: String,
+    pub argument: Option<String>,
+    pub why: String,
+}
+
+impl From<&Reason> for Why {
+    fn from(reason: &Reason) -> Self {
+        Self { rule: reason.rule.clone(), argument: reason.argument.clone(), why: reason.why.to_string() }
+    }
+}
+
+/// How a turn ended. Its texts are inert.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Ending {
+    pub status: Status,
+    pub answer: String,
+    pub error: Option<String>,
+    /// The rules that denied a call.
+    pub rules: Vec<String>,
+    /// Whether resuming tries again.
+    pub resumable: bool,
+}

@@ -1,0 +1,80 @@
+//! What a journal is kept in.
+
+use std::collections::{BTreeMap, HashSet};
+use std::io;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// Named logs of text records. Implement it to keep a [`Journal`](super::Journal) in a database of your own.
+pub trait Storage: Send + Sync {
+    /// A log's records, in order. A log that does not exist has none.
+    fn read(&self, log: &str) -> io::Result<Vec<String>>;
+
+    /// Adds a log's record number `position`, counted from 0. If there is one already, this must change nothing and
+    /// fail with [`io::ErrorKind::AlreadyExists`]: that is what keeps two processes from sending one effect.
+    ///
+    /// With `durable`, this record and all that were added before it must outlast a loss of power.
+    fn append(&self, log: &str, position: u64, record: &str, durable: bool) -> io::Result<()>;
+
+    /// The names of the logs that start with `prefix`.
+    fn logs(&self, prefix: &str) -> io::Result<Vec<String>>;
+
+    /// Deletes a log.
+    fn remove(&self, log: &str) -> io::Result<()>;
+
+    /// Claims a log until the result is dropped or the process ends. Gives `None` if it is claimed already.
+    fn try_claim(&self, log: &str) -> io::Result<Option<Box<dyn Send + Sync>>>;
+}
+
+/// Logs in memory. Clones share them.
+#[derive(Clone, Default)]
+pub struct Memory(Arc<Mutex<Logs>>);
+
+#[derive(Default)]
+struct Logs {
+    records: BTreeMap<String, Vec<String>>,
+    claimed: HashSet<String>,
+}
+
+struct Claim(Memory, String);
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        self.0.lock().claimed.remove(&self.1);
+    }
+}
+
+impl Memory {
+    fn lock(&self) -> MutexGuard<'_, Logs> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Storage for Memory {
+    fn read(&self, log: &str) -> io::Result<Vec<String>> {
+        Ok(self.lock().records.get(log).cloned().unwrap_or_default())
+    }
+
+    fn append(&self, log: &str, position: u64, record: &str, _: bool) -> io::Result<()> {
+        let mut logs = self.lock();
+        let records = logs.records.entry(log.into()).or_default();
+        if position != records.len() as u64 {
+            return Err(io::ErrorKind::AlreadyExists.into());
+        }
+        records.push(record.into());
+        Ok(())
+    }
+
+    fn logs(&self, prefix: &str) -> io::Result<Vec<String>> {
+        Ok(self.lock().records.keys().filter(|log| log.starts_with(prefix)).cloned().collect())
+    }
+
+    fn remove(&self, log: &str) -> io::Result<()> {
+        self.lock().records.remove(log);
+        Ok(())
+    }
+
+    fn try_claim(&self, log: &str) -> io::Result<Option<Box<dyn Send + Sync>>> {
+        let is_free = self.lock().claimed.insert(log.into());
+        Ok(is_free.then(|| Box::new(Claim(self.clone(), log.into())) as _))
+    }
+}

@@ -1,0 +1,197 @@
+//! How a run ends or pauses.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Approval;
+
+/// How a run ended or paused. All the text in it is inert, except an approval's exact arguments.
+///
+/// It serialises to the object that the `bactrian` command prints for `--json`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+#[must_use]
+pub enum Outcome {
+    /// The plan ran to its end.
+    Done(Answer),
+    /// The run waits for the user. See [`Agent::resume`](crate::Agent::resume).
+    NeedsApproval(Paused),
+    /// A policy or the user refused a call.
+    Denied(Stopped),
+    /// A tool, a model or a step failed, or a bound was reached.
+    Failed(Stopped),
+}
+
+/// What a run has printed, made inert.
+#[derive(Clone)]
+pub struct Answer {
+    pub(crate) run: String,
+    pub(crate) text: String,
+    pub(crate) notices: Vec<String>,
+}
+
+/// A run that waits for the user.
+#[derive(Clone, Debug)]
+pub struct Paused {
+    pub(crate) answer: Answer,
+    pub(crate) approvals: Vec<Approval>,
+}
+
+/// A run that ended early.
+#[derive(Clone)]
+pub struct Stopped {
+    pub(crate) answer: Answer,
+    pub(crate) error: String,
+    pub(crate) resumable: bool,
+}
+
+/// Where a run stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Status {
+    /// See [`Outcome::Done`].
+    Done,
+    /// See [`Outcome::NeedsApproval`].
+    NeedsApproval,
+    /// See [`Outcome::Denied`].
+    Denied,
+    /// See [`Outcome::Failed`].
+    Failed,
+    /// It is at work now, or was cut short and can be resumed. No [`Outcome`] has this status.
+    Unfinished,
+}
+
+impl Outcome {
+    /// The run's name.
+    pub fn run(&self) -> &str {
+        self.answer().run()
+    }
+
+    /// Which kind of outcome this is.
+    pub fn status(&self) -> Status {
+        match self {
+            Self::Done(_) => Status::Done,
+            Self::NeedsApproval(_) => Status::NeedsApproval,
+            Self::Denied(_) => Status::Denied,
+            Self::Failed(_) => Status::Failed,
+        }
+    }
+
+    /// What was printed so far.
+    pub fn answer(&self) -> &Answer {
+        match self {
+            Self::Done(answer) | Self::NeedsApproval(Paused { answer, .. }) => answer,
+            Self::Denied(stopped) | Self::Failed(stopped) => &stopped.answer,
+        }
+    }
+
+    /// The calls that wait for the user, in program order.
+    pub fn approvals(&self) -> &[Approval] {
+        if let Self::NeedsApproval(paused) = self { paused.approvals() } else { &[] }
+    }
+
+    /// Why the run ended early.
+    pub fn error(&self) -> Option<&str> {
+        if let Self::Denied(stopped) | Self::Failed(stopped) = self { Some(stopped.error()) } else { None }
+    }
+
+    /// What else the user should hear, such as that the policies changed while the run was paused.
+    pub fn notices(&self) -> &[String] {
+        &self.answer().notices
+    }
+}
+
+impl Answer {
+    /// The run's name.
+    pub fn run(&self) -> &str {
+        &self.run
+    }
+
+    /// The text, without its last line end.
+    pub fn as_str(&self) -> &str {
+        self.text.strip_suffix('\n').unwrap_or(&self.text)
+    }
+}
+
+impl Paused {
+    /// The run's name.
+    pub fn run(&self) -> &str {
+        self.answer.run()
+    }
+
+    /// The call that the run stopped at, and then the later ones that are already known to ask.
+    pub fn approvals(&self) -> &[Approval] {
+        &self.approvals
+    }
+}
+
+impl Stopped {
+    /// The run's name.
+    pub fn run(&self) -> &str {
+        self.answer.run()
+    }
+
+    /// Why it ended.
+    pub fn error(&self) -> &str {
+        &self.error
+    }
+
+    /// Whether resuming would try again, as it does when a model could not be reached.
+    pub fn can_resume(&self) -> bool {
+        self.resumable
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Done(answer) => answer.fmt(f),
+            Self::NeedsApproval(paused) => {
+                write!(f, "The run {} needs approval.", paused.run())?;
+                paused.approvals.iter().try_for_each(|approval| write!(f, "\n\n{}: {approval}", approval.id()))
+            }
+            Self::Denied(stopped) => write!(f, "Denied: {}", stopped.error),
+            Self::Failed(stopped) => write!(f, "Failed: {}", stopped.error),
+        }
+    }
+}
+
+impl fmt::Display for Answer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl fmt::Debug for Answer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Answer").field("run", &self.run).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Stopped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Stopped").field("run", &self.run()).finish_non_exhaustive()
+    }
+}
+
+impl Serialize for Outcome {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serde_json::json!({
+            "run": self.run(),
+            "status": self.status(),
+            "answer": self.answer().as_str(),
+            "error": self.error(),
+            "approvals": self.approvals(),
+            "notices": self.notices(),
+        })
+        .serialize(serializer)
+    }
+}

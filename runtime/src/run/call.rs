@@ -1,0 +1,213 @@
+//! One tool call: checked, asked about, journalled, sent and labelled. No effect is sent from anywhere else.
+
+use std::io;
+
+use bactrian_policy::{Call, Decision, Label, Objects, Permit, Place, Reason, inert};
+use serde_json::Value as Json;
+
+use super::frame::Frame;
+use super::repeats::Effect;
+use super::{Asked, Halt, Run, paths};
+use crate::approval::{Choice, UNKNOWN_OUTCOME, rules};
+use crate::digest::digest;
+use crate::engine::{Invocation, Reply};
+use crate::journal::{Entry, Key, Recorded};
+use crate::value::{Data, Value};
+use crate::{Event, Tool};
+
+/// The characters of a call's arguments that an observer is shown.
+const SHOWN_CHARACTERS: usize = 200;
+
+/// A call that fits its tool's schema.
+pub(super) struct Prepared {
+    pub key: Key,
+    /// A digest of the tool and the arguments that the plan gave.
+    pub digest: String,
+    pub line: u32,
+    pub call: Call,
+}
+
+/// What may be done with a call now.
+pub(super) enum Ruling {
+    /// Send it. The rules are those that asked, and that the user has answered.
+    Send(Permit, Vec<String>),
+    Ask(Asked),
+    Deny(Vec<Reason>),
+}
+
+impl Run<'_> {
+    /// Checks the arguments against the schema. If they do not fit, gives what the plan then sees.
+    pub(super) fn prepare(
+        &self,
+        place: &str,
+        line: u32,
+        invocation: Invocation,
+        control: Label,
+    ) -> Result<Prepared, Reply> {
+        let Invocation { tool, args, spelled_out } = invocation;
+        let mut written: Json = args.iter().map(|(name, value)| (name.clone(), value.to_json())).collect();
+        written.sort_all_objects();
+        let digest = digest(&(&tool, written));
+        let call = self.agent.policy.prepare(&tool, args, control, spelled_out);
+        let call = call.map_err(|invalid| Reply::ToolError(invalid.to_string(), Label::default()))?;
+        Ok(Prepared { key: format!("{place}#{digest}"), digest, line, call })
+    }
+
+    pub(super) async fn call(&mut self, frame: &mut Frame, mut prepared: Prepared) -> Result<Reply, Halt> {
+        let (key, tool) = (prepared.key.clone(), prepared.call.tool().to_owned());
+        loop {
+            self.wait(frame, &key).await?;
+            let result = self.ledger.results.remove(&key);
+            let decision = self.ledger.decision(&key).map(|(choice, _)| choice);
+            let is_settled = result.is_some() || matches!(decision, Some(Choice::Skip | Choice::Happened));
+            if is_settled && self.ledger.attempts(&key) > 0 {
+                // Effects must come up in the order in which they were sent.
+                let turn = self.ledger.turns.get_mut(self.now.turn);
+                turn.and_then(|turn| turn.effects.pop_front_if(|next| *next == key)).ok_or_else(Halt::diverged)?;
+                self.now.repeats.note(Effect {
+                    tool: tool.clone(),
+                    digest: prepared.digest.clone(),
+                    result: result.clone(),
+                });
+            }
+            match (result, decision) {
+                (Some(result), _) => return label(prepared.call, &result, Some(&mut self.objects)),
+                (_, Some(Choice::Happened)) => {
+                    return Ok(Reply::Value(Value::new(Data::None, prepared.call.error_label())));
+                }
+                (_, Some(Choice::Skip)) => return Ok(Reply::Skip),
+                (_, Some(Choice::Reject)) => return Err(Halt::rejected(&tool)),
+                (None, Some(Choice::Approve) | None) => {}
+            }
+            if let Some(result) = self.now.repeats.take_spare(&prepared.digest) {
+                return label(prepared.call, &result, Some(&mut self.objects));
+            }
+            self.check_live()?;
+            self.make_room().await?;
+            let call = match self.complete(&prepared.call)? {
+                Ok(call) => call,
+                // This is recorded, so that a replay does not depend on what the file system looks like by then.
+                Err(error) => {
+                    let result = Recorded::Tool { output: Err(error), stored: Label::default(), paths: Vec::new() };
+                    self.write(Entry::Answered { key: key.clone(), result: result.into(), cost: None })?;
+                    continue;
+                }
+            };
+            if call.is_effect() && self.turn().and_then(|turn| turn.effects.front()).is_some_and(|next| *next != key) {
+                return Err(Halt::diverged());
+            }
+            match self.rule(frame, &key, &call, &self.objects) {
+                Ruling::Deny(reasons) => return Err(Halt::denied(&tool, &reasons)),
+                Ruling::Ask(asked) => return Err(Halt::Ask(vec![asked])),
+                Ruling::Send(permit, approved) => {
+                    if !call.is_effect() {
+                        frame.scouting.dismiss();
+                    }
+                    prepared.call = call;
+                    self.send(&prepared, permit, approved)?;
+                }
+            }
+        }
+    }
+
+    /// Adds what only the world knows: where the call's paths lead, and the label of a store that it discloses.
+    pub(super) fn complete(&self, call: &Call) -> io::Result<Result<Call, String>> {
+        let folder = self.tool(call)?.folder.as_path();
+        let resolve = |path: &String| paths::resolve(folder, path).map_err(|error| format!("{path}: {error}"));
+        let call = match call.paths().iter().map(resolve).collect() {
+            Ok(paths) => call.clone().with_paths(paths),
+            Err(error) => return Ok(Err(error)),
+        };
+        Ok(Ok(match call.discloses_store() {
+            Some(store) => call.with_disclosed(self.agent.journal.label_of(&Place { store, key: None })?),
+            None => call,
+        }))
+    }
+
+    /// The policy's decision, tightened by what the run knows, and met by the user's approval if there is one.
+    pub(super) fn rule(&self, frame: &Frame, key: &Key, call: &Call, objects: &Objects) -> Ruling {
+        let mut decision = self.agent.policy.decide(call, objects);
+        let trouble = self.now.flights.trouble(key).unwrap_or("the run was cut short");
+        let tightenings = [
+            (
+                self.ledger.attempts(key) > 0,
+                UNKNOWN_OUTCOME,
+                &*format!("this call was sent, and may have happened: {trouble}"),
+            ),
+            (
+                self.now.repeats.was_used(call.tool()),
+                "repeated-effect",
+                "a plan that failed has called this tool already",
+            ),
+            (frame.small, "small-planner", "a small model wrote the plan, and may have misread the request"),
+        ];
+        for (holds, rule, why) in tightenings {
+            if holds && (call.is_effect() || rule == UNKNOWN_OUTCOME) {
+                decision = decision.tighten(Reason::new(rule, inert(why)));
+            }
+        }
+        match decision {
+            Decision::Allow(permit) => Ruling::Send(permit, Vec::new()),
+            Decision::Deny(reasons) => Ruling::Deny(reasons),
+            Decision::Ask(question) => {
+                let asked =
+                    self.question(key.clone(), call.tool(), question.args().clone(), question.reasons().to_vec());
+                if self.ledger.decision(key) != Some((Choice::Approve, &asked.approval.id)) {
+                    return Ruling::Ask(asked);
+                }
+                Ruling::Send(question.approve(), rules(&asked.approval.reasons).into_iter().map(Into::into).collect())
+            }
+        }
+    }
+
+    /// The journal has the call, and its store has its label, before the tool gets it.
+    pub(super) fn send(
+        &mut self,
+        Prepared { key, line, call, .. }: &Prepared,
+        permit: Permit,
+        approved: Vec<String>,
+    ) -> io::Result<()> {
+        let (tool, effect) = (call.tool(), call.is_effect());
+        if let Some(place) = call.store().filter(|_| effect) {
+            self.agent.journal.note_write(&place, &call.label())?;
+        }
+        let (args, audience) = (permit.args().clone(), permit.audience());
+        self.write(Entry::Sent { key: key.clone(), line: *line, tool: tool.into(), args, effect, audience, approved })?;
+        tracing::debug!(tool, effect, line, "calling");
+        if self.agent.observer.is_some() {
+            self.agent.report(&Event::Calling { tool, args: &inert(&shorten(&permit)), effect });
+        }
+        let tool = self.tool(call)?.clone();
+        self.start_call(key.clone(), &tool, call, permit);
+        Ok(())
+    }
+
+    fn tool(&self, call: &Call) -> io::Result<&Tool> {
+        self.agent.tools.get(call.tool()).ok_or_else(|| io::Error::other(format!("{} has no handler", call.tool())))
+    }
+}
+
+/// A recorded result, with the labels that the contract and this call give it.
+pub(super) fn label(call: Call, result: &Recorded, objects: Option<&mut Objects>) -> Result<Reply, Halt> {
+    let Recorded::Tool { output, stored, paths } = result else { return Err(Halt::diverged()) };
+    let call = call.with_paths(paths.clone());
+    let error = match output.as_ref().map(|output| call.read(output, stored, objects)) {
+        Ok(Ok(value)) => return Ok(Reply::Value(value.into())),
+        // A plan that caught this could send the effect again.
+        Ok(Err(bad)) if call.is_effect() => {
+            return Err(Halt::Failed(inert(&format!("{bad}; the call itself may well have happened")).into()));
+        }
+        Ok(Err(bad)) => bad.to_string(),
+        Err(error) => error.clone(),
+    };
+    Ok(Reply::ToolError(error, call.error_label().join(stored)))
+}
+
+fn shorten(permit: &Permit) -> String {
+    let args: Vec<_> = permit.args().iter().map(|(name, value)| format!("{}={value}", name.escape_debug())).collect();
+    let line = args.join(", ");
+    match line.char_indices().nth(SHOWN_CHARACTERS) {
+        Some((end, _)) => format!("{}…", line.split_at(end).0),
+        None => line,
+    }
+}

@@ -1,0 +1,36 @@
+//! Putting a call to the user.
+
+use bactrian_policy::Reason;
+use serde_json::{Map, Value as Json};
+
+use super::Run;
+use crate::Approval;
+use crate::approval::rules;
+use crate::digest::digest;
+use crate::journal::{Key, Question};
+
+pub(super) struct Asked {
+    pub key: Key,
+    attempts: u32,
+    pub approval: Approval,
+}
+
+impl Asked {
+    pub fn to_question(&self) -> Question {
+        let Approval { id, tool, args, reasons, .. } = self.approval.clone();
+        let reasons = reasons.iter().map(Into::into).collect();
+        Question { id, key: self.key.clone(), attempts: self.attempts, tool, args, reasons }
+    }
+}
+
+impl Run<'_> {
+    /// The id covers the run, the call's place in it, how often it was sent, its arguments and its rules. So an
+    /// approval fits no other call, and no longer fits this one once any of those has changed.
+    pub(super) fn question(&self, key: Key, tool: &str, args: Map<String, Json>, reasons: Vec<Reason>) -> Asked {
+        let attempts = self.ledger.attempts(&key);
+        let mut id = digest(&(self.name, &self.ledger.began, &key, attempts, &args, rules(&reasons)));
+        id.truncate(16);
+        let server = self.agent.policy.catalogue().get(tool).and_then(|tool| tool.server()).map(Into::into);
+        Asked { key, attempts, approval: Approval { id, tool: tool.into(), server, args, reasons } }
+    }
+}

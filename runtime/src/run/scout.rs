@@ -1,0 +1,216 @@
+//! Running ahead of the evaluator, to start early what is sure to be wanted.
+//!
+//! The scout is a copy of the evaluator with *unknown* for each missing result. It starts extractions, and reads that
+//! the policy allows unasked; past a possible effect or question, only extractions. The evaluator uses such a result
+//! only if the address and the arguments are its own, and labels it itself.
+
+use std::io;
+
+use bactrian_policy::Objects;
+
+use super::call::{Prepared, Ruling, label};
+use super::frame::Frame;
+use super::{Asked, Run};
+use crate::approval::Choice;
+use crate::digest::digest;
+use crate::engine::{Machine, Query, Reply, Request, Stop, Wanted};
+use crate::journal::Key;
+
+/// How many requests the scout may be ahead, for each call that may be in flight.
+const LEAD_PER_FLIGHT: usize = 4;
+/// The scout pays for its steps from a credit, which grows a little with each request of the evaluator's and more with
+/// each call that it starts. So where it finds nothing to start, it costs little.
+const MOST_CREDIT: u64 = 100_000;
+const CREDIT_PER_REQUEST: u64 = 400;
+const CREDIT_PER_START: u64 = 4000;
+const PRICE_OF_REQUEST: u64 = 40;
+/// How far a pause looks for further questions.
+const SURVEY_STEPS: u64 = 1_000_000;
+const MOST_QUESTIONS: usize = 100;
+
+pub(super) struct Scouting {
+    scout: Option<Scout>,
+    credit: u64,
+}
+
+struct Scout {
+    /// `None` once it has reached the end.
+    machine: Option<Machine>,
+    /// How many more requests it has passed than the evaluator.
+    lead: usize,
+    /// Whether it has passed a possible effect or question.
+    wary: bool,
+}
+
+impl Default for Scouting {
+    fn default() -> Self {
+        Self { scout: None, credit: MOST_CREDIT }
+    }
+}
+
+impl Scouting {
+    /// The evaluator has come to its next request. A scout that it overtakes would start calls a second time.
+    pub fn catch_up(&mut self) {
+        self.credit = MOST_CREDIT.min(self.credit + CREDIT_PER_REQUEST);
+        self.scout = self.scout.take().and_then(|scout| Some(Scout { lead: scout.lead.checked_sub(1)?, ..scout }));
+    }
+
+    /// The evaluator knows something that the scout did not, so the next one starts afresh.
+    pub fn dismiss(&mut self) {
+        self.scout = None;
+    }
+}
+
+impl Run<'_> {
+    /// Starts calls while there is room for them. The evaluator must be waiting for a reply.
+    pub(super) fn scout(&mut self, frame: &mut Frame) -> io::Result<()> {
+        if !self.has_room() {
+            return Ok(());
+        }
+        let limits = &self.agent.limits;
+        let most_lead = limits.concurrency.saturating_mul(LEAD_PER_FLIGHT);
+        let most_lead = most_lead.min(limits.calls.saturating_sub(self.now.calls).try_into().unwrap_or(usize::MAX));
+        let fresh = || Scout { machine: Some(frame.machine.scout()), lead: 0, wary: false };
+        let mut scout = frame.scouting.scout.take().unwrap_or_else(fresh);
+        // The evaluator's own effect is among these until it has its result.
+        scout.wary |= self.turn().is_none_or(|turn| !turn.effects.is_empty());
+        let mut credit = frame.scouting.credit;
+        while scout.lead < most_lead && self.has_room() {
+            let Some(wanted) = scout.advance(self, &mut credit) else { break };
+            let (reply, started) = self.anticipate(frame, wanted, &mut scout.wary)?;
+            credit = if started {
+                MOST_CREDIT.min(credit + CREDIT_PER_START)
+            } else {
+                credit.saturating_sub(PRICE_OF_REQUEST)
+            };
+            scout.reply(reply);
+        }
+        frame.scouting = Scouting { scout: Some(scout), credit };
+        Ok(())
+    }
+
+    /// The scout's reply to a request, and whether it started the call.
+    fn anticipate(&mut self, frame: &Frame, wanted: Wanted, wary: &mut bool) -> io::Result<(Reply, bool)> {
+        let prepared = match self.known(frame, wanted) {
+            Known::Reply(reply) => return Ok((reply, false)),
+            Known::Query(key, line, query) => {
+                let may_start = self.check_tokens().is_ok();
+                if may_start {
+                    self.start_query(key, line, query);
+                }
+                return Ok((Reply::Unknown, may_start));
+            }
+            Known::Call(prepared) if !*wary && self.ledger.decision(&prepared.key).is_none() => prepared,
+            Known::Call(_) | Known::Follow(_) => {
+                *wary = true;
+                return Ok((Reply::Unknown, false));
+            }
+        };
+        // Reads that have yet to land could add objects, so it decides as if every id were unknown.
+        if let Ok(call) = self.complete(&prepared.call)?
+            && !call.is_effect()
+            && let Ruling::Send(permit, approved) = self.rule(frame, &prepared.key, &call, &Objects::default())
+        {
+            self.send(&Prepared { call, ..*prepared }, permit, approved)?;
+            return Ok((Reply::Unknown, true));
+        }
+        *wary = true;
+        Ok((Reply::Unknown, false))
+    }
+
+    /// The later calls that are already known to need a question, supposing that the current one is approved.
+    pub(super) fn survey(&self, frame: &Frame) -> io::Result<Vec<Asked>> {
+        let mut scout = Scout { machine: Some(frame.machine.scout()), lead: 0, wary: true };
+        let (mut found, mut fuel) = (Vec::new(), SURVEY_STEPS);
+        while found.len() + 1 < MOST_QUESTIONS
+            && let Some(wanted) = scout.advance(self, &mut fuel)
+        {
+            fuel = fuel.saturating_sub(PRICE_OF_REQUEST);
+            let (key, asked) = match self.known(frame, wanted) {
+                Known::Reply(reply) => {
+                    scout.reply(reply);
+                    continue;
+                }
+                Known::Query(key, ..) => (key, None),
+                Known::Follow(asked) => (asked.key.clone(), Some(*asked)),
+                Known::Call(prepared) => {
+                    let call =
+                        self.complete(&prepared.call)?.ok().filter(|_| !self.now.repeats.has_spare(&prepared.digest));
+                    match call.map(|call| self.rule(frame, &prepared.key, &call, &self.objects)) {
+                        Some(Ruling::Deny(_)) => break,
+                        Some(Ruling::Ask(asked)) => (prepared.key, Some(asked)),
+                        Some(Ruling::Send(..)) | None => (prepared.key, None),
+                    }
+                }
+            };
+            scout.reply(match self.ledger.decision(&key) {
+                Some((Choice::Skip, _)) => Reply::Skip,
+                Some((Choice::Approve, id)) if asked.as_ref().is_none_or(|asked| asked.approval.id == id) => {
+                    Reply::Unknown
+                }
+                _ => {
+                    found.extend(asked);
+                    Reply::Unknown
+                }
+            });
+        }
+        Ok(found)
+    }
+
+    /// What can be said of a request without starting anything.
+    fn known(&self, frame: &Frame, Wanted { address, line, control, request }: Wanted) -> Known {
+        let place = format!("{}/{address}", frame.key);
+        match request {
+            Request::Now => Known::Reply(self.recorded(&place).unwrap_or(Reply::Unknown)),
+            Request::Follow { text } => Known::Follow(Box::new(self.endorsement(&place, &text))),
+            Request::Quarantine(query) => match digest(&query) {
+                key if self.is_started(&key) => Known::Reply(self.recorded(&key).unwrap_or(Reply::Unknown)),
+                key => Known::Query(key, line, query),
+            },
+            Request::Call(invocation) => match self.prepare(&place, line, invocation, control) {
+                Ok(prepared) if self.is_started(&prepared.key) => {
+                    let result = self.ledger.results.get(&prepared.key);
+                    Known::Reply(
+                        result.and_then(|result| label(prepared.call, result, None).ok()).unwrap_or(Reply::Unknown),
+                    )
+                }
+                Ok(prepared) => Known::Call(Box::new(prepared)),
+                Err(invalid) => Known::Reply(invalid),
+            },
+        }
+    }
+}
+
+enum Known {
+    Reply(Reply),
+    Query(Key, u32, Query),
+    Call(Box<Prepared>),
+    Follow(Box<Asked>),
+}
+
+impl Scout {
+    /// Runs to its next request, if it has one and the fuel to get there.
+    fn advance(&mut self, run: &Run<'_>, fuel: &mut u64) -> Option<Wanted> {
+        loop {
+            let machine = self.machine.as_mut()?;
+            let stop = machine.run(fuel);
+            for step in machine.take_passed_over() {
+                let code = machine.plan().footprint(step);
+                self.wary = self.wary || code.follows || !code.tools.iter().all(|tool| run.agent.is_quiet(tool));
+            }
+            match stop {
+                Stop::Wants(wanted) => return Some(wanted),
+                Stop::Printed(..) => {}
+                Stop::Tired => return None,
+                Stop::Done | Stop::Failed(_) => self.machine = None,
+            }
+        }
+    }
+
+    fn reply(&mut self, reply: Reply) {
+        self.lead += 1;
+        if let Some(machine) = &mut self.machine {
+            machine.reply(reply);
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Answering the evaluator's requests: from the journal if it can, and else from the world.
+
+use std::sync::Arc;
+
+use bactrian_policy::{Label, Reason, inert, visible};
+use serde_json::Map;
+
+use super::frame::Frame;
+use super::{Halt, Run};
+use crate::approval::Choice;
+use crate::digest::digest;
+use crate::engine::{Query, Reply, Request, Wanted};
+use crate::fault::Fault;
+use crate::journal::{Entry, Key, Recorded};
+use crate::library::Object;
+use crate::value::{Data, Value};
+
+pub(super) const FOLLOW: &str = "follow";
+/// How deeply followed texts can lead to further ones.
+const MOST_FOLLOWS: usize = 8;
+
+impl Run<'_> {
+    pub(super) async fn serve(&mut self, frame: &mut Frame, wanted: Wanted) -> Result<Reply, Halt> {
+        let Wanted { address, line, control, request } = wanted;
+        let place = format!("{}/{address}", frame.key);
+        frame.scouting.catch_up();
+        self.now.calls += 1;
+        if self.now.calls > self.agent.limits.calls {
+            return Err(Fault::bound("calls", self.agent.limits.calls).into());
+        }
+        let reply = match request {
+            Request::Call(call) => match self.prepare(&place, line, call, control) {
+                Ok(prepared) => self.call(frame, prepared).await?,
+                Err(invalid) => invalid,
+            },
+            Request::Quarantine(query) => self.extract(frame, line, query).await?,
+            Request::Follow { text } => self.follow(frame, &place, &text).await?,
+            Request::Now => self.tell_time(place)?,
+        };
+        if matches!(reply, Reply::Skip) {
+            frame.scouting.dismiss();
+        }
+        Ok(reply)
+    }
+
+    /// A turn that is done is only ever replayed, so anything new in it means that it has gone another way.
+    pub(super) fn check_live(&self) -> Result<(), Halt> {
+        if self.turn().is_some_and(|turn| turn.ending.is_none()) { Ok(()) } else { Err(Halt::diverged()) }
+    }
+
+    pub(super) fn check_tokens(&self) -> Result<(), Halt> {
+        let limit = self.agent.limits.tokens;
+        if self.turn().is_some_and(|turn| turn.tokens < limit) {
+            Ok(())
+        } else {
+            Err(Fault::bound("tokens", limit).into())
+        }
+    }
+
+    /// The result under `key`, as a reply. It is not for a tool's result, which needs its call to be labelled.
+    pub(super) fn recorded(&self, key: &Key) -> Option<Reply> {
+        Some(match self.ledger.results.get(key)?.as_ref() {
+            Recorded::Found(value) => Reply::Said(Some(value.clone())),
+            Recorded::NotFound => Reply::Said(None),
+            Recorded::Garbled(why) => Reply::Garbled(why.clone()),
+            Recorded::Now(time) => Reply::Value(Value::plain(Data::Object(Arc::new(Object::now(time))))),
+            Recorded::Plan(_) | Recorded::NoPlan | Recorded::Tool { .. } => return None,
+        })
+    }
+
+    async fn extract(&mut self, frame: &mut Frame, line: u32, query: Query) -> Result<Reply, Halt> {
+        let key = digest(&query);
+        if !self.is_started(&key) {
+            self.check_live()?;
+            self.make_room().await?;
+            self.check_tokens()?;
+            self.start_query(key.clone(), line, query);
+            frame.scouting.dismiss();
+        }
+        self.wait(frame, &key).await?;
+        self.recorded(&key).ok_or_else(|| {
+            let trouble = self.now.flights.trouble(&key).unwrap_or_default();
+            Halt::Interrupted(inert(&format!("line {line}: the quarantine failed: {trouble}")).into())
+        })
+    }
+
+    fn tell_time(&mut self, key: Key) -> Result<Reply, Halt> {
+        if !self.ledger.results.contains_key(&key) {
+            self.check_live()?;
+            self.write(Entry::Answered {
+                key: key.clone(),
+                result: Arc::new(Recorded::Now(jiff::ZonedDateTime::now())),
+                cost: None,
+            })?;
+        }
+        self.recorded(&key).ok_or_else(Halt::diverged)
+    }
+
+    async fn follow(&mut self, frame: &mut Frame, place: &str, text: &str) -> Result<Reply, Halt> {
+        if frame.depth >= MOST_FOLLOWS {
+            return Err(Halt::Failed(format!("a followed text may lead to further ones only {MOST_FOLLOWS} deep")));
+        }
+        let asked = self.endorsement(place, text);
+        match self.ledger.decision(&asked.key) {
+            Some((Choice::Approve, id)) if id == asked.approval.id => {}
+            Some((Choice::Skip, _)) => return Ok(Reply::Skip),
+            Some((Choice::Reject, _)) => return Err(Halt::rejected(FOLLOW)),
+            _ => return Err(Halt::Ask(vec![asked])),
+        }
+        frame.scouting.dismiss();
+        // The planner reads what the user saw, with nothing hidden in it.
+        self.carry_out(Some(visible(text).as_ref()), frame.depth + 1).await?;
+        Ok(Reply::Value(Value::new(Data::None, Label::default())))
+    }
+
+    pub(super) fn endorsement(&self, place: &str, text: &str) -> super::Asked {
+        let why = inert("this text is data; if you approve, it is planned and carried out as a request of your own");
+        let args = Map::from_iter([("text".to_owned(), text.into())]);
+        self.question(format!("{place}#{}", digest(&text)), FOLLOW, args, vec![Reason::new("untrusted-request", why)])
+    }
+}

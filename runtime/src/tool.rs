@@ -1,0 +1,142 @@
+//! Tools, and the one way to invoke them.
+
+use std::fmt::Display;
+use std::marker::PhantomData;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use bactrian_policy::{Contract, Output, Permit, ToolSpec};
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+/// Something that a plan can call.
+#[derive(Clone)]
+pub struct Tool {
+    pub(crate) spec: ToolSpec,
+    pub(crate) handler: Arc<dyn Handler>,
+    pub(crate) folder: PathBuf,
+    pub(crate) keeps_own_time: bool,
+}
+
+impl Tool {
+    /// A tool made of an async function. The schemas of its arguments and its result come from their types.
+    ///
+    /// `A` is a struct with named fields, or `()` for no arguments. Until the tool has a [`Contract`], every call
+    /// asks the user.
+    pub fn new<A, R, F, Fut>(name: impl Into<String>, description: impl Into<String>, function: F) -> Self
+    where
+        A: JsonSchema + DeserializeOwned + 'static,
+        R: JsonSchema + Serialize,
+        F: Fn(A) -> Fut + Send + Sync + 'static,
+        Fut: Future<Output = Result<R, ToolError>> + Send,
+    {
+        let settings = SchemaSettings::draft2020_12();
+        let arguments = settings.clone().for_deserialize().into_generator().into_root_schema_for::<A>().to_value();
+        let returns = settings.for_serialize().into_generator().into_root_schema_for::<R>().to_value();
+        let is_unit = arguments.get("type").is_some_and(|kind| kind == "null");
+        let arguments = if is_unit { serde_json::json!({ "type": "object", "properties": {} }) } else { arguments };
+        let spec = ToolSpec::new(name.into(), description.into(), arguments).returns(returns);
+        Self::from_spec(spec, Typed { function, is_unit, arguments: PhantomData })
+    }
+
+    /// A tool whose schemas are known only at run time, as an adapter's are.
+    pub fn from_spec(spec: ToolSpec, handler: impl Handler + 'static) -> Self {
+        Self { spec, handler: Arc::new(handler), folder: PathBuf::from("."), keeps_own_time: false }
+    }
+
+    /// Says what the tool does, who sees its calls, and who wrote its results.
+    #[must_use]
+    pub fn contract(mut self, contract: Contract) -> Self {
+        self.spec = self.spec.contract(contract);
+        self
+    }
+
+    /// Sets where the relative paths among its arguments start. The default is the current folder.
+    #[must_use]
+    pub fn relative_to(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.folder = folder.into();
+        self
+    }
+
+    /// Exempts the tool from `tool_timeout`. It is for a handler that has a time-out of its own.
+    #[must_use]
+    pub fn without_timeout(mut self) -> Self {
+        self.keeps_own_time = true;
+        self
+    }
+}
+
+/// What carries out a tool's calls. Its arguments come inside a [`Permit`], which only the policy can make.
+#[async_trait]
+pub trait Handler: Send + Sync {
+    /// Makes one call. The future is dropped when the call times out or is no longer needed.
+    async fn call(&self, permit: Permit) -> Result<Output, ToolError>;
+}
+
+/// Why a tool gave no result. Its text is untrusted, and never reaches the planner.
+///
+/// Any error converts with `?`, as an [unknown outcome](Self::unknown_outcome): nothing says that it came before the
+/// effect.
+pub struct ToolError {
+    pub(crate) message: String,
+    pub(crate) may_have_happened: bool,
+}
+
+impl ToolError {
+    /// The call did not happen. The plan sees `ToolError` raised.
+    pub fn failed(message: impl Display) -> Self {
+        Self { message: message.to_string(), may_have_happened: false }
+    }
+
+    /// The call may have happened, as after a lost connection. An effect is then not sent again unless the user
+    /// says so. To a plan, a read has simply failed.
+    pub fn unknown_outcome(message: impl Display) -> Self {
+        Self { message: message.to_string(), may_have_happened: true }
+    }
+
+    /// What went wrong.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// Whether the call may have happened all the same.
+    pub fn may_have_happened(&self) -> bool {
+        self.may_have_happened
+    }
+}
+
+impl<E: std::error::Error> From<E> for ToolError {
+    fn from(error: E) -> Self {
+        Self::unknown_outcome(error)
+    }
+}
+
+impl std::fmt::Debug for ToolError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("ToolError").field("may_have_happened", &self.may_have_happened).finish_non_exhaustive()
+    }
+}
+
+struct Typed<A, F> {
+    function: F,
+    is_unit: bool,
+    arguments: PhantomData<fn(A)>,
+}
+
+#[async_trait]
+impl<A, R, F, Fut> Handler for Typed<A, F>
+where
+    A: DeserializeOwned,
+    R: Serialize,
+    F: Fn(A) -> Fut + Send + Sync,
+    Fut: Future<Output = Result<R, ToolError>> + Send,
+{
+    async fn call(&self, permit: Permit) -> Result<Output, ToolError> {
+        let arguments = if self.is_unit { serde_json::Value::Null } else { permit.into_args().into() };
+        let call = (self.function)(serde_json::from_value(arguments).map_err(ToolError::failed)?);
+        Ok(Output::Json(serde_json::to_value(call.await?)?))
+    }
+}

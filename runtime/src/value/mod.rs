@@ -1,0 +1,80 @@
+//! Labelled values.
+//!
+//! A value's label also covers everything inside it, and is joined to a part when that part is taken out. So picking
+//! a container costs the same whatever its size. The labels here are private to this module and the engine.
+
+mod data;
+mod json;
+mod list;
+mod summary;
+mod table;
+
+use bactrian_policy::Label;
+
+pub(crate) use data::{CELL, Data};
+pub(crate) use list::{Item, List};
+pub(crate) use table::Table;
+
+/// Data, and its label. It has neither `Display` nor `Debug`, so it cannot reach a log.
+#[derive(Clone)]
+pub(crate) struct Value {
+    pub data: Data,
+    pub label: Label,
+}
+
+impl Value {
+    pub fn new(data: Data, label: Label) -> Self {
+        Self { data, label }
+    }
+
+    /// A value that the plan itself wrote.
+    pub fn plain(data: Data) -> Self {
+        Self::new(data, Label::default())
+    }
+
+    /// A new value, made from everything in `inputs`.
+    pub fn computed<'a>(data: Data, inputs: impl IntoIterator<Item = &'a Self>) -> Self {
+        Self::new(data, Self::deep_of(inputs).computed())
+    }
+
+    /// The same value, which `by` selected.
+    pub fn picked(mut self, by: &Label) -> Self {
+        self.pick(by);
+        self
+    }
+
+    pub fn pick(&mut self, by: &Label) {
+        if !by.is_plain() {
+            self.label.absorb(&by.influence());
+        }
+    }
+
+    /// The same value, taken out of a container that has this label.
+    pub fn out_of(mut self, container: &Label) -> Self {
+        self.label.absorb(container);
+        self
+    }
+
+    /// What decided its type.
+    pub fn kind(&self) -> Label {
+        self.data.summary().map_or_else(|| self.label.clone(), |summary| self.label.join(&summary.own))
+    }
+
+    /// What decided its type, its length and the position of each item.
+    pub fn shape(&self) -> Label {
+        self.data.summary().map_or_else(|| self.label.clone(), |summary| self.label.join(&summary.shape))
+    }
+
+    /// What decided anything in it.
+    pub fn deep(&self) -> Label {
+        self.data.summary().map_or_else(|| self.label.clone(), |summary| self.label.join(&summary.deep))
+    }
+
+    pub fn deep_of<'a>(values: impl IntoIterator<Item = &'a Self>) -> Label {
+        values.into_iter().fold(Label::default(), |all, value| all.join(&value.deep()))
+    }
+
+    pub fn is_unknown(&self) -> bool {
+        matches!(self.data, Data::Unknown)
+    }
+}
