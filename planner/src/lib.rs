@@ -3,7 +3,9 @@
 //! This crate cannot name a runtime value, so nothing that a tool or the quarantine returns can reach the planner.
 
 mod alias;
+mod check;
 mod draft;
+mod drawing;
 mod error;
 mod exception;
 mod footprint;
@@ -19,6 +21,8 @@ mod step;
 mod types;
 mod uses;
 
+pub use check::{CallReport, Flow, Place, Report, Risk, Trifecta, check, distrust_planner};
+pub use drawing::Drawing;
 pub use error::CompileError;
 pub use exception::Exception;
 pub use footprint::Footprint;
