@@ -1,1 +1,55 @@
 //! MCP servers as Bactrian tools.
+//!
+//! A [`Host`] treats every server as possibly hostile. It starts only what this user consented to, offers only the
+//! tools that were pinned, and bounds whatever comes back.
+//!
+//! ```no_run
+//! # async fn example() -> Result<(), Box<dyn std::error::Error>> {
+//! use bactrian_mcp::{Host, Review};
+//!
+//! let servers = toml::from_str(r#"mail = { command = "mail-mcp", pass_env = ["MAIL_TOKEN"] }"#)?;
+//! let mut host = Host::new(servers, ".", "/var/lib/my-agent")?;
+//! host.pin(&mut |review: &Review| {
+//!     println!("{review}\n{} [y/N]", review.question());
+//!     std::io::stdin().lines().next().is_some_and(|line| line.is_ok_and(|line| line == "y"))
+//! })
+//! .await?;
+//!
+//! let tools = host.connect().await?; // for `Agent::builder().tools(tools)`
+//! host.close().await;
+//! # Ok(())
+//! # }
+//! ```
+
+mod call;
+mod client;
+mod config;
+mod connection;
+mod consent;
+mod danger;
+mod draft;
+mod elicit;
+mod error;
+mod host;
+mod http;
+mod launch;
+mod lock;
+mod log;
+mod names;
+mod offer;
+mod process;
+mod review;
+mod sandbox;
+mod stored;
+#[cfg(test)]
+mod tests;
+mod text;
+mod tools;
+
+pub use async_trait::async_trait;
+pub use config::ServerConfig;
+pub use elicit::Terminal;
+pub use error::Error;
+pub use host::{Host, Pinned};
+pub use review::{Consent, Review};
+pub use sandbox::Sandbox;

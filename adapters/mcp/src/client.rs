@@ -1,0 +1,109 @@
+//! The host's answers to a server's own requests. It offers elicitation, and neither sampling nor roots.
+
+use std::{sync::Arc, time::Duration};
+
+use rmcp::{
+    ClientHandler, ErrorData, RoleClient,
+    model::{
+        ClientConfig, ElicitRequestParams, ElicitResult, ElicitationAction, ElicitationCapability,
+        FormElicitationCapability, Implementation, ProtocolVersion, UrlElicitationCapability,
+    },
+    service::RequestContext,
+};
+use tokio::{sync::watch, time::Instant};
+
+use crate::{call::Failure, elicit::User};
+
+#[derive(Clone)]
+pub(crate) struct Client {
+    server: String,
+    user: Option<Arc<User>>,
+    calls: Tally,
+    questions: Tally,
+}
+
+impl Client {
+    pub fn new(server: &str, user: Option<Arc<User>>) -> Self {
+        Self { server: server.to_owned(), user, calls: Tally::default(), questions: Tally::default() }
+    }
+
+    /// Runs a call. Only meanwhile may the server ask the user, whose time does not count towards the time-out.
+    pub async fn during<T>(&self, call: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+        let Some(user) = &self.user else { return call.await };
+        let _calling = self.calls.enter();
+        tokio::select! {
+            result = call => result,
+            () = self.servers_time(user.tool_timeout) => {
+                Err(Failure::Unknown(format!("the server did not answer in {:?}", user.tool_timeout)))
+            }
+        }
+    }
+
+    /// Ends once `left` has passed with no question open.
+    async fn servers_time(&self, mut left: Duration) {
+        loop {
+            self.questions.until(|open| open == 0).await;
+            let start = Instant::now();
+            if tokio::time::timeout(left, self.questions.until(|open| open > 0)).await.is_err() {
+                return;
+            }
+            left = left.saturating_sub(start.elapsed());
+        }
+    }
+}
+
+impl ClientHandler for Client {
+    fn get_info(&self) -> ClientConfig {
+        let mut info = ClientConfig::default();
+        info.protocol_version = ProtocolVersion::V_2025_11_25;
+        info.client_info = Implementation::new("bactrian", env!("CARGO_PKG_VERSION"));
+        let forms = ElicitationCapability::new().with_form(FormElicitationCapability::new());
+        info.capabilities.elicitation = Some(forms.with_url(UrlElicitationCapability::new()));
+        info
+    }
+
+    async fn create_elicitation(
+        &self,
+        request: ElicitRequestParams,
+        context: RequestContext<RoleClient>,
+    ) -> Result<ElicitResult, ErrorData> {
+        let Some(user) = self.user.as_ref().filter(|_| self.calls.count() > 0) else {
+            return Ok(ElicitResult::new(ElicitationAction::Decline));
+        };
+        let _asking = self.questions.enter();
+        // A question left open after its call would take the answer to whatever the user is asked next.
+        Ok(tokio::select! {
+            answer = user.answer(&self.server, request) => answer,
+            () = context.ct.cancelled() => ElicitResult::new(ElicitationAction::Cancel),
+            () = self.calls.until(|calls| calls == 0) => ElicitResult::new(ElicitationAction::Cancel),
+        })
+    }
+}
+
+/// How many of something are under way.
+#[derive(Clone, Default)]
+struct Tally(watch::Sender<usize>);
+
+struct Entered<'a>(&'a Tally);
+
+impl Tally {
+    fn enter(&self) -> Entered<'_> {
+        self.0.send_modify(|count| *count += 1);
+        Entered(self)
+    }
+
+    fn count(&self) -> usize {
+        *self.0.borrow()
+    }
+
+    async fn until(&self, holds: impl Fn(usize) -> bool) {
+        // This fails only when the sender is gone, and `self` is the sender.
+        let _ = self.0.subscribe().wait_for(|count| holds(*count)).await;
+    }
+}
+
+impl Drop for Entered<'_> {
+    fn drop(&mut self) {
+        self.0.0.send_modify(|count| *count -= 1);
+    }
+}

@@ -1,0 +1,50 @@
+//! Draft contracts, for the operator to review. A server's hints inform a draft, and never a decision.
+
+use std::collections::BTreeSet;
+
+use rmcp::model::Tool;
+
+use crate::{config::Server, text::line};
+
+/// TOML for each tool that has no contract.
+///
+/// A draft never narrows the audience or trusts a result, so pasting one unread leaves those at their safe defaults.
+pub(crate) fn contracts(server: &Server, tools: &[Tool]) -> String {
+    let mut seen = BTreeSet::new();
+    let bare = tools.iter().filter(|tool| !server.contracts.contains_key(&*tool.name) && seen.insert(&tool.name));
+    bare.map(|tool| contract(&server.name, tool)).collect::<Vec<_>>().join("\n")
+}
+
+fn contract(server: &str, tool: &Tool) -> String {
+    let hints = tool.annotations.clone().unwrap_or_default();
+    // The protocol takes a tool to be destructive unless it says otherwise.
+    let (effect, reason) = match (hints.read_only_hint, hints.destructive_hint) {
+        (Some(true), _) => ("read", "the server says that it only reads"),
+        (_, Some(false)) => ("write", "the server says that it destroys nothing"),
+        (_, Some(true)) => ("critical", "the server says that it may destroy things"),
+        (_, None) => ("critical", "the server does not say what it does"),
+    };
+    let mut text = format!("[servers.{}.tools.{}]\n", key(server), key(&tool.name));
+    text += &format!("effect = \"{effect}\"  # check this: {reason}\n");
+    text += match hints.open_world_hint {
+        Some(false) => "# audience = []  # if nobody sees the call, as the server says\n",
+        _ => "# audience = [\"anyone\"]  # who sees the call, such as \"args.to\" or \"host(args.url)\"\n",
+    };
+    let properties = tool.input_schema.get("properties").and_then(|properties| properties.as_object());
+    let arguments: Vec<_> = properties.into_iter().flatten().map(|(name, _)| line(&format!("args.{name}"))).collect();
+    if effect != "read" && !arguments.is_empty() {
+        text += &format!("# content = []  # which may carry anyone's text, of {}\n", arguments.join(", "));
+    }
+    text
+}
+
+/// A TOML key in printable ASCII, so that the draft reads on a terminal as it will in the file.
+fn key(name: &str) -> String {
+    let bare = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
+    if !name.is_empty() && name.chars().all(bare) {
+        return name.to_owned();
+    }
+    let plain = |c: char| matches!(c, ' '..='~') && !matches!(c, '"' | '\\');
+    let escape = |c: char| if plain(c) { c.to_string() } else { format!("\\U{:08X}", u32::from(c)) };
+    format!("\"{}\"", name.chars().map(escape).collect::<String>())
+}

@@ -1,0 +1,40 @@
+//! A server's wish that the user open a page. The host itself never fetches it.
+
+use rmcp::model::ElicitationAction;
+use url::Url;
+
+use super::{Answer, Dialogue};
+use crate::{http, text::line};
+
+const MAX_URL: usize = 8192;
+
+pub(super) async fn visit(dialogue: &Dialogue<'_>, message: &str, url: &str) -> Answer<()> {
+    let url = Url::parse(url).ok().filter(|url| http::is_secure(url) && url.as_str().len() <= MAX_URL);
+    let Some(url) = url else {
+        tracing::warn!(server = dialogue.server, "declined to open an address that is not HTTPS, or is too long");
+        return Err(ElicitationAction::Decline);
+    };
+    // A parsed address is printable ASCII, and is exactly what the browser gets.
+    let mut text = dialogue.introduce("asks you to open a page", message);
+    text += &format!("  address  {url}\n  host     >>> {} <<<\n", url.host_str().unwrap_or_default());
+    let warnings = [
+        punycode_warning(&url),
+        (!url.username().is_empty() || url.password().is_some())
+            .then(|| "What stands before the @ is not the host.".to_owned()),
+        http::is_loopback(&url).then(|| "The page is on your own machine.".to_owned()),
+    ];
+    text.extend(warnings.iter().flatten().map(|warning| format!("!! {warning}\n")));
+
+    dialogue.choose(&text, &["open"]).await?;
+    if let Err(error) = dialogue.terminal.open(url.as_str()).await {
+        let text = format!("No browser could be started ({error}). Open the address yourself.\n");
+        dialogue.choose(&text, &["opened"]).await?;
+    }
+    Ok(())
+}
+
+pub(crate) fn punycode_warning(url: &Url) -> Option<String> {
+    let host = url.domain().filter(|host| host.split('.').any(|label| label.starts_with("xn--")))?;
+    let shown = line(&idna::domain_to_unicode(host).0);
+    Some(format!("The host {host} is Punycode for {shown}, and may imitate another name."))
+}

@@ -1,0 +1,168 @@
+//! The servers of one config: pinning them, starting them and stopping them.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+
+use bactrian::Tool;
+use futures::future::{join_all, try_join_all};
+
+use crate::{
+    Consent, Error, Review, ServerConfig, Terminal,
+    config::Server,
+    connection::Connection,
+    consent::{Agreed, Record},
+    draft,
+    elicit::User,
+    lock::Lock,
+    names::identifier,
+    offer::Offer,
+    tools,
+};
+
+/// The MCP servers of one config. They stop at [`close`](Self::close), when the host and its tools are dropped, or
+/// when this process ends in any way.
+pub struct Host {
+    folder: PathBuf,
+    servers: Vec<Server>,
+    user: Option<Arc<User>>,
+    pub(crate) connections: Vec<Arc<Connection>>,
+}
+
+/// What [`Host::pin`] did for one server.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Pinned {
+    /// The server's name in the config.
+    pub server: String,
+    /// Its tools, as a plan calls them.
+    pub tools: Vec<String>,
+    /// Draft contracts in TOML for the tools that have none, or nothing. They take effect only once the operator has
+    /// put them in the config.
+    pub drafts: String,
+}
+
+impl Host {
+    /// Checks the config, and starts nothing.
+    ///
+    /// Servers run in `folder`, which holds `bactrian.lock`. Consent and logs go under `home`, which must be this
+    /// user's own and no part of a project that others can write.
+    pub fn new(
+        servers: BTreeMap<String, ServerConfig>,
+        folder: impl AsRef<Path>,
+        home: impl AsRef<Path>,
+    ) -> Result<Self, Error> {
+        // The folder of a bare file name is the empty path.
+        let (folder, home) = (Path::new(".").join(folder), home.as_ref());
+        let folder = folder.canonicalize().map_err(|cause| Error::File { path: folder, cause })?;
+        let home = std::path::absolute(home).map_err(|cause| Error::File { path: home.to_owned(), cause })?;
+        let servers = servers.into_iter().map(|(name, config)| Server::new(name, config, &folder, &home));
+        let servers = servers.collect::<Result<Vec<_>, _>>()?;
+        let mut taken = BTreeMap::new();
+        for server in &servers {
+            let name = identifier(&server.name);
+            if let Some(other) = taken.insert(name.clone(), &server.name) {
+                return Err(
+                    server.misconfigured(format!("plans would call both it and `{other}` `{name}`. Rename one"))
+                );
+            }
+        }
+        Ok(Self { folder, servers, user: None, connections: Vec::new() })
+    }
+
+    /// Lets servers ask the user for input during a call. Without a terminal, every such request is declined.
+    ///
+    /// The host then applies `tool_timeout` itself, in place of the agent, so that the user's time does not count.
+    #[must_use]
+    pub fn terminal(mut self, terminal: impl Terminal + 'static, tool_timeout: Duration) -> Self {
+        self.user = Some(Arc::new(User::new(terminal, tool_timeout)));
+        self
+    }
+
+    /// Takes consent to each server's command, starts it, takes consent to its tools, and writes `bactrian.lock`.
+    ///
+    /// Only what is new to this user is asked. If a server fails or is declined, the lock file stays as it was, and
+    /// the consent given so far is kept.
+    pub async fn pin(&self, consent: &mut impl Consent) -> Result<Vec<Pinned>, Error> {
+        let (mut lock, mut report) = (Lock::default(), Vec::new());
+        for server in &self.servers {
+            let record = Record::read(server)?;
+            let agreed = Agreed::ask(server, record.as_ref(), consent)?;
+            let (connection, listing) = Connection::open(agreed, None).await?;
+            connection.close().await;
+
+            let before = record.as_ref().map(|record| &record.offer);
+            if before != Some(&listing.offer) {
+                Review::of_offer(server, before, &listing.offer).put_to(consent)?;
+            }
+            Record { launch: server.launch.clone(), offer: listing.offer.clone() }.write(server)?;
+
+            let entries = tools::entries(server, &listing.offer);
+            report.push(Pinned {
+                server: server.name.clone(),
+                tools: entries.iter().map(|entry| format!("{}.{}", identifier(&server.name), entry.name)).collect(),
+                drafts: draft::contracts(server, &listing.tools),
+            });
+            lock.insert(server, listing.offer);
+        }
+        lock.write(&self.folder)?;
+        Ok(report)
+    }
+
+    /// The tools in `bactrian.lock`, to plan and check with. Nothing is started, so a call to one of them fails.
+    pub fn pinned_tools(&self) -> Result<Vec<Tool>, Error> {
+        let lock = self.lock()?;
+        let each = self.servers.iter().map(|server| tools::tools(server, lock.offer(server)?, None));
+        Ok(each.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+    }
+
+    /// Starts all servers at once, and gives their pinned tools.
+    ///
+    /// None starts unless this user consented to all, and none stays running unless all are as pinned.
+    pub async fn connect(&mut self) -> Result<Vec<Tool>, Error> {
+        let lock = self.lock()?;
+        let mut checked = Vec::new();
+        for server in &self.servers {
+            let offer = lock.offer(server)?;
+            checked.push((Agreed::earlier(server, offer)?, offer));
+            tools::check_contracts(server, &tools::entries(server, offer))?;
+        }
+        let started = try_join_all(checked.into_iter().map(|(agreed, offer)| self.start(agreed, offer))).await?;
+        let (connections, tools): (Vec<_>, Vec<_>) = started.into_iter().unzip();
+        self.connections.extend(connections);
+        Ok(tools.into_iter().flatten().collect())
+    }
+
+    /// Stops every server, and waits until they are gone. Later calls to their tools fail.
+    pub async fn close(&mut self) {
+        join_all(self.connections.iter().map(|connection| connection.close())).await;
+        self.connections.clear();
+    }
+
+    fn lock(&self) -> Result<Lock, Error> {
+        if self.servers.is_empty() { Ok(Lock::default()) } else { Lock::read(&self.folder) }
+    }
+
+    async fn start(&self, agreed: Agreed<'_>, pinned: &Offer) -> Result<(Arc<Connection>, Vec<Tool>), Error> {
+        let server = agreed.server();
+        let (connection, listing) = Connection::open(agreed, self.user.clone()).await?;
+        let departures = pinned.departures(&listing.offer, &server.exclude);
+        if !departures.is_empty() {
+            connection.close().await;
+            return Err(server.not_pinned(departures.join(", ")));
+        }
+        let connection = Arc::new(connection);
+        let tools = tools::tools(server, pinned, Some(&connection))?;
+        Ok((connection, tools))
+    }
+}
+
+impl std::fmt::Debug for Host {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let servers: Vec<_> = self.servers.iter().map(|server| &server.name).collect();
+        f.debug_struct("Host").field("folder", &self.folder).field("servers", &servers).finish_non_exhaustive()
+    }
+}

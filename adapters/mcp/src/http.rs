@@ -1,0 +1,116 @@
+//! The streamable HTTP transport, with everything that could send a request twice or elsewhere switched off.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    time::Duration,
+};
+
+use reqwest::header::{HeaderName, HeaderValue};
+use rmcp::{
+    service::ClientInitializeError,
+    transport::{
+        StreamableHttpClientTransport,
+        streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError},
+    },
+};
+use url::{Host, Url};
+
+use crate::{
+    Error,
+    call::Failure,
+    config::Server,
+    error::with_causes,
+    launch::Remote,
+    text::{line, remark, shortened},
+};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// The agent bounds the calls in flight. A lower bound here would spend their time in a queue.
+const MAX_IN_FLIGHT: usize = 1024;
+
+/// What rmcp makes up, as if the server had said it, when a call's stream breaks and its session is gone.
+pub(crate) const EXPIRED_IN_MID_CALL: &str = "Session expired (HTTP 404)";
+
+/// Whether nobody on the network can read or change what goes to `url`.
+pub(crate) fn is_secure(url: &Url) -> bool {
+    url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url))
+}
+
+pub(crate) fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
+pub(crate) fn headers(given: &BTreeMap<String, String>) -> Result<HashMap<HeaderName, HeaderValue>, String> {
+    let header = |(name, value): (&String, &String)| match (HeaderName::try_from(name), HeaderValue::try_from(value)) {
+        (Ok(name), Ok(mut value)) => {
+            value.set_sensitive(true);
+            Ok((name, value))
+        }
+        _ => Err(format!("the header `{}` holds a character that HTTP does not allow. Take it out", line(name))),
+    };
+    given.iter().map(header).collect()
+}
+
+pub(crate) fn transport(
+    server: &Server,
+    remote: &Remote,
+) -> Result<StreamableHttpClientTransport<reqwest::Client>, Error> {
+    let mut config = StreamableHttpClientTransportConfig::with_uri(remote.url.as_str());
+    config.custom_headers = headers(&remote.headers).map_err(|problem| server.misconfigured(problem))?;
+    if let Some(name) = &remote.api_key_env {
+        config.auth_header = Some(server.variable("api_key_env", name)?.trim().to_owned());
+    }
+    config.reinit_on_expired_session = false;
+    config.max_concurrent_requests = MAX_IN_FLIGHT;
+    config.max_json_response_size = server.limits.bytes;
+    config.max_sse_event_size = server.limits.bytes;
+
+    let mut client = reqwest::Client::builder()
+        .redirect(reqwest::redirect::Policy::none())
+        .retry(reqwest::retry::never())
+        // A kept connection that the server has closed would turn a sound call into an unknown outcome.
+        .pool_max_idle_per_host(0)
+        .connect_timeout(CONNECT_TIMEOUT);
+    if is_loopback(&remote.url) {
+        client = client.no_proxy();
+    }
+    let client = client.build().map_err(|error| server.would_not_start(with_causes(&error)))?;
+    Ok(StreamableHttpClientTransport::with_client(client, config))
+}
+
+/// Why a handshake failed.
+pub(crate) fn explain(error: &ClientInitializeError) -> String {
+    match error {
+        ClientInitializeError::LegacyFallbackFailed { fallback, .. } => explain(fallback),
+        ClientInitializeError::TransportError { error, .. } => remark(failure(error.error.as_ref()).text()),
+        other => remark(&with_causes(other)),
+    }
+}
+
+/// What a transport's error means for the call that met it.
+pub(crate) fn failure(error: &(dyn std::error::Error + 'static)) -> Failure {
+    use StreamableHttpError as Http;
+    match error.downcast_ref::<Http<reqwest::Error>>() {
+        Some(Http::Client(error)) => {
+            // The error's own message holds the address, whose query may hold a key.
+            let cause = std::error::Error::source(error).map_or_else(|| "no reason given".into(), with_causes);
+            if error.is_connect() || error.is_builder() {
+                Failure::Failed(format!("the server could not be reached: {cause}"))
+            } else {
+                Failure::Unknown(format!("the connection broke: {cause}"))
+            }
+        }
+        Some(Http::AuthRequired(_) | Http::InsufficientScope(_)) => {
+            Failure::Failed("the server wants a token that allows this. Name one with `api_key_env`".into())
+        }
+        Some(Http::SessionExpired) => Failure::Failed("the session has expired, so the server refused the call".into()),
+        Some(Http::ResponseBodyTooLarge { max_size }) => Failure::too_large(*max_size),
+        _ => Failure::Unknown(shortened(&with_causes(error))),
+    }
+}

@@ -1,0 +1,41 @@
+//! Everything that decides what runs and what it is given. Consent covers all of it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::Sandbox;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Launch {
+    Program(Program),
+    Remote(Remote),
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Program {
+    pub command: String,
+    pub args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    pub pass_env: BTreeSet<String>,
+    pub sandbox: Option<Sandbox>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Remote {
+    pub url: Url,
+    pub headers: BTreeMap<String, String>,
+    pub api_key_env: Option<String>,
+}
+
+impl Launch {
+    /// The command and its arguments, or the address: the part that may stand in a shared lock file.
+    pub fn words(&self) -> Vec<String> {
+        match self {
+            Self::Program(program) => [&program.command].into_iter().chain(&program.args).cloned().collect(),
+            Self::Remote(remote) => vec![remote.url.to_string()],
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! `bactrian.lock`: what each server offered when it was pinned. It can be shared, so it grants nothing.
+
+use std::{collections::BTreeMap, path::Path};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Error,
+    config::Server,
+    offer::Offer,
+    stored::{self, Access},
+};
+
+const FILE: &str = "bactrian.lock";
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Lock {
+    servers: BTreeMap<String, Pin>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Pin {
+    command: Vec<String>,
+    #[serde(flatten)]
+    offer: Offer,
+}
+
+impl Lock {
+    pub fn read(folder: &Path) -> Result<Self, Error> {
+        Ok(stored::read(&folder.join(FILE))?.unwrap_or_default())
+    }
+
+    pub fn write(&self, folder: &Path) -> Result<(), Error> {
+        stored::write(&folder.join(FILE), self, Access::Anyone)
+    }
+
+    pub fn offer(&self, server: &Server) -> Result<&Offer, Error> {
+        let pin = self.servers.get(&server.name).ok_or_else(|| server.not_pinned(format!("it is not in {FILE}")))?;
+        if pin.command != server.launch.words() {
+            return Err(server.not_pinned(format!("its command or address is not the one in {FILE}")));
+        }
+        Ok(&pin.offer)
+    }
+
+    pub fn insert(&mut self, server: &Server, offer: Offer) {
+        self.servers.insert(server.name.clone(), Pin { command: server.launch.words(), offer });
+    }
+}

@@ -1,0 +1,51 @@
+//! What a server offers, cut down to what may reach the planner. Its instructions, titles and hints are not here.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::text::remark;
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Offer {
+    /// By the server's names for them.
+    pub tools: BTreeMap<String, Definition>,
+    pub resources: bool,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Definition {
+    pub description: String,
+    pub arguments: Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub returns: Option<Value>,
+}
+
+impl Offer {
+    pub fn new(listed: &[rmcp::model::Tool], resources: bool) -> Result<Self, String> {
+        let mut tools = BTreeMap::new();
+        for tool in listed {
+            let definition = Definition {
+                description: tool.description.as_deref().unwrap_or_default().to_owned(),
+                arguments: Value::Object((*tool.input_schema).clone()),
+                returns: tool.output_schema.as_deref().cloned().map(Value::Object),
+            };
+            if tools.insert(tool.name.to_string(), definition.clone()).is_some_and(|first| first != definition) {
+                return Err(format!("it lists two tools named `{}`. Put that name in `exclude`", remark(&tool.name)));
+            }
+        }
+        Ok(Self { tools, resources })
+    }
+
+    /// How `live` departs from this pinned offer. It names pinned tools only, so it holds none of the new text.
+    pub fn departures(&self, live: &Self, exclude: &BTreeSet<String>) -> Vec<String> {
+        let wanted = self.tools.iter().filter(|(name, _)| !exclude.contains(*name));
+        let tools = wanted.filter_map(|(name, pinned)| match live.tools.get(name) {
+            None => Some(format!("the tool `{}` is gone", remark(name))),
+            Some(now) if now != pinned => Some(format!("the tool `{}` has changed", remark(name))),
+            Some(_) => None,
+        });
+        tools.chain((self.resources && !live.resources).then(|| "its resources are gone".to_owned())).collect()
+    }
+}

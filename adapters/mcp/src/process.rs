@@ -1,0 +1,94 @@
+//! A server's process, which cannot outlive the host.
+
+use std::{path::PathBuf, process::Stdio, time::Duration};
+
+use tokio::{
+    io::AsyncWriteExt,
+    process::{Child, ChildStdin, ChildStdout, Command},
+    time::timeout,
+};
+
+use crate::{Error, config::Server, launch::Program, log::Log, text::shell_word};
+
+/// The variables that every server gets from the host. None holds a secret.
+pub(crate) const INHERITED: [&str; 8] = ["HOME", "LANG", "LC_ALL", "LOGNAME", "PATH", "TMPDIR", "TZ", "USER"];
+
+/// Leads the server's process group. A line on its input asks the group to stop, and the end of its input kills the
+/// group. The system closes that pipe however the host ends, so this holds after `kill -9` too.
+const WARDEN: &str = "trap '' HUP INT TERM; while read -r _; do kill -s TERM 0; done; kill -s KILL 0";
+
+/// How long a server gets to stop, first after its input ends and then after SIGTERM.
+const GRACE: Duration = Duration::from_millis(500);
+
+pub(crate) struct Process {
+    child: Child,
+    warden: Child,
+    log: Log,
+}
+
+impl Process {
+    pub async fn start(server: &Server, program: &Program) -> Result<(Self, ChildStdout, ChildStdin), Error> {
+        let passed = program.pass_env.iter().map(|name| Ok((name, server.variable("pass_env", name)?)));
+        let passed = passed.collect::<Result<Vec<_>, Error>>()?;
+        let path = if program.command.contains('/') {
+            server.folder.join(&program.command)
+        } else {
+            PathBuf::from(&program.command)
+        };
+        let file = Log::open(server).await?;
+        let mut command = match &program.sandbox {
+            Some(sandbox) => sandbox.command(server, &path, &program.env).await?,
+            None => {
+                let mut command = clean_command(&path);
+                command.envs(&program.env);
+                command
+            }
+        };
+
+        let cannot_run =
+            |name: &str, error| server.would_not_start(format!("cannot run {}: {error}", shell_word(name)));
+        let warden = (Command::new("/bin/sh").args(["-c", WARDEN]).env_clear().process_group(0))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .map_err(|error| cannot_run("/bin/sh", error))?;
+        let group = warden.id().and_then(|id| i32::try_from(id).ok());
+        let mut child = (command.args(&program.args).envs(passed.iter().cloned()).current_dir(&server.folder))
+            .process_group(group.ok_or_else(|| server.would_not_start("/bin/sh ended at once"))?)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .kill_on_drop(true)
+            .spawn()
+            .map_err(|error| cannot_run(&program.command, error))?;
+
+        let (Some(stdin), Some(stdout), Some(stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
+        else {
+            return Err(server.would_not_start("its pipes could not be opened"));
+        };
+        let log = Log::follow(server, file, stderr, passed.into_iter().map(|(_, secret)| secret).collect());
+        Ok((Self { child, warden, log }, stdout, stdin))
+    }
+
+    /// Ends the server and all that it started, and gives its last words. Its input should be closed already.
+    pub async fn stop(mut self) -> String {
+        if timeout(GRACE, self.child.wait()).await.is_err()
+            && let Some(orders) = &mut self.warden.stdin
+            && orders.write_all(b"\n").await.is_ok()
+        {
+            let _ = timeout(GRACE, self.child.wait()).await;
+        }
+        // Waiting closes the warden's input. These fail only for a process that is gone already.
+        let _ = timeout(GRACE, self.warden.wait()).await;
+        let _ = self.child.kill().await;
+        self.log.last_words(GRACE).await
+    }
+}
+
+/// A command that sees none of the host's variables but the harmless ones.
+pub(crate) fn clean_command(program: impl AsRef<std::ffi::OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.env_clear().envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+    command
+}

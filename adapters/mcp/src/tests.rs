@@ -1,0 +1,11 @@
+//! The host against mock servers. `docs/mcp.md` lists each duty with its test.
+
+mod calls;
+mod config;
+mod consent;
+mod elicitation;
+mod http;
+mod listing;
+mod mock;
+mod processes;
+mod project;

@@ -1,0 +1,127 @@
+use serde_json::json;
+
+use super::project::{Project, assert_failed, assert_unknown, eventually};
+use crate::call::Operation;
+
+#[tokio::test]
+async fn new_and_old_servers_are_understood() {
+    let servers = [
+        (json!({"modern": true}), 0),
+        (json!({"version": "2025-11-25"}), 2),
+        (json!({"version": "2024-11-05"}), 2),
+        (json!({"brittle": true}), 2),
+    ];
+    for (options, handshakes) in servers {
+        let project = Project::new(options);
+        let session = project.connect("").await;
+        assert_eq!(session.json("echo", json!({"a": 1})).await, json!({"name": "echo", "args": {"a": 1}}));
+        assert_eq!(project.sent("initialize").len(), handshakes);
+    }
+}
+
+#[tokio::test]
+async fn lines_that_are_not_messages_are_skipped() {
+    let project = Project::new(json!({"noise": "INFO ready\n\n{broken\n{\"level\": \"info\"}\n42\n"}));
+    assert_eq!(project.connect("").await.json("echo", json!({})).await["name"], "echo");
+}
+
+#[tokio::test]
+async fn results_become_data_or_text() {
+    let project = Project::new(json!({}));
+    let session = project.connect("").await;
+    let text = |text| json!({"type": "text", "text": text});
+    let blocks = json!([
+        text("a"),
+        {"type": "image", "data": "AAAA", "mimeType": "image/png"},
+        {"type": "resource", "resource": {"uri": "doc://b", "text": "b"}},
+        {"type": "resource_link", "uri": "doc://c", "name": "c"},
+    ]);
+    let cases = [
+        (json!({"content": [text("ignored")], "structuredContent": {"n": 1}}), json!({"n": 1})),
+        (json!({"content": blocks}), json!("a\n[content that is not text]\nb\ndoc://c")),
+        (json!({"content": []}), json!("")),
+    ];
+    for (result, expected) in cases {
+        assert_eq!(session.json("result", result).await, expected);
+    }
+}
+
+#[tokio::test]
+async fn only_a_servers_word_makes_a_failure() {
+    let project = Project::new(json!({}));
+    let session = project.connect("").await;
+    let complaint = json!({"content": [{"type": "text", "text": "no funds"}], "isError": true});
+    assert_failed(session.call("result", complaint).await, "no funds");
+    assert_failed(session.call("refuse", json!({})).await, "no such thing");
+    assert_unknown(session.call("result", json!({"content": 7})).await, "Unexpected response");
+}
+
+#[tokio::test]
+async fn a_call_to_a_dying_server_is_not_sent_again() {
+    let project = Project::new(json!({}));
+    let session = project.connect("").await;
+    assert_unknown(session.call("die", json!({})).await, "ended before");
+    let service = session.host.connections[0].service.read().await;
+    eventually("the end is noticed", || service.is_transport_closed()).await;
+    assert_failed(session.call("echo", json!({})).await, "not sent");
+    assert_eq!(project.sent("tools/call").len(), 1);
+}
+
+#[tokio::test]
+async fn a_dropped_call_is_cancelled_on_the_wire() {
+    for modern in [false, true] {
+        let project = Project::new(json!({"modern": modern}));
+        let session = project.connect("").await;
+        tokio::select! {
+            result = session.call("hang", json!({})) => panic!("{result:?}"),
+            () = eventually("the call arrives", || !project.sent("tools/call").is_empty()) => {}
+        }
+        eventually("it is cancelled", || !project.sent("notifications/cancelled").is_empty()).await;
+        assert_eq!(
+            project.sent("notifications/cancelled")[0]["params"]["requestId"],
+            project.sent("tools/call")[0]["id"]
+        );
+    }
+}
+
+#[tokio::test]
+async fn calls_overlap() {
+    let project = Project::new(json!({}));
+    let session = project.connect("").await;
+    tokio::select! {
+        biased;
+        result = session.call("hang", json!({})) => panic!("{result:?}"),
+        result = session.json("echo", json!({})) => assert_eq!(result["name"], "echo"),
+    }
+}
+
+#[tokio::test]
+async fn results_past_a_limit_are_refused() {
+    let project = Project::new(json!({}));
+    let session = project.connect("max_result_bytes = 10000\nmax_result_tokens = 100").await;
+    assert_unknown(session.call("big", json!({"words": 2000})).await, "max_result_bytes");
+    assert_unknown(session.call("big", json!({"words": 110})).await, "max_result_tokens");
+    assert_eq!(session.json("big", json!({"words": 90})).await, "word ".repeat(90));
+}
+
+#[tokio::test]
+async fn resources_are_listed_and_read_afresh() {
+    let project = Project::new(json!({"modern": true, "resources": true}));
+    let session = project.connect("").await;
+    let listed = session.perform(Operation::ListResources, json!({})).await.unwrap();
+    let resource = |uri, name, mime| json!({"uri": uri, "name": name, "description": "", "mime_type": mime});
+    assert_eq!(listed, json!({"resources": [resource("doc://a", "a", "text/plain"), resource("doc://b", "b", "")]}));
+
+    let read = || session.perform(Operation::ReadResource, json!({"uri": "doc://a"}));
+    assert_ne!(read().await.unwrap()["text"], read().await.unwrap()["text"]);
+}
+
+#[tokio::test]
+async fn sampling_is_not_offered() {
+    let project = Project::new(json!({}));
+    let session = project.connect("").await;
+    let request = json!({"method": "sampling/createMessage", "params": {"messages": [], "maxTokens": 1}});
+    assert_eq!(session.json("ask", request).await["error"], -32601);
+    let offered = &project.sent("initialize")[0]["params"]["capabilities"];
+    assert_eq!(offered, &json!({"elicitation": {"form": {}, "url": {}}}));
+}

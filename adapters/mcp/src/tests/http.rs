@@ -1,0 +1,120 @@
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use wiremock::{Mock, MockServer, Request, ResponseTemplate, matchers::any};
+
+use super::{
+    mock,
+    project::{Project, Session, assert_failed, assert_has, assert_unknown, pin_error},
+};
+
+/// A server on loopback. A call's arguments can choose the HTTP reply.
+async fn serve(options: Value) -> MockServer {
+    let respond = move |request: &Request| {
+        let Ok(message) = request.body_json::<Value>() else { return ResponseTemplate::new(405) };
+        if message["id"].is_null() {
+            return ResponseTemplate::new(202);
+        }
+        let (args, reply) = (&message["params"]["arguments"], mock::reply(&options, &message));
+        let stream = |body: String| ResponseTemplate::new(200).set_body_raw(body, "text/event-stream");
+        match (args["status"].as_u64(), args["stream"].as_str()) {
+            (Some(status), _) => ResponseTemplate::new(status as u16).insert_header("location", "/elsewhere"),
+            (_, Some("whole")) => stream(format!("data: {reply}\n\n")),
+            (_, Some("broken")) => stream(": nothing follows\n\n".into()),
+            (_, Some("late")) => stream(String::new()).set_delay(Duration::from_secs(60)),
+            _ if message["method"] == "initialize" => {
+                ResponseTemplate::new(200).set_body_json(reply).insert_header("mcp-session-id", "s1")
+            }
+            _ => ResponseTemplate::new(200).set_body_json(reply),
+        }
+    };
+    let server = MockServer::builder().start().await;
+    Mock::given(any()).respond_with(respond).mount(&server).await;
+    server
+}
+
+async fn connect(project: &Project, server: &MockServer, more: &str) -> Session {
+    Session::start(project.host_of(&format!("[mock]\nurl = '{}/mcp'\n{more}", server.uri())).unwrap()).await
+}
+
+async fn count(server: &MockServer, method: &str) -> usize {
+    let requests = server.received_requests().await.unwrap();
+    requests.iter().filter(|request| request.body_json::<Value>().is_ok_and(|body| body["method"] == method)).count()
+}
+
+#[tokio::test]
+async fn new_and_old_servers_are_understood_over_http() {
+    for (modern, discovers_old) in [(true, false), (false, false), (false, true)] {
+        let server = serve(json!({"modern": modern, "discovers_old": discovers_old})).await;
+        let project = Project::new(json!({}));
+        let mut session = connect(&project, &server, "api_key_env = 'CARGO_PKG_NAME'\nheaders.X-Team = 'a'").await;
+        assert_eq!(session.json("echo", json!({})).await["name"], "echo");
+        assert_eq!(session.json("echo", json!({"stream": "whole"})).await["name"], "echo");
+        session.host.close().await;
+
+        let requests = server.received_requests().await.unwrap();
+        assert!(
+            requests.iter().all(|r| r.headers["authorization"] == "Bearer bactrian-mcp" && r.headers["x-team"] == "a")
+        );
+        assert_eq!(requests.last().unwrap().method == "DELETE", !modern);
+        assert!(!project.lock().contains("bactrian-mcp"));
+    }
+}
+
+#[tokio::test]
+async fn a_request_is_never_sent_twice() {
+    for modern in [true, false] {
+        let (project, server) = (Project::new(json!({})), serve(json!({"modern": modern})).await);
+        let session = connect(&project, &server, "").await;
+        assert_unknown(session.call("pay", json!({"stream": "broken"})).await, "ended before");
+        assert_unknown(session.call("pay", json!({"status": 503})).await, "503");
+        assert_unknown(session.call("pay", json!({"status": 307})).await, "307");
+        let gone = session.call("pay", json!({"status": 404})).await;
+        if modern {
+            assert_unknown(gone, "404")
+        } else {
+            assert_failed(gone, "session has expired")
+        }
+        assert_eq!(count(&server, "tools/call").await, 4);
+    }
+}
+
+#[tokio::test]
+async fn a_dropped_call_is_cancelled_over_http() {
+    let (project, server) = (Project::new(json!({})), serve(json!({})).await);
+    let session = connect(&project, &server, "").await;
+    let arrival = async |method| {
+        while count(&server, method).await == 0 {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    };
+    tokio::select! {
+        result = session.call("pay", json!({"stream": "late"})) => panic!("{result:?}"),
+        () = arrival("tools/call") => {}
+    }
+    tokio::time::timeout(Duration::from_secs(30), arrival("notifications/cancelled")).await.unwrap();
+}
+
+#[tokio::test]
+async fn results_past_a_limit_are_refused_over_http() {
+    let (project, server) = (Project::new(json!({})), serve(json!({"modern": true})).await);
+    let session = connect(&project, &server, "max_result_bytes = 10000").await;
+    assert_unknown(session.call("big", json!({"words": 2000})).await, "max_result_bytes");
+    assert_unknown(session.call("big", json!({"words": 2000, "stream": "whole"})).await, "ended before");
+    assert_eq!(session.json("big", json!({"words": 1, "stream": "whole"})).await, "word ");
+}
+
+#[tokio::test]
+async fn a_refusing_server_is_named_and_its_key_is_not() {
+    let (project, server) = (Project::new(json!({})), MockServer::builder().start().await);
+    let refusal = ResponseTemplate::new(401).insert_header("www-authenticate", "Bearer");
+    Mock::given(any()).respond_with(refusal).mount(&server).await;
+    let host = |address: String| project.host_of(&format!("a.url = '{address}/?key=SECRET'")).unwrap();
+    assert_has(pin_error(&host(server.uri())).await, &["server `a` would not start", "api_key_env"]);
+
+    // Bound and not listening, so the port is this test's own and refuses.
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    let error = pin_error(&host(format!("http://{}", socket.local_addr().unwrap()))).await.to_string();
+    assert!(error.contains("could not be reached") && !error.contains("SECRET"), "{error}");
+}

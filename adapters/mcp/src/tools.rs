@@ -1,0 +1,135 @@
+//! Pinned definitions, turned into the runtime's tools.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use bactrian::{Contract, Handler, Output, Permit, Tool, ToolError, ToolSpec};
+use serde_json::{Value, json};
+
+use crate::{
+    Error,
+    call::Operation,
+    config::Server,
+    connection::Connection,
+    names::Names,
+    offer::{Definition, Offer},
+    text::line,
+};
+
+/// One thing that a plan can call on a server.
+pub(crate) struct Entry {
+    /// Its key under `[servers.NAME.tools]`.
+    pub key: String,
+    /// Its name in a plan.
+    pub name: String,
+    pub operation: Operation,
+    pub definition: Definition,
+}
+
+/// The server's tools, then the two that read its resources.
+pub(crate) fn entries(server: &Server, offer: &Offer) -> Vec<Entry> {
+    let mut names = Names::default();
+    let assigned = names.assign(offer.tools.keys());
+    let mut entries: Vec<_> = (offer.tools.iter().zip(assigned.into_values()))
+        .map(|((key, definition), name)| Entry {
+            key: key.clone(),
+            name,
+            operation: Operation::Tool {
+                name: key.clone(),
+                as_text: server.contracts.get(key).is_some_and(Contract::reads_text),
+            },
+            definition: definition.clone(),
+        })
+        .collect();
+    if offer.resources {
+        // A tool that takes one of these keys would otherwise share its contract.
+        let free = resource_entries().into_iter().filter(|entry| !offer.tools.contains_key(&entry.key));
+        entries.extend(free.map(|entry| Entry { name: names.take(&entry.name), ..entry }));
+    }
+    entries.retain(|entry| !server.exclude.contains(&entry.key));
+    entries
+}
+
+fn resource_entries() -> [Entry; 2] {
+    let record = |fields: Value| {
+        let required: Vec<_> = fields.as_object().into_iter().flat_map(|fields| fields.keys()).collect();
+        json!({"type": "object", "properties": fields, "required": required})
+    };
+    let text = json!({"type": "string"});
+    let resource = record(json!({"uri": text, "name": text, "description": text, "mime_type": text}));
+    let entry = |key: &str, name: &str, operation, description: &str, arguments, returns| Entry {
+        key: key.into(),
+        name: name.into(),
+        operation,
+        definition: Definition { description: description.into(), arguments, returns: Some(returns) },
+    };
+    [
+        entry(
+            "resources/list",
+            "list_resources",
+            Operation::ListResources,
+            "The documents that this server offers.",
+            record(json!({})),
+            record(json!({"resources": {"type": "array", "items": resource}})),
+        ),
+        entry(
+            "resources/read",
+            "read_resource",
+            Operation::ReadResource,
+            "The text of one of this server's documents.",
+            record(json!({"uri": text})),
+            record(json!({"text": text})),
+        ),
+    ]
+}
+
+/// The tools of one server. With no connection they can be planned with, and every call fails.
+pub(crate) fn tools(server: &Server, offer: &Offer, connection: Option<&Arc<Connection>>) -> Result<Vec<Tool>, Error> {
+    let entries = entries(server, offer);
+    check_contracts(server, &entries)?;
+    let tool = |entry: Entry| {
+        let handler = Caller { connection: connection.cloned(), operation: entry.operation.clone() };
+        let tool = Tool::from_spec(spec(server, entry), handler).relative_to(&server.folder);
+        if connection.is_some_and(|connection| connection.keeps_time()) { tool.without_timeout() } else { tool }
+    };
+    Ok(entries.into_iter().map(tool).collect())
+}
+
+fn spec(server: &Server, Entry { key, name, operation, definition }: Entry) -> ToolSpec {
+    let mut spec = ToolSpec::new(name, definition.description, definition.arguments).server(&server.name);
+    if let Some(schema) = definition.returns {
+        spec = spec.returns(schema);
+    }
+    match (server.contracts.get(&key), operation) {
+        (Some(contract), _) => spec.contract(contract.clone()),
+        (None, Operation::Tool { .. }) => spec,
+        // The protocol makes these reads. The defaults leave the result untrusted and the audience anyone.
+        (None, Operation::ListResources | Operation::ReadResource) => spec.contract(Contract::read()),
+    }
+}
+
+/// A contract that fits no tool is a typing error, and the tool that was meant would go without it.
+pub(crate) fn check_contracts(server: &Server, entries: &[Entry]) -> Result<(), Error> {
+    let known = |key: &String| server.exclude.contains(key) || entries.iter().any(|entry| entry.key == *key);
+    let Some(stray) = server.contracts.keys().find(|key| !known(key)) else { return Ok(()) };
+    let likeness = |entry: &&Entry| strsim::levenshtein(stray, &entry.key).min(strsim::levenshtein(stray, &entry.name));
+    let hint = entries.iter().min_by_key(likeness).map(|entry| format!(" The nearest is `{}`.", line(&entry.key)));
+    Err(server.misconfigured(format!(
+        "there is a contract for `{}`, but no such tool is pinned.{} If the tool is new, run `bactrian pin`",
+        line(stray),
+        hint.unwrap_or_default()
+    )))
+}
+
+struct Caller {
+    connection: Option<Arc<Connection>>,
+    operation: Operation,
+}
+
+#[async_trait]
+impl Handler for Caller {
+    async fn call(&self, permit: Permit) -> Result<Output, ToolError> {
+        let connection = self.connection.as_ref().ok_or_else(|| ToolError::failed("the server was not started"))?;
+        Ok(connection.call(&self.operation, permit.into_args()).await?)
+    }
+}
