@@ -1,5 +1,6 @@
 //! The host against mock servers. `docs/mcp.md` lists each duty with its test.
 
+mod agent;
 mod calls;
 mod config;
 mod consent;
