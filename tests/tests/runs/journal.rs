@@ -1,0 +1,132 @@
+//! The journal on disk.
+
+use std::path::Path;
+
+use bactrian::journal::{Memory, Storage};
+use bactrian::{Agent, Decision, Error, Journal, Status};
+
+use crate::desk::{Desk, execute, first_id, planner, rules};
+
+fn agent_at(desk: &Desk, path: &Path) -> Agent {
+    desk.builder().journal(Journal::open(path).unwrap()).build().unwrap()
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_run_goes_on_from_the_file_which_only_its_owner_can_read() {
+    let (desk, folder) = (Desk::default(), tempfile::tempdir().unwrap());
+    let path = folder.path().join("data/journal.sqlite");
+    let paused = execute(&agent_at(&desk, &path), "now = datetime.now()\narchive(str(now))\npay(post().address)").await;
+    let agent = agent_at(&desk, &path);
+    let done = agent.resume(paused.run(), [Decision::approve(first_id(&paused))]).await.unwrap();
+    assert_eq!((done.status(), desk.calls().len()), (Status::Done, 3));
+    #[cfg(unix)]
+    for entry in std::fs::read_dir(path.parent().unwrap()).unwrap() {
+        let mode = std::os::unix::fs::PermissionsExt::mode(&entry.unwrap().metadata().unwrap().permissions());
+        assert_eq!(mode & 0o077, 0);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_store_keeps_its_labels_until_it_is_cleared() {
+    let (desk, folder) = (Desk::default(), tempfile::tempdir().unwrap());
+    let path = folder.path().join("journal.sqlite");
+    let first = execute(&agent_at(&desk, &path), "remember('a', post().address)\nremember('b', 'B')").await;
+
+    let agent = agent_at(&desk, &path);
+    agent.journal().remove(first.run()).unwrap();
+    assert!(rules(&execute(&agent, "pay(recall('a'))").await).contains(&"untrusted-argument"));
+    assert_eq!(execute(&agent, "pay(recall('b'))").await.status(), Status::Done);
+    assert_eq!(agent.journal().stores().unwrap(), ["memory"]);
+    assert!(agent.journal().clear_store("memo").is_err());
+    agent.journal().clear_store("memory").unwrap();
+    assert_eq!(execute(&agent, "pay(recall('a'))").await.status(), Status::Done);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_changed_or_missing_record_stops_the_run() {
+    let (desk, storage) = (Desk::default(), Memory::default());
+    let agent = desk.builder().journal(Journal::new(storage.clone())).build().unwrap();
+    let paused = execute(&agent, "archive('a')\npay(post().address)").await;
+    let log = storage.logs("run/").unwrap().remove(0);
+    let whole = storage.read(&log).unwrap();
+    let sent = whole.iter().position(|record| record.contains(r#""sent""#)).unwrap();
+
+    let (mut changed, mut missing) = (whole.clone(), whole);
+    changed[sent] = changed[sent].replace("true", "false");
+    missing.remove(sent);
+    for records in [changed, missing] {
+        storage.remove(&log).unwrap();
+        records.iter().zip(0..).for_each(|(record, position)| storage.append(&log, position, record, false).unwrap());
+        let error = agent.resume(paused.run(), [Decision::approve(first_id(&paused))]).await.unwrap_err();
+        assert!(matches!(&error, Error::Journal(_)) && error.to_string().contains("damaged"), "{error}");
+    }
+    assert_eq!(desk.effects(), ["archive a"]);
+}
+
+#[test]
+fn a_file_that_is_no_journal_is_named_and_left_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, text) = (folder.path().join("notes.txt"), "These are notes, and no database. ".repeat(10));
+    std::fs::write(&path, &text).unwrap();
+    assert!(Journal::open(&path).err().unwrap().to_string().contains("notes.txt"));
+    assert_eq!(std::fs::read_to_string(&path).unwrap(), text);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_run_that_takes_another_course_sends_nothing_more() {
+    let (desk, journal) = (Desk::default(), Journal::in_memory());
+    let source = "try:\n    archive(len('x' * 5000))\nexcept Exception:\n    pass\npay(post().address)";
+    let paused = execute(&desk.builder().journal(journal.clone()).build().unwrap(), source).await;
+
+    // Under this schema the call that was sent is refused, so the replay passes it by.
+    let schema = serde_json::json!({ "type": "object", "properties": { "id": { "maximum": 1 } } });
+    let tools = desk
+        .agent()
+        .catalogue()
+        .tools()
+        .iter()
+        .map(|tool| {
+            let arguments = if tool.name() == "archive" { &schema } else { tool.arguments() };
+            let spec = bactrian::ToolSpec::new(tool.name(), "", arguments.clone());
+            bactrian::Tool::from_spec(spec, desk.clone()).contract(tool.contract().unwrap().clone())
+        })
+        .collect::<Vec<_>>();
+    let changed = Agent::builder().tools(tools).journal(journal).build().unwrap();
+    let outcome = changed.resume(paused.run(), [Decision::approve(first_id(&paused))]).await.unwrap();
+    assert!(outcome.error().unwrap().contains("no longer takes the course"), "{outcome}");
+    assert_eq!(desk.effects(), ["archive 5000"]);
+}
+
+const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/runs/fixtures/journal-1.sqlite");
+
+/// Writes a conversation with a store, a new plan, an extraction, the time and decisions, and leaves it paused.
+async fn write_a_paused_conversation(path: &Path) {
+    let planner = planner(&[
+        "remember('a', post().address)\nfind('missing')",
+        "remember('a', post().address)\nmails = inbox()\nyear = datetime.now().year\nprint(extract('«3»', mails, int))",
+        "def note(mail):\n    pay(mail.id)\nfor mail in mails:\n    note(mail)\nprint(last_answer, year >= 2026)",
+    ]);
+    let agent = Desk::default().builder().planner(planner).journal(Journal::open(path).unwrap()).build().unwrap();
+    let chat = agent.conversation_as("kept");
+    assert_eq!(chat.say("Count my mail").await.unwrap().answer().as_str(), "3");
+    let paused = chat.say("Pay for each").await.unwrap();
+    let decisions = [Decision::approve(first_id(&paused)), Decision::skip(paused.approvals()[1].id())];
+    assert_eq!(agent.resume("kept", decisions).await.unwrap().approvals().len(), 1);
+}
+
+/// The fixture is what `write_a_paused_conversation` wrote in format 1. It must never be written again.
+#[tokio::test(start_paused = true)]
+async fn a_journal_of_format_1_resumes_as_one_written_today_does() {
+    let folder = tempfile::tempdir().unwrap();
+    let (old, new) = (folder.path().join("old.sqlite"), folder.path().join("new.sqlite"));
+    write_a_paused_conversation(&new).await;
+    std::fs::copy(FIXTURE, &old).unwrap();
+    for path in [old, new] {
+        let desk = Desk::default();
+        let agent = agent_at(&desk, &path);
+        let paused = agent.resume("kept", []).await.unwrap();
+        let done = agent.resume("kept", [Decision::approve(first_id(&paused))]).await.unwrap();
+        assert_eq!((done.answer().as_str(), desk.calls()), ("3 True", vec!["pay c".to_owned()]));
+        assert_eq!(agent.journal().stores().unwrap(), ["memory"]);
+    }
+}

@@ -1,0 +1,13 @@
+//! Whole runs through the public API, with scripted models and a mock desk of tools.
+#![cfg(test)]
+
+mod approvals;
+mod bounds;
+mod cases;
+mod conversation;
+mod crashes;
+mod desk;
+mod journal;
+mod overlap;
+mod planning;
+mod tools;
