@@ -75,13 +75,15 @@ impl Agent {
         self.0.report(&Event::Planning { again: false });
         let (graph, usage) = planner.plan(&Task::new(request)).await;
         let cost = Cost { model: planner.model_name().into(), usage };
-        Ok(Plan { graph: graph?, origin: Some(Origin { request: request.into(), small: planner.is_small(), cost }) })
+        let origin = Some(Origin { request: request.into(), cost });
+        Ok(Plan { graph: graph?, policy: self.0.policy.clone(), small: planner.is_small(), origin })
     }
 
     /// Compiles a saved plan: its source, or what [`Plan::freeze`] gave.
     pub fn load(&self, text: &str) -> Result<Plan, Error> {
         let graph = bactrian_planner::Plan::load(text, self.catalogue(), &self.0.limits.source());
-        Ok(Plan { graph: graph.map_err(|error| Error::plan(error, text))?, origin: None })
+        let graph = graph.map_err(|error| Error::plan(error, text))?;
+        Ok(Plan { graph, policy: self.0.policy.clone(), small: false, origin: None })
     }
 
     /// Carries a plan out. If a plan from [`plan`](Self::plan) fails, the planner is asked for a new one.

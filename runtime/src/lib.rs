@@ -17,10 +17,15 @@ mod run;
 mod tool;
 mod value;
 
+/// The parts of a [`Report`], which [`Plan::check`] gives.
+pub mod check {
+    pub use bactrian_planner::{CallReport, Flow, Place, Risk, Trifecta};
+}
+
 pub use async_trait::async_trait;
 pub use bactrian_model as model;
 pub use bactrian_model::OpenAi;
-pub use bactrian_planner::CompileError;
+pub use bactrian_planner::{CompileError, Report};
 pub use bactrian_policy::{
     Catalogue, Contract, Effect, Error as PolicyError, Inert, LabelRule, Output, Parse, Permit, Reason, Store,
     Tool as ToolInfo, ToolSpec, When, inert, visible,

@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+use bactrian_planner::{Drawing, Report};
+use bactrian_policy::Policy;
+
 use crate::journal::Cost;
 
 /// A plan that is compiled, checked against an agent's tools, and frozen.
@@ -10,6 +13,9 @@ use crate::journal::Cost;
 #[derive(Clone)]
 pub struct Plan {
     pub(crate) graph: bactrian_planner::Plan,
+    pub(crate) policy: Policy,
+    /// Whether the planner was too small to be trusted.
+    pub(crate) small: bool,
     /// `None` for a plan that no planner wrote.
     pub(crate) origin: Option<Origin>,
 }
@@ -17,8 +23,6 @@ pub struct Plan {
 #[derive(Clone)]
 pub(crate) struct Origin {
     pub request: String,
-    /// Whether the planner was too small to be trusted.
-    pub small: bool,
     pub cost: Cost,
 }
 
@@ -36,6 +40,32 @@ impl Plan {
     /// The plan as a versioned file, which [`Agent::load`](crate::Agent::load) refuses once the tools have changed.
     pub fn freeze(&self) -> String {
         self.graph.freeze()
+    }
+
+    /// Says which calls may ask or be denied, and why, under the policy of the agent that made or loaded the plan.
+    ///
+    /// A call that never asks here is allowed in every run. Only what follows a failure is outside the check: the rules
+    /// `unknown-outcome` and `repeated-effect`, and a new plan.
+    pub fn check(&self) -> Report {
+        let mut report = bactrian_planner::check(&self.graph, &self.policy);
+        if self.small {
+            bactrian_planner::distrust_planner(&mut report, &self.policy);
+        }
+        report
+    }
+
+    /// A Mermaid flowchart of the calls, extractions, conditions and answer. Untrusted data flows along red arrows.
+    pub fn to_mermaid(&self) -> String {
+        self.draw().to_mermaid()
+    }
+
+    /// The same picture as [`to_mermaid`](Self::to_mermaid), for Graphviz.
+    pub fn to_dot(&self) -> String {
+        self.draw().to_dot()
+    }
+
+    fn draw(&self) -> Drawing {
+        Drawing::new(&self.graph, &self.policy, &self.check())
     }
 }
 

@@ -100,7 +100,8 @@ impl Run<'_> {
         let plan = Plan::compile(source, self.agent.policy.catalogue(), &declared, &self.agent.limits.source())
             .map_err(|error| Error::plan(error, source))?;
         if is_new {
-            self.agent.report(&Event::Planned(&crate::Plan { graph: plan.clone(), origin: None }));
+            let (graph, policy) = (plan.clone(), self.agent.policy.clone());
+            self.agent.report(&Event::Planned(&crate::Plan { graph, policy, small: *small, origin: None }));
         }
         let mut machine = Machine::new(plan.clone(), &self.agent.limits, cause);
         for (name, var) in plan.imports() {

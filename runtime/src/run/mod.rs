@@ -151,10 +151,8 @@ impl Run<'_> {
                 self.write(Entry::Turn { request: Some(request.into()), plan: None, cost: None })?;
             }
             (Job::Plan(plan), None) => {
-                let origin = plan.origin.clone();
-                let draft =
-                    Draft { source: plan.source().into(), small: origin.as_ref().is_some_and(|origin| origin.small) };
-                let (request, cost) = origin.map(|origin| (origin.request, origin.cost)).unzip();
+                let draft = Draft { source: plan.source().into(), small: plan.small };
+                let (request, cost) = plan.origin.clone().map(|origin| (origin.request, origin.cost)).unzip();
                 self.write(Entry::Turn { request, plan: Some(draft), cost })?;
                 self.agent.report(&Event::Started { run: self.name });
                 self.agent.report(&Event::Planned(plan));
