@@ -12,7 +12,8 @@ const MAX_FIELDS: usize = 100;
 /// Words that stand for a secret, in prose and in `snake_case` or `camelCase` names.
 const SECRET: &str = concat!(
     r"(?i)pass(word|wd|phrase|code)|secret|token|credential|(api|access|private|ssh|license).?key|card.?number",
-    r"|credit.?card|(recovery|security|verification|one.time).?code|seed.?phrase|(\b|_)(key|pin|pwd|otp|cvv|cvc|2fa)(\b|_)",
+    r"|credit.?card|(recovery|security|verification|one.time).?code|seed.?phrase",
+    r"|(\b|_)(key|pin|pwd|otp|cvv|cvc|2fa)(\b|_)",
 );
 
 pub(super) async fn fill(dialogue: &Dialogue<'_>, message: &str, schema: &ElicitationSchema) -> Answer<Value> {

@@ -41,7 +41,8 @@ async fn consent_comes_before_the_first_start() {
 async fn the_command_is_shown_whole() {
     let (project, long) = (Project::new(json!({})), "x".repeat(10_000));
     let config = format!(
-        r#"a = {{ command = "./absent", args = ["{long}", "two words", "a\nb\u001b[2K", ""], env.K = "v", pass_env = ["TOKEN"] }}"#
+        r#"a = {{ command = "./absent", args = ["{long}", "two words", "a\nb\u001b[2K", ""],
+                  env.K = "v", pass_env = ["TOKEN"] }}"#
     );
     let shown = first_review(&project, &config).await;
     assert_has(&shown, &[&format!("./absent {long} 'two words' 'a\\nb"), "[2K' ''\n", "K=v", "TOKEN"]);
