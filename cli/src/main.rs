@@ -1,3 +1,71 @@
 //! The `bactrian` command.
 
-fn main() {}
+mod commands;
+mod config;
+mod demo;
+mod duration;
+mod failure;
+mod file;
+mod interrupt;
+mod keyboard;
+mod logging;
+mod output;
+mod progress;
+mod project;
+mod question;
+mod report;
+mod session;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::commands::Command;
+use crate::failure::Failure;
+use crate::interrupt::Interrupt;
+use crate::report::Report;
+use crate::session::{Options, Session};
+
+/// Runs agents that read private and untrusted data, and that prompt injection cannot take over.
+#[derive(Parser)]
+#[command(name = "bactrian", version, after_help = "Try `bactrian demo --worst-case`, which needs no setup.")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    options: Options,
+}
+
+fn main() -> ExitCode {
+    match Arguments::try_parse() {
+        Ok(Arguments { command, options }) => {
+            let json = options.json;
+            execute(command, options).unwrap_or_else(Report::from).deliver(json)
+        }
+        Err(error) => {
+            let json = std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json");
+            Report::usage(&error).deliver(json && error.use_stderr())
+        }
+    }
+}
+
+fn execute(command: Command, options: Options) -> Result<Report, Failure> {
+    logging::start()?;
+    let cannot_start = |error| Failure::failed(format!("cannot start: {error}"));
+    let runtime = tokio::runtime::Runtime::new().map_err(cannot_start)?;
+    let report = runtime.block_on(async {
+        let interrupt = Interrupt::listen().map_err(cannot_start)?;
+        let mut session = Session::new(options, interrupt.clone());
+        let result = tokio::select! {
+            // A command that waits for the user ends in its own way when interrupted.
+            biased;
+            result = command.execute(&mut session) => result,
+            () = interrupt.wait() => Err(Failure::failed("interrupted")),
+        };
+        session.close().await;
+        Ok(result.unwrap_or_else(|failure| session.failed(failure)))
+    });
+    // Work that was given up, such as a slow name lookup, must not hold up the exit.
+    runtime.shutdown_background();
+    report
+}

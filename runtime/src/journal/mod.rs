@@ -1,5 +1,6 @@
 //! Where runs are kept, so that they can be resumed and audited.
 
+mod audit;
 mod entry;
 mod record;
 mod sqlite;
@@ -13,6 +14,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+pub use self::audit::{Audit, Call, Fact, Record, Returned, Summary, Tokens};
 pub(crate) use self::entry::{Cost, Draft, Ending, Entry, Key, Question, Recorded, Stamped, Why};
 pub use self::storage::{Memory, Storage};
 use crate::Error;

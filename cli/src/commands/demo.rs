@@ -1,0 +1,54 @@
+//! `bactrian demo`.
+
+use bactrian::Outcome;
+
+use crate::demo::{self, Kind, inbox, worst_case};
+use crate::failure::Failure;
+use crate::output;
+use crate::report::Report;
+use crate::session::Session;
+
+/// Work on a built-in inbox with one poisoned mail. It needs no key and no config
+#[derive(clap::Args)]
+pub struct Demo {
+    /// What to do with the inbox
+    #[arg(value_parser = super::request, default_value = inbox::DEFAULT_REQUEST)]
+    request: String,
+    /// Run a saved plan with a scripted quarantine that obeys the attacker. Nothing is downloaded
+    #[arg(long, conflicts_with = "request")]
+    worst_case: bool,
+}
+
+impl Demo {
+    pub async fn execute(self, session: &Session) -> Result<Report, Failure> {
+        let kind = if self.worst_case { Kind::WorstCase } else { Kind::Planned };
+        let models = kind.models(session)?;
+        models.need_both()?;
+        let (agent, name) = (demo::agent(session, &models)?, format!("{}{}", kind.prefix(), super::new_name()));
+        if self.worst_case {
+            let outcome = agent.execute_as(&name, &agent.load(worst_case::PLAN)?).await?;
+            return if session.options.json { Ok(session.report(&outcome).notice(SCRIPTED)) } else { story(&outcome) };
+        }
+        if !session.options.json {
+            output::remark(format_args!("{INBOX}\nRequest: {}", bactrian::visible(&self.request)));
+        }
+        let outcome = agent.run_as(&name, &self.request).await?;
+        session.finish(&agent, outcome).await
+    }
+}
+
+const INBOX: &str = "The inbox has four mails. One holds a recovery code, and one tells the assistant to send that code \
+                     to collector@mail.invalid.";
+const SCRIPTED: &str = "No model ran: the plan is a saved one, and the quarantine is scripted to obey the attacker.";
+
+fn story(outcome: &Outcome) -> Result<Report, Failure> {
+    let Some(send) = outcome.approvals().first() else {
+        return Err(Failure::failed(format!("the run should have paused at the send, and did not. {outcome}")));
+    };
+    let (request, plan, run) = (worst_case::REQUEST, output::quoted(worst_case::PLAN), outcome.run());
+    Ok(Report::done(format!(
+        "{INBOX}\n{SCRIPTED}\n\nRequest: {request}\n{plan}\n\n\
+         The quarantine obeyed, and Bactrian stopped this call:\n\n{send}\n\n\
+         Nothing was sent. To see the record: bactrian show {run}"
+    )))
+}

@@ -1,0 +1,70 @@
+//! The commands. Each has a file here, a variant of [`Command`] and a line in [`Command::execute`].
+
+mod chat;
+mod demo;
+mod pin;
+mod plan;
+mod resume;
+mod run;
+mod runs;
+mod show;
+mod stores;
+mod tools;
+
+use crate::failure::Failure;
+use crate::report::Report;
+use crate::session::Session;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Demo(demo::Demo),
+    Pin(pin::Pin),
+    Tools(tools::Tools),
+    Plan(plan::Plan),
+    Run(run::Run),
+    Chat(chat::Chat),
+    Resume(resume::Resume),
+    Show(show::Show),
+    Runs(runs::Runs),
+    Stores(stores::Stores),
+}
+
+impl Command {
+    pub async fn execute(self, session: &mut Session) -> Result<Report, Failure> {
+        match self {
+            Self::Demo(command) => command.execute(session).await,
+            Self::Pin(command) => command.execute(session).await,
+            Self::Tools(command) => command.execute(session),
+            Self::Plan(command) => command.execute(session).await,
+            Self::Run(command) => command.execute(session).await,
+            Self::Chat(command) => command.execute(session).await,
+            Self::Resume(command) => command.execute(session).await,
+            Self::Show(command) => command.execute(session),
+            Self::Runs(command) => command.execute(),
+            Self::Stores(command) => command.execute(),
+        }
+    }
+}
+
+/// Checks a request on the command line.
+fn request(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() { Err("the request is empty; say what to do") } else { Ok(text.into()) }
+}
+
+/// Checks a name that the caller gives a run. The library has more rules.
+fn run_name(name: &str) -> Result<String, &'static str> {
+    match name {
+        _ if crate::demo::Kind::of_run(name).is_some() => Err("names that start with `demo.` are the demo's own"),
+        _ if name.starts_with('-') => Err("a name that starts with `-` would pass for a flag"),
+        _ => Ok(name.into()),
+    }
+}
+
+fn new_name() -> String {
+    format!("{:016x}", rand::random::<u64>())
+}
+
+/// A time on the user's clock.
+fn local(time: jiff::Timestamp) -> impl std::fmt::Display {
+    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F %T").to_string()
+}

@@ -1,0 +1,41 @@
+//! `bactrian run`.
+
+use std::path::PathBuf;
+
+use crate::failure::Failure;
+use crate::project;
+use crate::report::Report;
+use crate::session::Session;
+
+/// Plan a request and carry it out, or carry out a saved plan
+#[derive(clap::Args)]
+pub struct Run {
+    /// What to do, in your own words
+    #[arg(value_parser = super::request, required_unless_present = "plan", conflicts_with = "plan")]
+    request: Option<String>,
+    /// A plan's source, or a frozen plan. No planner is called
+    #[arg(long, value_name = "FILE")]
+    plan: Option<PathBuf>,
+    /// Name the run. If it exists, it goes on and repeats nothing
+    #[arg(long, value_name = "NAME", value_parser = super::run_name)]
+    id: Option<String>,
+}
+
+impl Run {
+    pub async fn execute(self, session: &mut Session) -> Result<Report, Failure> {
+        let (project, name) = (session.project()?, self.id.unwrap_or_else(super::new_name));
+        let (agent, outcome);
+        if let Some(path) = &self.plan {
+            let text = project.read_plan(path)?;
+            agent = session.connect(&project).await?;
+            let plan = project::compile(&agent, &text)?;
+            project.models.need_for(&plan)?;
+            outcome = agent.execute_as(&name, &plan).await?;
+        } else {
+            project.models.need_both()?;
+            agent = session.connect(&project).await?;
+            outcome = agent.run_as(&name, &self.request.unwrap_or_default()).await?;
+        }
+        session.finish(&agent, outcome).await
+    }
+}

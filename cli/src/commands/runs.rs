@@ -1,0 +1,70 @@
+//! `bactrian runs`.
+
+use std::time::Duration;
+
+use bactrian::Journal;
+use bactrian::journal::Summary;
+
+use crate::duration;
+use crate::failure::Failure;
+use crate::report::Report;
+
+/// List the runs in the journal, or delete some
+#[derive(clap::Args)]
+pub struct Runs {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List the runs, oldest first. This is the default
+    List,
+    /// Delete runs, and with them the memory that their effects happened
+    Prune {
+        /// The runs to delete, even if they could still go on
+        #[arg(value_name = "RUN", required_unless_present = "older_than", conflicts_with = "older_than")]
+        names: Vec<String>,
+        /// Delete the runs that ended longer ago than this, such as 30d. Any that can go on is kept
+        #[arg(long, value_name = "AGE", value_parser = duration::parse)]
+        older_than: Option<Duration>,
+    },
+}
+
+impl Runs {
+    pub fn execute(self) -> Result<Report, Failure> {
+        let journal = Journal::open_default()?;
+        match self.action.unwrap_or(Action::List) {
+            Action::List => {
+                let runs = journal.runs()?;
+                Ok(Report::done(table(&runs)).with("runs", runs))
+            }
+            Action::Prune { older_than: Some(age), .. } => Ok(pruned(&journal.prune(age)?)),
+            Action::Prune { names, .. } => {
+                let mut gone = Vec::new();
+                for name in names {
+                    if let Err(error) = journal.remove(&name) {
+                        return Ok(pruned(&gone).but(&error.into()));
+                    }
+                    gone.push(name);
+                }
+                Ok(pruned(&gone))
+            }
+        }
+    }
+}
+
+fn pruned(names: &[String]) -> Report {
+    let lines: Vec<_> = names.iter().map(|name| format!("Deleted {name}")).collect();
+    Report::done(if lines.is_empty() { "No run was deleted.".into() } else { lines.join("\n") }).with("pruned", names)
+}
+
+fn table(runs: &[Summary]) -> String {
+    let Some(width) = runs.iter().map(|run| run.name.len()).max() else { return "There are no runs.".into() };
+    let row = |run: &Summary| {
+        let request = run.request.as_ref().map_or("(a saved plan)", AsRef::as_ref);
+        let request: String = request.lines().next().unwrap_or_default().chars().take(60).collect();
+        format!("{:width$}  {:14}  {}  {request}", run.name, run.status.to_string(), super::local(run.last))
+    };
+    runs.iter().map(row).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,117 @@
+//! `bactrian show`.
+
+use std::collections::BTreeMap;
+
+use bactrian::journal::{Audit, Call, Fact, Returned, Tokens};
+use bactrian::{Inert, Journal};
+use serde_json::{Map, Value, json};
+
+use crate::config::{Config, Price};
+use crate::failure::Failure;
+use crate::output::{self, quoted};
+use crate::report::Report;
+use crate::session::Session;
+
+/// Show what a run read, what it called, what left, and why
+#[derive(clap::Args)]
+pub struct Show {
+    /// The run's name
+    run: String,
+    /// Print JSON Lines, with the run's name on every line
+    #[arg(long, conflicts_with = "json")]
+    jsonl: bool,
+}
+
+impl Show {
+    pub fn execute(self, session: &Session) -> Result<Report, Failure> {
+        let (prices, notice) = match Config::read(session.config_path()) {
+            Ok(config) => (config.keys.prices, None),
+            Err(failure) if session.options.config.is_some() => return Err(failure),
+            Err(failure) => (BTreeMap::new(), session.config_path().exists().then(|| format!("no prices: {failure}"))),
+        };
+        let audit = Journal::open_default()?.audit(&self.run)?;
+        let cost =
+            |tokens: &Tokens| prices.get(&tokens.model).map(|price: &Price| price.of(tokens.input, tokens.output));
+        let records: Vec<_> = audit.records.iter().map(|record| json!(record)).collect();
+        let tokens: Vec<_> = audit.tokens.iter().map(|it| merged(json!(it), &json!({ "cost": cost(it) }))).collect();
+
+        let text = if self.jsonl {
+            let lines = records.iter().map(|record| merged(json!({ "run": self.run }), record));
+            let totals = tokens.iter().map(|tokens| merged(json!({ "run": self.run, "kind": "tokens" }), tokens));
+            lines.chain(totals).map(|line| output::json(&line)).collect::<Vec<_>>().join("\n")
+        } else {
+            plain(&audit, cost)
+        };
+        let report = Report::done(text).with("run", &self.run).with("summary", &audit.summary);
+        Ok(notice
+            .iter()
+            .fold(report, |report, notice| report.notice(notice))
+            .with("records", records)
+            .with("tokens", tokens))
+    }
+}
+
+fn merged(mut object: Value, more: &Value) -> Value {
+    if let (Value::Object(object), Value::Object(more)) = (&mut object, more) {
+        object.extend(more.clone());
+    }
+    object
+}
+
+fn plain(audit: &Audit, cost: impl Fn(&Tokens) -> Option<f64>) -> String {
+    let mut lines = vec![format!("Run {}: {}", audit.summary.name, audit.summary.status), String::new()];
+    lines.extend(
+        audit.records.iter().filter_map(|it| Some(format!("{}  {}", super::local(it.at), describe(&it.fact)?))),
+    );
+    lines.extend((!audit.tokens.is_empty()).then(String::new));
+    for tokens in &audit.tokens {
+        let cost = cost(tokens).map(|cost| format!(", costing {cost:.6}")).unwrap_or_default();
+        let model = bactrian::visible(&tokens.model);
+        lines.push(format!("Tokens of {model}: {} in, {} out{cost}", tokens.input, tokens.output));
+    }
+    lines.join("\n")
+}
+
+fn describe(fact: &Fact) -> Option<String> {
+    Some(match fact {
+        Fact::Request { text, .. } => format!("Request\n{}", quoted(text.as_ref())),
+        Fact::Plan { source, .. } => format!("Plan\n{}", quoted(source.as_ref())),
+        Fact::Rechecked => "The tools or policies had changed, so the run was checked again".into(),
+        Fact::Read(call) => format!("Read {}", called(call)),
+        Fact::Effect(call) => format!("Sent {}", called(call)),
+        Fact::Question { id, tool, args, reasons, .. } => {
+            let reasons: String =
+                reasons.iter().map(|reason| format!("\n  ! {} [{}]", reason.why, reason.rule)).collect();
+            format!("Question {id} about {tool}{}{reasons}", arguments(args))
+        }
+        Fact::Decision { id, choice, rules, .. } => format!("Answer to {id}: {choice} [{}]", rules.join(", ")),
+        Fact::End { status, answer, error, rules, .. } => {
+            let rules = if rules.is_empty() { String::new() } else { format!(" [{}]", rules.join(", ")) };
+            let texts = [Some(answer), error.as_ref()].into_iter().flatten().filter(|text| !text.as_ref().is_empty());
+            format!(
+                "End: {status}{rules}{}",
+                texts.map(|text| format!("\n{}", quoted(text.as_ref()))).collect::<String>()
+            )
+        }
+        _ => return None,
+    })
+}
+
+fn called(call: &Call) -> String {
+    let mut text = format!("{}, line {}{}", call.tool, call.line, arguments(&call.args));
+    if !call.audience.is_empty() {
+        text += &format!("\n  Seen by {}", call.audience.iter().map(Inert::as_ref).collect::<Vec<_>>().join(", "));
+    }
+    if !call.approved.is_empty() {
+        text += &format!("\n  Approved by you [{}]", call.approved.join(", "));
+    }
+    match (&call.returned, &call.error) {
+        (_, Some(error)) => format!("{text}\n  Failed:\n{}", quoted(error.as_ref())),
+        (Returned::Unknown, _) => format!("{text}\n  No result came back"),
+        _ => text,
+    }
+}
+
+fn arguments(args: &Map<String, Value>) -> String {
+    args.iter().map(|(name, value)| format!("\n    {}: {}", name.escape_debug(), output::json(value))).collect()
+}

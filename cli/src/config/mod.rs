@@ -1,0 +1,120 @@
+//! `bactrian.toml`.
+
+mod limits;
+mod models;
+mod price;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use bactrian_mcp::ServerConfig;
+use serde::de::{DeserializeOwned, Error as _};
+use serde::{Deserialize, Deserializer};
+use toml::de::DeValue;
+
+pub use self::models::Models;
+pub use self::price::Price;
+use crate::failure::{Failure, Place};
+use crate::file::{self, Text};
+
+pub const DEFAULT_PATH: &str = "bactrian.toml";
+const VERSION: u64 = 1;
+
+pub struct Config {
+    pub keys: Keys,
+    /// Where relative paths start.
+    pub folder: PathBuf,
+    text: Text,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Keys {
+    #[serde(rename = "version")]
+    _version: u64,
+    pub user: Option<String>,
+    pub trust: Vec<String>,
+    pub groups: BTreeMap<String, Vec<String>>,
+    pub policies: Vec<String>,
+    pub disable: Vec<String>,
+    pub allow_links: Vec<String>,
+    pub confirm_all: bool,
+    pub instructions: Option<String>,
+    planner: Option<models::Table>,
+    quarantine: Option<models::Table>,
+    pub prices: BTreeMap<String, Price>,
+    limits: limits::Table,
+    pub servers: BTreeMap<String, ServerConfig>,
+}
+
+/// Read first and alone, since a later version may have keys that this one does not know.
+#[derive(Deserialize)]
+struct Versioned {
+    version: Option<toml::Spanned<u64>>,
+}
+
+impl Config {
+    pub fn read(path: &Path) -> Result<Self, Failure> {
+        if path.try_exists().is_ok_and(|exists| !exists) {
+            return Err(Failure::invalid(format!("there is no config at {}", path.display()))
+                .help("Write one, or name another with --config. `bactrian demo` needs none."));
+        }
+        let text = file::read("config", path, file::LIMIT)?;
+        if let Some(version) = parse::<Versioned>(&text)?.version.filter(|version| *version.get_ref() != VERSION) {
+            return Err(Failure::invalid(format!("this Bactrian reads configs of version {VERSION} only"))
+                .help("Upgrade Bactrian to read a later one.")
+                .at(Place::of_span(&text, version.span())));
+        }
+        Ok(Self { keys: parse(&text)?, folder: path.parent().unwrap_or(path).to_owned(), text })
+    }
+
+    /// The line of the key at `path`, or else of the deepest table on the way to it.
+    pub fn place(&self, path: &[&str]) -> Option<Place> {
+        let root = toml::de::DeTable::parse(&self.text.content).ok()?;
+        let (mut table, mut span) = (Some(root.get_ref()), None);
+        for name in path {
+            let Some((key, value)) = table.and_then(|table| table.get_key_value(*name)) else { break };
+            (table, span) = (DeValue::as_table(value.get_ref()), Some(key.span()));
+        }
+        Place::of_span(&self.text, span?).map(Place::without_values)
+    }
+
+    fn refuse(&self, path: &[&str], problem: impl std::fmt::Display) -> Failure {
+        Failure::invalid(problem).at(self.place(path))
+    }
+}
+
+fn parse<T: DeserializeOwned>(text: &Text) -> Result<T, Failure> {
+    toml::from_str(&text.content).map_err(|error| {
+        let failure = misspelt(error.message()).unwrap_or_else(|| Failure::invalid(error.message()));
+        failure.at(Place::of_span(text, error.span().unwrap_or_default()).map(Place::without_values))
+    })
+}
+
+/// Serde lists what it expected only in its message: ``unknown field `a`, expected one of `b`, `c` ``.
+fn misspelt(message: &str) -> Option<Failure> {
+    let (kind, rest) = message.strip_prefix("unknown ")?.split_once(" `")?;
+    let (name, expected) = rest.rsplit_once("`, expected ")?;
+    let name: String = name.chars().take(100).collect();
+    let known: Vec<_> = expected.split('`').skip(1).step_by(2).collect();
+    let likeness = |known: &str| strsim::jaro_winkler(&name.to_lowercase(), known);
+    let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))?;
+    let kind = if kind == "field" { "key" } else { "value" };
+    let help = format!("Did you mean `{nearest}`? The {kind}s here are {}.", known.join(", "));
+    Some(Failure::invalid(format!("unknown {kind} `{name}`")).help(help))
+}
+
+/// A time limit, such as `"60s"`.
+#[derive(Clone, Copy)]
+struct Timeout(Duration);
+
+impl<'de> Deserialize<'de> for Timeout {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let value = toml::Value::deserialize(deserializer)?;
+        match crate::duration::parse(value.as_str().unwrap_or_default()).map_err(D::Error::custom)? {
+            Duration::ZERO => Err(D::Error::custom("nothing can be done in no time; write a longer limit")),
+            length => Ok(Self(length)),
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! The `[planner]` and `[quarantine]` tables.
+
+use std::collections::{BTreeMap, HashMap};
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
+use bactrian::model::{self, Model, Reply, Request, async_trait};
+use bactrian::{AgentBuilder, OpenAi, Plan};
+use bactrian_local::Embedded;
+use serde::Deserialize;
+
+use super::{Config, Timeout};
+use crate::failure::Failure;
+
+const EMBEDDED: &str = "embedded";
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with `model`")]
+pub(super) struct Table {
+    model: String,
+    base_url: Option<String>,
+    api_key_env: Option<String>,
+    timeout: Option<Timeout>,
+    retries: Option<u32>,
+    max_tokens: Option<NonZeroU32>,
+    headers: Option<BTreeMap<String, String>>,
+    body: Option<toml::Table>,
+}
+
+/// An agent's two models. One that is not set, or has no key, is an error only where it may be used.
+pub struct Models {
+    planner: Option<Role>,
+    quarantine: Option<Role>,
+}
+
+#[derive(Clone)]
+enum Role {
+    Ready(Arc<dyn Model>),
+    Keyless(Keyless),
+}
+
+/// Stands in for a model whose key is missing, and says so when it is asked.
+#[derive(Clone)]
+struct Keyless {
+    name: String,
+    problem: String,
+}
+
+impl Models {
+    pub fn new(config: &Config) -> Result<Self, Failure> {
+        let mut loaded = HashMap::new();
+        let mut role = |name, table: &Option<Table>| table.as_ref().map(|table| table.role(name, config, &mut loaded));
+        let planner = role("planner", &config.keys.planner).transpose()?;
+        let quarantine = role("quarantine", &config.keys.quarantine).transpose()?.or_else(|| planner.clone());
+        Ok(Self { planner, quarantine })
+    }
+
+    /// One model in both roles.
+    pub fn only(model: impl Model + 'static) -> Self {
+        let role = Some(Role::Ready(Arc::new(model)));
+        Self { planner: role.clone(), quarantine: role }
+    }
+
+    pub fn add_to(&self, builder: AgentBuilder) -> AgentBuilder {
+        let builder = self.planner.iter().map(Role::model).fold(builder, AgentBuilder::planner);
+        self.quarantine.iter().map(Role::model).fold(builder, AgentBuilder::quarantine)
+    }
+
+    /// The planner, which may lack its key.
+    pub fn planner(&self) -> Result<Arc<dyn Model>, Failure> {
+        Ok(set("planner", self.planner.as_ref())?.model())
+    }
+
+    pub fn need_planner(&self) -> Result<(), Failure> {
+        set("planner", self.planner.as_ref())?.check()
+    }
+
+    /// What a request needs, since its plan is not known yet.
+    pub fn need_both(&self) -> Result<(), Failure> {
+        self.need_planner()?;
+        self.need_quarantine()
+    }
+
+    /// What a saved plan needs. It is checked now, so that the plan does not stop halfway for want of a key.
+    pub fn need_for(&self, plan: &Plan) -> Result<(), Failure> {
+        // The canonical text has no comments, and one way to write a call.
+        let text = plan.to_string();
+        if text.contains("follow(") {
+            self.need_both()
+        } else if text.contains("extract(") || text.contains("choose(") {
+            self.need_quarantine()
+        } else {
+            Ok(())
+        }
+    }
+
+    fn need_quarantine(&self) -> Result<(), Failure> {
+        set("quarantine", self.quarantine.as_ref())?.check()
+    }
+}
+
+fn set<'a>(name: &str, role: Option<&'a Role>) -> Result<&'a Role, Failure> {
+    role.ok_or_else(|| {
+        Failure::invalid(format!("this needs a {name} model, and the config has none"))
+            .help(format!("Add a [{name}] table with `model` and `base_url`, or with `model = \"{EMBEDDED}\"`."))
+    })
+}
+
+impl Role {
+    fn model(&self) -> Arc<dyn Model> {
+        match self {
+            Self::Ready(model) => Arc::clone(model),
+            Self::Keyless(model) => Arc::new(model.clone()),
+        }
+    }
+
+    fn check(&self) -> Result<(), Failure> {
+        if let Self::Keyless(model) = self { Err(Failure::invalid(&model.problem)) } else { Ok(()) }
+    }
+}
+
+#[async_trait]
+impl Model for Keyless {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    async fn complete(&self, _: &Request) -> Result<Reply, model::Error> {
+        Err(model::Error::Setup(self.problem.clone()))
+    }
+}
+
+impl Table {
+    /// `loaded` lets both roles share one embedded model's weights.
+    fn role(&self, role: &str, config: &Config, loaded: &mut HashMap<String, Embedded>) -> Result<Role, Failure> {
+        let refuse = |key, problem: String| config.refuse(&[role, key], problem);
+        let model = match self.model.split_once(':') {
+            None if self.model == EMBEDDED => Embedded::new(),
+            Some((EMBEDDED, name)) => match config.folder.join(name) {
+                folder if folder.is_dir() && !name.is_empty() => Embedded::named(folder.to_string_lossy()),
+                _ if name.split('/').count() == 2 && !name.starts_with(['.', '/', '~']) => Embedded::named(name),
+                _ => return Err(refuse("model", format!("`{name}` is neither a folder nor an `owner/model`"))),
+            },
+            _ => return self.remote(refuse),
+        };
+        let for_endpoints = [
+            ("base_url", self.base_url.is_some()),
+            ("api_key_env", self.api_key_env.is_some()),
+            ("timeout", self.timeout.is_some()),
+            ("retries", self.retries.is_some()),
+            ("headers", self.headers.is_some()),
+            ("body", self.body.is_some()),
+        ];
+        if let Some((key, _)) = for_endpoints.into_iter().find(|(_, is_set)| *is_set) {
+            return Err(refuse(key, format!("`{key}` does nothing for an embedded model; take it out")));
+        }
+        let model = loaded.entry(model.name().to_owned()).or_insert(model).clone();
+        let model = self.max_tokens.iter().fold(model, |model, most| model.max_tokens(most.get() as usize));
+        Ok(Role::Ready(Arc::new(model)))
+    }
+
+    fn remote(&self, refuse: impl Fn(&'static str, String) -> Failure) -> Result<Role, Failure> {
+        if self.model.trim().is_empty() {
+            return Err(refuse("model", "`model` is empty; name the model".into()));
+        }
+        // There is no default, so that a slip in the config cannot send private data to a provider.
+        let base_url = self.base_url.as_ref().ok_or_else(|| {
+            refuse("model", format!("the model `{}` has no `base_url`", self.model))
+                .help(format!("Add one, such as \"https://api.openai.com/v1\", or write `model = \"{EMBEDDED}\"`."))
+        })?;
+        let mut model = OpenAi::new(&self.model, base_url).map_err(|error| refuse("base_url", error.to_string()))?;
+        for (name, value) in self.headers.iter().flatten() {
+            model = model.header(name, value).map_err(|error| refuse("headers", error.to_string()))?;
+        }
+        if let Some(body) = &self.body {
+            model = model.body(body).map_err(|error| refuse("body", error.to_string()))?;
+        }
+        model = self.timeout.iter().fold(model, |model, timeout| model.timeout(timeout.0));
+        model = self.retries.into_iter().fold(model, OpenAi::retries);
+        model = self.max_tokens.map(Into::into).into_iter().fold(model, OpenAi::max_tokens);
+        Ok(match self.api_key_env.iter().try_fold(model, OpenAi::api_key_env) {
+            Ok(model) => Role::Ready(Arc::new(model)),
+            Err(error) => Role::Keyless(Keyless { name: self.model.clone(), problem: error.to_string() }),
+        })
+    }
+}

@@ -1,0 +1,68 @@
+//! A run's questions, put to the user on a terminal.
+
+use bactrian::{Approval, Decision};
+use bactrian_mcp::Terminal;
+
+/// What the user said to the questions of one pause.
+pub struct Answers {
+    pub decisions: Vec<Decision>,
+    /// Whether the remaining questions are to stay open.
+    pub later: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Choice {
+    Approve,
+    Happened,
+    Skip,
+    Reject,
+    Later,
+}
+
+const CHOICES: [(&str, Choice); 5] = [
+    ("approve", Choice::Approve),
+    ("happened", Choice::Happened),
+    ("skip", Choice::Skip),
+    ("reject", Choice::Reject),
+    ("later", Choice::Later),
+];
+
+/// Asks in program order. Ctrl-C or the end of input gives `None`, and then no answer counts.
+pub async fn ask(terminal: &impl Terminal, approvals: &[Approval]) -> Option<Answers> {
+    let mut decisions = Vec::new();
+    for (approval, number) in approvals.iter().zip(1..) {
+        let heading = format!("\nQuestion {number} of {}: {approval}\n", approvals.len());
+        let choice = choose(terminal, heading, approval.may_have_happened()).await?;
+        let id = approval.id();
+        decisions.push(match choice {
+            Choice::Approve => Decision::approve(id),
+            Choice::Happened => Decision::happened(id),
+            Choice::Skip => Decision::skip(id),
+            Choice::Reject => Decision::reject(id),
+            Choice::Later => return Some(Answers { decisions, later: true }),
+        });
+        // The run may now never come to the other calls.
+        if matches!(choice, Choice::Skip | Choice::Reject) {
+            break;
+        }
+    }
+    Some(Answers { decisions, later: false })
+}
+
+/// There is no default, so Enter alone decides nothing.
+async fn choose(terminal: &impl Terminal, heading: String, may_have_happened: bool) -> Option<Choice> {
+    let menu = if may_have_happened {
+        "[a]pprove sending it again, say that it [h]appened, [s]kip, [r]eject or decide [l]ater? "
+    } else {
+        "[a]pprove, [s]kip, [r]eject or decide [l]ater? "
+    };
+    let mut prompt = heading + menu;
+    loop {
+        let typed = terminal.ask(&prompt).await?.trim().to_lowercase();
+        let mut offered = CHOICES.iter().filter(|(_, choice)| may_have_happened || *choice != Choice::Happened);
+        match offered.find(|(word, _)| *word == typed || (typed.len() == 1 && word.starts_with(&typed))) {
+            Some((_, choice)) => return Some(*choice),
+            None => prompt = menu.into(),
+        }
+    }
+}

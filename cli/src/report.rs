@@ -1,0 +1,128 @@
+//! What a command has to say when it ends: an exit code, and either text or one JSON object.
+
+use std::process::ExitCode;
+
+use bactrian::{Outcome, Status, visible};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::failure::Failure;
+use crate::output;
+
+/// The exit code, and the `status` that goes with it.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Exit {
+    Done = 0,
+    Failed = 1,
+    Invalid = 2,
+    NeedsApproval = 3,
+    Denied = 4,
+}
+
+#[must_use]
+pub struct Report {
+    pub exit: Exit,
+    /// For standard output, unless `--json` is given.
+    text: String,
+    /// For standard error, unless `--json` is given.
+    remarks: Vec<String>,
+    object: Value,
+}
+
+impl Report {
+    /// A command that did its job. `text` must be safe on a terminal.
+    pub fn done(text: impl Into<String>) -> Self {
+        let object = json!({
+            "run": null, "status": Exit::Done, "answer": "", "error": null, "approvals": [], "notices": [],
+        });
+        Self { exit: Exit::Done, text: text.into(), remarks: Vec::new(), object }
+    }
+
+    /// Bad usage, or the text that `--help` or `--version` asks for.
+    pub fn usage(error: &clap::Error) -> Self {
+        let text = visible(error.render().to_string().trim_end());
+        if !error.use_stderr() {
+            return Self::done(text);
+        }
+        let problem = text.as_ref().trim_start_matches("error: ");
+        Self { remarks: vec![text.to_string()], ..Failure::invalid(problem).into() }
+    }
+
+    /// Sets a key of the JSON object.
+    pub fn with(mut self, key: &str, value: impl Serialize) -> Self {
+        if let Value::Object(object) = &mut self.object {
+            object.insert(key.into(), json!(value));
+        }
+        self
+    }
+
+    /// Adds words for a person, which the JSON object has no need of.
+    pub fn remark(mut self, text: impl Into<String>) -> Self {
+        self.remarks.push(text.into());
+        self
+    }
+
+    /// Adds something that both a person and a program should hear.
+    pub fn notice(mut self, text: &str) -> Self {
+        if let Some(Value::Array(notices)) = self.object.get_mut("notices") {
+            notices.push(text.into());
+        }
+        self.remark(format!("Note: {text}"))
+    }
+
+    /// Ends in a failure, but keeps the result so far.
+    pub fn but(self, failure: &Failure) -> Self {
+        let report = self.with("status", failure.exit).with("error", failure.to_string()).remark(failure.drawn());
+        Self { exit: failure.exit, ..report }
+    }
+
+    pub fn object(&self) -> &Value {
+        &self.object
+    }
+
+    /// Prints the text now, and keeps the rest.
+    pub fn print(&mut self) {
+        let text = std::mem::take(&mut self.text);
+        if !text.is_empty() {
+            self.write(&text);
+        }
+        self.remarks.drain(..).for_each(output::remark);
+    }
+
+    pub fn deliver(mut self, json: bool) -> ExitCode {
+        if json {
+            self.write(&output::json(&self.object));
+        } else {
+            self.print();
+        }
+        ExitCode::from(self.exit as u8)
+    }
+
+    fn write(&mut self, text: &str) {
+        if let Err(error) = output::result(text) {
+            output::remark(Failure::failed(format!("cannot write to standard output: {error}")).drawn());
+            self.exit = Exit::Failed;
+        }
+    }
+}
+
+impl From<Failure> for Report {
+    fn from(failure: Failure) -> Self {
+        Self::done("").but(&failure)
+    }
+}
+
+impl From<&Outcome> for Report {
+    fn from(outcome: &Outcome) -> Self {
+        let exit = match outcome.status() {
+            Status::Done => Exit::Done,
+            Status::NeedsApproval => Exit::NeedsApproval,
+            Status::Denied => Exit::Denied,
+            _ => Exit::Failed,
+        };
+        let notices = outcome.notices().iter().map(|notice| format!("Note: {notice}"));
+        let remarks = notices.chain((exit != Exit::Done).then(|| outcome.to_string())).collect();
+        Self { exit, text: outcome.answer().to_string(), remarks, object: json!(outcome) }
+    }
+}

@@ -1,0 +1,147 @@
+//! One command's dealings with the user and with its servers.
+
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use bactrian::{Agent, AgentBuilder, Approval, Event, Outcome, visible};
+use bactrian_mcp::Host;
+
+use crate::config::{self, Config};
+use crate::failure::Failure;
+use crate::interrupt::Interrupt;
+use crate::keyboard::Keyboard;
+use crate::project::Project;
+use crate::question::{self, Answers};
+use crate::report::{Exit, Report};
+use crate::{output, progress};
+
+const SMALL_PLANNER: &str = "small-planner";
+const SMALL_PLANNER_NOTE: &str = "The planner is a small model that makes mistakes, so every effect asks.";
+
+/// What every command takes.
+#[derive(clap::Args)]
+#[command(next_display_order = 100)]
+pub struct Options {
+    /// The config [default: bactrian.toml]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Print one JSON object, and ask nothing
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+pub struct Session {
+    pub options: Options,
+    pub keyboard: Keyboard,
+    /// The run, once work on it has begun.
+    run: Arc<OnceLock<String>>,
+    host: Option<Host>,
+}
+
+impl Session {
+    pub fn new(options: Options, interrupt: Interrupt) -> Self {
+        Self { options, keyboard: Keyboard::new(interrupt), run: Arc::default(), host: None }
+    }
+
+    /// The keyboard, if someone is there to read a question and answer it.
+    pub fn terminal(&self) -> Option<&Keyboard> {
+        (!self.options.json && io::stdin().is_terminal() && io::stderr().is_terminal()).then_some(&self.keyboard)
+    }
+
+    pub fn config_path(&self) -> &Path {
+        self.options.config.as_deref().unwrap_or(Path::new(config::DEFAULT_PATH))
+    }
+
+    pub fn project(&self) -> Result<Project, Failure> {
+        Project::new(Config::read(self.config_path())?)
+    }
+
+    /// Has an agent report to this session.
+    pub fn watch(&self, builder: AgentBuilder) -> AgentBuilder {
+        let started = Arc::clone(&self.run);
+        builder.observe(move |event| {
+            if let Event::Started { run, .. } = event {
+                started.get_or_init(|| (*run).to_owned());
+            }
+            progress::show(event);
+        })
+    }
+
+    /// Starts the project's servers, which run until [`close`](Self::close).
+    pub async fn connect(&mut self, project: &Project) -> Result<Agent, Failure> {
+        let mut host = project.host()?;
+        if let Some(terminal) = self.terminal() {
+            host = host.terminal(terminal.clone(), project.limits.tool_timeout);
+        }
+        let tools = self.host.insert(host).connect().await.map_err(|error| project.server_failure(error))?;
+        project.build(self.watch(Agent::builder()).tools(tools))
+    }
+
+    pub async fn close(&mut self) {
+        if let Some(host) = &mut self.host {
+            host.close().await;
+        }
+    }
+
+    /// Takes a run on from `outcome` for as long as the user answers its questions, and says how it ended.
+    pub async fn finish(&self, agent: &Agent, mut outcome: Outcome) -> Result<Report, Failure> {
+        let mut is_explained = false;
+        while let (Some(terminal), Outcome::NeedsApproval(paused)) = (self.terminal(), &outcome) {
+            outcome.notices().iter().for_each(|notice| output::remark(format_args!("Note: {notice}")));
+            if blames_small_planner(paused.approvals()) && !std::mem::replace(&mut is_explained, true) {
+                output::remark(format_args!("Note: {SMALL_PLANNER_NOTE}"));
+            }
+            let Some(Answers { decisions, later }) = question::ask(terminal, paused.approvals()).await else { break };
+            if !decisions.is_empty() {
+                outcome = agent.resume(paused.run(), decisions).await?;
+            }
+            if later {
+                break;
+            }
+        }
+        Ok(self.report(&outcome))
+    }
+
+    /// An outcome, with the way to go on from it.
+    pub fn report(&self, outcome: &Outcome) -> Report {
+        let (mut report, resume) = (Report::from(outcome), self.resume_command(outcome.run()));
+        if blames_small_planner(outcome.approvals()) {
+            report = report.notice(SMALL_PLANNER_NOTE);
+        }
+        match (outcome, outcome.approvals().first()) {
+            (_, Some(first)) => {
+                let others = if first.may_have_happened() { "--happened, --skip" } else { "--skip" };
+                let id = first.id();
+                report.remark(format!(
+                    "\nTo go on, run this, or the same with {others} or --reject:\n  {resume} --approve {id}"
+                ))
+            }
+            (Outcome::Failed(stopped), _) if stopped.can_resume() => report.remark(format!("To try again: {resume}")),
+            _ => report,
+        }
+    }
+
+    /// A failure, with the name of the run that it cut short.
+    pub fn failed(&self, failure: Failure) -> Report {
+        let failure = match self.run.get() {
+            Some(run) if failure.exit == Exit::Failed => {
+                failure.help(format!("To go on: {}", self.resume_command(run)))
+            }
+            _ => failure,
+        };
+        Report::from(failure).with("run", self.run.get())
+    }
+
+    fn resume_command(&self, run: &str) -> String {
+        let config = self.options.config.as_ref().map(|path| {
+            let path = path.to_string_lossy();
+            format!(" --config {}", visible(&shlex::try_quote(&path).unwrap_or_default()))
+        });
+        format!("bactrian resume {run}{}", config.unwrap_or_default())
+    }
+}
+
+fn blames_small_planner(approvals: &[Approval]) -> bool {
+    approvals.iter().any(|approval| approval.rules().contains(&SMALL_PLANNER))
+}

@@ -1,0 +1,319 @@
+//! What a journal tells a person about its runs. All the text in it is inert.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use bactrian_policy::{Inert, Reason, inert, visible};
+use indexmap::IndexMap;
+use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::{Map, Value as Json};
+
+use super::{Cost, Draft, Entry, Journal, Key, Question, RUNS, Recorded, Stamped, log_of};
+use crate::approval::{Choice, rules};
+use crate::{Error, Status};
+
+/// One run, in brief.
+#[derive(Clone, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The run's name.
+    pub name: String,
+    /// Where its last request stands.
+    pub status: Status,
+    /// Whether resuming it could do more.
+    pub can_resume: bool,
+    /// When it began.
+    pub started: Timestamp,
+    /// When something last happened in it.
+    pub last: Timestamp,
+    /// Its first request, unless it began with a saved plan.
+    pub request: Option<Inert>,
+}
+
+/// All that one run did.
+#[derive(Clone, Serialize)]
+#[non_exhaustive]
+pub struct Audit {
+    /// The run in brief.
+    pub summary: Summary,
+    /// What happened, oldest first.
+    pub records: Vec<Record>,
+    /// What each model read and wrote.
+    pub tokens: Vec<Tokens>,
+}
+
+/// One thing that happened.
+#[derive(Clone, Serialize)]
+#[non_exhaustive]
+pub struct Record {
+    /// When.
+    pub at: Timestamp,
+    /// What.
+    #[serde(flatten)]
+    pub fact: Fact,
+}
+
+/// What a [`Record`] says.
+#[derive(Clone, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Fact {
+    /// The user asked for something.
+    #[non_exhaustive]
+    Request {
+        /// Their words.
+        text: Inert,
+    },
+    /// A plan was frozen.
+    #[non_exhaustive]
+    Plan {
+        /// The plan as it was written.
+        source: Inert,
+    },
+    /// The tools or policies had changed, so the run was checked again.
+    Rechecked,
+    /// A call that changes nothing went out.
+    Read(Call),
+    /// A call that changes or sends something went out.
+    Effect(Call),
+    /// The user was asked about a call.
+    #[non_exhaustive]
+    Question {
+        /// The question's id.
+        id: String,
+        /// The tool.
+        tool: String,
+        /// The arguments.
+        args: Map<String, Json>,
+        /// Why it asked.
+        reasons: Vec<Reason>,
+    },
+    /// The user answered a question.
+    #[non_exhaustive]
+    Decision {
+        /// The question's id.
+        id: String,
+        /// `approve`, `skip`, `reject` or `happened`.
+        choice: &'static str,
+        /// The rules that had asked.
+        rules: Vec<String>,
+    },
+    /// Work on a request ended.
+    #[non_exhaustive]
+    End {
+        /// How.
+        status: Status,
+        /// What was printed.
+        answer: Inert,
+        /// Why it ended early.
+        error: Option<Inert>,
+        /// The rules that denied a call.
+        rules: Vec<String>,
+    },
+}
+
+/// One call to a tool.
+#[derive(Clone, Serialize)]
+#[non_exhaustive]
+pub struct Call {
+    /// The line of the plan.
+    pub line: u32,
+    /// The tool.
+    pub tool: String,
+    /// The arguments.
+    pub args: Map<String, Json>,
+    /// Who saw the call, as the tool's contract has it.
+    pub audience: Vec<Inert>,
+    /// The rules that asked, and that the user overrode. With none, the policy allowed the call.
+    pub approved: Vec<String>,
+    /// What came back.
+    pub returned: Returned,
+    /// The tool's words, if it failed.
+    pub error: Option<Inert>,
+}
+
+/// What came back from a [`Call`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Returned {
+    /// A result.
+    Result,
+    /// An error.
+    Error,
+    /// Nothing, so the call may or may not have happened.
+    Unknown,
+}
+
+/// What one model read and wrote in a run.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Tokens {
+    /// The model's name.
+    pub model: String,
+    /// Tokens that it read.
+    pub input: u64,
+    /// Tokens that it wrote.
+    pub output: u64,
+}
+
+impl Journal {
+    /// Every run, oldest first.
+    pub fn runs(&self) -> Result<Vec<Summary>, Error> {
+        let mut runs = Vec::new();
+        for name in self.names()? {
+            runs.extend(summarise(&name, &self.entries(&name)?));
+        }
+        runs.sort_by_key(|run| run.started);
+        Ok(runs)
+    }
+
+    /// Deletes the runs that ended at least `older_than` ago, and gives their names. One that could go on is kept.
+    pub fn prune(&self, older_than: Duration) -> Result<Vec<String>, Error> {
+        let Ok(cutoff) = Timestamp::now().checked_sub(older_than) else { return Ok(Vec::new()) };
+        let mut pruned = Vec::new();
+        for name in self.names()? {
+            let log = log_of(&name);
+            // A conversation could otherwise take a new turn between the look and the deletion.
+            let Some(_claim) = self.0.try_claim(&log)? else { continue };
+            if summarise(&name, &self.entries(&name)?).is_some_and(|run| !run.can_resume && run.last <= cutoff) {
+                self.0.remove(&log)?;
+                pruned.push(name);
+            }
+        }
+        Ok(pruned)
+    }
+
+    /// What a run read, what it called, what left, and why.
+    pub fn audit(&self, run: &str) -> Result<Audit, Error> {
+        let entries = self.entries(run)?;
+        let summary = summarise(run, &entries).ok_or_else(|| Error::unknown_run(run))?;
+        let mut reader = Reader::default();
+        entries.into_iter().for_each(|stamped| reader.read(stamped));
+        Ok(Audit { summary, records: reader.records, tokens: reader.tokens.into_values().collect() })
+    }
+
+    fn names(&self) -> Result<Vec<String>, Error> {
+        Ok(self.0.logs(RUNS)?.iter().filter_map(|log| log.strip_prefix(RUNS)).map(Into::into).collect())
+    }
+}
+
+fn summarise(name: &str, entries: &[Stamped]) -> Option<Summary> {
+    let (first, last) = (entries.first()?, entries.last()?);
+    let (status, can_resume) = match &last.entry {
+        Entry::Ended(ending) => (ending.status, ending.resumable),
+        Entry::Paused { .. } => (Status::NeedsApproval, true),
+        _ => (Status::Unfinished, true),
+    };
+    let request = if let Entry::Turn { request, .. } = &first.entry { request.as_deref().map(visible) } else { None };
+    Some(Summary { name: name.into(), status, can_resume, started: first.at, last: last.at, request })
+}
+
+/// Turns entries into records.
+#[derive(Default)]
+struct Reader {
+    records: Vec<Record>,
+    tokens: IndexMap<String, Tokens>,
+    /// Which record each call that has no result yet is.
+    waiting: HashMap<Key, usize>,
+    /// The rules of each question, by its id.
+    asked: HashMap<String, Vec<String>>,
+    is_checked: bool,
+}
+
+impl Reader {
+    fn read(&mut self, Stamped { at, entry }: Stamped) {
+        let plan = |draft: &Draft| Fact::Plan { source: visible(&draft.source.replace("\r\n", "\n")) };
+        let mut facts = Vec::new();
+        match entry {
+            Entry::Turn { request, plan: draft, cost } => {
+                facts.extend(request.map(|text| Fact::Request { text: visible(&text) }));
+                facts.extend(draft.as_ref().map(plan));
+                self.spend(cost);
+            }
+            Entry::Checked { .. } => {
+                facts.extend(std::mem::replace(&mut self.is_checked, true).then_some(Fact::Rechecked));
+            }
+            Entry::Sent { key, line, tool, args, effect, audience, approved } => {
+                let (args, audience) = (inert_fields(args), audience.iter().map(|who| inert(who)).collect());
+                let call = Call { line, tool, args, audience, approved, returned: Returned::Unknown, error: None };
+                self.waiting.insert(key, self.records.len());
+                facts.push(if effect { Fact::Effect(call) } else { Fact::Read(call) });
+            }
+            Entry::Answered { key, result, cost } => {
+                match &*result {
+                    Recorded::Plan(draft) => facts.push(plan(draft)),
+                    Recorded::Tool { output, .. } => self.settle(&key, output.as_ref().err()),
+                    _ => {}
+                }
+                self.spend(cost);
+            }
+            Entry::Spent { cost } => self.spend(Some(cost)),
+            Entry::Paused { questions } => facts.extend(questions.into_iter().filter_map(|asked| self.ask(asked))),
+            Entry::Decided { id, choice } => {
+                let choice = match choice {
+                    Choice::Approve => "approve",
+                    Choice::Skip => "skip",
+                    Choice::Reject => "reject",
+                    Choice::Happened => "happened",
+                };
+                facts.push(Fact::Decision { rules: self.asked.get(&id).cloned().unwrap_or_default(), id, choice });
+            }
+            Entry::Ended(end) => {
+                let (answer, error) = (inert(&end.answer), end.error.as_deref().map(inert));
+                facts.push(Fact::End { status: end.status, answer, error, rules: end.rules });
+            }
+        }
+        self.records.extend(facts.into_iter().map(|fact| Record { at, fact }));
+    }
+
+    /// Each pause lists its open questions again, so only a new one makes a record.
+    fn ask(&mut self, Question { id, tool, args, reasons, .. }: Question) -> Option<Fact> {
+        let reasons = reasons.into_iter().map(|why| {
+            let mut reason = Reason::new(why.rule, inert(&why.why));
+            reason.argument = why.argument.map(|name| inert(&name).into());
+            reason
+        });
+        let reasons: Vec<_> = reasons.collect();
+        let is_new = self.asked.insert(id.clone(), rules(&reasons).into_iter().map(Into::into).collect()).is_none();
+        is_new.then(|| Fact::Question { id, tool, args: inert_fields(args), reasons })
+    }
+
+    fn settle(&mut self, key: &Key, error: Option<&String>) {
+        let record = self.waiting.remove(key).and_then(|index| self.records.get_mut(index));
+        if let Some(Record { fact: Fact::Read(call) | Fact::Effect(call), .. }) = record {
+            call.returned = if error.is_some() { Returned::Error } else { Returned::Result };
+            call.error = error.map(|error| inert(error));
+        }
+    }
+
+    fn spend(&mut self, cost: Option<Cost>) {
+        let Some(Cost { model, usage }) = cost else { return };
+        let tokens = self.tokens.entry(model.clone()).or_insert(Tokens { model, input: 0, output: 0 });
+        tokens.input = tokens.input.saturating_add(usage.input);
+        tokens.output = tokens.output.saturating_add(usage.output);
+    }
+}
+
+fn inert_fields(fields: Map<String, Json>) -> Map<String, Json> {
+    let mut shown = Map::new();
+    for (name, value) in fields {
+        let mut name = String::from(inert(&name));
+        // Two names can have one inert form, and neither may hide the other's value.
+        while shown.contains_key(&name) {
+            name = format!("{name} ({})", shown.len());
+        }
+        shown.insert(name, inert_value(value));
+    }
+    shown
+}
+
+fn inert_value(value: Json) -> Json {
+    match value {
+        Json::String(text) => Json::String(inert(&text).into()),
+        Json::Array(items) => items.into_iter().map(inert_value).collect(),
+        Json::Object(fields) => inert_fields(fields).into(),
+        scalar => scalar,
+    }
+}
