@@ -48,6 +48,20 @@ impl Machine {
         if decider.is_plain() {
             return;
         }
+        self.pick_variables(decider, code);
+        let Control { continued, broke, returned, raised, in_try, .. } = &mut self.control;
+        let could_raise = *in_try || !code.raises.is_empty();
+        for (could, lasting) in
+            [(code.continues, continued), (code.breaks, broke), (code.returns, returned), (could_raise, raised)]
+        {
+            if could {
+                lasting.absorb(decider);
+            }
+        }
+    }
+
+    /// Picks each variable that the code could have changed.
+    pub(super) fn pick_variables(&mut self, decider: &Label, code: &Footprint) {
         self.steps += ((code.assigns.len() + code.appends.len()) / 16) as u64;
         for &var in &code.assigns {
             if let Some(value) = self.store.relabel(var) {
@@ -62,15 +76,6 @@ impl Machine {
                 _ => value.label.absorb(decider),
             }
             self.store.set(var, Some(value));
-        }
-        let Control { continued, broke, returned, raised, in_try, .. } = &mut self.control;
-        let could_raise = *in_try || !code.raises.is_empty();
-        for (could, lasting) in
-            [(code.continues, continued), (code.breaks, broke), (code.returns, returned), (could_raise, raised)]
-        {
-            if could {
-                lasting.absorb(decider);
-            }
         }
     }
 

@@ -186,11 +186,13 @@ impl Machine {
         if matches!(flow, Err(Jump::Lost)) {
             return self.pass_over(plan, &[step]);
         }
-        self.enter_branch([step, step], decider);
-        if let (Step::Try { handlers, .. }, Err(Jump::Raise(failure))) = (plan.step(step), &flow)
+        self.enter_branch([step, step], decider.clone());
+        if let (Step::Try { body, handlers }, Err(Jump::Raise(failure))) = (plan.step(step), &flow)
             && let Some(kind) = failure.kind
             && let Some(handler) = handlers.iter().find(|handler| handler.catches(kind))
         {
+            // The handler can see how far the body got.
+            self.pick_variables(&decider, plan.footprint(*body));
             let error = Value::new(Data::Error(kind, failure.message.clone()), failure.label.clone());
             self.store.set(handler.var, Some(error));
             return Next::Enter(handler.body);
