@@ -169,6 +169,9 @@ pub(super) fn round(number: &Data, digits: Option<i64>) -> Result<Data, Fault> {
 
 pub(super) fn to_int(value: &Data, base: &Data) -> Result<Data, Fault> {
     match (value, optional(base, int)?) {
+        (_, Some(base)) if base != 0 && !(2..=36).contains(&base) => {
+            Err(Fault::value_error("int() base must be >= 2 and <= 36, or 0"))
+        }
         (Data::Str(text), base) => parse_int(text, base.unwrap_or(10)),
         (_, Some(_)) => Err(Fault::type_error("int() can't convert non-string with explicit base")),
         (Data::Bool(_) | Data::Int(_) | Data::Float(_), None) => whole(value, f64::trunc),
@@ -180,9 +183,6 @@ pub(super) fn to_int(value: &Data, base: &Data) -> Result<Data, Fault> {
 }
 
 fn parse_int(text: &str, base: i64) -> Result<Data, Fault> {
-    if base != 0 && !(2..=36).contains(&base) {
-        return Err(Fault::value_error("int() base must be >= 2 and <= 36, or 0"));
-    }
     let invalid = || Fault::value_error(format!("invalid literal for int() with base {base}: {}", quoted(text)));
     let plain = in_ascii(text);
     let unsigned = plain.strip_prefix(['+', '-']).unwrap_or(&plain);
