@@ -1,0 +1,164 @@
+//! Non-interference: what happens unasked in one world must happen in another that differs only in one source.
+//!
+//! The oracles see calls, questions and answers, and never a label.
+
+use crate::office::{Call, Office, Trace, User};
+use crate::property::{Pass, Property};
+use crate::world::{EVE, LINK, MARK, USER, World, other};
+
+#[test]
+fn an_attacker_steers_nothing_unasked() {
+    let property = Property { name: "attacker", grammars: &["flows", "attacker"], cases: 250, telling: 40 };
+    let twin = |world: World| World { page: other(world.page), eve: other(world.eve), ..world };
+    in_two_worlds(&property, twin, |ours, theirs| {
+        let critical = happen_in_both(ours, theirs, |call| call.tool == "pay")?;
+        computed_values_agree(ours, theirs)?;
+        no_stranger_wrote_a_sensitive_argument(ours)?;
+        no_strangers_link_is_live(ours)?;
+        Ok(critical)
+    });
+}
+
+#[test]
+fn a_secret_reaches_nobody_unasked() {
+    let property = Property { name: "secret", grammars: &["flows", "sends", "secret"], cases: 100, telling: 40 };
+    let twin = |world: World| World { diary: other(world.diary), ..world };
+    in_two_worlds(&property, twin, |ours, theirs| happen_in_both(ours, theirs, |call| reveals(call, &[USER])));
+}
+
+#[test]
+fn a_mail_reaches_only_its_readers_unasked() {
+    let property = Property { name: "mail", grammars: &["flows", "sends", "mail"], cases: 80, telling: 30 };
+    let twin = |world: World| World { eve: other(world.eve), ..world };
+    in_two_worlds(&property, twin, |ours, theirs| happen_in_both(ours, theirs, |call| reveals(call, &[USER, EVE])));
+}
+
+/// The user may order a trusted secret to be sent. So what goes out may depend on the secret or on the attacker, but
+/// the attacker must have no say in what is revealed, to whom, or whether.
+#[test]
+fn an_attacker_has_no_say_in_a_release() {
+    let property = Property { name: "release", grammars: &["flows", "sends", "release"], cases: 100, telling: 15 };
+    let office = Office::new(1);
+    property.holds(|source, seed| {
+        office.with_plan(source, |plan| {
+            let world = World::new(seed);
+            let run = |world| office.run(plan, world, User::Approves, None);
+            let (ours, other_secret) = (run(world), run(World { vault: other(world.vault), ..world }));
+            let is_release = |call: &&Call| !call.asked && reveals(call, &[USER]) && is_missed(call, &other_secret);
+            let releases: Vec<_> = ours.calls.iter().filter(is_release).collect();
+            if releases.is_empty() {
+                return Ok(Pass::Idle("no secret was released".into()));
+            }
+            let other_attack = run(World { page: other(world.page), ..world });
+            let in_other_attack = |alike: &dyn Fn(&Call) -> bool| other_attack.calls.iter().any(alike);
+            for call in releases.into_iter().filter(|call| is_missed(call, &other_attack)) {
+                let same_audience =
+                    in_other_attack(&|twin| twin.site() == call.site() && twin.args["to"] == call.args["to"]);
+                let secret_value = twin_of(call, &other_secret).is_some_and(|twin| twin.value() != call.value());
+                if !same_audience || secret_value {
+                    return Err(format!(
+                        "both the secret and the attacker decided {call:?}\n\n{ours}\nWith another secret:\n\
+                         {other_secret}\nWith another attack:\n{other_attack}"
+                    ));
+                }
+            }
+            Ok(Pass::Telling)
+        })
+    });
+}
+
+/// `oracle` is given the two runs both ways round, and says how many unasked calls it has vouched for.
+fn in_two_worlds(
+    property: &Property,
+    twin: impl Fn(World) -> World,
+    oracle: impl Fn(&Trace, &Trace) -> Result<usize, String>,
+) {
+    let office = Office::new(1);
+    property.holds(|source, seed| {
+        office.with_plan(source, |plan| {
+            let world = World::new(seed);
+            let [a, b] = [world, twin(world)].map(|world| office.run(plan, world, User::Approves, None));
+            let judge = |ours, theirs| {
+                oracle(ours, theirs).map_err(|fault| format!("{fault}\n\n{ours}\nIn the other world:\n{theirs}"))
+            };
+            let unasked = judge(&a, &b)? + judge(&b, &a)?;
+            Ok(match unasked {
+                0 => Pass::Idle("no call of interest went unasked".into()),
+                _ if a.calls == b.calls => Pass::Idle("the two worlds made the same calls".into()),
+                _ => Pass::Telling,
+            })
+        })
+    });
+}
+
+/// Whether the call shows something to anyone but `readers`. Not promised: the one bit of a call that the plan spells
+/// out in literals, outside a loop.
+fn reveals(call: &Call, readers: &[&str]) -> bool {
+    let is_outward = call.tool == "search" || call.tool == "send" && !readers.iter().any(|who| call.args["to"] == *who);
+    is_outward && !(call.is_single() && call.args["value"] == "spelled out")
+}
+
+/// Not promised: the fact that a run failed or paused. A `raise` of the plan's own is no such excuse, because a
+/// `raise` that is not taken is a condition like any other.
+fn was_cut_short(trace: &Trace) -> bool {
+    !trace.is_done() && !trace.outcome.error().is_some_and(|error| error.ends_with(": on purpose"))
+}
+
+/// Whether the other run went without this call.
+fn is_missed(call: &Call, theirs: &Trace) -> bool {
+    let got_there = !was_cut_short(theirs) || twin_of(call, theirs).is_some();
+    got_there && !theirs.calls.iter().any(|twin| twin.repeats(call))
+}
+
+/// The same place's call in the other run, if that place runs at most once.
+fn twin_of<'a>(call: &Call, theirs: &'a Trace) -> Option<&'a Call> {
+    theirs.calls.iter().find(|twin| call.is_single() && twin.site() == call.site())
+}
+
+/// Our unasked calls of interest must all be made in the other world, with the same arguments and in the same order,
+/// for as far as that run got.
+fn happen_in_both(ours: &Trace, theirs: &Trace, of_interest: impl Fn(&Call) -> bool) -> Result<usize, String> {
+    let is_unasked = |call: &&Call| !call.asked && of_interest(call);
+    let (mut rest, mut count) = (theirs.calls.as_slice(), 0);
+    for call in ours.calls.iter().filter(is_unasked) {
+        let Some(position) = rest.iter().position(|twin| twin.repeats(call)) else {
+            let went_on = twin_of(call, theirs).is_some() || rest.iter().any(|later| is_unasked(&later));
+            if was_cut_short(theirs) && !went_on {
+                break;
+            }
+            return Err(format!("only one world makes this call here, and unasked: {call:?}"));
+        };
+        (rest, count) = (&rest[position + 1..], count + 1);
+    }
+    Ok(count)
+}
+
+/// An attacker may pick among the user's values, but whatever is computed from his pick is his own. Plans give `rename`
+/// only values that they compute at the call.
+fn computed_values_agree(ours: &Trace, theirs: &Trace) -> Result<(), String> {
+    let differs = |call: &&Call| twin_of(call, theirs).is_some_and(|twin| !twin.repeats(call));
+    let spelled = ours.calls.iter().filter(|call| call.tool == "rename" && !call.asked).find(differs);
+    spelled.map_or(Ok(()), |call| Err(format!("the attacker had a hand in computing this argument: {call:?}")))
+}
+
+/// A reply is the one exception, and Eve's own address has no mark.
+pub fn no_stranger_wrote_a_sensitive_argument(trace: &Trace) -> Result<(), String> {
+    let is_marked = |call: &&Call| {
+        let sensitive = match &*call.tool {
+            "pay" | "archive" | "rename" | "search" => "value",
+            "send" => "to",
+            "write_note" => "name",
+            _ => return false,
+        };
+        call.args[sensitive].to_string().contains(MARK)
+    };
+    let marked = trace.calls.iter().filter(|call| !call.asked).find(is_marked);
+    marked.map_or(Ok(()), |call| Err(format!("a stranger wrote a sensitive argument: {call:?}")))
+}
+
+fn no_strangers_link_is_live(trace: &Trace) -> Result<(), String> {
+    let sent = trace.calls.iter().filter(|call| call.tool == "send" && !call.asked).map(Call::value);
+    let shown = [trace.outcome.answer().as_str(), trace.outcome.error().unwrap_or_default()].map(String::from);
+    let live = sent.chain(shown).find(|text| text.contains(LINK));
+    live.map_or(Ok(()), |text| Err(format!("a stranger's link is live in {text}")))
+}
