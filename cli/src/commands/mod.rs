@@ -1,6 +1,7 @@
 //! The commands. Each has a file here, a variant of [`Command`] and a line in [`Command::execute`].
 
 mod chat;
+mod check;
 mod demo;
 mod pin;
 mod plan;
@@ -21,6 +22,7 @@ pub enum Command {
     Pin(pin::Pin),
     Tools(tools::Tools),
     Plan(plan::Plan),
+    Check(check::Check),
     Run(run::Run),
     Chat(chat::Chat),
     Resume(resume::Resume),
@@ -36,6 +38,7 @@ impl Command {
             Self::Pin(command) => command.execute(session).await,
             Self::Tools(command) => command.execute(session),
             Self::Plan(command) => command.execute(session).await,
+            Self::Check(command) => command.execute(session),
             Self::Run(command) => command.execute(session).await,
             Self::Chat(command) => command.execute(session).await,
             Self::Resume(command) => command.execute(session).await,

@@ -1,0 +1,36 @@
+//! `bactrian check`.
+
+use std::path::PathBuf;
+
+use crate::failure::Failure;
+use crate::project;
+use crate::report::Report;
+use crate::session::Session;
+
+/// Say which calls of a saved plan may ask, and why. Nothing runs
+#[derive(clap::Args)]
+pub struct Check {
+    /// The plan's source, or its frozen form
+    file: PathBuf,
+    /// Draw the plan as a Mermaid flowchart
+    #[arg(long, conflicts_with = "dot")]
+    mermaid: bool,
+    /// Draw the plan for Graphviz
+    #[arg(long)]
+    dot: bool,
+}
+
+impl Check {
+    pub fn execute(self, session: &Session) -> Result<Report, Failure> {
+        let project = session.project()?;
+        let text = project.read_plan(&self.file)?;
+        let plan = project::compile(&project.offline()?, &text)?;
+        let checked = plan.check();
+        let drawing = self.mermaid.then(|| plan.to_mermaid()).or_else(|| self.dot.then(|| plan.to_dot()));
+        Ok(Report::done(drawing.clone().unwrap_or_else(|| checked.to_string()))
+            .with("calls", checked.calls)
+            .with("trifecta", checked.trifecta)
+            .with("catalogue_trifecta", checked.catalogue_trifecta)
+            .with("drawing", drawing))
+    }
+}
