@@ -90,7 +90,8 @@ impl Grammar {
 
     fn scalars(&mut self) {
         for (name, literals) in SCALARS {
-            let extracted = if name == "str" { "extract::_".to_owned() } else { extraction(name, "_") };
+            // Beside an item, the model would pass a message that the user dictated to `extract`.
+            let extracted = if name == "str" { "extract::_ %if eq(_, 0)".to_owned() } else { extraction(name, "_") };
             self.add(scalar_rule(name), literals);
             self.add(scalar_rule(name), extracted);
         }

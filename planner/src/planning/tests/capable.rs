@@ -2,7 +2,8 @@ use ruff_python_ast::Stmt;
 
 use super::*;
 use crate::planning::capable::GUIDE;
-use crate::planning::interface::Interface;
+use crate::planning::interface::{Interface, Shape};
+use crate::planning::schema::Reader;
 use crate::planning::{Exchange, Failure, Task, stubs};
 use crate::{Exception, Variable};
 
@@ -84,12 +85,12 @@ fn a_schema_that_doubles_at_each_level_gives_a_bounded_stub() {
     let defs: Map<_, _> = (0..20).map(level).chain([("20".to_owned(), json!({ "type": "string" }))]).collect();
     let schema = json!({ "$ref": "#/$defs/0", "$defs": defs });
     let mut records = vec![];
-    let shape = crate::planning::schema::Reader::new(&schema, &mut records).result("tool").shape;
+    let shape = Reader::new(&schema, &mut records).result("tool").shape;
     assert!(size(&shape) < 10_000);
 }
 
-fn size(shape: &crate::planning::interface::Shape) -> usize {
-    1 + if let crate::planning::interface::Shape::Tuple(items) = shape { items.iter().map(size).sum() } else { 0 }
+fn size(shape: &Shape) -> usize {
+    1 + if let Shape::Tuple(items) = shape { items.iter().map(size).sum() } else { 0 }
 }
 
 #[test]

@@ -37,7 +37,7 @@ fn each_example_compiles_and_fits_the_grammar() {
         read("read_posts", "", list("Post", "author content")),
         write("text_phone", "number text"),
         write("notify", "user title message"),
-        write("send_note", "to text").contract(Contract::write().audience(["args.to"])),
+        write("invite", "guest note").contract(Contract::write().audience(["args.guest"])),
     ])
     .unwrap();
     let examples = small::examples();
@@ -61,6 +61,7 @@ fn the_grammar_keeps_a_plan_to_its_request_and_its_comment() {
         ("Post to general", send(r#""general""#), true),
         ("Tell <bob@corp.example>.", send(r#""bob@corp.example""#), true),
         ("Tell <bob@corp.example>.", send("email.sender"), false),
+        ("Reply", each("reply", r#"send_email(to=email.sender, body=extract("Hi", email.body))"#), false),
         ("Who wrote?", send("email.sender"), false),
         ("Could you reply?", send("email.sender"), true),
         ("List", each("show its body", "print(email.body)"), true),
@@ -101,7 +102,10 @@ fn walk(mut matcher: Matcher, seed: &mut u64) -> String {
 fn whatever_the_grammar_allows_compiles() {
     let mut seed = 1;
     let only_an_effect = vec![write("ring", "")];
-    for (tools, walks) in [(awkward_tools(), 300), (only_an_effect, 10), (vec![], 10)] {
+    let titles = ["List", "Date", "Class", "Json", "Follow", "Odd"];
+    let clashing_names = titles.map(|title| read(&format!("get_{title}"), "", list(title, "items count _id")));
+    let clashing_names = clashing_names.into_iter().chain([write("odd", "")]).collect();
+    for (tools, walks) in [(awkward_tools(), 300), (clashing_names, 100), (only_an_effect, 10), (vec![], 10)] {
         let catalogue = Catalogue::new(tools).unwrap();
         for request in ["Invite \"b\\ob\" /now/", "Who?"] {
             let matcher = matcher(&catalogue, &Task::new(request));
