@@ -80,3 +80,38 @@ impl fmt::Debug for Plan {
         f.debug_struct("Plan").field("hash", &self.hash()).finish_non_exhaustive()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use bactrian_model::{Error, Model, Reply, Request, Usage};
+
+    use crate::{Agent, Contract, Journal, Tool, async_trait};
+
+    struct Small;
+
+    #[async_trait]
+    impl Model for Small {
+        fn name(&self) -> &str {
+            "small"
+        }
+
+        fn is_small(&self) -> bool {
+            true
+        }
+
+        async fn complete(&self, _: &Request) -> Result<Reply, Error> {
+            Ok(Reply::new("```python\nring()\n```", Usage::default()))
+        }
+    }
+
+    #[tokio::test]
+    async fn the_check_knows_who_wrote_the_plan() {
+        let ring = Tool::new("ring", "Rings.", |(): ()| async { Ok(true) }).contract(Contract::write());
+        let agent = Agent::builder().planner(Small).tools([ring]).journal(Journal::in_memory()).build().unwrap();
+        let plan = agent.plan("Ring").await.unwrap();
+        assert_eq!(plan.check().calls[0].risks[0].rule, "small-planner");
+        assert!(plan.to_mermaid().contains("small-planner") && plan.to_dot().contains("small-planner"));
+        assert_eq!(agent.execute(&plan).await.unwrap().approvals()[0].rules(), ["small-planner"]);
+        assert!(!agent.load(plan.source()).unwrap().check().calls[0].may_ask);
+    }
+}
