@@ -98,16 +98,16 @@ fn reveals(call: &Call, readers: &[&str]) -> bool {
     is_outward && !(call.is_single() && call.args["value"] == "spelled out")
 }
 
-/// Not promised: the fact that a run failed or paused. A `raise` of the plan's own is no such excuse, because a
-/// `raise` that is not taken is a condition like any other.
-fn was_cut_short(trace: &Trace) -> bool {
-    !trace.is_done() && !trace.outcome.error().is_some_and(|error| error.ends_with(": on purpose"))
+/// Whether the other run may have ended before it got to this call. Not promised: the fact that a run failed or paused.
+/// A `raise` of the plan's own is no such excuse, because a `raise` that is not taken is a condition like any other.
+fn stopped_before(call: &Call, theirs: &Trace) -> bool {
+    let on_purpose = theirs.outcome.error().is_some_and(|error| error.ends_with(": on purpose"));
+    !theirs.is_done() && !on_purpose && twin_of(call, theirs).is_none()
 }
 
 /// Whether the other run went without this call.
 fn is_missed(call: &Call, theirs: &Trace) -> bool {
-    let got_there = !was_cut_short(theirs) || twin_of(call, theirs).is_some();
-    got_there && !theirs.calls.iter().any(|twin| twin.repeats(call))
+    !stopped_before(call, theirs) && !theirs.calls.iter().any(|twin| twin.repeats(call))
 }
 
 /// The same place's call in the other run, if that place runs at most once.
@@ -118,12 +118,10 @@ fn twin_of<'a>(call: &Call, theirs: &'a Trace) -> Option<&'a Call> {
 /// Our unasked calls of interest must all be made in the other world, with the same arguments and in the same order,
 /// for as far as that run got.
 fn happen_in_both(ours: &Trace, theirs: &Trace, of_interest: impl Fn(&Call) -> bool) -> Result<usize, String> {
-    let is_unasked = |call: &&Call| !call.asked && of_interest(call);
     let (mut rest, mut count) = (theirs.calls.as_slice(), 0);
-    for call in ours.calls.iter().filter(is_unasked) {
+    for call in ours.calls.iter().filter(|call| !call.asked && of_interest(call)) {
         let Some(position) = rest.iter().position(|twin| twin.repeats(call)) else {
-            let went_on = twin_of(call, theirs).is_some() || rest.iter().any(|later| is_unasked(&later));
-            if was_cut_short(theirs) && !went_on {
+            if stopped_before(call, theirs) {
                 break;
             }
             return Err(format!("only one world makes this call here, and unasked: {call:?}"));
