@@ -56,9 +56,7 @@ fn agree(expected: &Trace, found: &Trace) -> Result<(), String> {
     let questions = |trace: &Trace| trace.questions.iter().map(|question| format!("{question}\n")).collect();
     let ending =
         |Trace { outcome, .. }: &Trace| format!("{} {:?}\n{}", outcome.status(), outcome.error(), outcome.answer());
-    let views: [(&str, fn(&Trace) -> String); 3] =
-        [("effects", effects), ("questions", questions), ("endings", ending)];
-    for (name, view) in views {
+    for (name, view) in [("effects", effects as fn(&Trace) -> String), ("questions", questions), ("endings", ending)] {
         if view(expected) != view(found) {
             return Err(format!("the {name} differ:\n{}\n\nagainst\n\n{}", view(expected), view(found)));
         }
