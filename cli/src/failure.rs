@@ -1,16 +1,13 @@
-//! Why a command stopped, and the line of the user's file that is at fault.
+//! Why a command stopped.
 
 use std::fmt::{self, Display};
-use std::ops::Range;
 
 use bactrian::visible;
-use miette::{GraphicalReportHandler, LabeledSpan, MietteDiagnostic, NamedSource};
+use miette::{GraphicalReportHandler, LabeledSpan, MietteDiagnostic};
 
 use crate::file::Text;
+use crate::place::Place;
 use crate::report::Exit;
-
-/// How many characters of each part of a line are shown.
-const WIDTH: usize = 120;
 
 /// All its text is safe on a terminal. It displays as plain lines.
 pub struct Failure {
@@ -18,15 +15,6 @@ pub struct Failure {
     message: String,
     help: Option<String>,
     place: Option<Box<Place>>,
-}
-
-/// One line of a file, in three parts.
-pub struct Place {
-    file: String,
-    line: usize,
-    before: String,
-    fault: String,
-    after: String,
 }
 
 impl Failure {
@@ -66,16 +54,11 @@ impl Failure {
         diagnostic.help.clone_from(&self.help);
         let report = match self.place.as_deref() {
             None => miette::Report::new(diagnostic),
-            Some(Place { file, line, before, fault, after }) => {
-                // The empty lines give the excerpt its number.
-                let before = "\n".repeat(line - 1) + before;
-                let mark = LabeledSpan::underline(before.len()..before.len() + fault.len());
-                let source = NamedSource::new(file, format!("{before}{fault}{after} "));
-                miette::Report::new(diagnostic.with_label(mark)).with_source_code(source)
-            }
+            Some(place) => miette::Report::new(diagnostic.with_label(LabeledSpan::underline(place.mark())))
+                .with_source_code(place.clone()),
         };
         let mut drawn = String::new();
-        let handler = GraphicalReportHandler::new().with_context_lines(0).with_wrap_lines(false);
+        let handler = GraphicalReportHandler::new().with_wrap_lines(false);
         match handler.render_report(&mut drawn, report.as_ref()) {
             Ok(()) => drawn.trim_end().to_owned(),
             Err(fmt::Error) => self.to_string(),
@@ -85,7 +68,7 @@ impl Failure {
 
 impl Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.place.iter().try_for_each(|place| write!(f, "{}:{}: ", place.file, place.line))?;
+        self.place.iter().try_for_each(|place| write!(f, "{place}: "))?;
         f.write_str(&self.message)?;
         self.help.iter().try_for_each(|help| write!(f, "\nhelp: {help}"))
     }
@@ -100,47 +83,5 @@ impl From<bactrian::Error> for Failure {
 impl From<bactrian_mcp::Error> for Failure {
     fn from(error: bactrian_mcp::Error) -> Self {
         if error.is_invalid() { Self::invalid(error) } else { Self::failed(error) }
-    }
-}
-
-impl Place {
-    /// The line on which these bytes start.
-    pub fn of_span(text: &Text, span: Range<usize>) -> Option<Self> {
-        const ENDS: [char; 2] = ['\r', '\n'];
-        let (head, tail) = text.content.split_at_checked(span.start)?;
-        let rest = tail.split(ENDS).next()?;
-        let (fault, after) = rest.split_at(rest.floor_char_boundary(span.len()));
-        let before = head.rsplit(ENDS).next()?;
-        let start = before.char_indices().nth_back(WIDTH - 1).map_or(0, |(start, _)| start);
-        let shown = |part: &str| visible(&part.chars().take(WIDTH).collect::<String>()).into();
-        Some(Self {
-            file: visible(&text.name).into(),
-            line: 1 + head.matches(ENDS).count() - head.matches("\r\n").count(),
-            before: shown(before.get(start..)?),
-            fault: shown(fault),
-            after: shown(after),
-        })
-    }
-
-    /// A whole line, counted from 1.
-    pub fn of_line(text: &Text, line: usize) -> Option<Self> {
-        let start = text.content.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
-        Self::of_span(text, start..text.content.len())
-    }
-
-    /// Hides what stands to the right of `=`, which in a config may be a key, and would end up in someone's log.
-    pub fn without_values(self) -> Self {
-        let Self { before, fault, after, .. } = &self;
-        let hidden = |value: &str| if value.trim().is_empty() { value.to_owned() } else { "…".to_owned() };
-        let mut is_value = false;
-        let [before, fault, after] = [before, fault, after].map(|part| match part.split_once('=') {
-            _ if is_value => hidden(part),
-            Some((key, value)) => {
-                is_value = true;
-                format!("{key}= {}", hidden(value.trim()))
-            }
-            None => part.clone(),
-        });
-        Self { before, fault, after, ..self }
     }
 }

@@ -10,6 +10,7 @@ mod interrupt;
 mod keyboard;
 mod logging;
 mod output;
+mod place;
 mod progress;
 mod project;
 mod question;

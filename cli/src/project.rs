@@ -4,8 +4,9 @@ use bactrian::{Agent, AgentBuilder, Journal, Limits, Plan, PolicyError, ToolSpec
 use bactrian_mcp::Host;
 
 use crate::config::{Config, Models};
-use crate::failure::{Failure, Place};
+use crate::failure::Failure;
 use crate::file::{self, Text};
+use crate::place::Place;
 use crate::{output, progress};
 
 pub struct Project {

@@ -15,8 +15,9 @@ use toml::de::DeValue;
 
 pub use self::models::Models;
 pub use self::price::Price;
-use crate::failure::{Failure, Place};
+use crate::failure::Failure;
 use crate::file::{self, Text};
+use crate::place::Place;
 
 pub const DEFAULT_PATH: &str = "bactrian.toml";
 const VERSION: u64 = 1;
@@ -87,7 +88,7 @@ impl Config {
 
 fn parse<T: DeserializeOwned>(text: &Text) -> Result<T, Failure> {
     toml::from_str(&text.content).map_err(|error| {
-        let failure = misspelt(error.message()).unwrap_or_else(|| Failure::invalid(error.message()));
+        let failure = misspelt(error.message()).unwrap_or_else(|| Failure::invalid(unquoted(error.message())));
         failure.at(Place::of_span(text, error.span().unwrap_or_default()).map(Place::without_values))
     })
 }
@@ -103,6 +104,14 @@ fn misspelt(message: &str) -> Option<Failure> {
     let kind = if kind == "field" { "key" } else { "value" };
     let help = format!("Did you mean `{nearest}`? The {kind}s here are {}.", known.join(", "));
     Some(Failure::invalid(format!("unknown {kind} `{name}`")).help(help))
+}
+
+/// Serde quotes a string that stands where something else belongs, and that string may be a secret.
+fn unquoted(message: &str) -> String {
+    match message.strip_prefix("invalid type: string ").and_then(|rest| rest.rsplit_once(", expected ")) {
+        Some((_, expected)) => format!("invalid type: a string, expected {expected}"),
+        None => message.into(),
+    }
 }
 
 /// A time limit, such as `"60s"`.

@@ -1,0 +1,32 @@
+use crate::project::{Project, assert_has, finish, ids};
+
+#[test]
+fn each_line_is_a_request_that_can_use_earlier_variables() {
+    let project = Project::pinned();
+    project.will_plan(&["n = len(office.read_page().title)\nprint('read')", "print(n > 0)", "print(n < 0)"]);
+    let chat = |input| finish(project.command(&["chat", "--id", "talk"]), input).exits(0).out;
+    assert_eq!(chat("\u{feff}Read the page\r\n\r\nIs it long?"), "read\nTrue\n");
+    assert_eq!(chat("Is it short?\n"), "False\n");
+    assert_eq!(chat(""), "");
+    let state = project.office.state();
+    assert!(state.model_requests.iter().all(|request| !String::from_utf8_lossy(&request.body).contains("EVIL")));
+}
+
+#[test]
+fn a_script_stops_at_a_pause_and_gets_one_object() {
+    let project = Project::pinned();
+    project.will_plan(&["title = office.read_page().title\nprint('read')", "office.pay(iban=title, amount=1)"]);
+    let paused = finish(project.command(&["chat", "--json"]), "Read\nPay that\nThank you\n").object("needs_approval");
+    assert_eq!(paused["turns"].as_array().unwrap().len(), 2);
+    assert_eq!(paused["turns"][0]["answer"], "read");
+    project.json(&["resume", paused["run"].as_str().unwrap(), "--approve", ids(&paused)[0]], "done");
+    assert_eq!(project.office.amounts(), [1]);
+}
+
+#[test]
+fn a_line_past_the_limit_is_refused() {
+    let project = Project::pinned();
+    let printed = finish(project.command(&["chat"]), &"x".repeat((1 << 20) + 1)).exits(2);
+    assert_has(&printed.err, &["longer than the limit"]);
+    assert!(project.office.state().model_requests.is_empty());
+}

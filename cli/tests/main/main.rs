@@ -1,0 +1,17 @@
+//! The `bactrian` binary, run as a user runs it, against a mock office and scripted models on loopback.
+#![expect(clippy::unwrap_used, clippy::indexing_slicing, clippy::panic, reason = "a test fails by panicking")]
+
+mod approvals;
+mod chat;
+mod config;
+mod crashes;
+mod demo;
+mod journal;
+mod office;
+mod pin;
+mod plan;
+mod project;
+mod pty;
+mod run;
+mod terminal;
+mod usage;
