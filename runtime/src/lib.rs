@@ -1,4 +1,4 @@
-//! An agent runtime that prompt injection cannot take over.
+#![doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
 
 mod agent;
 mod approval;
