@@ -73,7 +73,7 @@ struct Analysis<'a> {
     exits: Exits,
     /// All that could be so at any point of the innermost `try`.
     raised: Option<Sharing>,
-    /// Each loop in progress over a dict's keys: the step that gives the dict, and the key's variable.
+    /// Each loop in progress over keys or positions: the step that gives the container, and the key's variable.
     keyed_loops: Vec<(StepId, Var)>,
     /// The temporaries that hold what is being unpacked. Each of their items is taken just once.
     unpacked: HashSet<Var>,
@@ -232,8 +232,8 @@ impl Analysis<'_> {
         for (&parameter, &arg) in parameters.iter().zip(args) {
             self.take((Holder::Result(arg), 0), (Holder::Var(parameter), 0));
             self.now.forget(Holder::Result(arg));
-            let kept = !self.draft[*body].footprint.changes(parameter);
-            self.copies.insert(parameter, self.variable_behind(arg).filter(|_| kept));
+            let kept = |&source: &Var| [parameter, source].iter().all(|var| !self.draft[*body].footprint.changes(*var));
+            self.copies.insert(parameter, self.variable_behind(arg).filter(kept));
         }
         let outer = std::mem::replace(&mut self.exits, Exits { scope: Some(id), ..Exits::default() });
         self.pass_on(*body, id)?;
@@ -310,7 +310,8 @@ impl Analysis<'_> {
         let subject = changed.map_or("this value".to_owned(), |name| format!("`{name}`"));
         let read = if let Holder::Var(var) = holder { self.draft.name(var) } else { None };
         let copy = "Change a copy (`list(x)` or `dict(x)`), build a new value, or make the change through one name \
-                    only, as in `rows[i][\"key\"] = value`.";
+                    only, as in `rows[i][\"key\"] = value` or `d.setdefault(key, []).append(item)`. A function \
+                    should return what it changes.";
         let (message, help) = match (holder, read) {
             (Holder::Iterated(_), _) => {
                 (format!("{subject} is changed while a loop goes over it"), "Loop over a copy: wrap it in `list(...)`.")

@@ -162,6 +162,27 @@ impl Draft {
         self.apply(Op::Compute(function), operands)
     }
 
+    /// `range(count)`
+    pub fn positions(&mut self, count: StepId) -> StepId {
+        self.compute(Function::Range, [Operand::Step(count), Literal::None.into(), Literal::Int(1).into()])
+    }
+
+    /// Ends the run where CPython would do something that a plan cannot.
+    pub fn stop(&mut self, why: &str) -> StepId {
+        self.compute(Function::Stop, [text(why)])
+    }
+
+    /// Another step like one that has only literals and operations.
+    pub fn duplicate(&mut self, id: StepId) -> StepId {
+        let mut step = self[id].step.clone();
+        if let Step::Apply(_, operands) = &mut step {
+            operands.iter_mut().for_each(|operand| *operand = self.duplicate(*operand));
+        }
+        let (copy, signature) = (self.add(step), self[id].signature);
+        self.amend(copy, |node| node.signature = signature);
+        copy
+    }
+
     pub fn assign(&mut self, var: Var, value: impl Into<Operand>) -> StepId {
         let value = self.step(value);
         self.add(Step::Assign(var, value))

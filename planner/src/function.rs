@@ -45,6 +45,12 @@ pub enum Function {
     NowIn,
     /// `datetime.date()`
     DateOf,
+    /// `type(value).__name__`
+    ClassName,
+    /// `re.sub` with a function, from the operands `pattern, string, what it gave for each match` and any flags
+    SubEach,
+    /// Ends the run with a message. No `Try` catches that.
+    Stop,
 
     // Built-in functions
     Int,

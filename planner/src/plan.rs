@@ -15,6 +15,9 @@ use crate::source::{Source, SourceLimits};
 use crate::types::{ToolTypes, Type};
 use crate::{CompileError, Footprint, Literal, Step, StepId, Var, alias, infer, python, uses};
 
+/// How many variables may change a part of another. The plan is lowered again for each.
+const MOST_REROUTED: usize = 12;
+
 /// A variable that one turn of a conversation hands to the next.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Variable {
@@ -82,11 +85,22 @@ impl Plan {
 
     fn check(source: &Source, catalogue: &Catalogue, earlier: &[Variable], limits: &SourceLimits) -> Result<Self> {
         let tools = ToolTypes::new(catalogue);
-        let python::Lowered { mut draft, root, imports, globals, canonical } =
-            python::lower(source.text(), &tools, earlier, limits.nesting())?;
-        let given: Vec<_> = imports.iter().zip(earlier).map(|((_, var), earlier)| (*var, earlier.ty.clone())).collect();
-        let types = infer::check(&draft, root, &tools, &given)?;
-        let outdated = alias::check(&mut draft, root, &types)?;
+        let typed = |rerouted: &python::Rerouted| {
+            let lowered = python::lower(source.text(), &tools, earlier, limits.nesting(), rerouted)?;
+            let given = lowered.imports.iter().zip(earlier).map(|((_, var), earlier)| (*var, earlier.ty.clone()));
+            infer::check(&lowered.draft, lowered.root, &tools, &Vec::from_iter(given)).map(|types| (lowered, types))
+        };
+        let (mut rerouted, mut retries) = (python::Rerouted::default(), 0..MOST_REROUTED);
+        let (mut lowered, mut types) = typed(&rerouted)?;
+        let outdated = loop {
+            match alias::check(&mut lowered.draft, lowered.root, &types) {
+                Err(refusal) if retries.next().is_some() && rerouted.learn(&lowered.draft, &refusal) => {
+                    (lowered, types) = typed(&rerouted).map_err(|_| refusal)?;
+                }
+                verdict => break verdict?,
+            }
+        };
+        let python::Lowered { mut draft, root, imports, globals, canonical } = lowered;
         draft.mark_spelled_out(root);
 
         let exports = globals.into_iter().filter(|var| !outdated.contains(var)).filter_map(|var| {

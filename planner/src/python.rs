@@ -7,13 +7,17 @@ mod assignment;
 mod builtin;
 mod call;
 mod class;
+mod clock;
 mod definition;
+mod exit;
 mod expression;
 mod import;
+mod inspection;
 mod iteration;
 mod method;
 mod names;
 mod operator;
+mod part;
 mod statement;
 mod syntax;
 mod tally;
@@ -26,7 +30,8 @@ use ruff_text_size::{TextRange, TextSize};
 use crate::draft::Draft;
 use crate::error::{CompileError, Result, refuse};
 use crate::types::ToolTypes;
-use crate::{Step, StepId, Var, Variable};
+use crate::{StepId, Var, Variable};
+pub(crate) use part::Rerouted;
 
 pub(crate) struct Lowered {
     pub draft: Draft,
@@ -36,7 +41,13 @@ pub(crate) struct Lowered {
     pub canonical: String,
 }
 
-pub(crate) fn lower(source: &str, tools: &ToolTypes, earlier: &[Variable], deepest: usize) -> Result<Lowered> {
+pub(crate) fn lower(
+    source: &str,
+    tools: &ToolTypes,
+    earlier: &[Variable],
+    deepest: usize,
+    rerouted: &Rerouted,
+) -> Result<Lowered> {
     let syntax = syntax::parse(source, deepest)?;
     let mut compiler = Compiler {
         draft: Draft::new(source.len(), deepest * 2),
@@ -46,12 +57,14 @@ pub(crate) fn lower(source: &str, tools: &ToolTypes, earlier: &[Variable], deepe
         frame: 0,
         definitions: vec![],
         tallies: HashMap::new(),
+        rerouted,
+        parts: vec![],
         context: Context::default(),
         room: deepest * 2,
     };
     let imports = compiler.declare_module(earlier, &syntax.body);
     let statements = compiler.statements(&syntax.body)?;
-    let root = compiler.draft.add(Step::Block(statements));
+    let root = compiler.whole_plan(statements);
     let globals = compiler.locals();
     compiler.check_unused_functions()?;
     compiler.draft.check_bounds()?;
@@ -68,6 +81,9 @@ struct Compiler<'a> {
     definitions: Vec<definition::Definition<'a>>,
     /// Whether each variable met so far holds a `defaultdict` or a `Counter`.
     tallies: HashMap<Var, Option<tally::Tally>>,
+    rerouted: &'a Rerouted,
+    /// The names that now stand for a part of another variable, within the current function.
+    parts: Vec<part::Part>,
     context: Context,
     /// How much deeper lowering may recurse.
     room: usize,
@@ -78,6 +94,8 @@ struct Compiler<'a> {
 struct Context {
     in_function: bool,
     in_try: bool,
+    /// Whether a bare `except` would catch `SystemExit`.
+    catches_exit: bool,
     in_loop: bool,
     /// What a `break` must set, for the loop's `else`.
     broke: Option<Var>,

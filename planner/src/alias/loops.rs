@@ -3,7 +3,7 @@
 use super::Analysis;
 use super::sharing::Holder;
 use crate::error::Result;
-use crate::{Op, Step, StepId, Var};
+use crate::{Literal, Op, Step, StepId, Var};
 
 /// The step's operation and operands, if CPython would read those only as its items are taken.
 pub(super) fn view(step: &Step) -> Option<(&Op, &[StepId])> {
@@ -57,12 +57,19 @@ impl Analysis<'_> {
         operands.iter().try_for_each(|&operand| self.release(operand))
     }
 
-    /// The step that gives the dict and the variable that takes each key, if the loop is `for key in d`,
-    /// `for key in d.keys()` or `for key, value in d.items()`, and its body leaves `key` alone.
+    /// The step that gives the container and the variable that takes each key, if the loop is `for key in d`,
+    /// `for key in d.keys()`, `for key, value in d.items()` or `for key, item in enumerate(a_list)`, and its body
+    /// leaves `key` alone.
     fn keys_looped_over(&self, var: Var, items: StepId, body: StepId) -> Option<(StepId, Var)> {
         let untouched = |key, steps: &[StepId]| steps.iter().all(|&step| !self.draft[step].footprint.changes(key));
+        let gives_keys = |op: &Op, operands: &[StepId]| match (op, operands) {
+            (Op::Enumerate, &[list, start]) => {
+                self.types.of(list).is("list") && self.draft.literal(start) == Some(&Literal::Int(0))
+            }
+            _ => *op == Op::Items,
+        };
         match &self.draft[items].step {
-            Step::Apply(Op::Items, dict) if self.draft.name(var).is_none() => {
+            Step::Apply(op, dict) if gives_keys(op, dict) && self.draft.name(var).is_none() => {
                 let [unpacking, rest] = *self.draft[body].step.children() else { return None };
                 let [parts, first, second] = *self.draft[unpacking].step.children() else { return None };
                 let (Step::Assign(_, parts), Step::Assign(key, _)) = (&self.draft[parts].step, &self.draft[first].step)

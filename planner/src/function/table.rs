@@ -5,7 +5,8 @@ use super::Function as F;
 /// A function, the classes that have it as a method, and its signature as Python writes one.
 ///
 /// A parameter named `iterable` is iterated once. `tzinfo=True` keeps the zone, as it does in CPython. A pattern's
-/// methods are the functions of `re`, less their last operand, the flags.
+/// methods are the functions of `re`, less their last operand, the flags. What may need the user's zone
+/// takes one more operand: what `Step::Now` gives if it does, or else `None`.
 pub(super) type Row = (F, &'static [&'static str], &'static str);
 
 pub(super) const ROWS: &[Row] = &[
@@ -117,7 +118,11 @@ pub(super) const ROWS: &[Row] = &[
     (F::TotalSeconds, &["timedelta"], ".total_seconds() -> float"),
     // `json`
     (F::Loads, &[], "json.loads(s) -> Any"),
-    (F::Dumps, &[], "json.dumps(obj, indent=None, separators=None, sort_keys=False, ensure_ascii=True) -> str"),
+    (
+        F::Dumps,
+        &[],
+        "json.dumps(obj, indent=None, separators=None, sort_keys=False, ensure_ascii=True, default=None) -> str",
+    ),
     // `math`
     (F::Pi, &[], "math.pi -> float"),
     (F::E, &[], "math.e -> float"),

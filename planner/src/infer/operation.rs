@@ -99,6 +99,9 @@ impl Inference<'_> {
                 return Err(self.no_method(id, first, "format", &["str"]));
             }
             Function::Str | Function::Repr | Function::Format | Function::FormatTemplate => Type::plain("str"),
+            Function::ClassName | Function::SubEach => Type::plain("str"),
+            Function::Stop => Type::never(),
+            Function::Range => Type::plain("int").list(),
             Function::Concatenate | Function::Line | Function::Join => Type::plain("str"),
             Function::Equal | Function::NotEqual | Function::IsBool | Function::IsInstance => Type::plain("bool"),
             Function::Less | Function::LessOrEqual | Function::Greater | Function::GreaterOrEqual => {

@@ -137,7 +137,7 @@ impl<'a> Compiler<'a> {
     fn written_place(&mut self, expr: &'a Expr) -> Result<Option<Place>> {
         match expr {
             Expr::Name(name) => Ok(match self.look_up(&name.id)? {
-                Meaning::Variable(var) => Some(Place { prelude: vec![], var, path: vec![], tally: self.tally(var) }),
+                Meaning::Variable(var) => Some(self.place_of(var)),
                 Meaning::Static(_) => None,
             }),
             Expr::Subscript(item) if item.slice.is_slice_expr() => Ok(None),

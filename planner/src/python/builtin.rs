@@ -6,7 +6,7 @@ use ruff_text_size::Ranged;
 use super::arguments::{Arg, Arguments};
 use super::import::{exception, signature};
 use super::{Compiler, Proxy, Static, Term};
-use crate::draft::{Operand, text};
+use crate::draft::text;
 use crate::error::Result;
 use crate::{Exception, Function, Literal, Op, Site, Step, StepId};
 
@@ -63,6 +63,9 @@ impl<'a> Compiler<'a> {
                 self.search(items, item, name == "any")
             }
             "next" => self.next(args)?,
+            "zip" if let ([Arg::Written(Expr::Starred(rows))], []) = (&*args.positional, &*args.named) => {
+                return Ok(Term::Proxy(self.columns(&rows.value)?, Proxy::Iterator));
+            }
             "enumerate" | "zip" | "reversed" | "iter" => {
                 return Ok(Term::Proxy(self.iterator(name, args)?, Proxy::Iterator));
             }
@@ -75,6 +78,11 @@ impl<'a> Compiler<'a> {
                 self.draft.compute(Function::IsInstance, operands)
             }
             "datetime.now" | "datetime.today" | "datetime.utcnow" | "date.today" => self.now(name, args)?,
+            "getattr" | "hasattr" => self.field_by_name(name, args)?,
+            "type" => return self.unsupported("this use of `type`", "Use `isinstance`, or `type(value).__name__`."),
+            "exit" | "quit" | "SystemExit" => {
+                return self.refuse(format!("`{name}` cannot be used here"), "Write `exit()` on a line of its own.");
+            }
             "Counter" | "defaultdict" => return self.new_tally(name, args),
             _ if let Some(class) = exception(name) => {
                 let [message] = self.take(name, "message=", args)?;
@@ -258,15 +266,5 @@ impl<'a> Compiler<'a> {
                 }
             },
         }
-    }
-
-    fn now(&mut self, name: &str, args: &Arguments<'a>) -> Result<StepId> {
-        if name == "datetime.utcnow" {
-            return self.unsupported("`datetime.utcnow`", "Write `datetime.now(timezone.utc)`.");
-        }
-        let [zone] = self.take(name, if name == "datetime.now" { "tz=" } else { "" }, args)?;
-        let (now, zone) = (self.draft.add(Step::Now { site: args.site }), self.argument(zone)?);
-        let now = self.draft.compute(Function::NowIn, [Operand::Step(now), zone.into()]);
-        Ok(if name == "date.today" { self.draft.compute(Function::DateOf, [now]) } else { now })
     }
 }

@@ -132,6 +132,33 @@ impl<'a> Compiler<'a> {
         self.draft.after(prelude, step)
     }
 
+    /// `re.sub` or a pattern's `sub`, if the replacement is a function.
+    fn substitute_each(&mut self, pattern: Option<StepId>, bound: &[Arg<'a>], site: Site) -> Result<Option<StepId>> {
+        let (given, rest) = bound.split_at(usize::from(pattern.is_none()));
+        let &[Arg::Written(function), string, count, ref flags @ ..] = rest else { return Ok(None) };
+        if !function.is_lambda_expr() && !matches!(self.resolve(function)?, Some(Static::Function(_))) {
+            return Ok(None);
+        }
+        if !count.is_absent() {
+            return self.unsupported("`count` with a function", "Use `search`, and slice at the match's `span()`.");
+        }
+        let mut operands = Vec::from_iter(pattern);
+        for &arg in given.iter().chain([&string]).chain(flags) {
+            operands.push(self.argument_or(arg, Literal::Int(0))?);
+        }
+        let mut prelude = self.draft.as_written(&mut operands);
+        let held: Vec<_> = operands.into_iter().map(|operand| self.draft.hold(operand, &mut prelude)).collect();
+        let matches = self.draft.compute(Function::FindIter, held.clone());
+        let mut matches = self.each_of(matches);
+        let found = self.hold_item(&mut matches);
+        let replacement = self.call_on(function.into(), found, site)?;
+        let replacements = self.gather(matches, replacement.into());
+        let mut operands = self.draft.steps(held);
+        operands.insert(2, replacements);
+        let step = self.draft.compute(Function::SubEach, operands);
+        Ok(Some(self.draft.after(prelude, step)))
+    }
+
     pub(super) fn library(
         &mut self,
         signature: &'static Signature,
@@ -150,12 +177,24 @@ impl<'a> Compiler<'a> {
         let further = args.positional.split_off(fixed.min(args.positional.len()));
         let bound = self.bind_arguments(name, &parameters.collect::<Vec<_>>(), &args)?;
 
+        if signature.function == Function::Sub
+            && let Some(step) = self.substitute_each(receiver, &bound, args.site)?
+        {
+            return Ok(Term::Value(step));
+        }
+
         let mut operands: Vec<_> = receiver.into_iter().collect();
         for (parameter, arg) in signature.parameters.iter().zip(bound) {
             operands.push(match signature.function {
                 _ if arg.is_absent() => self.draft.step(parameter.default.clone().unwrap_or(Literal::None)),
                 // These stop at the first item that settles the answer.
                 Function::IsSuperset | Function::IsDisjoint => self.ready_items(arg)?,
+                Function::Dumps if parameter.name == "default" => match arg {
+                    Arg::Written(function) if self.names(function, &["str"])? => self.draft.step(Literal::Bool(true)),
+                    _ => {
+                        return self.unsupported("this `default`", "Write `default=str`, or convert the values first.");
+                    }
+                },
                 Function::Dumps => self.argument_or_proxy(arg, |proxy| matches!(proxy, Proxy::Tally(_)))?,
                 _ if parameter.iterated => self.items(arg)?,
                 _ => self.argument(arg)?,
@@ -164,7 +203,8 @@ impl<'a> Compiler<'a> {
         for arg in further {
             operands.push(self.argument(arg)?);
         }
-        let prelude = self.draft.as_written(&mut operands);
+        let mut prelude = self.draft.as_written(&mut operands);
+        self.offer_zone(signature.function, args.site, &mut operands, &mut prelude);
         let step = self.draft.compute(signature.function, operands);
         self.draft.amend(step, |node| node.signature = Some(signature));
         let step = self.draft.after(prelude, step);

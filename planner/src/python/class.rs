@@ -119,10 +119,6 @@ impl<'a> Compiler<'a> {
         self.define(&class.name, Static::Shape(Rc::new(Shape { name: &class.name, schema, fields: Some(fields) })))
     }
 
-    fn names(&mut self, expr: &'a Expr, names: &[&str]) -> Result<bool> {
-        Ok(matches!(self.resolve(expr)?, Some(Static::Named(name)) if names.contains(&&*name)))
-    }
-
     fn class_field(&mut self, field: &'a ast::StmtAnnAssign) -> Result<(Schema, Option<Default<'a>>)> {
         let mut schema = self.schema(&field.annotation)?;
         let default = match field.value.as_deref() {

@@ -134,9 +134,10 @@ impl<'a> Compiler<'a> {
             State::Waiting => self.definitions[index].state = State::Lowering,
         }
         let caller = std::mem::replace(&mut self.frame, definition.frame);
+        let parts = std::mem::take(&mut self.parts);
         let context = Context { in_function: true, ..Context::default() };
         let scope = self.within(context, |c| c.at(definition.span, |c| c.lower_body(&definition)))?;
-        self.frame = caller;
+        (self.frame, self.parts) = (caller, parts);
         self.definitions[index].state = State::Lowered(scope);
         Ok(scope)
     }

@@ -71,6 +71,11 @@ impl<'a> Compiler<'a> {
         })
     }
 
+    /// Whether the expression is one of these names of the language's own.
+    pub(super) fn names(&mut self, expr: &'a Expr, names: &[&str]) -> Result<bool> {
+        Ok(matches!(self.resolve(expr)?, Some(Static::Named(name)) if names.contains(&&*name) && !self.is_tool(&name)))
+    }
+
     pub(super) fn attribute_name(&self, field: &'a ast::ExprAttribute) -> Result<&'a str> {
         let name = field.attr.as_str();
         if name.starts_with("__") && name.ends_with("__") {
@@ -87,9 +92,10 @@ impl<'a> Compiler<'a> {
                 c.draft.amend(step, |node| node.signature = Some(constant));
                 Ok(Term::Value(step))
             }
+            (Some(Static::Named(name)), _) if name == "__name__" => Ok(Term::Value(c.draft.step(text("__main__")))),
             (Some(meaning), _) => Ok(Term::Static(meaning)),
             (_, Expr::Name(name)) => Ok(match c.look_up(&name.id)? {
-                Meaning::Variable(var) => match (c.draft.step(var), c.tally(var)) {
+                Meaning::Variable(var) => match (c.load(var), c.tally(var)) {
                     (step, Some(tally)) => Term::Proxy(step, Proxy::Tally(tally)),
                     (step, None) => Term::Value(step),
                 },
@@ -126,6 +132,7 @@ impl<'a> Compiler<'a> {
                 let pairs = self.comprehension(generators, Some(key), value)?;
                 Ok(self.draft.apply(Op::ToDict, [pairs]))
             }
+            Expr::Attribute(field) if field.attr.as_str() == "__name__" => self.class_name(field),
             Expr::Attribute(field) => {
                 let (record, name) = (self.value(&field.value)?, self.attribute_name(field)?);
                 Ok(self.draft.apply(Op::Field(Arc::new(name.to_owned())), [record]))
@@ -240,13 +247,18 @@ impl<'a> Compiler<'a> {
         Ok(self.draft.apply(Op::ToDict, runs))
     }
 
+    pub(super) fn slice(&mut self, sequence: StepId, slice: &'a ast::ExprSlice) -> Result<StepId> {
+        let mut operands = vec![sequence];
+        for bound in [&slice.lower, &slice.upper, &slice.step] {
+            operands.push(self.value_or_none(bound.as_deref())?);
+        }
+        Ok(self.draft.apply(Op::Slice, operands))
+    }
+
     fn subscript(&mut self, item: &'a ast::ExprSubscript) -> Result<StepId> {
         if let Expr::Slice(slice) = &*item.slice {
-            let mut operands = vec![self.value(&item.value)?];
-            for bound in [&slice.lower, &slice.upper, &slice.step] {
-                operands.push(self.value_or_none(bound.as_deref())?);
-            }
-            return Ok(self.draft.apply(Op::Slice, operands));
+            let sequence = self.value(&item.value)?;
+            return self.slice(sequence, slice);
         }
         if let Some(entry) = self.tally_entry(item)? {
             return Ok(entry);

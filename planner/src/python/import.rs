@@ -12,7 +12,7 @@ const RESERVED: &[&str] = &["print", "extract", "choose", "follow"];
 
 const PREDEFINED: &str = "abs all any bool chr dict divmod enumerate filter float format int isinstance iter len list \
     map max min next ord pow range repr reversed round set sorted str sum tuple zip \
-    BaseModel Literal Optional json math date datetime timedelta";
+    __name__ exit getattr hasattr quit type SystemExit BaseModel Literal Optional json math date datetime timedelta";
 
 /// Each module that can be imported. Its members are those listed, or else those of the library that bear its name.
 const MODULES: &[(&str, &str)] = &[
@@ -25,6 +25,7 @@ const MODULES: &[(&str, &str)] = &[
     ("operator", "itemgetter"),
     ("pydantic", "BaseModel EmailStr Field"),
     ("re", ""),
+    ("sys", "exit"),
     ("typing", "Annotated Any Callable Dict Iterable List Literal Mapping Optional Sequence Set Tuple TypedDict Union"),
     ("zoneinfo", "ZoneInfo"),
 ];
@@ -34,15 +35,26 @@ const LOWERED: &[&str] = &["date.today", "datetime.now", "datetime.today", "date
 
 const REFUSED: &[(&str, &str)] = &[
     ("eval exec compile __import__ globals locals vars dir", "Write the code itself in the plan."),
-    ("getattr setattr delattr", "Write `value.name`, or `value[name]` for a dict. Call each tool by its own name."),
-    ("hasattr", "Test `\"name\" in value`."),
+    ("setattr delattr", "Write `value[name] = ...` or `del value[name]`."),
     ("open", "Use a tool to reach files."),
     ("input", "Print the question, and end the plan."),
-    ("type callable issubclass id", "Use `isinstance(value, str)` and the like."),
-    ("exit quit", "Put the rest of the plan under `else`, or in a function and `return`."),
+    ("callable issubclass id", "Use `isinstance(value, str)` and the like."),
     ("frozenset", "Use `set`."),
     ("bytes bytearray", "Use strings."),
     ("hex oct bin", "Use a format spec, as in `f\"{n:x}\"`."),
+];
+
+/// What to write in place of the modules that a plan is most likely to want.
+const MISSING_MODULES: &[(&str, &str)] = &[
+    ("calendar", "A month's last day is the next month's first, less `timedelta(days=1)`. `%B` writes its name."),
+    ("csv io", "Use `splitlines` and `split`, or `extract` for a table with quoted cells."),
+    ("dateutil dateutil.parser pytz time", "Use `datetime`, `timedelta` and `zoneinfo`, or `extract` a `datetime`."),
+    ("decimal", "Use `round(x, 2)`, or count in whole cents."),
+    ("enum", "Use `Literal[\"a\", \"b\"]`, whose values are plain strings."),
+    ("functools itertools", "Use loops and comprehensions, and group with `d.setdefault(key, []).append(item)`."),
+    ("os os.path pathlib", "Take a path apart with `rsplit`, and use a tool to reach files."),
+    ("statistics", "Write `sum(xs) / len(xs)`, and take a median from `sorted(xs)`."),
+    ("string", "Use `isalpha` and the like, or `re.sub`."),
 ];
 
 pub(super) fn signature(name: &str) -> Option<&'static Signature> {
@@ -150,8 +162,11 @@ impl<'a> Compiler<'a> {
             None if self.is_server(name) => Ok(Static::Named(name.to_owned())),
             None => {
                 let list = names().collect::<Vec<_>>().join(", ");
-                let help =
-                    format!("{}Only tools reach the outside. A plan can import: {list}.", suggestion(name, names()));
+                let instead = match MISSING_MODULES.iter().find(|(names, _)| names.split(' ').any(|n| n == name)) {
+                    Some((_, instead)) => (*instead).to_owned(),
+                    None => suggestion(name, names()) + "Only tools reach the outside.",
+                };
+                let help = format!("{instead} A plan can import: {list}.");
                 self.refuse(format!("the module `{name}` cannot be imported"), help)
             }
         }

@@ -89,9 +89,76 @@ impl<'a> Compiler<'a> {
             {
                 return self.at(call.range(), |c| c.map_or_filter(call, maps));
             }
+            if let Some((counted, start @ (Arg::Absent | Arg::Written(Expr::NumberLiteral(_))))) =
+                self.enumerated(expr)?
+                && self.is_generated(counted)?
+            {
+                return self.numbered(counted, start);
+            }
         }
         let items = self.items(arg)?;
         Ok(self.each_of(items))
+    }
+
+    /// `enumerate` of a generator.
+    fn numbered(&mut self, generator: &'a Expr, start: Arg<'a>) -> Result<Items> {
+        let (mut items, mut prelude) = (self.each(generator.into())?, vec![]);
+        let counter = self.count_from(start, &mut prelude)?;
+        items.layers.splice(..0, prelude.into_iter().map(Layer::Do));
+        let count = self.next_count(counter);
+        items.item = self.draft.apply(Op::Tuple, [count.into(), items.item()]).into();
+        Ok(items)
+    }
+
+    /// What the expression counts and where it starts, if it calls `enumerate`.
+    pub(super) fn enumerated(&mut self, expr: &'a Expr) -> Result<Option<(&'a Expr, Arg<'a>)>> {
+        let Expr::Call(call) = expr else { return Ok(None) };
+        if !self.names(&call.func, &["enumerate"])? {
+            return Ok(None);
+        }
+        Ok(match self.take("enumerate", "iterable, start=", &self.arguments(call)?)? {
+            [Arg::Written(items), start] => Some((items, start)),
+            _ => None,
+        })
+    }
+
+    /// A counter for `enumerate`.
+    pub(super) fn count_from(&mut self, start: Arg<'a>, prelude: &mut Vec<StepId>) -> Result<Var> {
+        let start = self.argument_or(start, Literal::Int(0))?;
+        // This fails for all but an integer, as `enumerate` does.
+        let start = self.draft.apply(Op::Or, [Operand::Step(start), Literal::Int(0).into()]);
+        Ok(self.draft.hold(start, prelude))
+    }
+
+    pub(super) fn next_count(&mut self, counter: Var) -> StepId {
+        let mut steps = vec![];
+        let count = self.draft.hold(counter, &mut steps);
+        let next = self.draft.apply(Op::Add, [Operand::Var(counter), Literal::Int(1).into()]);
+        steps.push(self.draft.assign(counter, next));
+        self.draft.after(steps, count)
+    }
+
+    /// `zip(*rows)`
+    pub(super) fn columns(&mut self, rows: &'a Expr) -> Result<StepId> {
+        let (mut each, mut prelude) = (self.each(rows.into())?, vec![]);
+        let row = self.hold_item(&mut each);
+        let row = self.draft.apply(Op::Chain, [row]);
+        let rows = self.gather(each, row.into());
+        let rows = self.draft.hold(rows, &mut prelude);
+        let of_each_row = |c: &mut Self, op, key: Option<Operand>| {
+            let rows = c.draft.step(rows);
+            let each = c.each_of(rows);
+            let result = c.draft.apply(op, [each.item()].into_iter().chain(key));
+            c.gather(each, result.into())
+        };
+        let lengths = [of_each_row(self, Op::Len, None).into(), Operand::Literal(Literal::Int(0))];
+        let width = self.draft.apply(Op::Extreme { greatest: false, keyed: false }, lengths);
+        let positions = self.draft.positions(width);
+        let positions = self.each_of(positions);
+        let column = of_each_row(self, Op::Index, Some(positions.item()));
+        let column = self.draft.apply(Op::ToTuple, [column]);
+        let columns = self.gather(positions, column.into());
+        Ok(self.draft.after(prelude, columns))
     }
 
     pub(super) fn each_of(&mut self, items: StepId) -> Items {

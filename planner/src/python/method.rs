@@ -141,7 +141,7 @@ impl<'a> Compiler<'a> {
     fn update_method(&mut self, receiver: Arg<'a>, args: &Arguments<'a>) -> Result<StepId> {
         let place = self.place(receiver)?;
         if place.tally == Some(Tally::Counter) {
-            return self.unsupported("`Counter.update`", "Write `counts[item] += 1` in a loop.");
+            return self.count_more(place.var, args);
         }
         let generated = match args.positional.first() {
             Some(Arg::Written(expr)) => self.is_generated(expr)?,

@@ -23,6 +23,8 @@ pub(super) struct Frame<'a> {
     kind: Kind,
     parent: Option<usize>,
     variables: IndexMap<&'a str, Local>,
+    /// The frame that holds each name that is `global` or `nonlocal` here.
+    outer: BTreeMap<&'a str, usize>,
     statics: BTreeMap<&'a str, Static<'a>>,
     /// The names that a `def`, a `class` or the like has bound, in order. Each is bound only once.
     defined: Vec<&'a str>,
@@ -99,8 +101,29 @@ impl<'a> Compiler<'a> {
     }
 
     fn declare(&mut self, name: &'a str) -> &mut Local {
+        let frame = self.frames[self.frame].outer.get(name).copied().unwrap_or(self.frame);
         let new = || Local { var: self.draft.variable(name), assignments: 0, bound: false };
-        self.frames[self.frame].variables.entry(name).or_insert_with(new)
+        self.frames[frame].variables.entry(name).or_insert_with(new)
+    }
+
+    /// `global` or `nonlocal`: the names are those of the nearest scope around, which must be of this kind.
+    pub(super) fn reach_out(&mut self, names: &'a [ast::Identifier], kind: Kind) -> Result<()> {
+        if self.frame == 0 && kind == Kind::Module {
+            return Ok(());
+        }
+        for name in names.iter().map(ast::Identifier::as_str) {
+            if self.here().variables.swap_remove(name).is_some_and(|local| local.bound) {
+                return self.refuse(format!("`{name}` is already this function's own"), "Put this line first.");
+            }
+            let holder = self.chain().skip(1).find(|(_, frame)| frame.variables.contains_key(name));
+            let Some((at, _)) = holder.filter(|(_, frame)| frame.kind == kind && !frame.statics.contains_key(name))
+            else {
+                let message = format!("`{name}` is not a variable of the scope that this names");
+                return self.refuse(message, "Give it a first value there, or pass it in and return the new one.");
+            };
+            self.here().outer.insert(name, at);
+        }
+        Ok(())
     }
 
     pub(super) fn declare_module(&mut self, earlier: &'a [Variable], body: &'a [Stmt]) -> Vec<(String, Var)> {
@@ -135,6 +158,9 @@ impl<'a> Compiler<'a> {
     }
 
     pub(super) fn import_as(&mut self, name: &'a str, meaning: Static<'a>) -> Result<()> {
+        if self.here().outer.contains_key(name) {
+            return self.refuse(format!("`{name}` is already a variable"), "Give one of them another name.");
+        }
         if let Some(local) = self.here().variables.get_mut(name) {
             // An earlier turn's variable simply gives way.
             local.bound &= local.assignments > 0;
@@ -193,7 +219,7 @@ impl<'a> Compiler<'a> {
             if local.is_some() {
                 let help = match (frame.kind, self.predefined(name)) {
                     (Kind::Module, Some(meaning)) => return Ok(Meaning::Static(meaning)),
-                    (Kind::Function, _) => "A function cannot rebind an outer variable: pass it in and return it.",
+                    (Kind::Function, _) => "Assign it first, or declare it `global` or `nonlocal`.",
                     _ => "Assign it first.",
                 };
                 return self.refuse(format!("`{name}` is used before it is assigned"), help);

@@ -5,22 +5,34 @@ use ruff_python_ast::{self as ast, Expr, Stmt};
 use ruff_text_size::Ranged;
 
 use super::import::exception;
-use super::names::Assigned;
+use super::names::{Assigned, Kind};
 use super::{Compiler, Context, Static};
 use crate::error::Result;
 use crate::{Exception, Handler, Literal, Op, Step, StepId};
 
 impl<'a> Compiler<'a> {
-    pub(super) fn statements(&mut self, body: &'a [Stmt]) -> Result<Vec<StepId>> {
-        body.iter().filter_map(|statement| self.at(statement.range(), |c| c.statement(statement)).transpose()).collect()
+    pub(super) fn statements(&mut self, mut body: &'a [Stmt]) -> Result<Vec<StepId>> {
+        let mut steps = vec![];
+        while let Some(first) = body.first() {
+            let (step, taken) = self.at(first.range(), |c| match c.named_part(body)? {
+                Some((step, taken)) => Ok((Some(step), taken)),
+                None => Ok((c.statement(first)?, 1)),
+            })?;
+            steps.extend(step);
+            body = body.get(taken..).unwrap_or_default();
+        }
+        Ok(steps)
     }
 
-    fn suite(&mut self, body: &'a [Stmt]) -> Result<StepId> {
+    pub(super) fn suite(&mut self, body: &'a [Stmt]) -> Result<StepId> {
         let steps = self.forgetting(|c| c.statements(body))?;
         Ok(self.draft.block(steps))
     }
 
     fn statement(&mut self, statement: &'a Stmt) -> Result<Option<StepId>> {
+        if let Some(exit) = self.exit(statement)? {
+            return Ok(Some(exit));
+        }
         let step = match statement {
             Stmt::Pass(_) => return Ok(None),
             Stmt::Expr(line) if line.value.is_ellipsis_literal_expr() => return Ok(None),
@@ -49,9 +61,8 @@ impl<'a> Compiler<'a> {
                 Ok(self.draft.after(note.into_iter().collect(), leave))
             }
             Stmt::Continue(_) => Ok(self.draft.add(Step::Continue)),
-            Stmt::Return(_) if !self.context.in_function => {
-                self.refuse("`return` outside a function", "Use `print` to give the answer, and `else` to skip code.")
-            }
+            Stmt::Return(_) if !self.context.in_function => self
+                .refuse("`return` outside a function", "Use `print` to give the answer, and `exit()` to end the plan."),
             Stmt::Return(leave) => {
                 let value = self.value_or_none(leave.value.as_deref())?;
                 Ok(self.draft.add(Step::Return(value)))
@@ -68,9 +79,8 @@ impl<'a> Compiler<'a> {
             Stmt::For(_) => self.unsupported("`async`", "Write plain calls: independent ones overlap by themselves."),
             Stmt::With(_) => self.unsupported("`with`", "Call the tools directly."),
             Stmt::Match(_) => self.unsupported("`match`", "Use `if` and `elif`."),
-            Stmt::Global(_) | Stmt::Nonlocal(_) => {
-                self.unsupported("`global` or `nonlocal`", "Pass the value in, and return the new one.")
-            }
+            Stmt::Global(outer) => return self.reach_out(&outer.names, Kind::Module).map(|()| None),
+            Stmt::Nonlocal(outer) => return self.reach_out(&outer.names, Kind::Function).map(|()| None),
             Stmt::TypeAlias(_) => self.unsupported("`type`", "Write `Name = ...` with no `type` before it."),
             Stmt::IpyEscapeCommand(_) => self.unsupported("a shell command", "Use a tool."),
         };
@@ -104,7 +114,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// A later turn may read what an earlier one assigned further down.
-    fn foresee(&mut self, body: &'a [Stmt]) {
+    pub(super) fn foresee(&mut self, body: &'a [Stmt]) {
         for name in Assigned::by(|names| names.visit_body(body)) {
             self.bind(name);
         }
@@ -112,6 +122,9 @@ impl<'a> Compiler<'a> {
 
     fn for_statement(&mut self, repeat: &'a ast::StmtFor) -> Result<StepId> {
         self.looping(&repeat.orelse, |c| {
+            if let Some(step) = c.loop_over_parts(repeat)? {
+                return Ok(step);
+            }
             let mut items = c.each((&*repeat.iter).into())?;
             c.foresee(&repeat.body);
             c.bind_item(&mut items, &repeat.target)?;
@@ -145,10 +158,12 @@ impl<'a> Compiler<'a> {
         }
         let mut steps = vec![];
         let passed = (!attempt.orelse.is_empty()).then(|| self.draft.hold(Literal::Bool(false), &mut steps));
-        let mut body = vec![self.within(Context { in_try: true, ..self.context }, |c| c.suite(&attempt.body))?];
+        let clauses = attempt.handlers.iter().map(|ast::ExceptHandler::ExceptHandler(clause)| clause);
+        let catches_exit = self.context.catches_exit || clauses.clone().any(|clause| clause.type_.is_none());
+        let context = Context { in_try: true, catches_exit, ..self.context };
+        let mut body = vec![self.within(context, |c| c.suite(&attempt.body))?];
         body.extend(passed.map(|passed| self.draft.assign(passed, Literal::Bool(true))));
         let body = self.draft.block(body);
-        let clauses = attempt.handlers.iter().map(|ast::ExceptHandler::ExceptHandler(clause)| clause);
         let handlers = clauses.map(|clause| self.at(clause.range, |c| c.handler(clause))).collect::<Result<_>>()?;
         steps.push(self.draft.add(Step::Try { body, handlers }));
         if let Some(passed) = passed {

@@ -16,6 +16,8 @@ pub(super) enum Tally {
     Counter,
     /// A `defaultdict` of this class.
     Of(&'static str),
+    /// A `defaultdict` whose `lambda` gives what this step gives, which reads no variable.
+    Like(StepId),
 }
 
 const FACTORIES: [&str; 6] = ["dict", "float", "int", "list", "set", "str"];
@@ -45,6 +47,7 @@ impl<'a> Compiler<'a> {
 
     pub(super) fn missing_entry(&mut self, tally: Tally) -> StepId {
         match tally {
+            Tally::Like(entry) => self.draft.duplicate(entry),
             Tally::Of("dict") => self.draft.empty(Op::Dict),
             Tally::Of("list") => self.draft.empty(Op::List),
             Tally::Of("set") => {
@@ -65,7 +68,7 @@ impl<'a> Compiler<'a> {
         let (key, default) = (self.value(&item.slice)?, self.missing_entry(tally));
         Ok(Some(match tally {
             Tally::Counter => self.draft.apply(Op::Get, [Operand::Var(var), key.into(), default.into()]),
-            Tally::Of(_) => self.draft.add(Step::Update {
+            Tally::Of(_) | Tally::Like(_) => self.draft.add(Step::Update {
                 var,
                 path: vec![],
                 mutation: Mutation::SetDefault,
@@ -79,14 +82,26 @@ impl<'a> Compiler<'a> {
             let [items] = self.take(class, "iterable=", args)?;
             return Ok(Term::Proxy(self.count(items)?, Proxy::Tally(Tally::Counter)));
         }
-        if let [Arg::Written(factory)] = self.take(class, "factory", args)?
+        let [factory] = self.take(class, "factory", args)?;
+        if let Arg::Written(Expr::Lambda(lambda)) = factory
+            && lambda.parameters.is_none()
+            && let Term::Value(entry) = self.term(&lambda.body)?
+            && !self.draft.finds(vec![entry], |_, step| !matches!(step, Step::Literal(_) | Step::Apply(..)))
+        {
+            // Every step needs a place, though only copies of this one run.
+            let unused = self.draft.branch(Literal::Bool(false), entry, Literal::None);
+            let empty = self.draft.empty(Op::Dict);
+            return Ok(Term::Proxy(self.draft.after(vec![unused], empty), Proxy::Tally(Tally::Like(entry))));
+        }
+        if let Arg::Written(factory) = factory
             && let Some(Static::Named(name)) = self.resolve(factory)?
             && let Some(factory) = FACTORIES.into_iter().find(|&known| known == name)
         {
             return Ok(Term::Proxy(self.draft.empty(Op::Dict), Proxy::Tally(Tally::Of(factory))));
         }
-        let message = format!("`defaultdict` takes only one of {}", FACTORIES.join(", "));
-        self.refuse(message, "Use a dict, with `d.setdefault(key, default)`.")
+        let message =
+            format!("`defaultdict` takes only a `lambda` that gives a constant, or one of {}", FACTORIES.join(", "));
+        self.refuse(message, "Use a dict, with `d.setdefault(key, default)`, or one tally whose keys are tuples.")
     }
 
     fn count(&mut self, items: Arg<'a>) -> Result<StepId> {
@@ -100,10 +115,7 @@ impl<'a> Compiler<'a> {
         let counts = self.draft.hold(empty, &mut steps);
         let source = self.draft.step(given);
         let each = self.each_of(source);
-        let old = self.draft.apply(Op::Get, [counts.into(), each.item(), Literal::Int(0).into()]);
-        let new = self.draft.apply(Op::Add, [Operand::Step(old), Literal::Int(1).into()]);
-        let args = self.draft.steps([each.item(), new.into()]);
-        let body = self.draft.add(Step::Update { var: counts, path: vec![], mutation: Mutation::SetItem, args });
+        let body = self.add_count(counts, each.item(), Literal::Int(1).into());
         steps.push(self.around(each, body));
         let mut counted = self.draft.after(steps, counts);
         // Given a dict, `Counter` takes it for the counts themselves.
@@ -113,6 +125,33 @@ impl<'a> Compiler<'a> {
             counted = self.draft.branch(is_dict, copy, counted);
         }
         Ok(self.draft.after(prelude, counted))
+    }
+
+    fn add_count(&mut self, counts: Var, key: Operand, more: Operand) -> StepId {
+        let old = self.draft.apply(Op::Get, [counts.into(), key.clone(), Literal::Int(0).into()]);
+        let new = self.draft.apply(Op::Add, [old.into(), more]);
+        let args = self.draft.steps([key, new.into()]);
+        self.draft.add(Step::Update { var: counts, path: vec![], mutation: Mutation::SetItem, args })
+    }
+
+    /// `Counter.update`
+    pub(super) fn count_more(&mut self, counts: Var, args: &Arguments<'a>) -> Result<StepId> {
+        let ([items], mut steps) = (self.take("update", "iterable", args)?, vec![]);
+        let (mut each, given) = match items {
+            // A generator sees each item counted, and so does an `except`.
+            Arg::Written(expr) if self.is_generated(expr)? => (self.each(items)?, None),
+            _ => {
+                let given = self.count(items)?;
+                let given = self.draft.hold(given, &mut steps);
+                let keys = self.draft.step(given);
+                (self.each_of(keys), Some(given))
+            }
+        };
+        let key = self.hold_item(&mut each);
+        let more = given.map_or(Literal::Int(1).into(), |given| self.draft.apply(Op::Index, [given, key]).into());
+        let body = self.add_count(counts, key.into(), more);
+        steps.push(self.around(each, body));
+        Ok(self.draft.after(steps, Literal::None))
     }
 
     pub(super) fn most_common(&mut self, receiver: Arg<'a>, args: &Arguments<'a>) -> Result<StepId> {

@@ -66,6 +66,9 @@ pub(crate) fn call(function: Function, args: &[&Data], room: Room) -> Result<Dat
             Data::Bool(rest(1).iter().flat_map(|class| string(class)).any(|class| compare::is_a(a, class)))
         }
 
+        F::ClassName => Data::text(if let Data::Error(class, _) = a { class.to_string() } else { a.class().into() }),
+        F::Stop => return Err(Fault::Fatal(string(a)?.into())),
+
         F::Int => number::to_int(a, b)?,
         F::Float => number::to_float(a)?,
         F::Abs => number::unary(a, "abs()", i128::abs, f64::abs)?,
@@ -151,11 +154,18 @@ pub(crate) fn call(function: Function, args: &[&Data], room: Room) -> Result<Dat
         F::DateFromIso => Moment::from_iso(Kind::Date, string(a)?)?.into(),
         F::TimeFromIso => Moment::from_iso(Kind::Time, string(a)?)?.into(),
         F::DatetimeFromIso => Moment::from_iso(Kind::Datetime, string(a)?)?.into(),
+        F::FromTimestamp if matches!(b, Data::None) => {
+            Moment::from_timestamp(a, &user_zone(c))?.part(Kind::Datetime).into()
+        }
         F::FromTimestamp => Moment::from_timestamp(a, b)?.into(),
         F::Strptime => Moment::strptime(string(a)?, string(b)?, room)?.into(),
         F::Combine => Moment::combine(a, b, c)?.into(),
         F::NowIn if matches!(b, Data::None) => datetime()?.part(Kind::Datetime).into(),
-        F::NowIn | F::AsTimezone => datetime()?.in_zone(b)?.into(),
+        F::NowIn => datetime()?.in_zone(b)?.into(),
+        F::AsTimezone if matches!(b, Data::None) => {
+            datetime()?.or_in(&user_zone(c))?.in_zone(&user_zone(c))?.with_fixed_offset().into()
+        }
+        F::AsTimezone => datetime()?.or_in(&user_zone(c))?.in_zone(b)?.into(),
         F::IsoFormat => Data::text(moment(&Kind::ALL)?.isoformat(b, c)?),
         F::Strftime => written(room, |out| moment(&Kind::ALL)?.strftime(string(b)?, out))?,
         F::Weekday => Data::Int(day()?.weekday().to_monday_zero_offset().into()),
@@ -168,7 +178,7 @@ pub(crate) fn call(function: Function, args: &[&Data], room: Room) -> Result<Dat
         F::ToOrdinal => Data::Int(day()?.duration_since(Moment::MIN.civil.date()).as_hours() / 24 + 1),
         F::DateOf => datetime()?.part(Kind::Date).into(),
         F::TimeOf => datetime()?.part(Kind::Time).into(),
-        F::Timestamp => Data::Float(datetime()?.timestamp()?),
+        F::Timestamp => Data::Float(datetime()?.or_in(&user_zone(b))?.timestamp()?),
         F::UtcOffset => moment(&Kind::CLOCKS)?.offset().map_or(Data::None, |offset| Delta::of_seconds(offset).into()),
         F::TzName => moment(&Kind::CLOCKS)?.zone_name().map_or(Data::None, Data::text),
         F::TotalSeconds => Data::Float(Delta::of(a).ok_or_else(missing)?.total_seconds()),
@@ -219,6 +229,7 @@ pub(crate) fn call(function: Function, args: &[&Data], room: Room) -> Result<Dat
         F::FindAll => pattern(2)?.find_all(string(b)?, room)?,
         F::FindIter => pattern(2)?.matches(string(b)?, room)?,
         F::Sub => written(room, |out| pattern(4)?.substitute(string(b)?, string(c)?, int(d)?, out))?,
+        F::SubEach => written(room, |out| pattern(3)?.substitute_each(string(b)?, c, out))?,
         F::SplitByPattern => pattern(3)?.split(string(b)?, int(c)?, room)?,
         F::Group => found()?.group(rest(1))?,
         F::Groups => found()?.groups(b),
@@ -232,6 +243,10 @@ pub(crate) fn call(function: Function, args: &[&Data], room: Room) -> Result<Dat
 /// The operands from `first` on, with `None` for any that are not there.
 fn operands<'a, const N: usize>(args: &[&'a Data], first: usize) -> [&'a Data; N] {
     std::array::from_fn(|at| args.get(first + at).copied().unwrap_or(&Data::None))
+}
+
+fn user_zone(now: &Data) -> Data {
+    Moment::of(now, &[Kind::Datetime]).and_then(|now| now.attribute("tzinfo")).unwrap_or(Data::None)
 }
 
 fn method_name(function: Function) -> String {

@@ -158,7 +158,7 @@ impl Reader<'_> {
 
 pub(super) fn dumps(
     value: &Data,
-    [indent, separators, sorted, ascii]: [&Data; 4],
+    [indent, separators, sorted, ascii, default]: [&Data; 5],
     out: &mut Buffer,
 ) -> Result<(), Fault> {
     let indent = match indent {
@@ -172,7 +172,8 @@ pub(super) fn dumps(
             .map_err(|_| Fault::value_error("separators must be two strings"))?,
     };
     let (comma, colon) = (string(&comma)?, string(&colon)?);
-    Writer { indent, comma, colon, sorted: sorted.is_true(), ascii: ascii.is_true() }.value(value, 0, out)
+    Writer { indent, comma, colon, sorted: sorted.is_true(), ascii: ascii.is_true(), lenient: default.is_true() }
+        .value(value, 0, out)
 }
 
 struct Writer<'a> {
@@ -182,6 +183,8 @@ struct Writer<'a> {
     colon: &'a str,
     sorted: bool,
     ascii: bool,
+    /// `default=str`
+    lenient: bool,
 }
 
 impl Writer<'_> {
@@ -197,6 +200,9 @@ impl Writer<'_> {
                     sort(&mut pairs)?;
                 }
                 self.container(["{", "}"], pairs.into_iter().map(|(key, item)| (Some(key), item)).collect(), depth, out)
+            }
+            Data::Set(_) | Data::Object(_) | Data::Error(..) if self.lenient => {
+                self.string(&super::text(value, out.room)?, out)
             }
             _ => out.push(&scalar(value)?),
         }

@@ -1,40 +1,12 @@
-//! Compiles each expression of `cases.txt`, so that the signatures are tested with the functions.
+//! What no plan can reach by itself. The rest is tested by whole runs.
 
-use std::collections::HashMap;
+use bactrian_planner::Function;
 
-use bactrian_planner::{Function, Op, Plan, SourceLimits, Step, StepId, Var};
-use bactrian_policy::Catalogue;
-
-use super::{Object, arithmetic, attribute, call, index, less, positions, repr, slice, text};
+use super::{Object, call, less, positions, repr, text};
 use crate::fault::{Fault, Room};
 use crate::value::Data;
 
 const ROOM: Room = Room { value_bytes: 1 << 20, value_depth: 64, memory_bytes: 1 << 30, held: 0 };
-
-/// Just enough of an engine to reach the library.
-fn evaluate(plan: &Plan, id: StepId, vars: &mut HashMap<Var, Data>) -> Result<Data, Fault> {
-    let step = plan.step(id);
-    let mut values = step.children().into_iter().map(|id| evaluate(plan, id, vars)).collect::<Result<Vec<_>, _>>()?;
-    match (step, values.as_slice()) {
-        (Step::Literal(literal), _) => Ok(literal.into()),
-        (Step::Load(var), _) => Ok(vars[var].clone()),
-        (Step::Assign(var, _), [value]) => Ok(vars.entry(*var).insert_entry(value.clone()).get().clone()),
-        (Step::Block(_) | Step::Apply(Op::Chain, _), _) => Ok(values.pop().unwrap_or(Data::None)),
-        (Step::Apply(op, _), operands) => match (op, operands) {
-            (Op::Compute(function), _) => call(*function, &Vec::from_iter(operands), ROOM),
-            (Op::List, _) => Ok(Data::list(values)),
-            (Op::Tuple, _) => Ok(Data::tuple(values)),
-            (Op::ToSet, [Data::List(list)]) => Data::set(list.data().cloned()),
-            (Op::Dict, _) => Data::dict(operands.chunks(2).map(|pair| (pair[0].clone(), pair[1].clone()))),
-            (Op::Field(name), [value]) => attribute(value, name),
-            (Op::Index, [value, key]) => index(value, key),
-            (Op::Slice, [value, start, stop, step]) => slice(value, start, stop, step),
-            (_, [a, b]) => arithmetic(op, a, b, ROOM),
-            _ => panic!("{op:?} is the engine's"),
-        },
-        _ => panic!("{step:?} is the engine's"),
-    }
-}
 
 fn shown(result: Result<Data, Fault>) -> String {
     match result.and_then(|value| repr(&value, ROOM)) {
@@ -42,27 +14,6 @@ fn shown(result: Result<Data, Fault>) -> String {
         Err(Fault::Raise(class, _)) => format!("raises {class}"),
         Err(Fault::Fatal(message)) => format!("stops {message}"),
     }
-}
-
-#[test]
-fn every_case_gives_what_is_recorded() {
-    let (cases, catalogue) = (include_str!("cases.txt").replace("\n  =>", " =>"), Catalogue::new(vec![]).unwrap());
-    let mut wrong = Vec::new();
-    for case in cases.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
-        let (expression, expected) = case.split_once(" => ").unwrap();
-        let source = format!(
-            "import re\nfrom datetime import time, timezone\nfrom zoneinfo import ZoneInfo\nresult = {expression}"
-        );
-        let found = match Plan::compile(&source, &catalogue, &[], &SourceLimits::default()) {
-            Ok(plan) => shown(evaluate(&plan, plan.root(), &mut HashMap::new())),
-            Err(error) => format!("is refused: {error}"),
-        };
-        let stops_alike = expected.strip_prefix("stops ").zip(found.strip_prefix("stops "));
-        if found != expected && !stops_alike.is_some_and(|(part, message)| message.contains(part)) {
-            wrong.push(format!("{case}\n  but {found}"));
-        }
-    }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod conversation;
 mod crashes;
 mod desk;
 mod journal;
+mod library;
 mod overlap;
 mod planning;
 mod tools;

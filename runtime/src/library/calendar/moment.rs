@@ -248,6 +248,16 @@ impl Moment {
         ratio(self.utc_micros()?, SECOND)
     }
 
+    /// Itself, or if it is naive, the same reading of the clock in `zone`.
+    pub fn or_in(&self, zone: &Data) -> Result<Self, Fault> {
+        Ok(Self { zone: self.zone.clone().or(Zone::of(zone)?), ..self.clone() })
+    }
+
+    /// With a zone that has only the offset and the name in force at this time.
+    pub fn with_fixed_offset(&self) -> Self {
+        Self { zone: self.offset().map(|offset| Zone::Fixed(offset, self.zone_name())), fold: false, ..self.clone() }
+    }
+
     pub fn in_zone(&self, zone: &Data) -> Result<Self, Fault> {
         let zone = Zone::of(zone)?.ok_or_else(no_local_zone)?;
         if matches!(zone, Zone::Named(_)) && self.zone.as_ref() == Some(&zone) {
@@ -311,7 +321,7 @@ fn out_of_range() -> Fault {
 }
 
 fn no_local_zone() -> Fault {
-    unsupported("the machine's own time zone", "name a zone, as in `tz=timezone.utc` or `replace(tzinfo=ZoneInfo(…))`")
+    unsupported("a time with no zone here", "name a zone, as in `tz=timezone.utc` or `replace(tzinfo=ZoneInfo(…))`")
 }
 
 impl PartialEq for Moment {

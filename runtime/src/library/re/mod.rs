@@ -11,7 +11,7 @@ pub(super) use found::Match;
 
 use super::buffer::{Buffer, gather};
 use super::object::{Inner, inner};
-use super::operand::{raise, unsupported};
+use super::operand::{items, optional, raise, string, unsupported};
 use super::repr::quoted;
 use crate::fault::{Fault, Room};
 use crate::value::Data;
@@ -145,6 +145,18 @@ impl Pattern {
                     },
                 }
             }
+            done = spans.whole.end;
+        }
+        out.push(text.get(done..).unwrap_or_default())
+    }
+
+    /// `sub`, given what a function made of each match.
+    pub fn substitute_each(&self, text: &str, replacements: &Data, out: &mut Buffer) -> Result<(), Fault> {
+        let (search, mut done) = (Search::new(self, Anchor::Nowhere, text)?, 0);
+        for (spans, replacement) in search.all(0).zip(items(replacements)?) {
+            let spans = spans?;
+            out.push(search.before(&spans, done))?;
+            out.push(optional(&replacement, string)?.unwrap_or_default())?;
             done = spans.whole.end;
         }
         out.push(text.get(done..).unwrap_or_default())

@@ -95,11 +95,14 @@ impl<'a> Search<'a> {
 
     /// The first match from `start`, which is within the text.
     pub fn at(&self, start: usize) -> Option<Spans> {
-        let captures = self.program.regex.captures_at(&self.haystack, start)?;
+        let Shape { true_start, true_end, .. } = *self.shape();
+        let behind = true_start.and_then(|_| self.slice(0..start).chars().next_back()).map_or(0, char::len_utf8);
+        let captures = self.program.regex.captures_at(&self.haystack, start - behind)?;
         let took_newline = self.shape().final_newlines.iter().any(|&group| captures.get(group).is_some());
         let end = self.text.len() - usize::from(took_newline);
         let span = |group| captures.get(group).map(|found| found.start().min(end)..found.end().min(end));
-        Some(Spans { whole: span(0)?, groups: self.shape().groups.iter().map(|&group| span(group)).collect() })
+        let whole = span(true_start.unwrap_or(0))?.start..span(true_end.unwrap_or(0))?.end;
+        Some(Spans { whole, groups: self.shape().groups.iter().map(|&group| span(group)).collect() })
     }
 
     /// The first `most` matches, or all if that is 0. As in CPython, an empty one may touch the one before it.

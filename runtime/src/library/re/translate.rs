@@ -23,6 +23,10 @@ pub(super) struct Shape {
     /// `$` also holds before a final newline. The engine cannot look ahead, so one of these groups takes that
     /// newline, and the search gives it back.
     pub final_newlines: Vec<usize>,
+    /// The empty groups at which a match really starts and ends. The engine reads what a lookbehind at the start of
+    /// the pattern or a lookahead at its end asks for, and the search gives that back.
+    pub true_start: Option<usize>,
+    pub true_end: Option<usize>,
     /// Whether anything follows a `$`, and would miss the newline that it took.
     pub goes_on_after_end: bool,
     /// Whether an empty match can win over a longer one in the same place.
@@ -124,6 +128,9 @@ impl Translator<'_> {
             self.shape.may_prefer_empty |= all.may_be_empty;
             self.out.push('|');
             let other = self.sequence(depth)?;
+            if depth == 0 && self.shape.true_start.or(self.shape.true_end).is_some() {
+                return Err(no_looking());
+            }
             all.may_be_empty |= other.may_be_empty;
             all.may_end |= other.may_end;
             self.shape.may_read_again |= all.is_endless || other.is_endless;
@@ -194,6 +201,12 @@ impl Translator<'_> {
     fn atom(&mut self, depth: usize) -> Result<Part, Fault> {
         let anchor = Part { may_be_empty: true, is_anchor: true, ..Part::default() };
         let (text, part) = match self.next("unexpected end of pattern")? {
+            '(' if self.out.is_empty() && self.anchor == Anchor::Nowhere && self.take("?<=") => {
+                return self.lookbehind().map(|()| anchor);
+            }
+            '(' if depth == 0 && self.anchor != Anchor::Both && self.take("?=") => {
+                return self.lookahead().map(|()| anchor);
+            }
             '(' => return self.group(depth + 1),
             '[' => (self.class()?, Part::default()),
             '.' => (if self.has(DOTALL) { "(?s:.)" } else { "." }.into(), Part::default()),
@@ -225,7 +238,29 @@ impl Translator<'_> {
     }
 
     fn next_group(&self) -> usize {
-        self.shape.groups.len() + self.shape.final_newlines.len() + 1
+        let Shape { groups, final_newlines, true_start, true_end, .. } = &self.shape;
+        groups.len() + final_newlines.len() + true_start.iter().chain(true_end).count() + 1
+    }
+
+    fn lookbehind(&mut self) -> Result<(), Fault> {
+        let is_one_character = !self.rest.starts_with(['(', ')', '|', '*', '+', '?']) && !self.atom(1)?.is_anchor;
+        if !is_one_character || !self.take(")") {
+            return Err(no_looking());
+        }
+        self.shape.true_start = Some(self.next_group());
+        self.out.push_str("()");
+        Ok(())
+    }
+
+    fn lookahead(&mut self) -> Result<(), Fault> {
+        self.shape.true_end = Some(self.next_group());
+        self.out.push_str("()(?:");
+        // The match ends in one place whichever way the lookahead holds.
+        let may_prefer_empty = self.shape.may_prefer_empty;
+        self.shape.may_read_again |= self.alternatives(1)?.is_endless;
+        self.shape.may_prefer_empty = may_prefer_empty;
+        self.out.push(')');
+        if self.take(")") && self.rest.is_empty() { Ok(()) } else { Err(no_looking()) }
     }
 
     fn group(&mut self, depth: usize) -> Result<Part, Fault> {
@@ -273,7 +308,7 @@ impl Translator<'_> {
     /// What follows `(?`: only flags and a colon.
     fn extension(&mut self) -> Result<(), Fault> {
         if ["=", "!", "<=", "<!"].iter().any(|mark| self.take(mark)) {
-            return Err(unsupported("lookahead or lookbehind", "match the context too, and take a group"));
+            return Err(no_looking());
         }
         if ["P=", "(", ">"].iter().any(|mark| self.take(mark)) {
             return Err(no_references());
@@ -366,6 +401,10 @@ impl Translator<'_> {
         let class = format!("[{negation}{members}]");
         if self.has(IGNORECASE) && !self.has(ASCII) { format!("(?i:{class})") } else { class }
     }
+}
+
+fn no_looking() -> Fault {
+    unsupported("this lookahead or lookbehind", "match the context too, and take a group")
 }
 
 fn no_references() -> Fault {

@@ -1,0 +1,29 @@
+//! Runs each expression of `cases/library.txt` as a plan.
+
+use bactrian::Limits;
+
+use crate::desk::Desk;
+
+const IMPORTS: &str = "import re\nfrom datetime import time, timezone\nfrom zoneinfo import ZoneInfo";
+const HANDLER: &str = "except Exception as error:\n    print('raises', type(error).__name__)";
+
+#[tokio::test(start_paused = true)]
+async fn the_library_gives_what_cpython_gives() {
+    let mut limits = Limits::default();
+    (limits.value_bytes, limits.value_depth) = (1 << 20, 64);
+    let agent = Desk::default().builder().limits(limits).build().unwrap();
+    let (cases, mut faults) = (include_str!("cases/library.txt").replace("\n  =>", " =>"), Vec::new());
+    for case in cases.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        let (expression, expected) = case.split_once(" => ").unwrap();
+        let plan = agent.load(&format!("{IMPORTS}\ntry:\n    print(repr(({expression})))\n{HANDLER}"));
+        let outcome = agent.execute(&plan.unwrap_or_else(|error| panic!("{case}\n{error}"))).await.unwrap();
+        let is_right = match (expected.strip_prefix("stops "), outcome.error()) {
+            (Some(part), Some(error)) => error.contains(part),
+            (_, error) => error.is_none() && outcome.answer().as_str() == expected,
+        };
+        if !is_right {
+            faults.push(format!("{case}\n  but {outcome}"));
+        }
+    }
+    assert!(faults.is_empty(), "\n{}\n", faults.join("\n"));
+}
