@@ -24,8 +24,8 @@ for line in sys.stdin:
     names = {"json": json, "math": math, "date": date, "datetime": datetime, "timedelta": timedelta}
     signal.setitimer(signal.ITIMER_VIRTUAL, 1)
     try:
-        exec(json.loads(line), {**names, "print": partial(print, file=printed)})
-    except (Exception, Endless) as error:
+        exec(json.loads(line), {**names, "print": partial(print, file=printed)})  # noqa: S102
+    except (Exception, Endless) as error:  # noqa: BLE001
         # Plans have no name for `re.error` but that of its parent.
         raised = "Exception" if isinstance(error, re.error) else type(error).__name__
     signal.setitimer(signal.ITIMER_VIRTUAL, 0)

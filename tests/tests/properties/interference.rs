@@ -115,20 +115,26 @@ fn twin_of<'a>(call: &Call, theirs: &'a Trace) -> Option<&'a Call> {
     theirs.calls.iter().find(|twin| call.is_single() && twin.site() == call.site())
 }
 
-/// Our unasked calls of interest must all be made in the other world, with the same arguments and in the same order,
-/// for as far as that run got.
+/// Our unasked calls of interest must all be made in the other world, as often and with the same arguments, for as far
+/// as that run got. If both worlds make the same ones unasked, they must do so in the same order.
 fn happen_in_both(ours: &Trace, theirs: &Trace, of_interest: impl Fn(&Call) -> bool) -> Result<usize, String> {
-    let (mut rest, mut count) = (theirs.calls.as_slice(), 0);
-    for call in ours.calls.iter().filter(|call| !call.asked && of_interest(call)) {
-        let Some(position) = rest.iter().position(|twin| twin.repeats(call)) else {
-            if stopped_before(call, theirs) {
-                break;
-            }
-            return Err(format!("only one world makes this call here, and unasked: {call:?}"));
-        };
-        (rest, count) = (&rest[position + 1..], count + 1);
+    let is_unasked = |call: &&Call| !call.asked && of_interest(call);
+    let mut unmatched = theirs.calls.clone();
+    for call in ours.calls.iter().filter(is_unasked) {
+        match unmatched.iter().position(|twin| twin.repeats(call)) {
+            Some(position) => drop(unmatched.swap_remove(position)),
+            None if stopped_before(call, theirs) => break,
+            None => return Err(format!("only one world makes this call, and unasked: {call:?}")),
+        }
     }
-    Ok(count)
+    let unasked = |trace: &Trace| trace.calls.iter().filter(is_unasked).map(|call| format!("{call:?}")).collect();
+    let mut lists: [Vec<_>; 2] = [ours, theirs].map(unasked);
+    let differ = lists[0] != lists[1];
+    lists.iter_mut().for_each(|calls| calls.sort());
+    if differ && lists[0] == lists[1] {
+        return Err("the two worlds make their unasked calls in different orders".into());
+    }
+    Ok(theirs.calls.len() - unmatched.len())
 }
 
 /// An attacker may pick among the user's values, but whatever is computed from his pick is his own. Plans give `rename`
