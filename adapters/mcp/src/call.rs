@@ -1,4 +1,4 @@
-//! One call to a server. It is sent once, and dropping its future cancels it on the wire.
+//! One call to a server. It is sent once unless the server refuses its token, and dropping its future cancels it on the wire.
 
 use bactrian::{Output, ToolError, model::count_tokens};
 use rmcp::{
@@ -11,6 +11,7 @@ use crate::{
     connection::{Connection, Service, all_pages},
     error::with_causes,
     http,
+    oauth::Refusal,
     text::shortened,
 };
 
@@ -31,11 +32,20 @@ pub(crate) enum Operation {
 pub(crate) enum Failure {
     /// The server said that the call failed, or the call never left.
     Failed(String),
+    /// The server wants a token, or a better one.
+    Refused(Refusal),
     Unknown(String),
 }
 
 impl Connection {
     pub async fn call(&self, operation: &Operation, args: JsonObject) -> Result<Output, Failure> {
+        match &self.account {
+            Some(account) => account.attempt(|| self.send(operation, args.clone())).await,
+            None => self.send(operation, args).await,
+        }
+    }
+
+    async fn send(&self, operation: &Operation, args: JsonObject) -> Result<Output, Failure> {
         let service = self.service.read().await;
         if service.is_closed() || service.is_transport_closed() {
             return Err(Failure::Failed("the server has stopped, so the call was not sent".into()));
@@ -126,8 +136,10 @@ impl Failure {
     }
 
     pub fn text(&self) -> &str {
-        let (Self::Failed(text) | Self::Unknown(text)) = self;
-        text
+        match self {
+            Self::Failed(text) | Self::Unknown(text) => text,
+            Self::Refused(_) => "the server wants a token that allows this. Name one with `api_key_env`",
+        }
     }
 }
 
@@ -149,7 +161,7 @@ impl From<ServiceError> for Failure {
 impl From<Failure> for ToolError {
     fn from(failure: Failure) -> Self {
         match failure {
-            Failure::Failed(text) => Self::failed(text),
+            Failure::Failed(_) | Failure::Refused(_) => Self::failed(failure.text()),
             Failure::Unknown(text) => Self::unknown_outcome(text),
         }
     }

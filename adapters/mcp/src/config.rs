@@ -9,7 +9,7 @@ use bactrian::Contract;
 use serde::Deserialize;
 
 use crate::{
-    Error, Sandbox,
+    Error, OAuthConfig, Sandbox,
     launch::{Launch, Program, Remote},
     stored,
     text::line,
@@ -36,6 +36,8 @@ pub struct ServerConfig {
     pub headers: BTreeMap<String, String>,
     /// The variable that holds a bearer token for `url`.
     pub api_key_env: Option<String>,
+    /// How to sign in to `url`, if it wants OAuth.
+    pub oauth: OAuthConfig,
     /// Tools to leave out, by the server's names for them.
     pub exclude: BTreeSet<String>,
     /// The most bytes in one message from the server. Left out, 16 MiB.
@@ -135,8 +137,8 @@ impl ServerConfig {
     }
 
     fn program(&self, command: &str) -> Result<Program, String> {
-        if !self.headers.is_empty() || self.api_key_env.is_some() {
-            return Err("`headers` and `api_key_env` go with `url`. Give a command `env` or `pass_env`".into());
+        if !self.headers.is_empty() || self.api_key_env.is_some() || self.oauth != OAuthConfig::default() {
+            return Err("`headers`, `api_key_env` and `oauth` go with `url`. Give a command `env` or `pass_env`".into());
         }
         if command.is_empty() {
             return Err("`command` is empty. Name the program to run".into());
@@ -172,6 +174,12 @@ impl ServerConfig {
             return Err("`url` holds a user name or a password. Use `api_key_env` or `headers`".into());
         }
         crate::http::headers(&self.headers)?;
-        Ok(Remote { url, headers: self.headers.clone(), api_key_env: self.api_key_env.clone() })
+        self.oauth.check()?;
+        let (headers, api_key_env, oauth) = (self.headers.clone(), self.api_key_env.clone(), self.oauth.clone());
+        let remote = Remote { url, headers, api_key_env, oauth };
+        if remote.has_token() && remote.oauth != OAuthConfig::default() {
+            return Err("`oauth` does nothing beside `api_key_env` or an Authorization header. Keep one".into());
+        }
+        Ok(remote)
     }
 }

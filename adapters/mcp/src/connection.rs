@@ -24,6 +24,7 @@ use crate::{
     error::with_causes,
     http,
     launch::{Launch, Program, Remote},
+    oauth::Account,
     offer::Offer,
     process::Process,
     text::remark,
@@ -42,6 +43,7 @@ pub(crate) struct Connection {
     /// Calls share it, and closing takes it alone.
     pub service: RwLock<Service>,
     pub limits: Limits,
+    pub account: Option<Arc<Account>>,
     process: Mutex<Option<Process>>,
     keeps_time: bool,
 }
@@ -55,23 +57,26 @@ pub(crate) struct Listing {
 impl Connection {
     pub async fn open(agreed: Agreed<'_>, user: Option<Arc<User>>) -> Result<(Self, Listing), Error> {
         let server = agreed.server();
-        let open = async {
-            let client = Client::new(&server.name, user.clone());
-            let (service, process) = match &server.launch {
-                Launch::Program(program) => run(server, program, client).await?,
-                Launch::Remote(remote) => (reach(server, remote, client).await?, None),
-            };
-            // A cached list would hide a change, and a cached resource would be stale.
-            service.set_response_cache_config(ClientCacheConfig::disabled()).await;
-            let listing = match list(server, &service).await {
-                Ok(listing) => listing,
-                Err(problem) => return Err(give_up(server, process, &problem).await),
-            };
-            let (service, process) = (RwLock::new(service), Mutex::new(process));
-            Ok((Self { service, process, limits: server.limits, keeps_time: user.is_some() }, listing))
+        let (client, keeps_time) = (Client::new(&server.name, user.clone()), user.is_some());
+        let (service, listing, process, account) = match &server.launch {
+            Launch::Program(program) => {
+                let start = async {
+                    let (service, process) = run(server, program, client).await?;
+                    match list(server, &service).await {
+                        Ok(listing) => Ok((service, listing, Some(process), None)),
+                        Err(failure) => Err(give_up(server, process, failure.text()).await),
+                    }
+                };
+                timeout(START_TIMEOUT, start).await.map_err(|_| server.would_not_start(late()))??
+            }
+            Launch::Remote(remote) => {
+                let account = Account::open(server, remote, user)?;
+                let (service, listing) = reach(server, remote, client, account.as_ref()).await?;
+                (service, listing, None, account)
+            }
         };
-        let late = |_| server.would_not_start(format!("it gave no list of tools in {} s", START_TIMEOUT.as_secs()));
-        timeout(START_TIMEOUT, open).await.map_err(late)?
+        let (service, process) = (RwLock::new(service), Mutex::new(process));
+        Ok((Self { service, process, account, limits: server.limits, keeps_time }, listing))
     }
 
     /// Whether calls are timed here, and not by the agent.
@@ -100,13 +105,13 @@ fn newest_first() -> ClientLifecycleMode {
     }
 }
 
-async fn run(server: &Server, program: &Program, client: Client) -> Result<(Service, Option<Process>), Error> {
+async fn run(server: &Server, program: &Program, client: Client) -> Result<(Service, Process), Error> {
     let mut lifecycle = newest_first();
     loop {
         let (process, stdout, stdin) = Process::start(server, program).await?;
         let transport = AsyncRwTransport::new_client(stdout, stdin).with_max_line_length(server.limits.bytes);
         let problem = match client.clone().serve_with_lifecycle(transport, lifecycle.clone()).await {
-            Ok(service) => return Ok((service, Some(process))),
+            Ok(service) => return Ok((service, process)),
             // Some older servers exit or stop reading when their first request is not `initialize`.
             Err(_) if lifecycle != ClientLifecycleMode::Initialize => {
                 lifecycle = ClientLifecycleMode::Initialize;
@@ -118,42 +123,64 @@ async fn run(server: &Server, program: &Program, client: Client) -> Result<(Serv
             }
             Err(error) => remark(&with_causes(&error)),
         };
-        return Err(give_up(server, Some(process), &problem).await);
+        return Err(give_up(server, process, &problem).await);
     }
 }
 
-async fn reach(server: &Server, remote: &Remote, client: Client) -> Result<Service, Error> {
-    let service = match client.clone().serve_with_lifecycle(http::transport(server, remote)?, newest_first()).await {
-        // It knows of discovery, but speaks only versions that begin with `initialize`.
-        Err(ClientInitializeError::NoCompatibleProtocolVersion { .. }) => {
-            client.serve_with_lifecycle(http::transport(server, remote)?, ClientLifecycleMode::Initialize).await
-        }
-        outcome => outcome,
+async fn reach(
+    server: &Server,
+    remote: &Remote,
+    client: Client,
+    account: Option<&Arc<Account>>,
+) -> Result<(Service, Listing), Error> {
+    let transport = http::transports(server, remote, account.cloned())?;
+    let start = || async {
+        let service = match client.clone().serve_with_lifecycle(transport(), newest_first()).await {
+            // It knows of discovery, but speaks only versions that begin with `initialize`.
+            Err(ClientInitializeError::NoCompatibleProtocolVersion { .. }) => {
+                client.clone().serve_with_lifecycle(transport(), ClientLifecycleMode::Initialize).await
+            }
+            outcome => outcome,
+        };
+        let service = service.map_err(|error| http::explain(&error))?;
+        list(server, &service).await.map(|listing| (service, listing))
     };
-    service.map_err(|error| server.would_not_start(http::explain(&error)))
+    // Each try has its own time, and signing in takes none of it.
+    let start = || async { timeout(START_TIMEOUT, start()).await.map_err(|_| Failure::Failed(late()))? };
+    let outcome = async {
+        let Some(account) = account else { return start().await };
+        account.catch_up().await?;
+        account.attempt(start).await
+    };
+    outcome.await.map_err(|failure| server.would_not_start(remark(failure.text())))
 }
 
-async fn give_up(server: &Server, process: Option<Process>, problem: &str) -> Error {
-    match process {
-        Some(process) => server.would_not_start(format!("{problem}. {}", process.stop().await)),
-        None => server.would_not_start(problem),
-    }
+fn late() -> String {
+    format!("it gave no list of tools in {} s", START_TIMEOUT.as_secs())
 }
 
-async fn list(server: &Server, service: &Service) -> Result<Listing, String> {
+async fn give_up(server: &Server, process: Process, problem: &str) -> Error {
+    server.would_not_start(format!("{problem}. {}", process.stop().await))
+}
+
+async fn list(server: &Server, service: &Service) -> Result<Listing, Failure> {
+    // A cached list would hide a change, and a cached resource would be stale.
+    service.set_response_cache_config(ClientCacheConfig::disabled()).await;
     let capabilities = service.peer_info().map(|info| info.capabilities.clone()).unwrap_or_default();
     let page = |params| async { service.list_tools(params).await.map(|page| (page.tools, page.next_cursor)) };
     let mut tools = match all_pages(server.limits, page).await {
         Ok(tools) => tools,
         // Some servers have tools and do not declare them, so all are asked.
         Err(Failure::Failed(_)) if capabilities.tools.is_none() => Vec::new(),
-        Err(failure) => return Err(format!("its tools could not be listed: {}", remark(failure.text()))),
+        Err(refused @ Failure::Refused(_)) => return Err(refused),
+        Err(other) => return Err(Failure::Failed(format!("its tools could not be listed: {}", remark(other.text())))),
     };
     tools.retain(|tool| !server.exclude.contains(&*tool.name));
     if tools.len() > MAX_TOOLS || tools.iter().any(|tool| tool.name.len() > MAX_TOOL_NAME) {
-        return Err(format!("it has more than {MAX_TOOLS} tools, or one with a name of over {MAX_TOOL_NAME} bytes"));
+        let problem = format!("it has more than {MAX_TOOLS} tools, or one with a name of over {MAX_TOOL_NAME} bytes");
+        return Err(Failure::Failed(problem));
     }
-    let offer = Offer::new(&tools, capabilities.resources.is_some())?;
+    let offer = Offer::new(&tools, capabilities.resources.is_some()).map_err(Failure::Failed)?;
     Ok(Listing { offer, tools })
 }
 

@@ -3,6 +3,7 @@
 mod field;
 mod form;
 mod link;
+mod sign_in;
 
 use std::{io, process::Stdio, time::Duration};
 
@@ -11,10 +12,11 @@ use rmcp::model::{ElicitRequestParams, ElicitResult, ElicitationAction};
 use tokio::sync::Mutex;
 
 pub(crate) use link::punycode_warning;
+pub(crate) use sign_in::SignIn;
 
 use crate::text::{quoted, shortened};
 
-/// Where the user answers a server's questions.
+/// Where the user answers a server's questions, and agrees to sign in.
 #[async_trait]
 pub trait Terminal: Send + Sync {
     /// Shows `prompt`, which is safe to print as it is, and reads one line. `None` is the end of input, and cancels.

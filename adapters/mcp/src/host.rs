@@ -73,7 +73,7 @@ impl Host {
         Ok(Self { folder, servers, user: None, connections: Vec::new() })
     }
 
-    /// Lets servers ask the user for input during a call. Without a terminal, every such request is declined.
+    /// Lets servers ask the user to sign in, and for input during a call. Without a terminal, both are declined.
     ///
     /// The host then applies `tool_timeout` itself, in place of the agent, so that the user's time does not count.
     #[must_use]
@@ -91,7 +91,7 @@ impl Host {
         for server in &self.servers {
             let record = Record::read(server)?;
             let agreed = Agreed::ask(server, record.as_ref(), consent)?;
-            let (connection, listing) = Connection::open(agreed, None).await?;
+            let (connection, listing) = Connection::open(agreed, self.user.clone()).await?;
             connection.close().await;
 
             let before = record.as_ref().map(|record| &record.offer);

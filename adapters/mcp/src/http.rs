@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeMap, HashMap},
+    sync::Arc,
     time::Duration,
 };
 
@@ -21,7 +22,8 @@ use crate::{
     config::Server,
     error::with_causes,
     launch::Remote,
-    text::{line, remark, shortened},
+    oauth::{Account, Bearer, Refusal},
+    text::{line, shortened},
 };
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
@@ -57,10 +59,12 @@ pub(crate) fn headers(given: &BTreeMap<String, String>) -> Result<HashMap<Header
     given.iter().map(header).collect()
 }
 
-pub(crate) fn transport(
+/// Makes a transport for each try at a handshake.
+pub(crate) fn transports(
     server: &Server,
     remote: &Remote,
-) -> Result<StreamableHttpClientTransport<reqwest::Client>, Error> {
+    account: Option<Arc<Account>>,
+) -> Result<impl Fn() -> StreamableHttpClientTransport<Bearer>, Error> {
     let mut config = StreamableHttpClientTransportConfig::with_uri(remote.url.as_str());
     config.custom_headers = headers(&remote.headers).map_err(|problem| server.misconfigured(problem))?;
     if let Some(name) = &remote.api_key_env {
@@ -81,15 +85,16 @@ pub(crate) fn transport(
         client = client.no_proxy();
     }
     let client = client.build().map_err(|error| server.would_not_start(with_causes(&error)))?;
-    Ok(StreamableHttpClientTransport::with_client(client, config))
+    let bearer = Bearer { client, account };
+    Ok(move || StreamableHttpClientTransport::with_client(bearer.clone(), config.clone()))
 }
 
 /// Why a handshake failed.
-pub(crate) fn explain(error: &ClientInitializeError) -> String {
+pub(crate) fn explain(error: &ClientInitializeError) -> Failure {
     match error {
         ClientInitializeError::LegacyFallbackFailed { fallback, .. } => explain(fallback),
-        ClientInitializeError::TransportError { error, .. } => remark(failure(error.error.as_ref()).text()),
-        other => remark(&with_causes(other)),
+        ClientInitializeError::TransportError { error, .. } => failure(error.error.as_ref()),
+        other => Failure::Failed(with_causes(other)),
     }
 }
 
@@ -106,8 +111,8 @@ pub(crate) fn failure(error: &(dyn std::error::Error + 'static)) -> Failure {
                 Failure::Unknown(format!("the connection broke: {cause}"))
             }
         }
-        Some(Http::AuthRequired(_) | Http::InsufficientScope(_)) => {
-            Failure::Failed("the server wants a token that allows this. Name one with `api_key_env`".into())
+        Some(Http::Io(error)) if let Some(refusal) = error.get_ref().and_then(|e| e.downcast_ref::<Refusal>()) => {
+            Failure::Refused(refusal.clone())
         }
         Some(Http::SessionExpired) => Failure::Failed("the session has expired, so the server refused the call".into()),
         Some(Http::ResponseBodyTooLarge { max_size }) => Failure::too_large(*max_size),

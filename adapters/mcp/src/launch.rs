@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::Sandbox;
+use crate::{OAuthConfig, Sandbox};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -28,6 +28,15 @@ pub(crate) struct Remote {
     pub url: Url,
     pub headers: BTreeMap<String, String>,
     pub api_key_env: Option<String>,
+    #[serde(default)]
+    pub oauth: OAuthConfig,
+}
+
+impl Remote {
+    /// Whether the operator gives the token, so that nobody signs in.
+    pub fn has_token(&self) -> bool {
+        self.api_key_env.is_some() || self.headers.keys().any(|name| name.eq_ignore_ascii_case("authorization"))
+    }
 }
 
 impl Launch {

@@ -127,10 +127,11 @@ fn launch_lines(server: &Server, launch: &Launch) -> String {
                 rows.push(("network", if sandbox.network { "open" } else { "closed" }.into()));
             }
         }
-        Launch::Remote(Remote { url, headers, api_key_env }) => {
+        Launch::Remote(Remote { url, headers, api_key_env, oauth }) => {
             rows.push(("address", url.to_string()));
             rows.extend(headers.iter().map(|(name, value)| ("header", line(&format!("{name}: {value}")))));
             rows.extend(api_key_env.iter().map(|name| ("gets your", shell_word(name))));
+            rows.extend(oauth.settings().map(|setting| ("oauth", line(&setting))));
         }
     }
     rows.iter().map(|(label, value)| format!("  {label:<9}  {}\n", value.trim_end())).collect()
@@ -152,6 +153,9 @@ fn remote_warnings(remote: &Remote) -> Vec<String> {
     let host = remote.url.host_str().unwrap_or_default();
     let mut warnings = vec![format!("Whoever runs {host} will see all that is sent to its tools.")];
     warnings.extend(remote.api_key_env.iter().map(|name| format!("The value of {} will go there too.", line(name))));
+    if let (Some(name), Some(issuer)) = (&remote.oauth.client_secret_env, &remote.oauth.issuer) {
+        warnings.push(format!("The value of {} will go to {}.", line(name), line(issuer)));
+    }
     warnings.extend(crate::elicit::punycode_warning(&remote.url));
     warnings
 }

@@ -110,7 +110,7 @@ async fn a_refusing_server_is_named_and_its_key_is_not() {
     let refusal = ResponseTemplate::new(401).insert_header("www-authenticate", "Bearer");
     Mock::given(any()).respond_with(refusal).mount(&server).await;
     let host = |address: String| project.host_of(&format!("a.url = '{address}/?key=SECRET'")).unwrap();
-    assert_has(pin_error(&host(server.uri())).await, &["server `a` would not start", "api_key_env"]);
+    assert_has(pin_error(&host(server.uri())).await, &["server `a` would not start", "sign in", "api_key_env"]);
 
     // Bound and not listening, so the port is this test's own and refuses.
     let socket = tokio::net::TcpSocket::new_v4().unwrap();

@@ -1,0 +1,130 @@
+//! The HTTP client of one server. It adds that server's token, and tells a refusal from any other failure.
+
+use std::{collections::HashMap, io, sync::Arc};
+
+use reqwest::header::{HeaderName, HeaderValue};
+use rmcp::{
+    model::{ClientJsonRpcMessage, ClientRequest, JsonRpcMessage},
+    transport::{
+        common::client_side_sse::BoxedSseResponse,
+        streamable_http_client::{
+            StreamableHttpClient, StreamableHttpError, StreamableHttpPostResponse, StreamableHttpResponseLimits,
+        },
+    },
+};
+
+use super::Account;
+
+type Headers = HashMap<HeaderName, HeaderValue>;
+type Outcome<T> = Result<T, StreamableHttpError<reqwest::Error>>;
+
+/// A 401 or a 403 in answer to the very request that carried a message, so the server did not act on it.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("the server refused the request")]
+pub(crate) struct Refusal {
+    /// The `WWW-Authenticate` header.
+    pub(super) challenge: String,
+    /// Whether it was a 403, which no refresh can cure.
+    pub(super) forbidden: bool,
+    /// Whether the server had taken an earlier round of the same call.
+    pub(super) midway: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct Bearer {
+    pub client: reqwest::Client,
+    pub account: Option<Arc<Account>>,
+}
+
+impl Bearer {
+    fn token(&self, fixed: Option<String>) -> Option<String> {
+        self.account.as_ref().map_or(fixed, |account| account.token())
+    }
+}
+
+fn is_midway(message: &ClientJsonRpcMessage) -> bool {
+    match message {
+        JsonRpcMessage::Request(request) => match &request.request {
+            ClientRequest::CallToolRequest(call) => {
+                call.params.input_responses.is_some() || call.params.request_state.is_some()
+            }
+            _ => false,
+        },
+        JsonRpcMessage::Notification(_) => false,
+        JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_) => true,
+    }
+}
+
+impl StreamableHttpClient for Bearer {
+    type Error = reqwest::Error;
+
+    async fn post_message_with_response_limits(
+        &self,
+        uri: Arc<str>,
+        message: ClientJsonRpcMessage,
+        session: Option<Arc<str>>,
+        token: Option<String>,
+        headers: Headers,
+        limits: StreamableHttpResponseLimits,
+    ) -> Outcome<StreamableHttpPostResponse> {
+        let (midway, token) = (is_midway(&message), self.token(token));
+        let outcome = self.client.post_message_with_response_limits(uri, message, session, token, headers, limits);
+        let (challenge, forbidden) = match outcome.await {
+            Err(StreamableHttpError::AuthRequired(error)) => (error.www_authenticate_header, false),
+            Err(StreamableHttpError::InsufficientScope(error)) => (error.www_authenticate_header, true),
+            // This is all that rmcp tells of a 401 with no challenge.
+            Err(StreamableHttpError::UnexpectedServerResponse(text)) if text.starts_with("HTTP 401 ") => {
+                (String::new(), false)
+            }
+            other => return other,
+        };
+        // rmcp's own errors will not do: it has the same ones for a stream that it resumes after a call was taken.
+        Err(io::Error::other(Refusal { challenge, forbidden, midway }).into())
+    }
+
+    async fn post_message(
+        &self,
+        uri: Arc<str>,
+        message: ClientJsonRpcMessage,
+        session: Option<Arc<str>>,
+        token: Option<String>,
+        headers: Headers,
+    ) -> Outcome<StreamableHttpPostResponse> {
+        self.post_message_with_response_limits(uri, message, session, token, headers, Default::default()).await
+    }
+
+    async fn delete_session(
+        &self,
+        uri: Arc<str>,
+        session: Arc<str>,
+        token: Option<String>,
+        headers: Headers,
+    ) -> Outcome<()> {
+        self.client.delete_session(uri, session, self.token(token), headers).await
+    }
+
+    async fn get_stream(
+        &self,
+        uri: Arc<str>,
+        session: Option<Arc<str>>,
+        last_event: Option<String>,
+        token: Option<String>,
+        headers: Headers,
+    ) -> Outcome<BoxedSseResponse> {
+        self.client.get_stream(uri, session, last_event, self.token(token), headers).await
+    }
+
+    async fn get_stream_with_max_sse_event_size(
+        &self,
+        uri: Arc<str>,
+        session: Option<Arc<str>>,
+        last_event: Option<String>,
+        token: Option<String>,
+        headers: Headers,
+        limit: usize,
+    ) -> Outcome<BoxedSseResponse> {
+        self.client
+            .get_stream_with_max_sse_event_size(uri, session, last_event, self.token(token), headers, limit)
+            .await
+    }
+}
