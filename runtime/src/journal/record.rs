@@ -18,7 +18,7 @@ pub(super) fn decode<T: DeserializeOwned>(log: &str, records: Vec<String>) -> io
         // The parser's own message could quote the record, which is private.
         let damaged = || {
             let message = format!(
-                "record {position} of `{log}` is damaged; restore the journal from a backup, or delete that log"
+                "record {position} of `{log}` is damaged; restore the journal from a backup, or prune that run or clear that store"
             );
             io::Error::new(io::ErrorKind::InvalidData, message)
         };

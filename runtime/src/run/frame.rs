@@ -117,7 +117,7 @@ impl Run<'_> {
         // Calls in flight would time out, unattended, while the planner thinks.
         self.land_all().await?;
         self.check_live()?;
-        if self.turn().is_some_and(|turn| !turn.effects.is_empty()) {
+        if self.has_effects_ahead() {
             return Err(Halt::diverged());
         }
         self.check_tokens()?;

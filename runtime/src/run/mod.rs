@@ -135,6 +135,11 @@ impl Run<'_> {
         self.ledger.turns.get(self.now.turn)
     }
 
+    /// Whether an effect was sent that the evaluator has yet to get the result of.
+    fn has_effects_ahead(&self) -> bool {
+        self.turn().is_some_and(|turn| !turn.effects.is_empty())
+    }
+
     fn take_on(&mut self, job: Job<'_>) -> Result<(), Error> {
         let first = self.ledger.turns.first().map(|turn| turn.request.clone());
         match (job, first) {
@@ -205,7 +210,7 @@ impl Run<'_> {
             let mut source = None;
             if is_done || turn + 1 == count {
                 let machine = self.carry_out(request.as_deref(), 0).await?;
-                if self.turn().is_some_and(|turn| !turn.effects.is_empty()) {
+                if self.has_effects_ahead() {
                     return Err(Halt::diverged());
                 }
                 let exports =
@@ -227,6 +232,8 @@ impl Run<'_> {
         let halt = match (halt, self.turn().and_then(|turn| turn.rejected.as_deref())) {
             (Some(Halt::Error(error)), _) => return Err(error),
             (Some(_), _) if !is_last => Some(Halt::diverged()),
+            // Ending the run for good would bury the effects that the replay has not come to.
+            (Some(Halt::Failed(_)), _) if self.has_effects_ahead() => Some(Halt::diverged()),
             // The user has rejected a later call, so there is no point in asking about an earlier one.
             (Some(Halt::Ask(_)), Some(tool)) => Some(Halt::rejected(tool)),
             (halt, _) => halt,

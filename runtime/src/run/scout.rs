@@ -72,8 +72,7 @@ impl Run<'_> {
         let most_lead = most_lead.min(limits.calls.saturating_sub(self.now.calls).try_into().unwrap_or(usize::MAX));
         let fresh = || Scout { machine: Some(frame.machine.scout()), lead: 0, wary: false };
         let mut scout = frame.scouting.scout.take().unwrap_or_else(fresh);
-        // The evaluator's own effect is among these until it has its result.
-        scout.wary |= self.turn().is_none_or(|turn| !turn.effects.is_empty());
+        scout.wary |= self.has_effects_ahead();
         let mut credit = frame.scouting.credit;
         while scout.lead < most_lead && self.has_room() {
             let Some(wanted) = scout.advance(self, &mut credit) else { break };

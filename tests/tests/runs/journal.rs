@@ -61,6 +61,20 @@ async fn a_changed_or_missing_record_stops_the_run() {
         assert!(matches!(&error, Error::Journal(_)) && error.to_string().contains("damaged"), "{error}");
     }
     assert_eq!(desk.effects(), ["archive a"]);
+    agent.journal().remove(paused.run()).unwrap();
+    assert!(agent.journal().runs().unwrap().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_replay_that_fails_short_of_its_effects_can_be_resumed_again() {
+    let (desk, journal, mut limits) = (Desk::default(), Journal::in_memory(), bactrian::Limits::default());
+    let agent = desk.builder().journal(journal.clone()).build().unwrap();
+    let paused = execute(&agent, "archive(len('x' * 5000))\npay(post().address)").await;
+    limits.value_bytes = 1000;
+    let cramped = desk.builder().journal(journal).limits(limits).build().unwrap();
+    assert_eq!(cramped.resume(paused.run(), []).await.unwrap().status(), Status::Failed);
+    let done = agent.resume(paused.run(), [Decision::approve(first_id(&paused))]).await.unwrap();
+    assert_eq!((done.status(), desk.effects().len()), (Status::Done, 2));
 }
 
 #[test]
