@@ -23,6 +23,8 @@ pub struct Footprint {
     pub raises: BTreeSet<Option<Exception>>,
     /// The tools that it could call.
     pub tools: BTreeSet<String>,
+    /// Whether it could ask the quarantine.
+    pub extracts: bool,
     /// Whether it could `follow` a text, and so do anything.
     pub follows: bool,
 }
@@ -69,6 +71,7 @@ impl Footprint {
             Step::Return(_) => all.returns = true,
             Step::Raise { kind, .. } => drop(all.raises.insert(*kind)),
             Step::Call { tool, .. } => drop(all.tools.insert(tool.clone())),
+            Step::Extract { .. } | Step::Choose { .. } => all.extracts = true,
             Step::Follow { .. } => all.follows = true,
             Step::Literal(_)
             | Step::Load(_)
@@ -78,8 +81,6 @@ impl Footprint {
             | Step::Loop { .. }
             | Step::Try { .. }
             | Step::Print(_)
-            | Step::Extract { .. }
-            | Step::Choose { .. }
             | Step::Now { .. } => {}
         }
         all
@@ -97,6 +98,7 @@ impl Footprint {
         self.returns |= other.returns;
         self.raises.extend(&other.raises);
         self.tools.extend(other.tools.iter().cloned());
+        self.extracts |= other.extracts;
         self.follows |= other.follows;
     }
 }

@@ -42,6 +42,16 @@ impl Plan {
         self.graph.freeze()
     }
 
+    /// Whether it could `extract` or `choose`, and so needs the quarantine.
+    pub fn extracts(&self) -> bool {
+        self.graph.footprint(self.graph.root()).extracts
+    }
+
+    /// Whether it could `follow` a text, and so needs the planner.
+    pub fn follows(&self) -> bool {
+        self.graph.footprint(self.graph.root()).follows
+    }
+
     /// Says which calls may ask or be denied, and why, under the policy of the agent that made or loaded the plan.
     ///
     /// A call that never asks here is allowed in every run. Only what follows a failure is outside the check: the rules

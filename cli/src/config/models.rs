@@ -83,11 +83,9 @@ impl Models {
 
     /// What a saved plan needs. It is checked now, so that the plan does not stop halfway for want of a key.
     pub fn need_for(&self, plan: &Plan) -> Result<(), Failure> {
-        // The canonical text has no comments, and one way to write a call.
-        let text = plan.to_string();
-        if text.contains("follow(") {
+        if plan.follows() {
             self.need_both()
-        } else if text.contains("extract(") || text.contains("choose(") {
+        } else if plan.extracts() {
             self.need_quarantine()
         } else {
             Ok(())

@@ -23,6 +23,11 @@ async fn a_plan_has_a_stable_text_and_can_be_frozen() {
     let plan = agent.plan("Archive it all").await.unwrap();
     insta::assert_snapshot!(plan);
     assert!(desk.calls().is_empty());
+    let needs = |source| agent.load(source).map(|plan| (plan.extracts(), plan.follows())).unwrap();
+    assert_eq!(
+        ["print('extract( follow(')", "choose('x', [1])", "follow('x')"].map(needs),
+        [(false, false), (true, false), (false, true)]
+    );
     assert_eq!(agent.load(&plan.freeze()).unwrap().hash(), plan.hash());
 }
 
