@@ -68,12 +68,18 @@ impl Session {
         })
     }
 
+    /// The project's servers, which may ask the user for input or to sign in. None is started.
+    pub fn host(&self, project: &Project) -> Result<Host, Failure> {
+        let host = project.host()?;
+        Ok(match self.terminal() {
+            Some(terminal) => host.terminal(terminal.clone(), project.limits.tool_timeout),
+            None => host,
+        })
+    }
+
     /// Starts the project's servers, which run until [`close`](Self::close).
     pub async fn connect(&mut self, project: &Project) -> Result<Agent, Failure> {
-        let mut host = project.host()?;
-        if let Some(terminal) = self.terminal() {
-            host = host.terminal(terminal.clone(), project.limits.tool_timeout);
-        }
+        let host = self.host(project)?;
         let tools = self.host.insert(host).connect().await.map_err(|error| project.server_failure(error))?;
         project.build(self.watch(Agent::builder()).tools(tools))
     }

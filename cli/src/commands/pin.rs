@@ -9,7 +9,7 @@ use crate::output;
 use crate::report::Report;
 use crate::session::Session;
 
-/// Review each server's command and tools, give consent, and write bactrian.lock
+/// Review each server's command and tools, give consent, sign in, and write bactrian.lock
 #[derive(clap::Args)]
 pub struct Pin {
     /// Consent to everything without being asked. This runs the config's commands
@@ -24,7 +24,7 @@ impl Pin {
             output::remark(format_args!("{review}\n"));
             self.yes || session.terminal().is_some_and(|terminal| agrees(terminal, review.question()))
         };
-        let pinned = project.host()?.pin(&mut consent).await.map_err(|error| match error {
+        let pinned = session.host(&project)?.pin(&mut consent).await.map_err(|error| match error {
             Error::Declined { .. } if session.terminal().is_none() => {
                 Failure::from(error).help("Run `bactrian pin` on a terminal, or add --yes if you trust the config.")
             }

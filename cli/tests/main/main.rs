@@ -14,5 +14,6 @@ mod plan;
 mod project;
 mod pty;
 mod run;
+mod sign_in;
 mod terminal;
 mod usage;

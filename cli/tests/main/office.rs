@@ -44,6 +44,11 @@ impl Office {
         Self { server, state }
     }
 
+    /// Puts `guard` before the usual replies.
+    pub fn mount(&self, guard: Mock) {
+        block_on(guard.with_priority(1).mount(&self.server));
+    }
+
     pub fn url(&self) -> String {
         self.server.uri()
     }
