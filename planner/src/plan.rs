@@ -85,13 +85,18 @@ impl Plan {
 
     fn check(source: &Source, catalogue: &Catalogue, earlier: &[Variable], limits: &SourceLimits) -> Result<Self> {
         let tools = ToolTypes::new(catalogue);
+        let lower = |rerouted: &_| python::lower(source.text(), &tools, earlier, limits.nesting(), rerouted);
         let typed = |rerouted: &python::Rerouted| {
-            let lowered = python::lower(source.text(), &tools, earlier, limits.nesting(), rerouted)?;
+            let lowered = lower(rerouted)?;
             let given = lowered.imports.iter().zip(earlier).map(|((_, var), earlier)| (*var, earlier.ty.clone()));
             infer::check(&lowered.draft, lowered.root, &tools, &Vec::from_iter(given)).map(|types| (lowered, types))
         };
         let (mut rerouted, mut retries) = (python::Rerouted::default(), 0..MOST_REROUTED);
-        let (mut lowered, mut types) = typed(&rerouted)?;
+        let (mut lowered, mut types) = typed(&rerouted).or_else(|refusal| {
+            // A field that is added to a part is in the whole's type only once the change goes through the whole.
+            let draft = lower(&rerouted)?.draft;
+            if rerouted.learn_fields(&draft) { typed(&rerouted).map_err(|_| refusal) } else { Err(refusal) }
+        })?;
         let outdated = loop {
             match alias::check(&mut lowered.draft, lowered.root, &types) {
                 Err(refusal) if retries.next().is_some() && rerouted.learn(&lowered.draft, &refusal) => {

@@ -19,7 +19,7 @@ use crate::{Function, Literal, Mutation, Op, Step, StepId, Var};
 
 /// The changes to make through the whole, each by its variable's name and its place in the source.
 ///
-/// Only those that the check of sharing has refused are here: a change to the whole outdates more than one to a part.
+/// Only a plan that was refused has any: a change to the whole outdates more than one to a part.
 #[derive(Default)]
 pub(crate) struct Rerouted(BTreeSet<(String, TextSize)>);
 
@@ -36,6 +36,17 @@ impl Rerouted {
         let (before, same) = (self.0.len(), changes().filter(|&(var, ..)| Some(var) == refused));
         self.0.extend(same.map(|(_, name, span)| (name.to_owned(), span.start())));
         self.0.len() > before
+    }
+
+    /// Adds every change that sets a variable's own field, and says whether there is any.
+    pub fn learn_fields(&mut self, draft: &Draft) -> bool {
+        self.0.extend(draft.nodes.iter().filter_map(|node| match &node.step {
+            Step::Update { var, path, mutation: Mutation::SetItem, .. } if path.is_empty() => {
+                Some((draft.name(*var)?.to_owned(), node.span.start()))
+            }
+            _ => None,
+        }));
+        !self.0.is_empty()
     }
 
     fn has(&self, name: &str, within: TextRange) -> bool {
