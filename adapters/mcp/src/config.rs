@@ -9,7 +9,7 @@ use bactrian::Contract;
 use serde::Deserialize;
 
 use crate::{
-    Error, OAuthConfig, Sandbox,
+    Error, OAuthConfig, Ready, Sandbox,
     launch::{Launch, Program, Remote},
     stored,
     text::line,
@@ -44,6 +44,8 @@ pub struct ServerConfig {
     pub max_result_bytes: Option<std::num::NonZeroUsize>,
     /// The most tokens in one result. Left out, a million.
     pub max_result_tokens: Option<std::num::NonZeroU64>,
+    /// The ready contracts to use for tools that have none in `tools`.
+    pub contracts: Option<Ready>,
     /// Contracts, by the server's names for its tools.
     pub tools: BTreeMap<String, Contract>,
 }
@@ -73,6 +75,9 @@ pub(crate) struct Server {
     pub limits: Limits,
     pub exclude: BTreeSet<String>,
     pub contracts: BTreeMap<String, Contract>,
+    pub ready: Option<Ready>,
+    /// Bactrian's own files and folders, which ready contracts protect.
+    pub own: Vec<PathBuf>,
 }
 
 impl Server {
@@ -89,6 +94,8 @@ impl Server {
             },
             exclude: config.exclude,
             contracts: config.tools,
+            ready: config.contracts,
+            own: vec![home.to_owned()],
         })
     }
 

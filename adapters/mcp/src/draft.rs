@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use rmcp::model::Tool;
 
-use crate::{config::Server, text::line};
+use crate::{config::Server, text::line, tools::Entry};
 
 /// TOML for each tool that has no contract.
 ///
 /// A draft never narrows the audience or trusts a result, so pasting one unread leaves those at their safe defaults.
-pub(crate) fn contracts(server: &Server, tools: &[Tool]) -> String {
-    let mut seen = BTreeSet::new();
-    let bare = tools.iter().filter(|tool| !server.contracts.contains_key(&*tool.name) && seen.insert(&tool.name));
+pub(crate) fn contracts(server: &Server, tools: &[Tool], entries: &[Entry]) -> String {
+    let mut seen: BTreeSet<_> = entries.iter().filter(|entry| entry.contract.is_some()).map(|e| &*e.key).collect();
+    let bare = tools.iter().filter(|tool| seen.insert(&tool.name));
     bare.map(|tool| contract(&server.name, tool)).collect::<Vec<_>>().join("\n")
 }
 

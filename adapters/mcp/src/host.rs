@@ -82,6 +82,15 @@ impl Host {
         self
     }
 
+    /// Names more files that govern the agent, such as its config. The ready contracts for files treat them as they
+    /// do `bactrian.toml`, the lock file and `home`.
+    #[must_use]
+    pub fn protect(mut self, files: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        let files: Vec<_> = files.into_iter().map(|file| self.folder.join(file)).collect();
+        self.servers.iter_mut().for_each(|server| server.own.extend_from_slice(&files));
+        self
+    }
+
     /// Takes consent to each server's command, starts it, takes consent to its tools, and writes `bactrian.lock`.
     ///
     /// Only what is new to this user is asked. If a server fails or is declined, the lock file stays as it was, and
@@ -104,7 +113,7 @@ impl Host {
             report.push(Pinned {
                 server: server.name.clone(),
                 tools: entries.iter().map(|entry| format!("{}.{}", identifier(&server.name), entry.name)).collect(),
-                drafts: draft::contracts(server, &listing.tools),
+                drafts: draft::contracts(server, &listing.tools, &entries),
             });
             lock.insert(server, listing.offer);
         }

@@ -12,3 +12,5 @@ mod mock;
 mod oauth;
 mod processes;
 mod project;
+mod ready;
+mod real;

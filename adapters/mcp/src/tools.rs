@@ -13,6 +13,7 @@ use crate::{
     connection::Connection,
     names::Names,
     offer::{Definition, Offer},
+    ready::Refusal,
     text::line,
 };
 
@@ -24,6 +25,9 @@ pub(crate) struct Entry {
     pub name: String,
     pub operation: Operation,
     pub definition: Definition,
+    /// The operator's, or else a ready one.
+    pub contract: Option<Contract>,
+    refusal: Option<Refusal>,
 }
 
 /// The server's tools, then the two that read its resources.
@@ -34,11 +38,10 @@ pub(crate) fn entries(server: &Server, offer: &Offer) -> Vec<Entry> {
         .map(|((key, definition), name)| Entry {
             key: key.clone(),
             name,
-            operation: Operation::Tool {
-                name: key.clone(),
-                as_text: server.contracts.get(key).is_some_and(Contract::reads_text),
-            },
+            operation: Operation::Tool { name: key.clone(), as_text: false },
             definition: definition.clone(),
+            contract: None,
+            refusal: None,
         })
         .collect();
     if offer.resources {
@@ -47,6 +50,16 @@ pub(crate) fn entries(server: &Server, offer: &Offer) -> Vec<Entry> {
         entries.extend(free.map(|entry| Entry { name: names.take(&entry.name), ..entry }));
     }
     entries.retain(|entry| !server.exclude.contains(&entry.key));
+
+    let ready = server.ready.and_then(|ready| ready.load(&server.own).ok()).unwrap_or_default();
+    for entry in &mut entries {
+        let own = server.contracts.get(&entry.key).map(|contract| (contract.clone(), None));
+        let (contract, refusal) = own.or_else(|| ready.fit(&entry.key, &entry.definition)).unzip();
+        if let Operation::Tool { as_text, .. } = &mut entry.operation {
+            *as_text = contract.as_ref().is_some_and(Contract::reads_text);
+        }
+        (entry.contract, entry.refusal) = (contract, refusal.flatten());
+    }
     entries
 }
 
@@ -62,6 +75,8 @@ fn resource_entries() -> [Entry; 2] {
         name: name.into(),
         operation,
         definition: Definition { description: description.into(), arguments, returns: Some(returns) },
+        contract: None,
+        refusal: None,
     };
     [
         entry(
@@ -88,20 +103,21 @@ pub(crate) fn tools(server: &Server, offer: &Offer, connection: Option<&Arc<Conn
     let entries = entries(server, offer);
     check_contracts(server, &entries)?;
     let tool = |entry: Entry| {
-        let handler = Caller { connection: connection.cloned(), operation: entry.operation.clone() };
+        let (operation, refusal) = (entry.operation.clone(), entry.refusal.clone());
+        let handler = Caller { connection: connection.cloned(), operation, refusal };
         let tool = Tool::from_spec(spec(server, entry), handler).relative_to(&server.folder);
         if connection.is_some_and(|connection| connection.keeps_time()) { tool.without_timeout() } else { tool }
     };
     Ok(entries.into_iter().map(tool).collect())
 }
 
-fn spec(server: &Server, Entry { key, name, operation, definition }: Entry) -> ToolSpec {
+fn spec(server: &Server, Entry { name, operation, definition, contract, .. }: Entry) -> ToolSpec {
     let mut spec = ToolSpec::new(name, definition.description, definition.arguments).server(&server.name);
     if let Some(schema) = definition.returns {
         spec = spec.returns(schema);
     }
-    match (server.contracts.get(&key), operation) {
-        (Some(contract), _) => spec.contract(contract.clone()),
+    match (contract, operation) {
+        (Some(contract), _) => spec.contract(contract),
         (None, Operation::Tool { .. }) => spec,
         // The protocol makes these reads. The defaults leave the result untrusted and the audience anyone.
         (None, Operation::ListResources | Operation::ReadResource) => spec.contract(Contract::read()),
@@ -124,11 +140,13 @@ pub(crate) fn check_contracts(server: &Server, entries: &[Entry]) -> Result<(), 
 struct Caller {
     connection: Option<Arc<Connection>>,
     operation: Operation,
+    refusal: Option<Refusal>,
 }
 
 #[async_trait]
 impl Handler for Caller {
     async fn call(&self, permit: Permit) -> Result<Output, ToolError> {
+        self.refusal.iter().try_for_each(|refusal| refusal.check(permit.args())).map_err(ToolError::failed)?;
         let connection = self.connection.as_ref().ok_or_else(|| ToolError::failed("the server was not started"))?;
         Ok(connection.call(&self.operation, permit.into_args()).await?)
     }
