@@ -27,7 +27,8 @@ impl Project {
     /// The servers, none of them started.
     pub fn host(&self) -> Result<Host, Failure> {
         let host = Host::new(self.config.keys.servers.clone(), &self.config.folder, journal::home()?);
-        host.map_err(|error| self.server_failure(error))
+        let files = self.config.file_name().into_iter().chain(self.config.keys.policies.iter().map(String::as_str));
+        Ok(host.map_err(|error| self.server_failure(error))?.protect(files))
     }
 
     /// An agent to plan and check with. It starts no server and creates no journal.

@@ -140,11 +140,16 @@ impl Session {
     }
 
     fn resume_command(&self, run: &str) -> String {
+        format!("bactrian resume {run}{}", self.config_flag())
+    }
+
+    /// What another command line needs to use the same config.
+    pub fn config_flag(&self) -> String {
         let config = self.options.config.as_ref().map(|path| {
             let path = path.to_string_lossy();
             format!(" --config {}", visible(&shlex::try_quote(&path).unwrap_or_default()))
         });
-        format!("bactrian resume {run}{}", config.unwrap_or_default())
+        config.unwrap_or_default()
     }
 }
 

@@ -3,6 +3,7 @@
 mod chat;
 mod check;
 mod demo;
+mod init;
 mod pin;
 mod plan;
 mod resume;
@@ -19,6 +20,7 @@ use crate::session::Session;
 #[derive(clap::Subcommand)]
 pub enum Command {
     Demo(demo::Demo),
+    Init(init::Init),
     Pin(pin::Pin),
     Tools(tools::Tools),
     Plan(plan::Plan),
@@ -35,6 +37,7 @@ impl Command {
     pub async fn execute(self, session: &mut Session) -> Result<Report, Failure> {
         match self {
             Self::Demo(command) => command.execute(session).await,
+            Self::Init(command) => command.execute(session),
             Self::Pin(command) => command.execute(session).await,
             Self::Tools(command) => command.execute(session),
             Self::Plan(command) => command.execute(session).await,

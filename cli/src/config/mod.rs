@@ -70,6 +70,11 @@ impl Config {
         Ok(Self { keys: parse(&text)?, folder: path.parent().unwrap_or(path).to_owned(), text })
     }
 
+    /// Its name in `folder`.
+    pub fn file_name(&self) -> Option<&str> {
+        Path::new(&self.text.name).file_name()?.to_str()
+    }
+
     /// The line of the key at `path`, or else of the deepest table on the way to it.
     pub fn place(&self, path: &[&str]) -> Option<Place> {
         let root = toml::de::DeTable::parse(&self.text.content).ok()?;

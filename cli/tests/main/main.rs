@@ -7,6 +7,7 @@ mod check;
 mod config;
 mod crashes;
 mod demo;
+mod init;
 mod journal;
 mod office;
 mod pin;
