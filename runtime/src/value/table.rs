@@ -56,6 +56,8 @@ impl Table {
     /// Adds a key, which is there because of `why` and of what it is. If an equal key is there, that one stays.
     pub fn insert(&mut self, key: Value, why: &Label, value: Value) -> Result<(), Fault> {
         key.data.check_hashable()?;
+        // Had it been another value, it could have kept a later key out.
+        self.note_absence(&why.join(&key.deep().influence()));
         self.insert_hashable(key, why, value);
         Ok(())
     }
