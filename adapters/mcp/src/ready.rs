@@ -1,7 +1,7 @@
 //! Ready contracts for well-known servers. They are data, in `contracts/`.
 //!
-//! Each `[[contracts]]` there is a contract with the `tools` that it is for. In any list, `"{name}"` stands for the items
-//! of that entry of `[lists]`, and `"{own}"` for Bactrian's own files.
+//! Each `[[contracts]]` there is a contract with the `tools` that it is for. In any list, `"{name}"` stands for the
+//! items of that entry of `[lists]`, and `"{own}"` for Bactrian's own files.
 
 use std::{
     collections::BTreeMap,
