@@ -136,10 +136,11 @@ async fn reach(
     let transport = http::transports(server, remote, account.cloned())?;
     let start = || async {
         let service = match client.clone().serve_with_lifecycle(transport(), newest_first()).await {
-            // It knows of discovery, but speaks only versions that begin with `initialize`.
-            Err(ClientInitializeError::NoCompatibleProtocolVersion { .. }) => {
-                client.clone().serve_with_lifecycle(transport(), ClientLifecycleMode::Initialize).await
-            }
+            // It speaks only versions that begin with `initialize`, or gives an empty result for what it does not know.
+            Err(
+                ClientInitializeError::NoCompatibleProtocolVersion { .. }
+                | ClientInitializeError::ExpectedInitResult(_),
+            ) => client.clone().serve_with_lifecycle(transport(), ClientLifecycleMode::Initialize).await,
             outcome => outcome,
         };
         let service = service.map_err(|error| http::explain(&error))?;

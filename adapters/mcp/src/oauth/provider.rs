@@ -158,7 +158,7 @@ impl Provider<'_> {
         if self.metadata.registration_endpoint.is_none() {
             return Err(format!(
                 "its authorization server registers no clients. Register one there, and set `oauth.client_id` and \
-                 `oauth.issuer = \"{}\"`",
+                 `oauth.issuer`. The issuer is {}",
                 line(&shortened(&self.issuer))
             ));
         }

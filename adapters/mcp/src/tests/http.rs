@@ -62,6 +62,18 @@ async fn new_and_old_servers_are_understood_over_http() {
 }
 
 #[tokio::test]
+async fn an_old_server_may_answer_discovery_with_an_empty_result() {
+    let (project, server) = (Project::new(json!({})), serve(json!({})).await);
+    let empty = |request: &Request| {
+        let id = &request.body_json::<Value>().unwrap()["id"];
+        ResponseTemplate::new(200).set_body_json(json!({"jsonrpc": "2.0", "id": id, "result": {}}))
+    };
+    let discovery = wiremock::matchers::body_partial_json(json!({"method": "server/discover"}));
+    Mock::given(discovery).respond_with(empty).with_priority(1).mount(&server).await;
+    assert_eq!(connect(&project, &server, "").await.json("echo", json!({})).await["name"], "echo");
+}
+
+#[tokio::test]
 async fn a_request_is_never_sent_twice() {
     for modern in [true, false] {
         let (project, server) = (Project::new(json!({})), serve(json!({"modern": modern})).await);
