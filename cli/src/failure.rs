@@ -76,7 +76,15 @@ impl Display for Failure {
 
 impl From<bactrian::Error> for Failure {
     fn from(error: bactrian::Error) -> Self {
-        Self::of_plan(error, "the planner's last draft")
+        let is_draft = matches!(error, bactrian::Error::Plan { .. });
+        let failure = Self::of_plan(error, "the planner's last draft");
+        if !is_draft {
+            return failure;
+        }
+        // The compiler's own help is written for the planner.
+        Self { message: format!("the planner's plan does not compile: {}", failure.message), ..failure }.help(
+            "Word the request another way, or use a stronger planner. If the tools have changed, start a new run.",
+        )
     }
 }
 

@@ -62,7 +62,7 @@ async fn choose(terminal: &impl Terminal, heading: String, may_have_happened: bo
         let mut offered = CHOICES.iter().filter(|(_, choice)| may_have_happened || *choice != Choice::Happened);
         match offered.find(|(word, _)| *word == typed || (typed.len() == 1 && word.starts_with(&typed))) {
             Some((_, choice)) => return Some(*choice),
-            None => prompt = menu.into(),
+            None => prompt = format!("Type one of the letters in brackets.\n{menu}"),
         }
     }
 }

@@ -70,7 +70,18 @@ impl Source {
             None if text.starts_with('@') || text.starts_with("args.") || text.starts_with("args[") => {
                 (Reading::Values, text)
             }
-            None => return Self::constant(text),
+            None => {
+                let source = Self::constant(text)?;
+                let meant = [("args", Some(args)), ("@", node)].into_iter().find(|(_, shape)| {
+                    matches!(source, Self::Written(_))
+                        && shape.is_some_and(|shape| shape.fields().any(|(name, _)| name == text))
+                });
+                return meant.map_or(Ok(source), |(root, _)| {
+                    Err(format!(
+                        "`{text}` alone is someone's name; write `{root}.{text}`, or give the group another name"
+                    ))
+                });
+            }
         };
         let root = match node {
             Some(node) if inner.starts_with('@') => {

@@ -9,6 +9,8 @@ fn a_contract_must_fit_its_tool() {
     let arguments = json!({"properties": {"to": {"type": "string"}, "rows": {"type": "array", "items": {"properties": {"text": {}}}}}});
     let returns = json!({"properties": {"mails": {"type": "array", "items": {"properties": {"sender": {}}}}}});
     let rows = [
+        ("audience = ['to']", "`audience`: `to` alone is someone's name; write `args.to`, or give the group another name"),
+        ("labels = [{ at = '$.mails[*]', authors = ['sender'] }]", "`labels`: `sender` alone is someone's name; write `@.sender`, or give the group another name"),
         ("audience = ['args.too']", "`audience`: `args.too`: the schema has no `too`; did you mean `to`?"),
         ("audience = ['arg.to']", "`audience`: cannot read `arg.to`"),
         ("audience = ['@.to']", "`audience`: `@.to` must start with `args`"),

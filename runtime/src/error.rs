@@ -51,7 +51,7 @@ impl Error {
     }
 
     pub(crate) fn unknown_run(run: &str) -> Self {
-        Self::Unknown(format!("the journal has no run named `{}`", inert(run)))
+        Self::Unknown(format!("the journal has no run named `{}`; `bactrian runs` lists them", inert(run)))
     }
 }
 

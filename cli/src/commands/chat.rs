@@ -46,6 +46,12 @@ impl Chat {
                 last.print();
             }
         }
+        if last.exit == Exit::NeedsApproval && !session.options.json {
+            output::remark(format_args!(
+                "Then go on with `bactrian chat --id {}`. No later line was run.",
+                conversation.run()
+            ));
+        }
         if !is_watched && session.keyboard.is_interrupted() {
             last = last.but(&Failure::failed("interrupted between two requests"));
         }

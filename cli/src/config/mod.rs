@@ -58,8 +58,9 @@ struct Versioned {
 impl Config {
     pub fn read(path: &Path) -> Result<Self, Failure> {
         if path.try_exists().is_ok_and(|exists| !exists) {
-            return Err(Failure::invalid(format!("there is no config at {}", path.display()))
-                .help("Write one, or name another with --config. `bactrian demo` needs none."));
+            return Err(Failure::invalid(format!("there is no config at {}", path.display())).help(
+                "Write one, make one with `bactrian init`, or name another with --config. `bactrian demo` needs none.",
+            ));
         }
         let text = file::read("config", path, file::LIMIT)?;
         if let Some(version) = parse::<Versioned>(&text)?.version.filter(|version| *version.get_ref() != VERSION) {
@@ -106,8 +107,15 @@ fn misspelt(message: &str) -> Option<Failure> {
     let known: Vec<_> = expected.split('`').skip(1).step_by(2).collect();
     let likeness = |known: &str| strsim::jaro_winkler(&name.to_lowercase(), known);
     let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))?;
-    let kind = if kind == "field" { "key" } else { "value" };
-    let help = format!("Did you mean `{nearest}`? The {kind}s here are {}.", known.join(", "));
+    let is_top_level =
+        toml::from_str::<Keys>(&format!("{name} = 1")).is_err_and(|error| error.message().starts_with("invalid type"));
+    let (kind, hint) = match kind {
+        "field" if is_top_level => ("key", format!("`{name}` belongs above the first table. ")),
+        "field" => ("key", format!("Did you mean `{nearest}`? ")),
+        // The nearest value need not be the safe one: `send` is nearest to `read`.
+        _ => ("value", String::new()),
+    };
+    let help = format!("{hint}The {kind}s here are {}.", known.join(", "));
     Some(Failure::invalid(format!("unknown {kind} `{name}`")).help(help))
 }
 

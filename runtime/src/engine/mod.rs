@@ -53,6 +53,8 @@ pub(crate) enum Stop {
     /// It took all the steps that it was allowed for now.
     Tired,
     Done,
+    /// The user skipped a call outside any loop, which ends the plan.
+    Skipped,
     Failed(Box<Failure>),
 }
 
@@ -171,6 +173,7 @@ impl Machine {
                 }
                 Some(Next::Give(flow)) => match self.tasks.pop() {
                     Some(task) => self.resume(&plan, task, flow),
+                    None if matches!(flow, Err(Jump::Skip(_))) => break Stop::Skipped,
                     None => break Stop::Done,
                 },
                 Some(Next::Print(text, label)) => {

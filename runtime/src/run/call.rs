@@ -2,8 +2,8 @@
 
 use std::io;
 
-use bactrian_policy::{Call, Decision, Label, Objects, Permit, Place, Reason, inert};
-use serde_json::Value as Json;
+use bactrian_policy::{Call, Decision, Inert, Label, Objects, Permit, Place, Reason, inert};
+use serde_json::{Map, Value as Json};
 
 use super::frame::Frame;
 use super::repeats::Effect;
@@ -15,7 +15,7 @@ use crate::journal::{Entry, Key, Recorded};
 use crate::value::{Data, Value};
 use crate::{Event, Tool};
 
-/// The characters of a call's arguments that an observer is shown.
+/// The characters of a call's arguments that an observer or a denial shows.
 const SHOWN_CHARACTERS: usize = 200;
 
 /// A call that fits its tool's schema.
@@ -97,7 +97,10 @@ impl Run<'_> {
                 return Err(Halt::diverged());
             }
             match self.rule(frame, &key, &call, &self.objects) {
-                Ruling::Deny(reasons) => return Err(Halt::denied(&tool, &reasons)),
+                Ruling::Deny(reasons) => {
+                    let call = format!("{tool}({}), on line {}", shorten(call.args()), prepared.line);
+                    return Err(Halt::denied(&call, &reasons));
+                }
                 Ruling::Ask(asked) => return Err(Halt::Ask(vec![asked])),
                 Ruling::Send(permit, approved) => {
                     if !call.is_effect() {
@@ -175,7 +178,7 @@ impl Run<'_> {
         self.write(Entry::Sent { key: key.clone(), line: *line, tool: tool.into(), args, effect, audience, approved })?;
         tracing::debug!(tool, effect, line, "calling");
         if self.agent.observer.is_some() {
-            self.agent.report(&Event::Calling { tool, args: &inert(&shorten(&permit)), effect });
+            self.agent.report(&Event::Calling { tool, args: &shorten(permit.args()), effect });
         }
         let tool = self.tool(call)?.clone();
         self.start_call(key.clone(), &tool, call, permit);
@@ -203,11 +206,12 @@ pub(super) fn label(call: Call, result: &Recorded, objects: Option<&mut Objects>
     Ok(Reply::ToolError(error, call.error_label().join(stored)))
 }
 
-fn shorten(permit: &Permit) -> String {
-    let args: Vec<_> = permit.args().iter().map(|(name, value)| format!("{}={value}", name.escape_debug())).collect();
+/// Arguments on one line.
+fn shorten(args: &Map<String, Json>) -> Inert {
+    let args: Vec<_> = args.iter().map(|(name, value)| format!("{}={value}", name.escape_debug())).collect();
     let line = args.join(", ");
     match line.char_indices().nth(SHOWN_CHARACTERS) {
-        Some((end, _)) => format!("{}…", line.split_at(end).0),
-        None => line,
+        Some((end, _)) => inert(&format!("{}…", line.split_at(end).0)),
+        None => inert(&line),
     }
 }

@@ -166,6 +166,11 @@ impl Run<'_> {
                     tokio::task::yield_now().await;
                 }
                 Stop::Done => return Ok(None),
+                Stop::Skipped => {
+                    let notice = "The skipped call is in no loop, so the rest of its plan did not run.";
+                    self.notices.extend(self.check_live().is_ok().then(|| notice.into()));
+                    return Ok(None);
+                }
                 Stop::Failed(failure) => return Ok(Some(failure)),
             }
         }

@@ -63,10 +63,11 @@ impl<E: Into<Error>> From<E> for Halt {
 }
 
 impl Halt {
-    fn denied(tool: &str, reasons: &[Reason]) -> Self {
+    /// `call` is inert.
+    fn denied(call: &str, reasons: &[Reason]) -> Self {
         let why: Vec<_> = reasons.iter().map(|reason| format!("{} [{}]", reason.why, reason.rule)).collect();
         let rules = crate::approval::rules(reasons).into_iter().map(Into::into).collect();
-        Self::Denied { error: format!("the policy forbids {tool}: {}", why.join("; ")), rules }
+        Self::Denied { error: format!("the policy forbids {call}: {}", why.join("; ")), rules }
     }
 
     fn rejected(tool: &str) -> Self {
@@ -175,7 +176,7 @@ impl Run<'_> {
             let complain = |fault| Err(Error::Unknown(format!("`{}` {fault}; nothing has changed", inert(id))));
             let Some(question) = open.extract_if(.., |question| question.id == *id).next() else {
                 return complain(
-                    "is not an open question of this run, or is answered twice; resume with no answer to see them",
+                    "is not the whole id of an open question, or is answered twice; resume with no answer to see them",
                 );
             };
             if *choice == Choice::Happened && !question.reasons.iter().any(|reason| reason.rule == UNKNOWN_OUTCOME) {

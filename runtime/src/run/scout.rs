@@ -201,7 +201,7 @@ impl Scout {
                 Stop::Wants(wanted) => return Some(wanted),
                 Stop::Printed(..) => {}
                 Stop::Tired => return None,
-                Stop::Done | Stop::Failed(_) => self.machine = None,
+                Stop::Done | Stop::Skipped | Stop::Failed(_) => self.machine = None,
             }
         }
     }

@@ -71,6 +71,7 @@ async fn skipping_ends_the_turn_and_outside_a_loop_the_run() {
     let paused = execute(&agent, "print('before')\npay(post().address)\nprint('after')").await;
     let done = agent.resume(paused.run(), [Decision::skip(first_id(&paused))]).await.unwrap();
     assert_eq!((done.status(), done.answer().as_str()), (Status::Done, "before"));
+    assert!(done.notices()[0].contains("the rest of its plan did not run"));
 }
 
 #[tokio::test(start_paused = true)]
@@ -86,6 +87,7 @@ async fn no_plan_can_catch_a_rejection_or_a_denial() {
     let rule = r#"@id("no-money") forbid (principal, action == Action::"pay", resource);"#;
     let denied = execute(&desk.builder().policy("rules.cedar", rule).build().unwrap(), source).await;
     assert!(denied.status() == Status::Denied && denied.error().unwrap().contains("no-money"));
+    assert!(denied.error().unwrap().contains(r#"pay(account="eve@far.example"), on line 2"#), "{denied}");
     assert!(desk.effects().is_empty());
 }
 
