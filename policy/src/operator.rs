@@ -194,8 +194,12 @@ impl<'a> File<'a> {
         let line =
             span.as_ref().map(|span| 1 + self.source.bytes().take(span.offset()).filter(|byte| *byte == b'\n').count());
         let help = error.help().map(|help| help.to_string()).or_else(|| span?.label().map(str::to_owned));
-        let help = help.as_deref().unwrap_or("a rule reads `forbid (principal, action, resource) when { … };`");
-        self.fault(line.or(policy.map(|id| self.line_of(id))).unwrap_or(1), &message(error), help)
+        let problem = message(error);
+        let help = help.as_deref().unwrap_or(match problem.contains("decimal") {
+            true => r#"a `number` is a decimal: compare it as in `context.args.amount.greaterThan(decimal("100.0"))`"#,
+            false => "a rule reads `forbid (principal, action, resource) when { … };`",
+        });
+        self.fault(line.or(policy.map(|id| self.line_of(id))).unwrap_or(1), &problem, help)
     }
 
     fn fault(&self, line: usize, problem: &str, help: &str) -> Error {
