@@ -108,6 +108,13 @@ impl Terminal for Person {
         if prompt.starts_with("Waiting for your browser") {
             return std::future::pending().await;
         }
+        if prompt.contains("Not valid") {
+            return None;
+        }
+        // An empty line keeps a field's default.
+        if prompt.ends_with("]: ") {
+            return Some(String::new());
+        }
         let first_option = prompt.lines().last().filter(|menu| menu.ends_with("cancel? "));
         Some(first_option.and_then(|menu| menu.split(',').next()).unwrap_or("yes").to_owned())
     }
