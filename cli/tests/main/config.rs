@@ -7,7 +7,7 @@ const MANUAL: &str = include_str!("../../../docs/configuration.md");
 #[test]
 fn a_bad_config_points_at_its_line_and_says_what_to_write() {
     let model = "[planner]\nmodel = 'm'\nbase_url = 'URL'\n";
-    let cases: [(&str, u32, &[&str]); 24] = [
+    let cases: [(&str, u32, &[&str]); _] = [
         ("\npolices = []", 2, &["unknown key `polices`", "Did you mean `policies`?"]),
         ("[limits]\ntool-timeout = '1s'", 2, &["Did you mean `tool_timeout`?"]),
         ("[servers.a]\ncomand = 'a'", 2, &["Did you mean `command`?"]),
