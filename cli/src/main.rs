@@ -57,11 +57,15 @@ fn execute(command: Command, options: Options) -> Result<Report, Failure> {
     let report = runtime.block_on(async {
         let interrupt = Interrupt::listen().map_err(cannot_start)?;
         let mut session = Session::new(options, interrupt.clone());
+        // A command that waits for the user ends in its own way when interrupted, so it gets one more turn.
+        let interrupted = async {
+            interrupt.wait().await;
+            tokio::task::yield_now().await;
+        };
         let result = tokio::select! {
-            // A command that waits for the user ends in its own way when interrupted.
             biased;
             result = command.execute(&mut session) => result,
-            () = interrupt.wait() => Err(Failure::failed("interrupted")),
+            () = interrupted => Err(Failure::failed("interrupted")),
         };
         session.close().await;
         Ok(result.unwrap_or_else(|failure| session.failed(failure)))
