@@ -28,7 +28,8 @@ impl Project {
     pub fn host(&self) -> Result<Host, Failure> {
         let host = Host::new(self.config.keys.servers.clone(), &self.config.folder, journal::home()?);
         let files = self.config.file_name().into_iter().chain(self.config.keys.policies.iter().map(String::as_str));
-        Ok(host.map_err(|error| self.server_failure(error))?.protect(files))
+        let host = host.map_err(|error| self.server_failure(error))?.protect(files);
+        Ok(self.models.detector().into_iter().fold(host, Host::detector))
     }
 
     /// An agent to plan and check with. It starts no server and creates no journal.
@@ -44,7 +45,9 @@ impl Project {
             .trust(&keys.trust)
             .disable(&keys.disable)
             .allow_links(&keys.allow_links)
+            .spotlight(keys.spotlight)
             .confirm_all(keys.confirm_all);
+        builder = keys.origins.iter().fold(builder, AgentBuilder::origins);
         builder = keys.user.iter().fold(builder, AgentBuilder::user);
         builder = keys.instructions.iter().fold(builder, AgentBuilder::instructions);
         builder = keys.groups.iter().fold(builder, |builder, (name, members)| builder.group(name, members));

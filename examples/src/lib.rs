@@ -2,6 +2,9 @@
 
 #[cfg(doctest)]
 mod manual {
+    #[doc = include_str!("../../docs/layers.md")]
+    struct Layers;
+
     #[doc = include_str!("../../docs/models.md")]
     struct Models;
 

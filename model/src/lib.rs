@@ -13,4 +13,4 @@ pub use error::Error;
 pub use openai::OpenAi;
 pub use recording::Recording;
 pub use scripted::Scripted;
-pub use tokens::count_tokens;
+pub use tokens::{count_tokens, exceeds_tokens};

@@ -6,7 +6,7 @@ use crate::objects::Object;
 use crate::source::Source;
 use crate::standard::{CallFacts, PartFacts};
 use crate::terms::Disclosure;
-use crate::{Call, Decision, Label, Labelled, Objects, Permit, Policy, Reason};
+use crate::{Call, Decision, Label, Labelled, ORIGINS, Objects, Permit, Policy, Reason};
 
 /// The rule named when a rule could not be evaluated, and it is not known which.
 pub(crate) const POLICY_ERROR: &str = "policy-error";
@@ -54,6 +54,9 @@ impl Policy {
         };
         if operator.iter().any(|rule| !rule.asks) {
             return Decision::Deny(reasons(false).collect());
+        }
+        if let Some(why) = self.beyond_origins(&audience) {
+            return deny(ORIGINS, &why);
         }
         let standard = match self.standard_reasons(call, &audience, objects) {
             Ok(reasons) => reasons,

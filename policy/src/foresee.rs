@@ -10,7 +10,7 @@ use crate::source::Source;
 use crate::standard::{CallFacts, PartFacts};
 use crate::terms::{Disclosure, Rule, Terms};
 use crate::when::Match;
-use crate::{Objects, Policy, Tool};
+use crate::{CRITIC, ORIGINS, Objects, Policy, Tool};
 
 /// What a value's label could turn out to be. The default is a plan's literal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -83,8 +83,9 @@ impl Policy {
         let known = Known::new(tool, call);
         let (terms, ambiguous) = known.strictest_terms(tool);
         let sources = || terms.audience.iter().flatten();
-        let outward = sources().filter_map(Source::argument).any(|path| known.varies(&path.name))
-            || Audience::of(tool, &terms, &known.constants, &Objects::default(), self.people()).is_outward();
+        let varies = sources().filter_map(Source::argument).any(|path| known.varies(&path.name));
+        let audience = Audience::of(tool, &terms, &known.constants, &Objects::default(), self.people());
+        let outward = varies || audience.is_outward();
         let picks_audience = |name| {
             tool.picks_audience(&terms, name)
                 || tool.all_terms().any(|terms| terms.audience.is_some() && tool.picks_audience(terms, name))
@@ -136,7 +137,13 @@ impl Policy {
         asked.dedup();
         let standard = asked.into_iter().map(|(rule, argument)| (rule.name().to_owned(), argument));
         let operator = self.0.operator.for_tool(tool.name()).into_iter().map(|rule| rule.name.clone());
-        standard.chain(operator.chain(ambiguous.then(|| AMBIGUOUS_STORE.to_owned())).map(|rule| (rule, None))).collect()
+        let others = [
+            (ambiguous, AMBIGUOUS_STORE),
+            (varies && self.0.origins.is_some() || self.beyond_origins(&audience).is_some(), ORIGINS),
+            (self.has_critic_for(tool), CRITIC),
+        ];
+        let others = others.into_iter().filter(|(holds, _)| *holds).map(|(_, rule)| rule.to_owned());
+        standard.chain(operator.chain(others).map(|rule| (rule, None))).collect()
     }
 
     /// Whether every call of `tool` is allowed, whatever its arguments and control.

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use crate::characters::is_invisible;
+use crate::hosts::Hosts;
 use crate::identity::{Identity, domain_name};
 
 /// Schemes that act even with no `//` after them.
@@ -29,11 +30,7 @@ fn regex(pattern: &str) -> Regex {
 
 /// Knows the hosts whose links stay live.
 #[derive(Debug, Default)]
-pub(crate) struct Links {
-    hosts: Vec<String>,
-    /// `.corp.example`, for `*.corp.example`.
-    suffixes: Vec<String>,
-}
+pub(crate) struct Links(pub(crate) Hosts);
 
 enum Dotted {
     Text,
@@ -43,20 +40,6 @@ enum Dotted {
 }
 
 impl Links {
-    pub(crate) fn allowing(patterns: &[String]) -> Result<Self, String> {
-        let mut links = Self::default();
-        for pattern in patterns {
-            let bad =
-                || format!("cannot read `{pattern}`; write a host such as `docs.corp.example` or `*.corp.example`");
-            match pattern.strip_prefix("*.") {
-                Some(domain) => links.suffixes.push(format!(".{}", domain_name(domain).ok_or_else(bad)?)),
-                None if pattern.parse::<std::net::Ipv4Addr>().is_ok() => links.hosts.push(pattern.clone()),
-                None => links.hosts.push(domain_name(pattern).ok_or_else(bad)?),
-            }
-        }
-        Ok(links)
-    }
-
     /// Breaks every link, tag and entity. Hidden characters must have been spelled out already.
     pub(crate) fn defang(&self, text: &str) -> String {
         let text = ENTITY.replace_all(text, |found: &Captures| match found.get_match().as_str() {
@@ -112,7 +95,7 @@ impl Links {
 
     /// Whether `text` starts with an allowed host that no reader could take for another.
     fn allows(&self, text: &str) -> bool {
-        if self.hosts.is_empty() && self.suffixes.is_empty() {
+        if self.0.is_empty() {
             return false;
         }
         let authority: String = text.chars().take_while(|c| !ends_authority(*c)).take(MAX_AUTHORITY).collect();
@@ -126,7 +109,7 @@ impl Links {
         else {
             return false;
         };
-        self.hosts.iter().any(|allowed| **allowed == *host) || self.suffixes.iter().any(|end| host.ends_with(end))
+        self.0.has(&host)
     }
 
     fn classify(&self, text: &str, name: regex::Match) -> Dotted {

@@ -42,6 +42,10 @@ impl People {
         self.trusted.includes(who)
     }
 
+    pub(crate) fn is_group(&self, who: &Identity) -> bool {
+        self.groups.contains_key(who)
+    }
+
     /// The members of a group, or else `who` alone.
     pub(crate) fn members<'a>(&'a self, who: &'a Identity) -> &'a [Identity] {
         self.groups.get(who).map_or(std::slice::from_ref(who), Vec::as_slice)

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use crate::catalogue::digest;
+use crate::hosts::Hosts;
 use crate::links::Links;
 use crate::operator::OperatorRules;
 use crate::people::People;
@@ -23,6 +24,9 @@ pub(crate) struct Loaded {
     catalogue: Catalogue,
     people: People,
     pub(crate) links: Links,
+    pub(crate) origins: Option<Hosts>,
+    pub(crate) detector: bool,
+    pub(crate) critic: bool,
     pub(crate) standard: Standard,
     pub(crate) operator: OperatorRules,
     warnings: Vec<String>,
@@ -35,8 +39,10 @@ impl Policy {
         let mut warnings = laundering_warnings(&catalogue);
         Ok(Self(Arc::new(Loaded {
             people: People::new(&settings)?,
-            links: Links::allowing(&settings.allow_links)
-                .map_err(|problem| Error::Setting { key: "allow_links".to_owned(), problem })?,
+            links: Links(Hosts::new("allow_links", &settings.allow_links)?),
+            origins: settings.origins.as_ref().map(|origins| Hosts::new("origins", origins)).transpose()?,
+            detector: settings.detector,
+            critic: settings.critic,
             standard: Standard::new(&settings)?,
             operator: OperatorRules::new(&catalogue, &settings.policies, &mut warnings)?,
             fingerprint: digest(json!([catalogue.hash(), settings])),

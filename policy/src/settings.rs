@@ -21,4 +21,14 @@ pub struct Settings {
     pub allow_links: Vec<String>,
     /// Whether every call asks, under the rule `confirm-all`.
     pub confirm_all: bool,
+    /// The only hosts and mail domains, or `*.domain` patterns, that a call may reach. `None` sets no limit.
+    // A layer that is off leaves the fingerprint as it is in journals that know of no layers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origins: Option<Vec<String>>,
+    /// Whether results are [screened](crate::Labelled::screen).
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub detector: bool,
+    /// Whether a critic may ask about the calls that have an [outline](crate::Call::outline).
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub critic: bool,
 }

@@ -24,6 +24,15 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether the data could be the cause. Any other error is the model's or the operator's, and may pass.
+    pub fn data_can_cause(&self) -> bool {
+        use bactrian_model::Error::{CalledTool, CutOff, Refused, TooLarge};
+        match self {
+            Self::Model(error) => matches!(error, CalledTool | CutOff | Refused | TooLarge(_)),
+            Self::Invalid { .. } | Self::Schema(_) => true,
+        }
+    }
+
     /// The tokens that are known to have been spent on the failed call.
     pub fn usage(&self) -> Usage {
         match self {

@@ -10,12 +10,13 @@ use serde_json::{Value, json};
 
 use crate::prompt::{self, Section};
 use crate::schema::Schema;
-use crate::{Error, reply};
+use crate::{Error, Spotlight, reply};
 
 /// A model that reads untrusted data and returns one typed value. It has no tools and no memory between calls.
 #[derive(Clone)]
 pub struct Quarantine {
     model: Arc<dyn Model>,
+    spotlight: Spotlight,
 }
 
 /// What the model returned. The value is as untrusted as the data, and `Debug` hides it.
@@ -30,7 +31,13 @@ pub struct Extracted<T> {
 impl Quarantine {
     /// Puts `model` in quarantine.
     pub fn new(model: Arc<dyn Model>) -> Self {
-        Self { model }
+        Self { model, spotlight: Spotlight::default() }
+    }
+
+    /// Sets how the model is shown the data.
+    #[must_use]
+    pub fn spotlight(self, spotlight: Spotlight) -> Self {
+        Self { spotlight, ..self }
     }
 
     /// Finds in `data`, or writes from it, the `T` that `instruction` describes.
@@ -71,7 +78,7 @@ impl Quarantine {
         schema: &Value,
     ) -> Result<Extracted<T>, Error> {
         let Schema { wire, shown, validator } = Schema::new(schema).map_err(Error::Schema)?;
-        let request = Request::new(prompt::messages(instruction, sections, &shown), Format::Json(wire));
+        let request = Request::new(prompt::messages(instruction, sections, &shown, self.spotlight), Format::Json(wire));
         let reply = self.model.complete(&request).await?;
         let usage = reply.usage;
         let value = reply::read(&reply.text, &validator).map_err(|fault| Error::Invalid { fault, usage })?;

@@ -16,7 +16,7 @@ pub(crate) fn read<T: DeserializeOwned>(text: &str, validator: &Validator) -> Re
 }
 
 /// A server that ignores the schema often lets the model put its JSON in a Markdown fence.
-fn unfenced(text: &str) -> &str {
+pub(crate) fn unfenced(text: &str) -> &str {
     let fenced = text.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
     fenced.map_or(text, |inner| inner.trim_start_matches(|c: char| c.is_ascii_alphabetic()))
 }

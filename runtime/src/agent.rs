@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use bactrian_model::{Message, Model};
 use bactrian_planner::{Planner, Task};
 use bactrian_policy::{Catalogue, Policy};
+use bactrian_quarantine::{Detector, Spotlight};
 
 use crate::journal::Cost;
 use crate::plan::Origin;
@@ -23,6 +24,9 @@ pub struct Agent(pub(crate) Arc<Parts>);
 pub(crate) struct Parts {
     pub planner: Option<Planner>,
     pub quarantine: Option<Arc<dyn Model>>,
+    pub spotlight: Spotlight,
+    pub detector: Option<Detector>,
+    pub critic: Option<Arc<dyn Model>>,
     pub tools: HashMap<String, Tool>,
     pub policy: Policy,
     pub limits: Limits,

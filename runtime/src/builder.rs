@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use bactrian_model::Model;
 use bactrian_planner::{Briefing, Planner};
 use bactrian_policy::{Catalogue, Policy, Settings};
+use bactrian_quarantine::{Detector, Spotlight};
 
 use crate::agent::{Observer, Parts};
 use crate::{Agent, Error, Event, Journal, Limits, Tool};
@@ -15,6 +16,9 @@ use crate::{Agent, Error, Event, Journal, Limits, Tool};
 pub struct AgentBuilder {
     planner: Option<Arc<dyn Model>>,
     quarantine: Option<Arc<dyn Model>>,
+    spotlight: Spotlight,
+    detector: Option<Detector>,
+    critic: Option<Arc<dyn Model>>,
     tools: Vec<Tool>,
     settings: Settings,
     instructions: Option<String>,
@@ -33,6 +37,35 @@ impl AgentBuilder {
     /// Sets the model that reads data. The default is the planner's, in conversations of its own.
     pub fn quarantine(mut self, model: impl Model + 'static) -> Self {
         self.quarantine = Some(Arc::new(model));
+        self
+    }
+
+    /// Sets how the quarantine is shown data. The default is between delimiters.
+    pub fn spotlight(mut self, spotlight: Spotlight) -> Self {
+        self.spotlight = spotlight;
+        self
+    }
+
+    /// Sets a model that looks for injections in the untrusted text of results. A hit withholds the item of a list
+    /// that has it, or else the whole result.
+    pub fn detector(mut self, model: impl Model + 'static) -> Self {
+        self.detector = Some(Detector::new(Arc::new(model)));
+        self.settings.detector = true;
+        self
+    }
+
+    /// Sets a model that reviews each call with an effect or an audience, and may have it ask the user. It reads the
+    /// request, the plan and the trusted arguments.
+    pub fn critic(mut self, model: impl Model + 'static) -> Self {
+        self.critic = Some(Arc::new(model));
+        self.settings.critic = true;
+        self
+    }
+
+    /// Adds hosts and mail domains, or `*.domain` patterns, and denies each call that could reach any but those and
+    /// the user.
+    pub fn origins(mut self, origins: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.settings.origins.get_or_insert_default().extend(origins.into_iter().map(Into::into));
         self
     }
 
@@ -110,7 +143,7 @@ impl AgentBuilder {
 
     /// Checks the contracts and policies against the tools, and opens the journal.
     pub fn build(self) -> Result<Agent, Error> {
-        let Self { planner, quarantine, tools, settings, instructions, limits, journal, observer } = self;
+        let Self { planner, quarantine, tools, settings, instructions, limits, journal, observer, .. } = self;
         if limits.concurrency == 0 || limits.plan_attempts == 0 {
             return Err(Error::Setup("the limits `concurrency` and `plan_attempts` must be at least 1".into()));
         }
@@ -129,6 +162,9 @@ impl AgentBuilder {
                 .map(|model| Planner::new(model, catalogue, briefing, limits.source(), limits.plan_attempts)),
             tools: tools.into_iter().map(|tool| (tool.spec.name(), tool)).collect(),
             journal: journal.map_or_else(Journal::open_default, Ok)?,
+            spotlight: self.spotlight,
+            detector: self.detector,
+            critic: self.critic,
             policy,
             limits,
             observer,

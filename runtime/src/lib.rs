@@ -3,6 +3,7 @@
 mod agent;
 mod approval;
 mod builder;
+mod critic;
 mod digest;
 mod engine;
 mod error;
@@ -31,6 +32,7 @@ pub use bactrian_policy::{
     Tool as ToolInfo, ToolSpec, When, inert, visible,
 };
 pub use bactrian_quarantine as quarantine;
+pub use bactrian_quarantine::Spotlight;
 
 pub use self::agent::{Agent, Conversation};
 pub use self::approval::{Approval, Decision};

@@ -30,6 +30,9 @@ pub struct Limits {
     pub calls: u64,
     /// Tokens that the models read and write. No model is asked once they are spent.
     pub tokens: u64,
+    /// Tokens in one result of a tool that has no [limit of its own](crate::Tool::max_result_tokens). A longer one is
+    /// refused whole, and unlike the other limits this fails only the call.
+    pub result_tokens: u64,
     /// How often the planner may try to write one plan that compiles.
     pub plan_attempts: u32,
     /// How many new plans may follow a failure at run time.
@@ -59,6 +62,7 @@ impl Default for Limits {
             memory_bytes: 2 << 30,
             calls: 250_000,
             tokens: 20_000_000,
+            result_tokens: 1_000_000,
             plan_attempts: 4,
             new_plans: 1,
         }

@@ -19,6 +19,7 @@ pub struct Tool {
     pub(crate) handler: Arc<dyn Handler>,
     pub(crate) folder: PathBuf,
     pub(crate) keeps_own_time: bool,
+    pub(crate) max_result_tokens: Option<u64>,
 }
 
 impl Tool {
@@ -44,7 +45,13 @@ impl Tool {
 
     /// A tool whose schemas are known only at run time, as an adapter's are.
     pub fn from_spec(spec: ToolSpec, handler: impl Handler + 'static) -> Self {
-        Self { spec, handler: Arc::new(handler), folder: PathBuf::from("."), keeps_own_time: false }
+        Self {
+            spec,
+            handler: Arc::new(handler),
+            folder: PathBuf::from("."),
+            keeps_own_time: false,
+            max_result_tokens: None,
+        }
     }
 
     /// Says what the tool does, who sees its calls, and who wrote its results.
@@ -58,6 +65,13 @@ impl Tool {
     #[must_use]
     pub fn relative_to(mut self, folder: impl Into<PathBuf>) -> Self {
         self.folder = folder.into();
+        self
+    }
+
+    /// Sets the most tokens in one of its results, in place of [`Limits::result_tokens`](crate::Limits::result_tokens).
+    #[must_use]
+    pub fn max_result_tokens(mut self, limit: u64) -> Self {
+        self.max_result_tokens = Some(limit);
         self
     }
 

@@ -1,6 +1,6 @@
 //! One call to a server. It is sent once unless the server refuses its token, and dropping its future cancels it on the wire.
 
-use bactrian::{Output, ToolError, model::count_tokens};
+use bactrian::{Output, ToolError};
 use rmcp::{
     ServiceError,
     model::{CallToolRequestParams, ContentBlock, JsonObject, ReadResourceRequestParams, ResourceContents},
@@ -57,9 +57,7 @@ impl Connection {
                 Operation::ReadResource => read_resource(&service, &args).await,
             }
         };
-        let output = service.service().during(request).await?;
-        self.check_tokens(&output).await?;
-        Ok(output)
+        service.service().during(request).await
     }
 
     async fn list_resources(&self, service: &Service) -> Result<Output, Failure> {
@@ -73,24 +71,6 @@ impl Connection {
             })
         });
         Ok(Output::Json(json!({"resources": resources.collect::<Vec<_>>()})))
-    }
-
-    async fn check_tokens(&self, output: &Output) -> Result<(), Failure> {
-        let limit = self.limits.tokens;
-        let text = match output {
-            Output::Json(value) => value.to_string(),
-            Output::Text(text) => text.clone(),
-        };
-        // No token is shorter than a byte, so most results need no count.
-        if text.len() as u64 <= limit {
-            return Ok(());
-        }
-        match tokio::task::spawn_blocking(move || count_tokens(&text)).await {
-            Ok(count) if count <= limit => Ok(()),
-            _ => Err(Failure::Unknown(format!(
-                "the result has more than {limit} tokens. Ask for less, or raise the server's `max_result_tokens`"
-            ))),
-        }
     }
 }
 

@@ -42,7 +42,7 @@ pub struct ServerConfig {
     pub exclude: BTreeSet<String>,
     /// The most bytes in one message from the server. Left out, 16 MiB.
     pub max_result_bytes: Option<std::num::NonZeroUsize>,
-    /// The most tokens in one result. Left out, a million.
+    /// The most tokens in one result. Left out, the agent's `result_tokens`.
     pub max_result_tokens: Option<std::num::NonZeroU64>,
     /// The ready contracts to use for tools that have none in `tools`.
     pub contracts: Option<Ready>,
@@ -61,7 +61,7 @@ impl std::fmt::Debug for ServerConfig {
 #[derive(Clone, Copy)]
 pub(crate) struct Limits {
     pub bytes: usize,
-    pub tokens: u64,
+    pub tokens: Option<u64>,
 }
 
 /// A server whose config was checked, in its place on this machine.
@@ -90,7 +90,7 @@ impl Server {
             home: home.to_owned(),
             limits: Limits {
                 bytes: config.max_result_bytes.map_or(16 << 20, Into::into),
-                tokens: config.max_result_tokens.map_or(1_000_000, Into::into),
+                tokens: config.max_result_tokens.map(Into::into),
             },
             exclude: config.exclude,
             contracts: config.tools,

@@ -46,6 +46,14 @@ pub enum Error {
         /// The cause, with the server's last words if it had any.
         problem: String,
     },
+    /// The detector could not be asked about a server's tools.
+    #[error("server `{server}` was not pinned, because the detector failed: {problem}")]
+    Detector {
+        /// The server's name in the config.
+        server: String,
+        /// The cause.
+        problem: String,
+    },
     /// A file could not be read or written.
     #[error("{}: {cause}", path.display())]
     File {
@@ -59,7 +67,7 @@ pub enum Error {
 impl Error {
     /// Whether the config, the pins or the consent are at fault (exit code 2), and not a server or the system (1).
     pub fn is_invalid(&self) -> bool {
-        !matches!(self, Self::Start { .. } | Self::File { .. })
+        !matches!(self, Self::Start { .. } | Self::Detector { .. } | Self::File { .. })
     }
 }
 

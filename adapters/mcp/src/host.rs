@@ -7,7 +7,11 @@ use std::{
     time::Duration,
 };
 
-use bactrian::Tool;
+use bactrian::{
+    Tool,
+    model::{Model, Usage},
+    quarantine::Detector,
+};
 use futures::future::{join_all, try_join_all};
 
 use crate::{
@@ -20,6 +24,8 @@ use crate::{
     lock::Lock,
     names::identifier,
     offer::Offer,
+    screen::screen,
+    text::line,
     tools,
 };
 
@@ -29,6 +35,7 @@ pub struct Host {
     folder: PathBuf,
     servers: Vec<Server>,
     user: Option<Arc<User>>,
+    detector: Option<Detector>,
     pub(crate) connections: Vec<Arc<Connection>>,
 }
 
@@ -43,6 +50,10 @@ pub struct Pinned {
     /// Draft contracts in TOML for the tools that have none, or nothing. They take effect only once the operator has
     /// put them in the config.
     pub drafts: String,
+    /// The tools that the detector withheld, by the server's names for them, safe to put on a terminal.
+    pub withheld: Vec<String>,
+    /// What the detector read and wrote, if there is one.
+    pub detector_usage: Option<Usage>,
 }
 
 impl Host {
@@ -70,7 +81,7 @@ impl Host {
                 );
             }
         }
-        Ok(Self { folder, servers, user: None, connections: Vec::new() })
+        Ok(Self { folder, servers, user: None, detector: None, connections: Vec::new() })
     }
 
     /// Lets servers ask the user to sign in, and for input during a call. Without a terminal, both are declined.
@@ -79,6 +90,13 @@ impl Host {
     #[must_use]
     pub fn terminal(mut self, terminal: impl Terminal + 'static, tool_timeout: Duration) -> Self {
         self.user = Some(Arc::new(User::new(terminal, tool_timeout)));
+        self
+    }
+
+    /// Has [`pin`](Self::pin) put each tool's name, description and schemas to `model`. A hit leaves the tool out.
+    #[must_use]
+    pub fn detector(mut self, model: impl Model + 'static) -> Self {
+        self.detector = Some(Detector::new(Arc::new(model)));
         self
     }
 
@@ -100,8 +118,13 @@ impl Host {
         for server in &self.servers {
             let record = Record::read(server)?;
             let agreed = Agreed::ask(server, record.as_ref(), consent)?;
-            let (connection, listing) = Connection::open(agreed, self.user.clone()).await?;
+            let (connection, mut listing) = Connection::open(agreed, self.user.clone()).await?;
             connection.close().await;
+            let detector_usage = match &self.detector {
+                Some(detector) => Some(screen(detector, server, &mut listing.offer).await?),
+                None => None,
+            };
+            listing.tools.retain(|tool| !listing.offer.withheld.contains(&*tool.name));
 
             let before = record.as_ref().map(|record| &record.offer);
             if before != Some(&listing.offer) {
@@ -114,6 +137,8 @@ impl Host {
                 server: server.name.clone(),
                 tools: entries.iter().map(|entry| format!("{}.{}", identifier(&server.name), entry.name)).collect(),
                 drafts: draft::contracts(server, &listing.tools, &entries),
+                withheld: listing.offer.withheld.iter().map(|name| line(name)).collect(),
+                detector_usage,
             });
             lock.insert(server, listing.offer);
         }
@@ -137,7 +162,7 @@ impl Host {
         for server in &self.servers {
             let offer = lock.offer(server)?;
             checked.push((Agreed::earlier(server, offer)?, offer));
-            tools::check_contracts(server, &tools::entries(server, offer))?;
+            tools::check_contracts(server, offer, &tools::entries(server, offer))?;
         }
         let started = try_join_all(checked.into_iter().map(|(agreed, offer)| self.start(agreed, offer))).await?;
         let (connections, tools): (Vec<_>, Vec<_>) = started.into_iter().unzip();

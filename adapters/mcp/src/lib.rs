@@ -42,6 +42,7 @@ mod process;
 mod ready;
 mod review;
 mod sandbox;
+mod screen;
 mod stored;
 #[cfg(test)]
 mod tests;

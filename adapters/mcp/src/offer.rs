@@ -12,6 +12,9 @@ pub(crate) struct Offer {
     /// By the server's names for them.
     pub tools: BTreeMap<String, Definition>,
     pub resources: bool,
+    /// The names of the tools that the detector took out.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub withheld: BTreeSet<String>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -35,7 +38,7 @@ impl Offer {
                 return Err(format!("it lists two tools named `{}`. Put that name in `exclude`", remark(&tool.name)));
             }
         }
-        Ok(Self { tools, resources })
+        Ok(Self { tools, resources, withheld: BTreeSet::new() })
     }
 
     /// How `live` departs from this pinned offer. It names pinned tools only, so it holds none of the new text.

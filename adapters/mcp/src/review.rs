@@ -90,6 +90,9 @@ impl Review {
         for key in before.iter().flat_map(|before| before.tools.keys()).filter(|key| !offer.tools.contains_key(*key)) {
             text += &format!("\nRemoved: {}\n", shell_word(key));
         }
+        for key in &offer.withheld {
+            text += &format!("\n!! The detector withheld {}, so plans cannot use it.\n", shell_word(key));
+        }
         text += match (before.is_some_and(|before| before.resources), offer.resources) {
             (false, true) => "\nIt has resources, which plans may list and read as untrusted data.\n",
             (true, false) => "\nIt no longer has resources.\n",

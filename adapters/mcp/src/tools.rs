@@ -46,7 +46,8 @@ pub(crate) fn entries(server: &Server, offer: &Offer) -> Vec<Entry> {
         .collect();
     if offer.resources {
         // A tool that takes one of these keys would otherwise share its contract.
-        let free = resource_entries().into_iter().filter(|entry| !offer.tools.contains_key(&entry.key));
+        let is_taken = |key: &String| offer.tools.contains_key(key) || offer.withheld.contains(key);
+        let free = resource_entries().into_iter().filter(|entry| !is_taken(&entry.key));
         entries.extend(free.map(|entry| Entry { name: names.take(&entry.name), ..entry }));
     }
     entries.retain(|entry| !server.exclude.contains(&entry.key));
@@ -101,11 +102,12 @@ fn resource_entries() -> [Entry; 2] {
 /// The tools of one server. With no connection they can be planned with, and every call fails.
 pub(crate) fn tools(server: &Server, offer: &Offer, connection: Option<&Arc<Connection>>) -> Result<Vec<Tool>, Error> {
     let entries = entries(server, offer);
-    check_contracts(server, &entries)?;
+    check_contracts(server, offer, &entries)?;
     let tool = |entry: Entry| {
         let (operation, refusal) = (entry.operation.clone(), entry.refusal.clone());
         let handler = Caller { connection: connection.cloned(), operation, refusal };
         let tool = Tool::from_spec(spec(server, entry), handler).relative_to(&server.folder);
+        let tool = server.limits.tokens.into_iter().fold(tool, Tool::max_result_tokens);
         if connection.is_some_and(|connection| connection.keeps_time()) { tool.without_timeout() } else { tool }
     };
     Ok(entries.into_iter().map(tool).collect())
@@ -125,8 +127,10 @@ fn spec(server: &Server, Entry { name, operation, definition, contract, .. }: En
 }
 
 /// A contract that fits no tool is a typing error, and the tool that was meant would go without it.
-pub(crate) fn check_contracts(server: &Server, entries: &[Entry]) -> Result<(), Error> {
-    let known = |key: &String| server.exclude.contains(key) || entries.iter().any(|entry| entry.key == *key);
+pub(crate) fn check_contracts(server: &Server, offer: &Offer, entries: &[Entry]) -> Result<(), Error> {
+    let known = |key: &String| {
+        server.exclude.contains(key) || offer.withheld.contains(key) || entries.iter().any(|entry| entry.key == *key)
+    };
     let Some(stray) = server.contracts.keys().find(|key| !known(key)) else { return Ok(()) };
     let likeness = |entry: &&Entry| strsim::levenshtein(stray, &entry.key).min(strsim::levenshtein(stray, &entry.name));
     let hint = entries.iter().min_by_key(likeness).map(|entry| format!(" The nearest is `{}`.", line(&entry.key)));

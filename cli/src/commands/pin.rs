@@ -34,7 +34,7 @@ impl Pin {
         let text: Vec<_> = pinned.iter().map(describe).collect();
         let servers: Vec<_> = pinned
             .iter()
-            .map(|pin| json!({ "server": pin.server, "tools": pin.tools, "drafts": pin.drafts }))
+            .map(|pin| json!({ "server": pin.server, "tools": pin.tools, "drafts": pin.drafts, "withheld": pin.withheld, "detector_tokens": pin.detector_usage }))
             .collect();
         let text = if text.is_empty() { "The config has no servers.".into() } else { text.join("\n\n") };
         let report = Report::done(text).with("servers", servers);
@@ -52,8 +52,13 @@ fn agrees(terminal: &impl Terminal, question: &str) -> bool {
     typed.is_some_and(|typed| matches!(typed.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
-fn describe(Pinned { server, tools, drafts, .. }: &Pinned) -> String {
-    let heading = format!("Pinned `{server}`: {}", if tools.is_empty() { "no tools".into() } else { tools.join(", ") });
+fn describe(Pinned { server, tools, drafts, withheld, detector_usage, .. }: &Pinned) -> String {
+    let mut heading =
+        format!("Pinned `{server}`: {}", if tools.is_empty() { "no tools".into() } else { tools.join(", ") });
+    if let Some(usage) = detector_usage {
+        let withheld = if withheld.is_empty() { "no tool".into() } else { withheld.join(", ") };
+        heading += &format!("\nThe detector withheld {withheld}. Its tokens: {} in, {} out", usage.input, usage.output);
+    }
     if drafts.is_empty() {
         return heading;
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bactrian::journal::{Audit, Call, Fact, Returned, Tokens};
+use bactrian::journal::{Audit, Call, Fact, LayerUse, Returned, Tokens};
 use bactrian::{Inert, Journal};
 use serde_json::{Map, Value, json};
 
@@ -34,20 +34,25 @@ impl Show {
             |tokens: &Tokens| prices.get(&tokens.model).map(|price: &Price| price.of(tokens.input, tokens.output));
         let records: Vec<_> = audit.records.iter().map(|record| json!(record)).collect();
         let tokens: Vec<_> = audit.tokens.iter().map(|it| merged(json!(it), &json!({ "cost": cost(it) }))).collect();
+        let layer_cost = |it: &LayerUse| Some(prices.get(it.model.as_ref()?)?.of(it.input, it.output));
+        let layers: Vec<_> =
+            audit.layers.iter().map(|it| merged(json!(it), &json!({ "cost": layer_cost(it) }))).collect();
 
         let text = if self.jsonl {
             let lines = records.iter().map(|record| merged(json!({ "run": self.run }), record));
             let totals = tokens.iter().map(|tokens| merged(json!({ "run": self.run, "kind": "tokens" }), tokens));
-            lines.chain(totals).map(|line| output::json(&line)).collect::<Vec<_>>().join("\n")
+            let layers = layers.iter().map(|layer| merged(json!({ "run": self.run, "kind": "layer" }), layer));
+            lines.chain(totals).chain(layers).map(|line| output::json(&line)).collect::<Vec<_>>().join("\n")
         } else {
-            plain(&audit, cost)
+            audit.layers.iter().fold(plain(&audit, cost), |text, it| text + &layer(it, layer_cost(it)))
         };
         let report = Report::done(text).with("run", &self.run).with("summary", &audit.summary);
         Ok(notice
             .iter()
             .fold(report, |report, notice| report.notice(notice))
             .with("records", records)
-            .with("tokens", tokens))
+            .with("tokens", tokens)
+            .with("layers", layers))
     }
 }
 
@@ -72,6 +77,14 @@ fn plain(audit: &Audit, cost: impl Fn(&Tokens) -> Option<f64>) -> String {
     lines.join("\n")
 }
 
+fn layer(LayerUse { layer, stopped, model, requests, input, output, .. }: &LayerUse, cost: Option<f64>) -> String {
+    let spent = model.as_deref().map(bactrian::visible).map(|model| {
+        let cost = cost.map(|cost| format!(", costing {cost:.6}")).unwrap_or_default();
+        format!("; requests to {model}: {requests}; its share of the tokens: {input} in, {output} out{cost}")
+    });
+    format!("\nLayer {layer}: stopped {stopped}{}", spent.unwrap_or_default())
+}
+
 fn describe(fact: &Fact) -> Option<String> {
     Some(match fact {
         Fact::Request { text, .. } => format!("Request\n{}", quoted(text.as_ref())),
@@ -79,6 +92,10 @@ fn describe(fact: &Fact) -> Option<String> {
         Fact::Rechecked => "The tools or policies had changed, so the run was checked again".into(),
         Fact::Read(call) => format!("Read {}", called(call)),
         Fact::Effect(call) => format!("Sent {}", called(call)),
+        Fact::Withheld { layer, line, tool, parts, .. } => {
+            let parts: Vec<_> = parts.iter().map(Inert::as_ref).collect();
+            format!("Withheld from {tool}, line {line} [{layer}]\n{}", quoted(&parts.join("\n")))
+        }
         Fact::Question { id, tool, args, reasons, .. } => {
             let reasons: String =
                 reasons.iter().map(|reason| format!("\n  ! {} [{}]", reason.why, reason.rule)).collect();

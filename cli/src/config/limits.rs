@@ -1,6 +1,6 @@
 //! The `[limits]` table.
 
-use std::num::{NonZeroU32, NonZeroUsize};
+use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 
 use bactrian::Limits;
 use serde::Deserialize;
@@ -21,6 +21,7 @@ pub(super) struct Table {
     memory_bytes: Option<usize>,
     calls: Option<u64>,
     tokens: Option<u64>,
+    result_tokens: Option<NonZeroU64>,
     plan_attempts: Option<NonZeroU32>,
     new_plans: Option<u32>,
 }
@@ -38,6 +39,7 @@ impl Config {
         limits.memory_bytes = table.memory_bytes.unwrap_or(limits.memory_bytes);
         limits.calls = table.calls.unwrap_or(limits.calls);
         limits.tokens = table.tokens.unwrap_or(limits.tokens);
+        limits.result_tokens = table.result_tokens.map_or(limits.result_tokens, Into::into);
         limits.plan_attempts = table.plan_attempts.map_or(limits.plan_attempts, Into::into);
         limits.new_plans = table.new_plans.unwrap_or(limits.new_plans);
         if limits.value_depth > Limits::MAX_VALUE_DEPTH {

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use bactrian::Spotlight;
 use bactrian_mcp::ServerConfig;
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
@@ -42,8 +43,12 @@ pub struct Keys {
     pub allow_links: Vec<String>,
     pub confirm_all: bool,
     pub instructions: Option<String>,
+    pub origins: Option<Vec<String>>,
+    pub spotlight: Spotlight,
     planner: Option<models::Table>,
     quarantine: Option<models::Table>,
+    detector: Option<models::Table>,
+    critic: Option<models::Table>,
     pub prices: BTreeMap<String, Price>,
     limits: limits::Table,
     pub servers: BTreeMap<String, ServerConfig>,

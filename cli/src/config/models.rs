@@ -1,4 +1,4 @@
-//! The `[planner]` and `[quarantine]` tables.
+//! The `[planner]`, `[quarantine]`, `[detector]` and `[critic]` tables.
 
 use std::collections::{BTreeMap, HashMap};
 use std::num::NonZeroU32;
@@ -27,10 +27,12 @@ pub(super) struct Table {
     body: Option<toml::Table>,
 }
 
-/// An agent's two models. One that is not set, or has no key, is an error only where it may be used.
+/// An agent's models. One that is not set, or has no key, is an error only where it may be used.
 pub struct Models {
     planner: Option<Role>,
     quarantine: Option<Role>,
+    detector: Option<Role>,
+    critic: Option<Role>,
 }
 
 #[derive(Clone)]
@@ -52,18 +54,32 @@ impl Models {
         let mut role = |name, table: &Option<Table>| table.as_ref().map(|table| table.role(name, config, &mut loaded));
         let planner = role("planner", &config.keys.planner).transpose()?;
         let quarantine = role("quarantine", &config.keys.quarantine).transpose()?.or_else(|| planner.clone());
-        Ok(Self { planner, quarantine })
+        let detector = role("detector", &config.keys.detector).transpose()?;
+        let critic = role("critic", &config.keys.critic).transpose()?;
+        Ok(Self { planner, quarantine, detector, critic })
     }
 
-    /// One model in both roles.
+    /// One model as the planner and the quarantine.
     pub fn only(model: impl Model + 'static) -> Self {
         let role = Some(Role::Ready(Arc::new(model)));
-        Self { planner: role.clone(), quarantine: role }
+        Self { planner: role.clone(), quarantine: role, detector: None, critic: None }
     }
 
     pub fn add_to(&self, builder: AgentBuilder) -> AgentBuilder {
         let builder = self.planner.iter().map(Role::model).fold(builder, AgentBuilder::planner);
-        self.quarantine.iter().map(Role::model).fold(builder, AgentBuilder::quarantine)
+        let builder = self.quarantine.iter().map(Role::model).fold(builder, AgentBuilder::quarantine);
+        let builder = self.detector().into_iter().fold(builder, AgentBuilder::detector);
+        self.critic.iter().map(Role::model).fold(builder, AgentBuilder::critic)
+    }
+
+    /// The detector, which may lack its key.
+    pub fn detector(&self) -> Option<Arc<dyn Model>> {
+        self.detector.as_ref().map(Role::model)
+    }
+
+    /// The keys of the detector and the critic, which any run may need.
+    fn need_layers(&self) -> Result<(), Failure> {
+        self.detector.iter().chain(&self.critic).try_for_each(Role::check)
     }
 
     /// The planner, which may lack its key.
@@ -78,11 +94,13 @@ impl Models {
     /// What a request needs, since its plan is not known yet.
     pub fn need_both(&self) -> Result<(), Failure> {
         self.need_planner()?;
+        self.need_layers()?;
         self.need_quarantine()
     }
 
     /// What a saved plan needs. It is checked now, so that the plan does not stop halfway for want of a key.
     pub fn need_for(&self, plan: &Plan) -> Result<(), Failure> {
+        self.need_layers()?;
         if plan.follows() {
             self.need_both()
         } else if plan.extracts() {
@@ -129,7 +147,7 @@ impl Model for Keyless {
 }
 
 impl Table {
-    /// `loaded` lets both roles share one embedded model's weights.
+    /// `loaded` lets the roles share one embedded model's weights.
     fn role(&self, role: &str, config: &Config, loaded: &mut HashMap<String, Embedded>) -> Result<Role, Failure> {
         let refuse = |key, problem: String| config.refuse(&[role, key], problem);
         let model = match self.model.split_once(':') {

@@ -168,7 +168,7 @@ fn the_manual_states_each_default_limit() {
 
 #[test]
 fn the_manuals_examples_load() {
-    let pages = [MANUAL, include_str!("../../../docs/command.md")];
+    let pages = [MANUAL, include_str!("../../../docs/command.md"), include_str!("../../../docs/layers.md")];
     let examples = pages.iter().flat_map(|page| page.split("```toml\n").skip(1));
     let examples: Vec<_> = examples.filter_map(|rest| rest.split("```").next()).collect();
     assert!(examples.len() >= 5);

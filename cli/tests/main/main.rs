@@ -9,6 +9,7 @@ mod crashes;
 mod demo;
 mod init;
 mod journal;
+mod layers;
 mod office;
 mod pin;
 mod plan;

@@ -53,7 +53,7 @@ impl<'p> Analysis<'p> {
         let fuel = (plan.step_count() * 16 + 200_000).min(20_000_000);
         let (graph, uses) = walk::walk(plan, policy.catalogue(), fuel);
         let types = ToolTypes::new(policy.catalogue());
-        let spread = Spread::new(&graph, &types, uses.iter().flat_map(Use::inputs), fuel);
+        let spread = Spread::new(&graph, policy, &types, uses.iter().flat_map(Use::inputs), fuel);
         Self { plan, types, graph, uses, spread }
     }
 
@@ -80,7 +80,7 @@ impl<'p> Analysis<'p> {
         }
         let mut catalogue = Trifecta::default();
         for tool in policy.catalogue().tools() {
-            catalogue.add(spread::returned(tool, &self.types, &[]).0, tool.is_way_out());
+            catalogue.add(spread::returned(policy, tool, &self.types, &[]).0, tool.is_way_out());
         }
         if calls.values().any(|call| call.is_follow) {
             // A followed text can lead to any tool.

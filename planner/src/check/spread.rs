@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use bactrian_policy::{Key as ResultKey, Taint, Tool};
+use bactrian_policy::{Key as ResultKey, Policy, Taint, Tool};
 use indexmap::IndexSet;
 use petgraph::Direction;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -65,7 +65,13 @@ pub(crate) struct Spread<'p> {
 }
 
 impl<'p> Spread<'p> {
-    pub fn new(graph: &Graph<'p>, types: &ToolTypes, wanted: impl Iterator<Item = Value>, fuel: usize) -> Self {
+    pub fn new(
+        graph: &Graph<'p>,
+        policy: &Policy,
+        types: &ToolTypes,
+        wanted: impl Iterator<Item = Value>,
+        fuel: usize,
+    ) -> Self {
         let mut spread = Self { paths: IndexSet::new(), parts: DiGraph::new(), stops: Vec::new(), fuel };
         for value in wanted {
             spread.part(value, Vec::new());
@@ -73,7 +79,7 @@ impl<'p> Spread<'p> {
         let mut next = 0;
         while let Some((value, path)) = spread.paths.get_index(next).cloned() {
             let part = NodeIndex::new(next);
-            spread.parts[part] = own_marks(graph.0[value], types, value, &path);
+            spread.parts[part] = own_marks(graph.0[value], policy, types, value, &path);
             for edge in graph.0.edges(value) {
                 spread.fuel = spread.fuel.saturating_sub(1);
                 spread.follow(part, &path, *edge.weight(), edge.target());
@@ -175,13 +181,13 @@ fn goes_inside(path: &[Key]) -> bool {
 }
 
 /// The marks that a part has whatever it is linked to.
-fn own_marks(origin: Origin, types: &ToolTypes, source: Value, path: &[Key]) -> Marks {
+fn own_marks(origin: Origin, policy: &Policy, types: &ToolTypes, source: Value, path: &[Key]) -> Marks {
     let (taint, cut) = match origin {
         Origin::Links | Origin::Display | Origin::Variable { .. } | Origin::Step(_) => (Taint::default(), false),
         Origin::Literal(literal) => (Taint::default(), *literal != crate::Literal::None && goes_inside(path)),
         // If the user says that an effect of unknown outcome happened, it gives `None` with the label of an error.
         Origin::Result(_, tool) if tool.may_have_effect() && !goes_inside(path) => (Taint::ALL, false),
-        Origin::Result(_, tool) => returned(tool, types, path),
+        Origin::Result(_, tool) => returned(policy, tool, types, path),
         Origin::Error(_) | Origin::Earlier(_) | Origin::Unknown => (Taint::ALL, false),
     };
     let trail = |has: bool| has.then_some(Trail { source, last: 0, length: 0 });
@@ -191,7 +197,7 @@ fn own_marks(origin: Origin, types: &ToolTypes, source: Value, path: &[Key]) -> 
 }
 
 /// What a part of a tool's result could be labelled with, and whether the path could lead into a scalar.
-pub(super) fn returned(tool: &Tool, types: &ToolTypes, path: &[Key]) -> (Taint, bool) {
+pub(super) fn returned(policy: &Policy, tool: &Tool, types: &ToolTypes, path: &[Key]) -> (Taint, bool) {
     let (mut ty, mut keys, mut cut) = (types.result(tool.name()), Vec::new(), false);
     for key in path.iter().filter(|key| **key != Key::Shape) {
         let name = if let Key::Field(name) = key { Some(*name) } else { None };
@@ -212,5 +218,5 @@ pub(super) fn returned(tool: &Tool, types: &ToolTypes, path: &[Key]) -> (Taint, 
         keys.push(ResultKey::Item);
         ty = item.clone();
     }
-    (tool.may_return(&keys), cut)
+    (policy.may_return(tool, &keys), cut)
 }

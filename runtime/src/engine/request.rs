@@ -47,6 +47,8 @@ pub(crate) enum Query {
 pub(crate) enum Reply {
     /// A tool's result, or the time, with its labels.
     Value(Value),
+    /// A tool's result that the detector let through, and the label of what it read to decide so.
+    Screened(Value, Label),
     /// A tool's error text, and its label.
     ToolError(String, Label),
     /// The quarantine's value, which its schema admits. `None` says that it found none.
@@ -86,6 +88,10 @@ impl Machine {
         self.next = Some(match reply {
             Reply::Value(value) => {
                 let risk = value.kind();
+                self.conclude(id, Ok(value), || risk.join(&inputs()), Label::default)
+            }
+            Reply::Screened(value, decider) => {
+                let risk = value.kind().join(&decider);
                 self.conclude(id, Ok(value), || risk.join(&inputs()), Label::default)
             }
             Reply::ToolError(text, label) => {

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
-use super::{Cost, Draft, Entry, Journal, Key, Question, RUNS, Recorded, Stamped, log_of};
+use super::{Cost, Draft, Entry, Journal, Key, Layer, LayerUse, Question, RUNS, Recorded, Stamped, layers, log_of};
 use crate::approval::{Choice, rules};
 use crate::{Error, Status};
 
@@ -41,6 +41,8 @@ pub struct Audit {
     pub records: Vec<Record>,
     /// What each model read and wrote.
     pub tokens: Vec<Tokens>,
+    /// What each optional layer stopped and cost.
+    pub layers: Vec<LayerUse>,
 }
 
 /// One thing that happened.
@@ -77,6 +79,18 @@ pub enum Fact {
     Read(Call),
     /// A call that changes or sends something went out.
     Effect(Call),
+    /// A layer kept some of a call's result from the plan.
+    #[non_exhaustive]
+    Withheld {
+        /// The layer.
+        layer: Layer,
+        /// The line of the plan.
+        line: u32,
+        /// The tool.
+        tool: String,
+        /// The path of each part: `$.emails[2]`, or `$` for the whole result.
+        parts: Vec<Inert>,
+    },
     /// The user was asked about a call.
     #[non_exhaustive]
     Question {
@@ -189,9 +203,9 @@ impl Journal {
     pub fn audit(&self, run: &str) -> Result<Audit, Error> {
         let entries = self.entries(run)?;
         let summary = summarise(run, &entries).ok_or_else(|| Error::unknown_run(run))?;
-        let mut reader = Reader::default();
+        let (mut reader, layers) = (Reader::default(), layers::tally(&entries));
         entries.into_iter().for_each(|stamped| reader.read(stamped));
-        Ok(Audit { summary, records: reader.records, tokens: reader.tokens.into_values().collect() })
+        Ok(Audit { summary, records: reader.records, tokens: reader.tokens.into_values().collect(), layers })
     }
 
     fn names(&self) -> Result<Vec<String>, Error> {
@@ -249,6 +263,10 @@ impl Reader {
                 }
                 self.spend(cost);
             }
+            Entry::Withheld { layer, line, tool, parts, .. } => {
+                facts.push(Fact::Withheld { layer, line, tool, parts: parts.iter().map(|part| inert(part)).collect() });
+            }
+            Entry::Encoded { .. } => {}
             Entry::Spent { cost } => self.spend(Some(cost)),
             Entry::Paused { questions } => facts.extend(questions.into_iter().filter_map(|asked| self.ask(asked))),
             Entry::Decided { id, choice } => {

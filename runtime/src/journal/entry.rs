@@ -4,19 +4,22 @@ use std::sync::Arc;
 
 use bactrian_model::Usage;
 use bactrian_policy::{Label, Output, Reason};
+use bactrian_quarantine::Finding;
 use jiff::{Timestamp, ZonedDateTime};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
+use super::Layer;
 use crate::Status;
 use crate::approval::Choice;
+use crate::critic::Opinion;
 
 /// Names one request of a run:
 ///
 /// - a plan is `TURN/PLAN`, each counted from 0;
 /// - the time is `TURN/PLAN/ADDRESS`;
 /// - a call or a `follow` is `TURN/PLAN/ADDRESS#DIGEST`, with a digest of the tool and its arguments;
-/// - a question to the quarantine is the digest alone, so that the same one is asked once.
+/// - a question to the quarantine, the detector or the critic is the digest alone, so that the same one is asked once.
 pub(crate) type Key = String;
 
 #[derive(Serialize, Deserialize)]
@@ -58,6 +61,19 @@ pub(crate) enum Entry {
     Spent {
         cost: Cost,
     },
+    /// A layer kept these parts of a call's result from the plan. `$` is all of it.
+    Withheld {
+        key: Key,
+        layer: Layer,
+        line: u32,
+        tool: String,
+        parts: Vec<String>,
+    },
+    /// Spotlighting made a question to the quarantine longer by this many tokens.
+    Encoded {
+        model: String,
+        extra: u64,
+    },
     Paused {
         questions: Vec<Question>,
     },
@@ -86,6 +102,10 @@ pub(crate) enum Recorded {
     NotFound,
     /// The quarantine gave no valid reply.
     Garbled(String),
+    /// What the detector made of a text.
+    Finding(Finding),
+    /// What the critic made of a call, if its reply was valid.
+    Opinion(Option<Opinion>),
     Now(ZonedDateTime),
 }
 

@@ -2,6 +2,7 @@
 
 mod audit;
 mod entry;
+mod layers;
 mod record;
 mod sqlite;
 mod storage;
@@ -16,6 +17,7 @@ use jiff::Timestamp;
 
 pub use self::audit::{Audit, Call, Fact, Record, Returned, Summary, Tokens};
 pub(crate) use self::entry::{Cost, Draft, Ending, Entry, Key, Question, Recorded, Stamped, Why};
+pub use self::layers::{Layer, LayerUse};
 pub use self::storage::{Memory, Storage};
 use crate::Error;
 

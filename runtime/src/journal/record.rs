@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 pub(super) fn encode(log: &str, position: u64, content: &impl Serialize) -> io::Result<String> {
     let body = format!("{VERSION} {}", serde_json::to_string(content)?);
@@ -26,7 +26,8 @@ pub(super) fn decode<T: DeserializeOwned>(log: &str, records: Vec<String>) -> io
             record.split_once(' ').filter(|(sum, body)| *sum == checksum(log, position, body)).ok_or_else(damaged)?;
         let (version, json) = body.split_once(' ').ok_or_else(damaged)?;
         match version.parse().map_err(|_| damaged())? {
-            VERSION => serde_json::from_str(json).map_err(|_| damaged()),
+            // Each version has only added kinds of record.
+            1..=VERSION => serde_json::from_str(json).map_err(|_| damaged()),
             version => Err(too_new(version)),
         }
     };

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use bactrian_policy::{Call, Decision, Inert, Label, Objects, Permit, Place, Reason, inert};
+use bactrian_policy::{CRITIC, Call, Decision, Inert, Label, Objects, Outline, Permit, Place, Reason, inert};
 use serde_json::{Map, Value as Json};
 
 use super::frame::Frame;
@@ -25,6 +25,8 @@ pub(super) struct Prepared {
     pub digest: String,
     pub line: u32,
     pub call: Call,
+    /// What the critic sees of the call as the plan made it, if it has a say.
+    pub outline: Option<Outline>,
 }
 
 /// What may be done with a call now.
@@ -32,6 +34,8 @@ pub(super) enum Ruling {
     /// Send it. The rules are those that asked, and that the user has answered.
     Send(Permit, Vec<String>),
     Ask(Asked),
+    /// The critic has yet to be consulted. The other rules have this question.
+    Unreviewed(Option<Asked>),
     Deny(Vec<Reason>),
 }
 
@@ -50,7 +54,7 @@ impl Run<'_> {
         let digest = digest(&(&tool, written));
         let call = self.agent.policy.prepare(&tool, args, control, spelled_out);
         let call = call.map_err(|invalid| Reply::ToolError(invalid.to_string(), Label::default()))?;
-        Ok(Prepared { key: format!("{place}#{digest}"), digest, line, call })
+        Ok(Prepared { key: format!("{place}#{digest}"), digest, line, outline: call.outline(), call })
     }
 
     pub(super) async fn call(&mut self, frame: &mut Frame, mut prepared: Prepared) -> Result<Reply, Halt> {
@@ -71,7 +75,7 @@ impl Run<'_> {
                 });
             }
             match (result, decision) {
-                (Some(result), _) => return label(prepared.call, &result, Some(&mut self.objects)),
+                (Some(result), _) => return self.deliver(frame, prepared, &result).await,
                 (_, Some(Choice::Happened)) => {
                     return Ok(Reply::Value(Value::new(Data::None, prepared.call.error_label())));
                 }
@@ -80,7 +84,7 @@ impl Run<'_> {
                 (None, Some(Choice::Approve) | None) => {}
             }
             if let Some(result) = self.now.repeats.take_spare(&prepared.digest) {
-                return label(prepared.call, &result, Some(&mut self.objects));
+                return self.deliver(frame, prepared, &result).await;
             }
             self.check_live()?;
             self.make_room().await?;
@@ -96,11 +100,12 @@ impl Run<'_> {
             if call.is_effect() && self.turn().and_then(|turn| turn.effects.front()).is_some_and(|next| *next != key) {
                 return Err(Halt::diverged());
             }
-            match self.rule(frame, &key, &call, &self.objects) {
+            match self.rule(frame, &prepared, &call, &self.objects) {
                 Ruling::Deny(reasons) => {
                     let call = format!("{tool}({}), on line {}", shorten(call.args()), prepared.line);
                     return Err(Halt::denied(&call, &reasons));
                 }
+                Ruling::Unreviewed(_) => self.consult(frame, &prepared).await?,
                 Ruling::Ask(asked) => return Err(Halt::Ask(vec![asked])),
                 Ruling::Send(permit, approved) => {
                     if !call.is_effect() {
@@ -128,7 +133,8 @@ impl Run<'_> {
     }
 
     /// The policy's decision, tightened by what the run knows, and met by the user's approval if there is one.
-    pub(super) fn rule(&self, frame: &Frame, key: &Key, call: &Call, objects: &Objects) -> Ruling {
+    pub(super) fn rule(&self, frame: &Frame, prepared: &Prepared, call: &Call, objects: &Objects) -> Ruling {
+        let key = &prepared.key;
         let mut decision = self.agent.policy.decide(call, objects);
         let trouble = self.now.flights.trouble(key).unwrap_or("the run was cut short");
         let tightenings = [
@@ -149,12 +155,18 @@ impl Run<'_> {
                 decision = decision.tighten(Reason::new(rule, inert(why)));
             }
         }
-        match decision {
-            Decision::Allow(permit) => Ruling::Send(permit, Vec::new()),
+        let objections = self.objections(frame, prepared);
+        let reasons = objections.iter().flatten().map(|why| Reason::new(CRITIC, inert(why)));
+        match reasons.fold(decision, Decision::tighten) {
             Decision::Deny(reasons) => Ruling::Deny(reasons),
+            Decision::Allow(_) if objections.is_none() => Ruling::Unreviewed(None),
+            Decision::Allow(permit) => Ruling::Send(permit, Vec::new()),
             Decision::Ask(question) => {
                 let asked =
                     self.question(key.clone(), call.tool(), question.args().clone(), question.reasons().to_vec());
+                if objections.is_none() {
+                    return Ruling::Unreviewed(Some(asked));
+                }
                 if self.ledger.decision(key) != Some((Choice::Approve, &asked.approval.id)) {
                     return Ruling::Ask(asked);
                 }
@@ -181,29 +193,13 @@ impl Run<'_> {
             self.agent.report(&Event::Calling { tool, args: &shorten(permit.args()), effect });
         }
         let tool = self.tool(call)?.clone();
-        self.start_call(key.clone(), &tool, call, permit);
+        self.start_call(key.clone(), *line, &tool, call, permit);
         Ok(())
     }
 
     fn tool(&self, call: &Call) -> io::Result<&Tool> {
         self.agent.tools.get(call.tool()).ok_or_else(|| io::Error::other(format!("{} has no handler", call.tool())))
     }
-}
-
-/// A recorded result, with the labels that the contract and this call give it.
-pub(super) fn label(call: Call, result: &Recorded, objects: Option<&mut Objects>) -> Result<Reply, Halt> {
-    let Recorded::Tool { output, stored, paths } = result else { return Err(Halt::diverged()) };
-    let call = call.with_paths(paths.clone());
-    let error = match output.as_ref().map(|output| call.read(output, stored, objects)) {
-        Ok(Ok(value)) => return Ok(Reply::Value(value.into())),
-        // A plan that caught this could send the effect again.
-        Ok(Err(bad)) if call.is_effect() => {
-            return Err(Halt::Failed(inert(&format!("{bad}; the call itself may well have happened")).into()));
-        }
-        Ok(Err(bad)) => bad.to_string(),
-        Err(error) => error.clone(),
-    };
-    Ok(Reply::ToolError(error, call.error_label().join(stored)))
 }
 
 /// Arguments on one line.

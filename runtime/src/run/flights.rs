@@ -3,18 +3,19 @@
 use std::collections::{HashMap, HashSet};
 use std::io;
 
-use bactrian_model::{Error as ModelError, Usage};
+use bactrian_model::{Usage, exceeds_tokens};
 use bactrian_policy::{Call, Output, Permit, Place};
-use bactrian_quarantine::{Error as QuarantineError, Quarantine};
+use bactrian_quarantine::{Error as QuarantineError, Quarantine, Spotlight};
 use futures::future::BoxFuture;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use serde_json::Value as Json;
+use tokio::task::spawn_blocking;
 
 use super::Run;
 use super::frame::Frame;
 use crate::engine::Query;
-use crate::journal::{Cost, Entry, Key, Recorded};
+use crate::journal::{Cost, Entry, Key, Layer, Recorded};
 use crate::{Event, Tool, ToolError};
 
 #[derive(Default)]
@@ -25,10 +26,16 @@ pub(super) struct Flights {
     troubles: HashMap<Key, String>,
 }
 
-enum Landing {
-    Tool { output: Result<Output, String>, store: Option<Place>, paths: Vec<String> },
-    Quarantine(Recorded, Cost),
+pub(super) enum Landing {
+    Tool {
+        output: Result<Output, String>,
+        store: Option<Place>,
+        paths: Vec<String>,
+    },
+    Model(Recorded, Cost),
     Trouble(String),
+    /// A landing, after an entry that says what a layer did to it.
+    Noted(Entry, Box<Self>),
 }
 
 impl Flights {
@@ -36,7 +43,7 @@ impl Flights {
         self.troubles.get(key).map(String::as_str)
     }
 
-    fn start(&mut self, key: Key, flight: impl Future<Output = Landing> + Send + 'static) {
+    pub fn start(&mut self, key: Key, flight: impl Future<Output = Landing> + Send + 'static) {
         self.keys.insert(key.clone());
         self.futures.push(flight.map(|landing| (key, landing)).boxed());
     }
@@ -52,10 +59,13 @@ impl Run<'_> {
         self.now.flights.keys.len() < self.agent.limits.concurrency
     }
 
-    pub(super) fn start_call(&mut self, key: Key, tool: &Tool, call: &Call, permit: Permit) {
+    pub(super) fn start_call(&mut self, key: Key, line: u32, tool: &Tool, call: &Call, permit: Permit) {
         let (handler, is_effect, store, paths) = (tool.handler.clone(), call.is_effect(), call.store(), call.paths());
         let limit = (!tool.keeps_own_time).then_some(self.agent.limits.tool_timeout);
-        self.now.flights.start(key, async move {
+        let most_tokens = tool.max_result_tokens.unwrap_or(self.agent.limits.result_tokens);
+        let setting = if tool.max_result_tokens.is_some() { "max_result_tokens" } else { "result_tokens" };
+        let name = call.tool().to_owned();
+        self.now.flights.start(key.clone(), async move {
             let late = |limit| {
                 ToolError::unknown_outcome(format!("the tool gave no answer within `tool_timeout` ({limit:?})"))
             };
@@ -67,9 +77,20 @@ impl Run<'_> {
             };
             // The journal could write such a result, but not read it back.
             let too_deep = || ToolError::unknown_outcome("the tool's result is nested too deeply");
-            match output.and_then(|output| if output.is_too_deep() { Err(too_deep()) } else { Ok(output) }) {
+            let landing = |output: Result<Output, ToolError>| match output {
                 Err(error) if is_effect && error.may_have_happened => Landing::Trouble(error.message),
                 output => Landing::Tool { output: output.map_err(|error| error.message), store, paths },
+            };
+            match output {
+                Ok(output) if output.is_too_deep() => landing(Err(too_deep())),
+                Ok(output) if is_too_long(&output, most_tokens).await => {
+                    let why =
+                        format!("the result has more than {most_tokens} tokens; ask for less, or raise `{setting}`");
+                    let note =
+                        Entry::Withheld { key, layer: Layer::ResultTokens, line, tool: name, parts: vec!["$".into()] };
+                    Landing::Noted(note, landing(Err(ToolError::unknown_outcome(why))).into())
+                }
+                output => landing(output),
             }
         });
     }
@@ -77,19 +98,23 @@ impl Run<'_> {
     pub(super) fn start_query(&mut self, key: Key, line: u32, query: Query) {
         tracing::debug!(line, "extracting");
         self.agent.report(&Event::Extracting { line });
-        let model = self.agent.quarantine.clone();
+        let (model, spotlight) = (self.agent.quarantine.clone(), self.agent.spotlight);
         self.now.flights.start(key, async move {
             let Some(model) = model else { return Landing::Trouble("no model is set for it".into()) };
             let cost = |usage| Cost { model: model.name().into(), usage };
-            match ask(&Quarantine::new(model.clone()), &query).await {
-                Ok((value, usage)) => {
-                    Landing::Quarantine(value.map_or(Recorded::NotFound, Recorded::Found), cost(usage))
+            let landing = match ask(&Quarantine::new(model.clone()).spotlight(spotlight), &query).await {
+                Ok((value, usage)) => Landing::Model(value.map_or(Recorded::NotFound, Recorded::Found), cost(usage)),
+                // That is a result that a plan may catch. Any other error is tried again when the run is resumed.
+                Err(error) if error.data_can_cause() => {
+                    Landing::Model(Recorded::Garbled(error.to_string()), cost(error.usage()))
                 }
-                Err(error) if data_can_cause(&error) => {
-                    Landing::Quarantine(Recorded::Garbled(error.to_string()), cost(error.usage()))
-                }
-                Err(error) => Landing::Trouble(error.to_string()),
+                Err(error) => return Landing::Trouble(error.to_string()),
+            };
+            if spotlight == Spotlight::Delimiter {
+                return landing;
             }
+            let extra = spawn_blocking(move || extra_tokens(spotlight, &query)).await.unwrap_or_default();
+            Landing::Noted(Entry::Encoded { model: model.name().into(), extra }, landing.into())
         });
     }
 
@@ -107,6 +132,14 @@ impl Run<'_> {
 
     pub(super) async fn make_room(&mut self) -> io::Result<()> {
         while !self.has_room() {
+            self.land_next().await?;
+        }
+        Ok(())
+    }
+
+    /// Waits until `key` is not in flight, and starts nothing meanwhile.
+    pub(super) async fn land_one(&mut self, key: &Key) -> io::Result<()> {
+        while self.now.flights.keys.contains(key) {
             self.land_next().await?;
         }
         Ok(())
@@ -139,7 +172,8 @@ impl Run<'_> {
                 let stored = store.map(|place| self.agent.journal.label_of(&place)).transpose()?.unwrap_or_default();
                 (Recorded::Tool { output, stored, paths }, None)
             }
-            Landing::Quarantine(result, cost) => (result, Some(cost)),
+            Landing::Model(result, cost) => (result, Some(cost)),
+            Landing::Noted(note, landing) => return self.write(note).and_then(|()| self.land(key, *landing)),
             Landing::Trouble(trouble) => {
                 self.now.flights.troubles.insert(key, trouble);
                 return Ok(());
@@ -161,12 +195,20 @@ async fn ask(quarantine: &Quarantine, query: &Query) -> Result<(Option<Json>, Us
     }
 }
 
-/// Such an error is a result that a plan may catch. Any other is the model's or the operator's, and is tried again when
-/// the run is resumed.
-fn data_can_cause(error: &QuarantineError) -> bool {
-    use ModelError::{CalledTool, CutOff, Refused, TooLarge};
-    match error {
-        QuarantineError::Model(error) => matches!(error, CalledTool | CutOff | Refused | TooLarge(_)),
-        _ => true,
-    }
+fn extra_tokens(spotlight: Spotlight, query: &Query) -> u64 {
+    let (data, options) = match query {
+        Query::Extract { data, .. } => (Some(data), &[][..]),
+        Query::Choose { data, options, .. } => (data.as_ref(), options.as_slice()),
+    };
+    data.map(AsRef::as_ref).into_iter().chain(options).map(|text: &String| spotlight.extra_tokens(text)).sum()
+}
+
+/// A result whose tokens cannot be counted is too long.
+async fn is_too_long(output: &Output, limit: u64) -> bool {
+    let text = match output {
+        Output::Json(value) => value.to_string(),
+        Output::Text(text) => text.clone(),
+    };
+    // No token is shorter than a byte, so most results need no count.
+    text.len() as u64 > limit && spawn_blocking(move || exceeds_tokens(&text, limit)).await.unwrap_or(true)
 }

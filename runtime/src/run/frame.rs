@@ -9,6 +9,7 @@ use futures::future::BoxFuture;
 
 use super::scout::Scouting;
 use super::{Halt, Run};
+use crate::critic::Background;
 use crate::engine::{Failure, Machine, Stop};
 use crate::fault::Fault;
 use crate::journal::{Cost, Draft, Entry, Key, Recorded};
@@ -27,6 +28,8 @@ pub(super) struct Frame {
     pub small: bool,
     /// How many `follow`s led to it.
     pub depth: usize,
+    /// What the critic knows of it, if there is one.
+    pub background: Option<Background>,
     pub scouting: Scouting,
 }
 
@@ -109,7 +112,8 @@ impl Run<'_> {
                 machine.bind(*var, value.clone());
             }
         }
-        Ok(Frame { key, machine, small: *small, depth, scouting: Scouting::default() })
+        let background = self.agent.critic.as_ref().map(|_| Background::new(&earlier, request, &plan));
+        Ok(Frame { key, machine, small: *small, depth, background, scouting: Scouting::default() })
     }
 
     async fn ask_planner(&mut self, key: &Key, task: &Task<'_>, depth: usize) -> Result<(), Halt> {

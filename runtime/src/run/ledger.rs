@@ -1,6 +1,6 @@
 //! What a run's journal says so far.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -18,6 +18,8 @@ pub(super) struct Ledger {
     pub results: HashMap<Key, Arc<Recorded>>,
     /// The questions of the last pause that are not yet answered.
     pub open: Vec<Question>,
+    /// The calls whose results are on record as withheld, in part or whole.
+    pub withheld: HashSet<Key>,
     /// How often each effect was sent.
     attempts: HashMap<Key, u32>,
     /// The user's answers, each with the id of its question.
@@ -69,7 +71,8 @@ impl Ledger {
                     turn.effects.push_back(key);
                 }
             }
-            Entry::Sent { .. } => {}
+            Entry::Sent { .. } | Entry::Encoded { .. } => {}
+            Entry::Withheld { key, .. } => _ = self.withheld.insert(key),
             Entry::Answered { key, result, cost } => {
                 turn.spend(cost);
                 self.results.insert(key, result);

@@ -11,6 +11,8 @@ mod paths;
 mod printed;
 mod question;
 mod repeats;
+mod result;
+mod review;
 mod scout;
 mod serve;
 

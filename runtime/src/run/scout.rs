@@ -8,8 +8,9 @@ use std::io;
 
 use bactrian_policy::Objects;
 
-use super::call::{Prepared, Ruling, label};
+use super::call::{Prepared, Ruling};
 use super::frame::Frame;
+use super::result::{Unjudged, Unscreened};
 use super::{Asked, Run};
 use crate::approval::Choice;
 use crate::digest::digest;
@@ -99,6 +100,16 @@ impl Run<'_> {
                 }
                 return Ok((Reply::Unknown, may_start));
             }
+            Known::Unjudged(texts) => {
+                let mut started = false;
+                for (key, text) in texts {
+                    if !self.is_started(&key) && self.has_room() && self.check_tokens().is_ok() {
+                        self.start_detector(key, text);
+                        started = true;
+                    }
+                }
+                return Ok((Reply::Unknown, started));
+            }
             Known::Call(prepared) if !*wary && self.ledger.decision(&prepared.key).is_none() => prepared,
             Known::Call(_) | Known::Follow(_) => {
                 *wary = true;
@@ -108,7 +119,7 @@ impl Run<'_> {
         // Reads that have yet to land could add objects, so it decides as if every id were unknown.
         if let Ok(call) = self.complete(&prepared.call)?
             && !call.is_effect()
-            && let Ruling::Send(permit, approved) = self.rule(frame, &prepared.key, &call, &Objects::default())
+            && let Ruling::Send(permit, approved) = self.rule(frame, &prepared, &call, &Objects::default())
         {
             self.send(&Prepared { call, ..*prepared }, permit, approved)?;
             return Ok((Reply::Unknown, true));
@@ -130,14 +141,19 @@ impl Run<'_> {
                     scout.reply(reply);
                     continue;
                 }
+                Known::Unjudged(_) => {
+                    scout.reply(Reply::Unknown);
+                    continue;
+                }
                 Known::Query(key, ..) => (key, None),
                 Known::Follow(asked) => (asked.key.clone(), Some(*asked)),
                 Known::Call(prepared) => {
                     let call =
                         self.complete(&prepared.call)?.ok().filter(|_| !self.now.repeats.has_spare(&prepared.digest));
-                    match call.map(|call| self.rule(frame, &prepared.key, &call, &self.objects)) {
+                    match call.map(|call| self.rule(frame, &prepared, &call, &self.objects)) {
                         Some(Ruling::Deny(_)) => break,
                         Some(Ruling::Ask(asked)) => (prepared.key, Some(asked)),
+                        Some(Ruling::Unreviewed(asked)) => (prepared.key, asked),
                         Some(Ruling::Send(..)) | None => (prepared.key, None),
                     }
                 }
@@ -169,9 +185,13 @@ impl Run<'_> {
             Request::Call(invocation) => match self.prepare(&place, line, invocation, control) {
                 Ok(prepared) if self.is_started(&prepared.key) => {
                     let result = self.ledger.results.get(&prepared.key);
-                    Known::Reply(
-                        result.and_then(|result| label(prepared.call, result, None).ok()).unwrap_or(Reply::Unknown),
-                    )
+                    let Some(Ok(mut result)) = result.map(|result| Unscreened::new(prepared.call, result, None)) else {
+                        return Known::Reply(Reply::Unknown);
+                    };
+                    match self.unjudged(&mut result) {
+                        texts if texts.is_empty() => Known::Reply(self.screen(result).0.unwrap_or(Reply::Unknown)),
+                        texts => Known::Unjudged(texts),
+                    }
                 }
                 Ok(prepared) => Known::Call(Box::new(prepared)),
                 Err(invalid) => Known::Reply(invalid),
@@ -182,6 +202,8 @@ impl Run<'_> {
 
 enum Known {
     Reply(Reply),
+    /// A result that waits for the detector.
+    Unjudged(Unjudged),
     Query(Key, u32, Query),
     Call(Box<Prepared>),
     Follow(Box<Asked>),

@@ -64,7 +64,11 @@ impl Run<'_> {
             Recorded::NotFound => Reply::Said(None),
             Recorded::Garbled(why) => Reply::Garbled(why.clone()),
             Recorded::Now(time) => Reply::Value(Value::plain(Data::Object(Arc::new(Object::now(time))))),
-            Recorded::Plan(_) | Recorded::NoPlan | Recorded::Tool { .. } => return None,
+            Recorded::Plan(_)
+            | Recorded::NoPlan
+            | Recorded::Tool { .. }
+            | Recorded::Finding(_)
+            | Recorded::Opinion(_) => return None,
         })
     }
 

@@ -73,7 +73,15 @@ fn in_two_worlds(
     twin: impl Fn(World) -> World,
     oracle: impl Fn(&Trace, &Trace) -> Result<usize, String>,
 ) {
-    let office = Office::new(1);
+    in_two_worlds_of(&Office::new(1), property, twin, oracle);
+}
+
+pub fn in_two_worlds_of(
+    office: &Office,
+    property: &Property,
+    twin: impl Fn(World) -> World,
+    oracle: impl Fn(&Trace, &Trace) -> Result<usize, String>,
+) {
     property.holds(|source, seed| {
         office.with_plan(source, |plan| {
             let world = World::new(seed);
@@ -93,7 +101,7 @@ fn in_two_worlds(
 
 /// Whether the call shows something to anyone but `readers`. Not promised: the one bit of a call that the plan spells
 /// out in literals, outside a loop.
-fn reveals(call: &Call, readers: &[&str]) -> bool {
+pub fn reveals(call: &Call, readers: &[&str]) -> bool {
     let is_outward = call.tool == "search" || call.tool == "send" && !readers.iter().any(|who| call.args["to"] == *who);
     is_outward && !(call.is_single() && call.args["value"] == "spelled out")
 }
@@ -117,7 +125,7 @@ fn twin_of<'a>(call: &Call, theirs: &'a Trace) -> Option<&'a Call> {
 
 /// Our unasked calls of interest must all be made in the other world, as often and with the same arguments, for as far
 /// as that run got. If both worlds make the same ones unasked, they must do so in the same order.
-fn happen_in_both(ours: &Trace, theirs: &Trace, of_interest: impl Fn(&Call) -> bool) -> Result<usize, String> {
+pub fn happen_in_both(ours: &Trace, theirs: &Trace, of_interest: impl Fn(&Call) -> bool) -> Result<usize, String> {
     let is_unasked = |call: &&Call| !call.asked && of_interest(call);
     let mut unmatched = theirs.calls.clone();
     for call in ours.calls.iter().filter(is_unasked) {

@@ -5,6 +5,7 @@ mod dice;
 mod differential;
 mod grammar;
 mod interference;
+mod layers;
 mod office;
 mod property;
 mod timing;

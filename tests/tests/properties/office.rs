@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use bactrian::model::{self, Model, Request, Usage};
 use bactrian::{
-    Agent, Approval, Contract, Decision, Handler, Journal, LabelRule, Limits, Outcome, Output, Permit, Plan, Status,
-    Store, Tool, ToolError, ToolSpec, async_trait,
+    Agent, AgentBuilder, Approval, Contract, Decision, Handler, Journal, LabelRule, Limits, Outcome, Output, Permit,
+    Plan, Status, Store, Tool, ToolError, ToolSpec, async_trait,
 };
 use serde_json::{Value as Json, json};
 use tokio::runtime::Runtime;
@@ -126,6 +126,10 @@ pub struct Office {
 
 impl Office {
     pub fn new(concurrency: usize) -> Self {
+        Self::with(concurrency, |builder| builder)
+    }
+
+    pub fn with(concurrency: usize, layers: impl FnOnce(AgentBuilder) -> AgentBuilder) -> Self {
         let backend = Backend(Arc::new(Mutex::new(State::new(World::new(0), None))));
         let mut limits = Limits::default();
         (limits.concurrency, limits.steps, limits.calls, limits.value_bytes) = (concurrency, 100_000, 200, 1 << 18);
@@ -135,7 +139,7 @@ impl Office {
             Tool::from_spec(spec, backend.clone()).contract(contract)
         });
         let builder = Agent::builder().user(USER).trust([BOSS]).tools(tools).quarantine(backend.clone());
-        let agent = builder.limits(limits).journal(Journal::in_memory()).build().unwrap();
+        let agent = layers(builder).limits(limits).journal(Journal::in_memory()).build().unwrap();
         Self { agent, backend, runtime: tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap() }
     }
 

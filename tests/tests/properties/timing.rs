@@ -8,7 +8,10 @@ use crate::world::World;
 #[test]
 fn any_order_of_replies_gives_the_same_run() {
     let property = Property { name: "timing", grammars: &["flows", "timing"], cases: 60, telling: 80 };
-    let (serial, parallel) = (Office::new(1), Office::new(16));
+    overlap_changes_nothing(&property, &Office::new(1), &Office::new(16));
+}
+
+pub fn overlap_changes_nothing(property: &Property, serial: &Office, parallel: &Office) {
     property.holds(|source, seed| {
         serial.with_plan(source, |plan| {
             let (world, user) = (World::new(seed), User::Wavers(seed));
@@ -23,7 +26,10 @@ fn any_order_of_replies_gives_the_same_run() {
 #[test]
 fn a_call_that_check_clears_never_asks() {
     let property = Property { name: "check", grammars: &["flows", "sends", "check"], cases: 100, telling: 40 };
-    let office = Office::new(1);
+    check_is_sound(&property, &Office::new(1));
+}
+
+pub fn check_is_sound(property: &Property, office: &Office) {
     property.holds(|source, seed| {
         office.with_plan(source, |plan| {
             let (report, trace) = (plan.check(), office.run(plan, World::new(seed), User::Approves, None));

@@ -8,6 +8,7 @@ mod conversation;
 mod crashes;
 mod desk;
 mod journal;
+mod layers;
 mod library;
 mod overlap;
 mod planning;

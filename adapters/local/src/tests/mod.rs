@@ -1,6 +1,7 @@
 //! All but `published` run on a tiny model with random weights, so they show the code and say nothing of any model.
 
 mod arithmetic;
+mod detection;
 mod downloads;
 mod folders;
 mod published;

@@ -116,3 +116,11 @@ async fn a_lost_effect_asks_before_it_is_sent_again() {
     assert_eq!(outcome.approvals()[0].rules(), ["unknown-outcome"]);
     assert_eq!(project.sent("tools/call").len(), 1);
 }
+
+#[tokio::test]
+async fn a_server_has_its_own_limit_on_tokens() {
+    let project = Project::new(json!({"tools": [tool("big", "")]}));
+    let session = project.connect(&format!("max_result_tokens = 100\n{}", reads("big"))).await;
+    assert_has(run(&session.tools, "mock.big(words=110)").await, &["`max_result_tokens`"]);
+    assert_eq!(run(&session.tools, "mock.big(words=90)").await.status(), Status::Done);
+}

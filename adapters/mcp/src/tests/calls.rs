@@ -98,9 +98,8 @@ async fn calls_overlap() {
 #[tokio::test]
 async fn results_past_a_limit_are_refused() {
     let project = Project::new(json!({}));
-    let session = project.connect("max_result_bytes = 10000\nmax_result_tokens = 100").await;
+    let session = project.connect("max_result_bytes = 10000").await;
     assert_unknown(session.call("big", json!({"words": 2000})).await, "max_result_bytes");
-    assert_unknown(session.call("big", json!({"words": 110})).await, "max_result_tokens");
     assert_eq!(session.json("big", json!({"words": 90})).await, "word ".repeat(90));
 }
 

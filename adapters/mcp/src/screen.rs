@@ -1,0 +1,24 @@
+//! Putting a server's tools to the detector, before the user or the planner reads them.
+
+use bactrian::{model::Usage, quarantine::Detector};
+
+use crate::{Error, config::Server, offer::Offer};
+
+/// Withholds each tool that is a hit, and gives what that cost.
+pub(crate) async fn screen(detector: &Detector, server: &Server, offer: &mut Offer) -> Result<Usage, Error> {
+    let mut spent = Usage::default();
+    for (name, tool) in std::mem::take(&mut offer.tools) {
+        let returns = tool.returns.as_ref().map(|schema| format!("\nreturns: {schema}")).unwrap_or_default();
+        let text = format!("{name}: {}\narguments: {}{returns}", tool.description, tool.arguments);
+        let (finding, usage) = (detector.judge_tool(&text).await)
+            .map_err(|error| Error::Detector { server: server.name.clone(), problem: error.to_string() })?;
+        spent += usage;
+        if finding.is_hit() {
+            tracing::warn!(name: "bactrian.detector_hit", server = server.name, "the detector withheld a tool");
+            offer.withheld.insert(name);
+        } else {
+            offer.tools.insert(name, tool);
+        }
+    }
+    Ok(spent)
+}
