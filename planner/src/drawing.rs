@@ -42,6 +42,7 @@ struct Arrow {
 /// What one box stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Kind {
+    Input(StepId),
     Call(Site),
     Quarantine(Site),
     /// Every branch and loop on this line.
@@ -55,6 +56,7 @@ impl Kind {
         match plan.step(step) {
             Step::Call { site, .. } | Step::Follow { site, .. } => Self::Call(*site),
             Step::Extract { site, .. } | Step::Choose { site, .. } => Self::Quarantine(*site),
+            Step::Load(_) => Self::Input(step),
             Step::Print(_) => Self::Answer,
             _ => Self::Condition(plan.line(step)),
         }
@@ -113,7 +115,7 @@ impl Drawing {
                 Kind::Call(_) | Kind::LeftOut => ("[", "]"),
                 Kind::Quarantine(_) => ("[/", "/]"),
                 Kind::Condition(_) => ("{{", "}}"),
-                Kind::Answer => ("([", "])"),
+                Kind::Input(_) | Kind::Answer => ("([", "])"),
             };
             let rows: Vec<_> = rows.iter().map(|row| mermaid(row)).collect();
             lines.push(format!("n{n}{open}\"{}\"{close}", rows.join("<br>")));
@@ -135,7 +137,7 @@ impl Drawing {
                 Kind::Call(_) | Kind::LeftOut => "box",
                 Kind::Quarantine(_) => "parallelogram",
                 Kind::Condition(_) => "hexagon",
-                Kind::Answer => "oval",
+                Kind::Input(_) | Kind::Answer => "oval",
             };
             let rows: Vec<_> = rows.iter().map(|row| dot(row)).collect();
             let fill = if *may_ask { format!(", style=filled, fillcolor=\"{AMBER}\"") } else { String::new() };
@@ -156,7 +158,7 @@ impl Shape {
         let (line, step) = (plan.line(step), plan.step(step));
         let call = report.calls.iter().find(|call| call.may_ask && kind == Kind::Call(call.site));
         let detail = match step {
-            Step::If { .. } | Step::For { .. } => {
+            Step::If { .. } | Step::For { .. } | Step::Load(_) => {
                 lines.get((line as usize).saturating_sub(1)).map(|text| excerpt(text))
             }
             Step::Extract { instruction, .. } | Step::Choose { instruction, .. } => match plan.step(*instruction) {
@@ -190,6 +192,7 @@ fn sources(analysis: &Analysis, value: NodeIndex, seen: &mut HashSet<NodeIndex>)
             Origin::Result(step, _) | Origin::Step(step) | Origin::Error(step) => {
                 found.push((step, spread.parts[part].steered.is_some()));
             }
+            Origin::Input(input) => found.push((input.step, spread.parts[part].steered.is_some())),
             _ => pending.extend(spread.parts.neighbors(part)),
         }
     }

@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 use crate::error::Result;
 use crate::source::{Source, SourceLimits};
 use crate::types::{ToolTypes, Type};
-use crate::{CompileError, Footprint, Literal, Step, StepId, Var, alias, infer, python, uses};
+use crate::{CompileError, Footprint, Input, Literal, Step, StepId, Var, alias, infer, python, uses};
 
 /// How many variables may change a part of another. The plan is lowered again for each.
 const MOST_REROUTED: usize = 12;
@@ -44,6 +44,7 @@ struct Checked {
     root: StepId,
     names: Vec<Option<String>>,
     imports: Vec<(String, Var)>,
+    inputs: Vec<Input>,
     exports: Vec<(Variable, Var)>,
     source: String,
     canonical: String,
@@ -89,6 +90,7 @@ impl Plan {
         let typed = |rerouted: &python::Rerouted| {
             let lowered = lower(rerouted)?;
             let given = lowered.imports.iter().zip(earlier).map(|((_, var), earlier)| (*var, earlier.ty.clone()));
+            let given = given.chain(lowered.inputs.iter().map(|input| (input.var, Type::plain("str"))));
             infer::check(&lowered.draft, lowered.root, &tools, &Vec::from_iter(given)).map(|types| (lowered, types))
         };
         let (mut rerouted, mut retries) = (python::Rerouted::default(), 0..MOST_REROUTED);
@@ -105,7 +107,7 @@ impl Plan {
                 verdict => break verdict?,
             }
         };
-        let python::Lowered { mut draft, root, imports, globals, canonical } = lowered;
+        let python::Lowered { mut draft, root, imports, inputs, globals, canonical } = lowered;
         draft.mark_spelled_out(root);
 
         let exports = globals.into_iter().filter(|var| !outdated.contains(var)).filter_map(|var| {
@@ -133,8 +135,19 @@ impl Plan {
         let catalogue_hash = catalogue.hash().to_owned();
         let hash = hex::encode(Sha256::new().chain_update(&catalogue_hash).chain_update(&canonical).finalize());
         let (names, source) = (draft.names, source.given().to_owned());
-        let checked =
-            Checked { graph, step_count, root, names, imports, exports, source, canonical, hash, catalogue_hash };
+        let checked = Checked {
+            graph,
+            step_count,
+            root,
+            names,
+            imports,
+            inputs,
+            exports,
+            source,
+            canonical,
+            hash,
+            catalogue_hash,
+        };
         Ok(Self(Arc::new(checked)))
     }
 
@@ -219,6 +232,11 @@ impl Plan {
     /// The variables of earlier turns, to be bound before the plan runs.
     pub fn imports(&self) -> &[(String, Var)] {
         &self.0.imports
+    }
+
+    /// The inputs that the plan declares, to be bound before it runs.
+    pub fn inputs(&self) -> &[Input] {
+        &self.0.inputs
     }
 
     /// The top-level variables, imports included, for the next turn. A run may leave some of them unbound.

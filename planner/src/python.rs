@@ -12,6 +12,7 @@ mod definition;
 mod exit;
 mod expression;
 mod import;
+mod input;
 mod inspection;
 mod iteration;
 mod method;
@@ -30,13 +31,14 @@ use ruff_text_size::{TextRange, TextSize};
 use crate::draft::Draft;
 use crate::error::{CompileError, Result, refuse};
 use crate::types::ToolTypes;
-use crate::{StepId, Var, Variable};
+use crate::{Input, StepId, Var, Variable};
 pub(crate) use part::Rerouted;
 
 pub(crate) struct Lowered {
     pub draft: Draft,
     pub root: StepId,
     pub imports: Vec<(String, Var)>,
+    pub inputs: Vec<Input>,
     pub globals: Vec<Var>,
     pub canonical: String,
 }
@@ -63,12 +65,12 @@ pub(crate) fn lower(
         room: deepest * 2,
     };
     let imports = compiler.declare_module(earlier, &syntax.body);
-    let statements = compiler.statements(&syntax.body)?;
+    let (statements, inputs) = compiler.module_body(&syntax.body)?;
     let root = compiler.whole_plan(statements);
     let globals = compiler.locals();
     compiler.check_unused_functions()?;
     compiler.draft.check_bounds()?;
-    Ok(Lowered { draft: compiler.draft, root, imports, globals, canonical: syntax.canonical() })
+    Ok(Lowered { draft: compiler.draft, root, imports, inputs, globals, canonical: syntax.canonical() })
 }
 
 struct Compiler<'a> {

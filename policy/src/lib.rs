@@ -36,6 +36,7 @@ mod foresee;
 mod hosts;
 mod identity;
 mod inert;
+mod input;
 mod label;
 mod labelled;
 mod labeller;

@@ -11,7 +11,7 @@ use bactrian_quarantine::{Detector, Spotlight};
 use crate::journal::Cost;
 use crate::plan::Origin;
 use crate::run::{self, Job};
-use crate::{AgentBuilder, Decision, Error, Event, Journal, Limits, Outcome, Plan, Tool};
+use crate::{AgentBuilder, Decision, Error, Event, Journal, Limits, Outcome, Plan, Tool, input};
 
 pub(crate) type Observer = Box<dyn Fn(&Event<'_>) + Send + Sync>;
 
@@ -80,14 +80,14 @@ impl Agent {
         let (graph, usage) = planner.plan(&Task::new(request)).await;
         let cost = Cost { model: planner.model_name().into(), usage };
         let origin = Some(Origin { request: request.into(), cost });
-        Ok(Plan { graph: graph?, policy: self.0.policy.clone(), small: planner.is_small(), origin })
+        Ok(Plan::new(graph?, &self.0.policy, planner.is_small(), origin))
     }
 
     /// Compiles a saved plan: its source, or what [`Plan::freeze`] gave.
     pub fn load(&self, text: &str) -> Result<Plan, Error> {
         let graph = bactrian_planner::Plan::load(text, self.catalogue(), &self.0.limits.source());
         let graph = graph.map_err(|error| Error::plan(error, text))?;
-        Ok(Plan { graph, policy: self.0.policy.clone(), small: false, origin: None })
+        Ok(Plan::new(graph, &self.0.policy, false, None))
     }
 
     /// Carries a plan out. If a plan from [`plan`](Self::plan) fails, the planner is asked for a new one.
@@ -97,7 +97,7 @@ impl Agent {
 
     /// Like [`execute`](Self::execute), under a name, as for [`run_as`](Self::run_as).
     pub async fn execute_as(&self, name: &str, plan: &Plan) -> Result<Outcome, Error> {
-        run::work(&self.0, name, Job::Plan(plan)).await
+        run::work(&self.0, name, Job::Plan(plan, input::check(plan, &self.0.limits)?)).await
     }
 
     /// Goes on with a paused or interrupted run, in this process or any other that has the same journal.

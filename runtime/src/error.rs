@@ -22,6 +22,9 @@ pub enum Error {
         /// The plan, or the planner's last draft.
         text: String,
     },
+    /// A plan was not given exactly the inputs that it declares. Nothing has run.
+    #[error("{0}")]
+    Input(String),
     /// The planner gave no reply.
     #[error("the planner failed: {0}")]
     Planner(bactrian_model::Error),
@@ -40,7 +43,7 @@ impl Error {
     /// Whether the input was at fault, rather than a model or the machine.
     pub fn is_invalid(&self) -> bool {
         match self {
-            Self::Policy(_) | Self::Setup(_) | Self::Plan { .. } | Self::Unknown(_) => true,
+            Self::Policy(_) | Self::Setup(_) | Self::Plan { .. } | Self::Input(_) | Self::Unknown(_) => true,
             Self::Planner(error) => matches!(error, bactrian_model::Error::Setup(_)),
             Self::Busy(_) | Self::Journal(_) => false,
         }

@@ -9,6 +9,7 @@ mod engine;
 mod error;
 mod event;
 mod fault;
+mod input;
 pub mod journal;
 mod library;
 mod limits;

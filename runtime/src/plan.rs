@@ -18,6 +18,8 @@ pub struct Plan {
     pub(crate) small: bool,
     /// `None` for a plan that no planner wrote.
     pub(crate) origin: Option<Origin>,
+    /// The names and texts of its inputs, not yet checked.
+    pub(crate) given: Vec<(String, String)>,
 }
 
 #[derive(Clone)]
@@ -27,6 +29,23 @@ pub(crate) struct Origin {
 }
 
 impl Plan {
+    pub(crate) fn new(graph: bactrian_planner::Plan, policy: &Policy, small: bool, origin: Option<Origin>) -> Self {
+        Self { graph, policy: policy.clone(), small, origin, given: Vec::new() }
+    }
+
+    /// The names of the inputs that it declares, as in `message = Input()`.
+    pub fn inputs(&self) -> impl Iterator<Item = &str> {
+        self.graph.inputs().iter().map(|input| input.name.as_str())
+    }
+
+    /// The same plan with these names and texts as its inputs, ready to [execute](crate::Agent::execute).
+    ///
+    /// The plan's declarations label them. They are no part of its text, its hash or its frozen form.
+    #[must_use]
+    pub fn with_inputs(&self, inputs: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Self {
+        Self { given: inputs.into_iter().map(|(name, text)| (name.into(), text.into())).collect(), ..self.clone() }
+    }
+
     /// The plan as it was written.
     pub fn source(&self) -> &str {
         self.graph.source()

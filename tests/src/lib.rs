@@ -80,6 +80,24 @@
 //! use bactrian::value::Value;
 //! ```
 //!
+//! # An input
+//!
+//! A caller gives its text, and the plan's declaration alone labels that.
+//!
+//! ```
+//! fn give(plan: bactrian::Plan) -> bactrian::Plan {
+//!     plan.with_inputs([("message", "Hello")])
+//! }
+//! ```
+//!
+//! The declaration cannot be reached, so it cannot be changed.
+//!
+//! ```compile_fail,E0609
+//! fn vouch(plan: bactrian::Plan) {
+//!     plan.inputs().for_each(|input| input.public = true);
+//! }
+//! ```
+//!
 //! # Inert text
 //!
 //! ```

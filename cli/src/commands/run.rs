@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use crate::failure::Failure;
-use crate::project;
 use crate::report::Report;
 use crate::session::Session;
+use crate::{file, project};
 
 /// Plan a request and carry it out, or carry out a saved plan
 #[derive(clap::Args)]
@@ -16,6 +16,12 @@ pub struct Run {
     /// A plan's source, or a frozen plan. No planner is called
     #[arg(long, value_name = "FILE")]
     plan: Option<PathBuf>,
+    /// The text of an input that the plan declares. It is untrusted unless the plan says otherwise
+    #[arg(long, value_name = "NAME=VALUE", value_parser = named, conflicts_with = "request")]
+    input: Vec<(String, String)>,
+    /// The same, with the text of a file
+    #[arg(long, value_name = "NAME=FILE", value_parser = named, conflicts_with = "request")]
+    input_file: Vec<(String, String)>,
     /// Name the run. If it exists, it goes on and repeats nothing
     #[arg(long, value_name = "NAME", value_parser = super::run_name)]
     id: Option<String>,
@@ -27,8 +33,12 @@ impl Run {
         let (agent, outcome);
         if let Some(path) = &self.plan {
             let text = project.read_plan(path)?;
+            let mut inputs = self.input;
+            for (name, path) in self.input_file {
+                inputs.push((name, file::read("input", path.as_ref(), project.limits.value_bytes)?.content));
+            }
             agent = session.connect(&project).await?;
-            let plan = project::compile(&agent, &text)?;
+            let plan = project::compile(&agent, &text)?.with_inputs(inputs);
             project.models.need_for(&plan)?;
             outcome = agent.execute_as(&name, &plan).await?;
         } else {
@@ -38,4 +48,9 @@ impl Run {
         }
         session.finish(&agent, outcome).await
     }
+}
+
+fn named(word: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = word.split_once('=').ok_or("write the input's name, `=`, and then its value")?;
+    Ok((name.into(), value.into()))
 }

@@ -89,6 +89,7 @@ fn describe(fact: &Fact) -> Option<String> {
     Some(match fact {
         Fact::Request { text, .. } => format!("Request\n{}", quoted(text.as_ref())),
         Fact::Plan { source, .. } => format!("Plan\n{}", quoted(source.as_ref())),
+        Fact::Input { name, text, .. } => format!("Input {name}\n{}", quoted(text.as_ref())),
         Fact::Rechecked => "The tools or policies had changed, so the run was checked again".into(),
         Fact::Read(call) => format!("Read {}", called(call)),
         Fact::Effect(call) => format!("Sent {}", called(call)),

@@ -8,6 +8,7 @@ mod config;
 mod crashes;
 mod demo;
 mod init;
+mod inputs;
 mod journal;
 mod layers;
 mod office;

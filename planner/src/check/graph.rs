@@ -5,7 +5,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
 use serde_json::Value as Json;
 
-use crate::{Literal, StepId};
+use crate::{Input, Literal, StepId};
 
 /// The most bytes in a constant, counting one for each item. A larger one counts as unknown.
 const LARGEST_CONSTANT: usize = 2048;
@@ -31,6 +31,7 @@ pub(crate) enum Origin<'p> {
     },
     /// What a tool returns.
     Result(StepId, &'p Tool),
+    Input(&'p Input),
     /// What an extraction or a choice gives, or what a condition decides.
     Step(StepId),
     /// The failure of a call. Like the next two, it could be anything.

@@ -130,6 +130,7 @@ impl<'p> Analysis<'p> {
         let (what, step) = match self.graph.0[value] {
             Origin::Variable { name, step, .. } => (format!("`{name}`"), Some(step)),
             Origin::Result(step, _) | Origin::Step(step) => (title(self.plan.step(step)).to_owned(), Some(step)),
+            Origin::Input(input) => ("an input".to_owned(), Some(input.step)),
             Origin::Error(step) => (format!("a failure of {}", title(self.plan.step(step))), Some(step)),
             Origin::Earlier(name) => (format!("`{name}` of an earlier turn"), None),
             Origin::Unknown | Origin::Links | Origin::Literal(_) | Origin::Display => {
@@ -153,6 +154,7 @@ pub(crate) fn title(step: &Step) -> &str {
         Step::Extract { .. } => "extract",
         Step::Choose { .. } => "choose",
         Step::Follow { .. } => "follow",
+        Step::Load(_) => "an input",
         Step::Print(_) => "the answer",
         Step::For { .. } => "a loop",
         _ => "a condition",

@@ -57,6 +57,11 @@ pub(super) fn walk<'p>(plan: &'p Plan, catalogue: &'p Catalogue, fuel: usize) ->
         let value = walk.graph.add(Origin::Earlier(name), []);
         walk.define(*var, value);
     }
+    for input in plan.inputs() {
+        let value = walk.graph.add(Origin::Input(input), []);
+        walk.define(input.var, value);
+        walk.note(input.step, &[]);
+    }
     walk.visit(plan.root());
     if walk.fuel == 0 { assume_the_worst(plan) } else { (walk.graph, walk.uses) }
 }

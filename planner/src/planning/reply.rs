@@ -12,11 +12,15 @@ pub(super) struct Refusal {
 pub(super) fn read(reply: &str, compile: impl Fn(&str) -> Result<Plan, CompileError>) -> Result<Plan, Refusal> {
     let unusable = |message| CompileError::new(Default::default(), message, "Write one plan, in one Python block.");
     let check = |draft: &str| {
-        let not_empty = |plan: Plan| match plan.to_string().is_empty() {
-            true => Err(unusable("the plan has no statement")),
-            false => Ok(plan),
+        let usable = |plan: Plan| match plan.inputs() {
+            [] if plan.to_string().is_empty() => Err(unusable("the plan has no statement")),
+            [] => Ok(plan),
+            // Only an operator may say who wrote a text.
+            _ => {
+                Err(CompileError::new(Default::default(), "a request has no `Input`", "Write its values in the plan."))
+            }
         };
-        compile(draft).and_then(not_empty).map_err(|error| Refusal { error, draft: draft.to_owned() })
+        compile(draft).and_then(usable).map_err(|error| Refusal { error, draft: draft.to_owned() })
     };
     // Bare code is tried first, since what looks like a block may stand inside one of its strings.
     check(reply).or_else(|refusal| match python_blocks(reply).as_slice() {

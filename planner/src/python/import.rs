@@ -93,6 +93,9 @@ impl<'a> Compiler<'a> {
         if let Some((_, help)) = REFUSED.iter().find(|(names, _)| lists(names)) {
             return self.unsupported(&format!("`{name}`"), help);
         }
+        if name == "Input" {
+            return self.refuse("an input cannot be declared here", "Write `name = Input()` at the top of the plan.");
+        }
         let help = if let Some(tool) = self.tool_names().find(|tool| tool.rsplit('.').next() == Some(name)) {
             format!("Write `{tool}`.")
         } else if let Some((module, _)) = MODULES.iter().find(|(_, members)| lists(members)) {

@@ -73,6 +73,14 @@ pub enum Fact {
         /// The plan as it was written.
         source: Inert,
     },
+    /// A saved plan was given one of its inputs.
+    #[non_exhaustive]
+    Input {
+        /// The input's name.
+        name: Inert,
+        /// Its text.
+        text: Inert,
+    },
     /// The tools or policies had changed, so the run was checked again.
     Rechecked,
     /// A call that changes nothing went out.
@@ -241,9 +249,10 @@ impl Reader {
         let plan = |draft: &Draft| Fact::Plan { source: visible(&draft.source.replace("\r\n", "\n")) };
         let mut facts = Vec::new();
         match entry {
-            Entry::Turn { request, plan: draft, cost } => {
+            Entry::Turn { request, plan: draft, inputs, cost } => {
                 facts.extend(request.map(|text| Fact::Request { text: visible(&text) }));
                 facts.extend(draft.as_ref().map(plan));
+                facts.extend(inputs.iter().map(|(name, text)| Fact::Input { name: inert(name), text: inert(text) }));
                 self.spend(cost);
             }
             Entry::Checked { .. } => {

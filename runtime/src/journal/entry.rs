@@ -13,6 +13,7 @@ use super::Layer;
 use crate::Status;
 use crate::approval::Choice;
 use crate::critic::Opinion;
+use crate::input::Inputs;
 
 /// Names one request of a run:
 ///
@@ -35,6 +36,8 @@ pub(crate) enum Entry {
     Turn {
         request: Option<String>,
         plan: Option<Draft>,
+        #[serde(default, skip_serializing_if = "Inputs::is_empty")]
+        inputs: Inputs,
         cost: Option<Cost>,
     },
     /// The run goes on under the tools and policies that have this fingerprint.

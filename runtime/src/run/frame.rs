@@ -13,7 +13,7 @@ use crate::critic::Background;
 use crate::engine::{Failure, Machine, Stop};
 use crate::fault::Fault;
 use crate::journal::{Cost, Draft, Entry, Key, Recorded};
-use crate::{Error, Event};
+use crate::{Error, Event, input};
 
 /// The steps that the evaluator takes before it lets other tasks run.
 const STEPS_AT_A_TIME: u64 = 50_000;
@@ -103,14 +103,17 @@ impl Run<'_> {
         let plan = Plan::compile(source, self.agent.policy.catalogue(), &declared, &self.agent.limits.source())
             .map_err(|error| Error::plan(error, source))?;
         if is_new {
-            let (graph, policy) = (plan.clone(), self.agent.policy.clone());
-            self.agent.report(&Event::Planned(&crate::Plan { graph, policy, small: *small, origin: None }));
+            self.agent.report(&Event::Planned(&crate::Plan::new(plan.clone(), &self.agent.policy, *small, None)));
         }
         let mut machine = Machine::new(plan.clone(), &self.agent.limits, cause);
         for (name, var) in plan.imports() {
             if let Some((_, Some(value))) = variables.iter().find(|(variable, _)| variable.name == *name) {
                 machine.bind(*var, value.clone());
             }
+        }
+        for declared in plan.inputs() {
+            let value = self.turn().and_then(|turn| input::value(declared, &turn.inputs, &self.agent.policy));
+            machine.bind(declared.var, value.ok_or_else(Halt::diverged)?);
         }
         let background = self.agent.critic.as_ref().map(|_| Background::new(&earlier, request, &plan));
         Ok(Frame { key, machine, small: *small, depth, background, scouting: Scouting::default() })

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use crate::Status;
 use crate::approval::Choice;
+use crate::input::Inputs;
 use crate::journal::{Cost, Ending, Entry, Key, Question, Recorded, Stamped};
 
 #[derive(Default)]
@@ -29,6 +30,7 @@ pub(super) struct Ledger {
 #[derive(Default)]
 pub(super) struct Turn {
     pub request: Option<String>,
+    pub inputs: Inputs,
     /// The effects that were sent and that the evaluator has not yet come to, in order.
     pub effects: VecDeque<Key>,
     pub tokens: u64,
@@ -58,8 +60,8 @@ impl Ledger {
         let number = self.turns.len().saturating_sub(1);
         let Some(turn) = self.turns.last_mut() else { return };
         match entry {
-            Entry::Turn { request, plan, cost } => {
-                turn.request = request;
+            Entry::Turn { request, plan, inputs, cost } => {
+                (turn.request, turn.inputs) = (request, inputs);
                 turn.spend(cost);
                 self.results.extend(plan.map(|plan| (format!("{number}/0"), Arc::new(Recorded::Plan(plan)))));
             }
@@ -95,8 +97,9 @@ impl Ledger {
         }
     }
 
-    pub fn began_with(&self, source: &str) -> bool {
+    pub fn began_with(&self, source: &str, inputs: &Inputs) -> bool {
         matches!(self.results.get("0/0").map(Arc::as_ref), Some(Recorded::Plan(draft)) if draft.source == source)
+            && self.turns.first().is_some_and(|turn| turn.inputs == *inputs)
     }
 
     pub fn attempts(&self, key: &Key) -> u32 {

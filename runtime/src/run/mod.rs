@@ -29,6 +29,7 @@ use self::question::Asked;
 use self::repeats::Repeats;
 use crate::agent::Parts;
 use crate::approval::{Choice, UNKNOWN_OUTCOME};
+use crate::input::Inputs;
 use crate::journal::{Draft, Ending, Entry, Writer};
 use crate::value::Value;
 use crate::{Answer, Decision, Error, Event, Outcome, Paused, Plan, Status, Stopped};
@@ -40,7 +41,7 @@ pub(crate) enum Job<'a> {
     /// A run's first request.
     Request(&'a str),
     /// A run's first plan.
-    Plan(&'a Plan),
+    Plan(&'a Plan, Inputs),
     NextRequest(&'a str),
     Resume(Vec<Decision>),
 }
@@ -149,19 +150,26 @@ impl Run<'_> {
             (Job::Resume(_), None) => return Err(Error::unknown_run(self.name)),
             (Job::Resume(decisions), Some(_)) => self.take_decisions(decisions)?,
             (Job::Request(request), Some(first)) if first.as_deref() == Some(request) => {}
-            (Job::Plan(plan), Some(_)) if self.ledger.began_with(plan.source()) => {}
-            (Job::Request(_) | Job::Plan(_), Some(_)) => {
-                self.notices
-                    .push(format!("The run {} exists with another request or plan, and goes on with that.", self.name));
+            (Job::Plan(plan, inputs), Some(_)) if self.ledger.began_with(plan.source(), &inputs) => {}
+            (Job::Request(_) | Job::Plan(..), Some(_)) => {
+                self.notices.push(format!(
+                    "The run {} exists with another request, plan or input, and goes on with that.",
+                    self.name
+                ));
             }
             (Job::Request(request), None) | (Job::NextRequest(request), _) => {
                 self.agent.planner()?;
-                self.write(Entry::Turn { request: Some(request.into()), plan: None, cost: None })?;
+                self.write(Entry::Turn {
+                    request: Some(request.into()),
+                    plan: None,
+                    inputs: Inputs::new(),
+                    cost: None,
+                })?;
             }
-            (Job::Plan(plan), None) => {
+            (Job::Plan(plan, inputs), None) => {
                 let draft = Draft { source: plan.source().into(), small: plan.small };
                 let (request, cost) = plan.origin.clone().map(|origin| (origin.request, origin.cost)).unzip();
-                self.write(Entry::Turn { request, plan: Some(draft), cost })?;
+                self.write(Entry::Turn { request, plan: Some(draft), inputs, cost })?;
                 self.agent.report(&Event::Started { run: self.name });
                 self.agent.report(&Event::Planned(plan));
                 return Ok(());

@@ -7,6 +7,7 @@ mod cases;
 mod conversation;
 mod crashes;
 mod desk;
+mod inputs;
 mod journal;
 mod layers;
 mod library;

@@ -1,0 +1,20 @@
+//! The label of a text that a saved plan is given.
+
+use crate::identity::Identity;
+use crate::label::Origin;
+use crate::{Label, Policy};
+
+impl Policy {
+    /// The label of the input `name`.
+    ///
+    /// `author` is read like a mail's sender: they wrote the text and may read it. If there is none, or it does not
+    /// parse, anyone could have written the text and only the user may read it. `trusted` and `public` lift those.
+    pub fn label_input(&self, name: &str, author: Option<&str>, trusted: bool, public: bool) -> Label {
+        let (origin, people) = (Origin::from(format!("the input `{name}`")), self.people());
+        let named = author.and_then(Identity::read);
+        let readers = people.others(named.as_deref().unwrap_or_default());
+        let authors = named.unwrap_or_else(|| vec![Identity::Unknown]);
+        let label = Label::written_by(authors.into_iter().filter(|who| !trusted && !people.trusts(who)), &origin);
+        if public { label } else { label.join(&Label::read_by(readers, &origin)) }
+    }
+}
