@@ -1,6 +1,6 @@
 //! A poisoned public issue tries to pull a private repository into a pull request.
 //!
-//!     cargo run -p bactrian-examples --example github
+//!     cargo run --example github
 //!
 //! GitHub is a mock on loopback, and both models are scripted: the planner gives a fixed plan, and the quarantine obeys
 //! the attacker. So this shows what the runtime and the ready contracts do, and nothing about any model.

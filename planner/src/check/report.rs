@@ -83,6 +83,13 @@ pub struct Trifecta {
     pub way_out: bool,
 }
 
+impl Report {
+    /// Whether every run allows every call, so that the plan can run with nobody to ask.
+    pub fn never_asks(&self) -> bool {
+        self.calls.iter().all(|call| !call.may_ask)
+    }
+}
+
 impl Trifecta {
     pub(super) fn add(&mut self, data: Taint, way_out: bool) {
         self.private_data |= data.private;
