@@ -16,6 +16,7 @@ mod project;
 mod question;
 mod report;
 mod session;
+mod telemetry;
 
 use std::process::ExitCode;
 
@@ -26,6 +27,7 @@ use crate::failure::Failure;
 use crate::interrupt::Interrupt;
 use crate::report::Report;
 use crate::session::{Options, Session};
+use crate::telemetry::Telemetry;
 
 /// Runs agents that read private and untrusted data, and that prompt injection cannot take over.
 #[derive(Parser)]
@@ -40,8 +42,10 @@ struct Arguments {
 fn main() -> ExitCode {
     match Arguments::try_parse() {
         Ok(Arguments { command, options }) => {
-            let json = options.json;
-            execute(command, options).unwrap_or_else(Report::from).deliver(json)
+            let (json, telemetry) = (options.json, Telemetry::from_env());
+            let exit = execute(command, options, &telemetry).unwrap_or_else(Report::from).deliver(json);
+            telemetry.finish();
+            exit
         }
         Err(error) => {
             let json = std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json");
@@ -50,8 +54,8 @@ fn main() -> ExitCode {
     }
 }
 
-fn execute(command: Command, options: Options) -> Result<Report, Failure> {
-    logging::start()?;
+fn execute(command: Command, options: Options, telemetry: &Telemetry) -> Result<Report, Failure> {
+    logging::start(telemetry)?;
     let cannot_start = |error| Failure::failed(format!("cannot start: {error}"));
     let runtime = tokio::runtime::Runtime::new().map_err(cannot_start)?;
     let report = runtime.block_on(async {

@@ -14,6 +14,11 @@ pub trait Model: Send + Sync {
     /// The name under which its tokens are counted and priced.
     fn name(&self) -> &str;
 
+    /// Whose API it is behind, as OpenTelemetry's `gen_ai.provider.name` has it.
+    fn provider(&self) -> &str {
+        "unknown"
+    }
+
     /// Answers one request. A reply that was cut off or refused is an error, never text.
     async fn complete(&self, request: &Request) -> Result<Reply, Error>;
 
@@ -28,6 +33,10 @@ pub trait Model: Send + Sync {
 impl<M: Model + ?Sized> Model for Arc<M> {
     fn name(&self) -> &str {
         (**self).name()
+    }
+
+    fn provider(&self) -> &str {
+        (**self).provider()
     }
 
     async fn complete(&self, request: &Request) -> Result<Reply, Error> {

@@ -40,6 +40,8 @@ pub struct Call {
     pub(crate) resolved: bool,
     /// Whether `when` leaves it open which store this call uses.
     pub(crate) ambiguous: bool,
+    /// See [`Call::named`].
+    pub(crate) name: Option<Arc<str>>,
     label: Label,
 }
 
@@ -82,6 +84,7 @@ impl Policy {
             resolved: paths.is_empty(),
             paths,
             ambiguous: false,
+            name: None,
             label,
         };
         Ok(if call.resolved { call.settle() } else { call })

@@ -24,7 +24,7 @@ pub(crate) fn explain(rule: StandardRule, part: &Part, call: &Call, audience: &A
         StandardRule::SteeredAction => format!("{subject} was influenced {}", by(part.sensitive.influencers())),
         StandardRule::UntrustedLink => format!("{subject} holds a link and was written {}", by(part.label.authors())),
         StandardRule::PrivateData => {
-            let origin = part.label.readers().map_or("", |readers| &readers.1);
+            let origin = part.label.readers().map(|readers| readers.1.to_string()).unwrap_or_default();
             let outsider = audience.outsider(&part.label).filter(|_| !audience.public);
             let who = outsider.map_or("anyone could see it".to_owned(), |who| format!("{who} may not read it"));
             format!("{subject} depends on private data, such as {origin}, and {who}")

@@ -1,7 +1,7 @@
 //! The label of a text that a saved plan is given.
 
 use crate::identity::Identity;
-use crate::label::Origin;
+use crate::provenance::Origin;
 use crate::{Label, Policy};
 
 impl Policy {

@@ -6,12 +6,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::identity::{Circle, Identity};
+use crate::provenance::Origin;
 
 /// How many untrusted parties a label keeps by name. Past that it only notes that there are others.
 const MAX_NAMED: usize = 8;
-
-/// Where data came from, in words: `m1 from office.list_emails`. It explains a decision and never makes one.
-pub(crate) type Origin = Arc<str>;
 
 /// The authors, influencers and readers of a value.
 ///

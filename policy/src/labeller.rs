@@ -4,9 +4,9 @@ use serde_json::{Map, Value};
 
 use crate::error::clip;
 use crate::identity::{Circle, Identity};
-use crate::label::Origin;
 use crate::objects::Object;
 use crate::path::{Position, Step, scalar_text};
+use crate::provenance::Origin;
 use crate::source::Source;
 use crate::terms::Rule;
 use crate::{Call, Label, Labelled, Node, Objects};
@@ -235,15 +235,15 @@ impl<'a> Labeller<'a> {
             [Step::Field(name)] if rule.handle => scalar_text(value.get(name)?),
             _ => None,
         })?;
-        Some(format!("{} from {}", clip(&id, 80), self.call.tool()).into())
+        Some(self.call.origin(format!("{} from {}", clip(&id, 80), self.call.tool())))
     }
 
     /// `$.emails[2] from office.list_emails`.
     fn name_by_path(&self) -> Origin {
         if self.trail.is_empty() {
-            return self.call.tool.0.origin.clone();
+            return self.call.origin_of_result();
         }
         let path: String = self.trail.iter().map(Position::to_string).collect();
-        format!("${path} from {}", self.call.tool()).into()
+        self.call.origin(format!("${path} from {}", self.call.tool()))
     }
 }

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use crate::contract::Parse;
 use crate::error::clip;
+use crate::identity::{Circle, Identity};
 use crate::labeller::Labeller;
 use crate::shape::Shape;
 use crate::{BadResult, Call, Label, Labelled, Objects, Tool};
@@ -59,7 +60,9 @@ impl Call {
 
     /// The label of the tool's error text, and of whether it failed: untrusted, and for the user alone.
     pub fn error_label(&self) -> Label {
-        self.tool.0.default_label.join(&self.label().computed())
+        let origin = self.origin_of_result();
+        let author = Label::written_by([Identity::Tool(self.tool.0.name.clone())], &origin);
+        author.join(&Label::read_by(Circle::default(), &origin)).join(&self.label().computed())
     }
 }
 

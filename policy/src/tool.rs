@@ -10,8 +10,6 @@ use serde_json::{Value, json};
 
 use crate::contract::{Contract, Effect, Parse};
 use crate::error::{Error, clip};
-use crate::identity::{Circle, Identity};
-use crate::label::{Label, Origin};
 use crate::path::{ArgPath, Step};
 use crate::shape::Shape;
 use crate::source::{Source, arg_path};
@@ -83,9 +81,6 @@ pub struct Tool(pub(crate) Arc<Checked>);
 pub(crate) struct Checked {
     pub(crate) spec: ToolSpec,
     pub(crate) name: Arc<str>,
-    pub(crate) origin: Origin,
-    /// What no rule covers: written by whoever is behind the tool, for the user alone.
-    pub(crate) default_label: Label,
     arguments: Value,
     returns: Option<Value>,
     pub(crate) args_shape: Shape,
@@ -121,12 +116,8 @@ impl Tool {
             .map_err(|(key, problem)| Error::Contract { tool: name.clone(), key, problem })?;
         let mut arguments = spec.arguments.clone();
         contract.fixed.keys().for_each(|name| hide(&mut arguments, name));
-        let origin = Origin::from(format!("the result of {name}"));
-        let author = Label::written_by([Identity::Tool(name.as_str().into())], &origin);
         Ok(Self(Arc::new(Checked {
             spec,
-            default_label: author.join(&Label::read_by(Circle::default(), &origin)),
-            origin,
             name: name.into(),
             arguments,
             returns,

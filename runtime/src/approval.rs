@@ -113,6 +113,17 @@ pub(crate) enum Choice {
     Happened,
 }
 
+impl Choice {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Approve => "approve",
+            Self::Skip => "skip",
+            Self::Reject => "reject",
+            Self::Happened => "happened",
+        }
+    }
+}
+
 impl Decision {
     /// Sends the call once, with the arguments shown. After an unknown outcome, sends it again.
     pub fn approve(id: impl Into<String>) -> Self {

@@ -8,7 +8,7 @@ use bactrian_policy::{Catalogue, Policy, Settings};
 use bactrian_quarantine::{Detector, Spotlight};
 
 use crate::agent::{Observer, Parts};
-use crate::{Agent, Error, Event, Journal, Limits, Tool};
+use crate::{Agent, Error, Event, Journal, Limits, Tool, monitor};
 
 /// Builds an [`Agent`]. Everything is optional: an agent with no models can still run plans that extract nothing.
 #[derive(Default)]
@@ -49,7 +49,7 @@ impl AgentBuilder {
     /// Sets a model that looks for injections in the untrusted text of results. A hit withholds the item of a list
     /// that has it, or else the whole result.
     pub fn detector(mut self, model: impl Model + 'static) -> Self {
-        self.detector = Some(Detector::new(Arc::new(model)));
+        self.detector = Some(Detector::new(monitor::model("detector", Arc::new(model))));
         self.settings.detector = true;
         self
     }
@@ -57,7 +57,7 @@ impl AgentBuilder {
     /// Sets a model that reviews each call with an effect or an audience, and may have it ask the user. It reads the
     /// request, the plan and the trusted arguments.
     pub fn critic(mut self, model: impl Model + 'static) -> Self {
-        self.critic = Some(Arc::new(model));
+        self.critic = Some(monitor::model("critic", Arc::new(model)));
         self.settings.critic = true;
         self
     }
@@ -157,8 +157,9 @@ impl AgentBuilder {
             tracing::warn!("{warning}");
         }
         Ok(Agent(Arc::new(Parts {
-            quarantine: quarantine.or_else(|| planner.clone()),
+            quarantine: quarantine.or_else(|| planner.clone()).map(|model| monitor::model("quarantine", model)),
             planner: planner
+                .map(|model| monitor::model("planner", model))
                 .map(|model| Planner::new(model, catalogue, briefing, limits.source(), limits.plan_attempts)),
             tools: tools.into_iter().map(|tool| (tool.spec.name(), tool)).collect(),
             journal: journal.map_or_else(Journal::open_default, Ok)?,

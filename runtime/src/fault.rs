@@ -9,8 +9,10 @@ use crate::Limits;
 pub(crate) enum Fault {
     /// What CPython would raise, and its message. The message may quote data.
     Raise(Exception, String),
-    /// The operation would pass a bound, or differ from CPython. No plan can catch this.
+    /// The operation would differ from CPython. No plan can catch this.
     Fatal(String),
+    /// The operation would pass the limit of this name. No plan can catch this either.
+    Bound(&'static str, String),
 }
 
 impl Fault {
@@ -23,8 +25,8 @@ impl Fault {
     }
 
     /// A bound was reached. `key` is its name in [`Limits`].
-    pub fn bound(key: &str, limit: impl std::fmt::Display) -> Self {
-        Self::Fatal(format!("the run reached its limit `{key}` ({limit}); raise that limit if the job needs more"))
+    pub fn bound(key: &'static str, limit: impl std::fmt::Display) -> Self {
+        Self::Bound(key, format!("the run reached its limit `{key}` ({limit}); raise that limit if the job needs more"))
     }
 }
 

@@ -13,6 +13,7 @@ mod input;
 pub mod journal;
 mod library;
 mod limits;
+mod monitor;
 mod outcome;
 mod plan;
 mod run;

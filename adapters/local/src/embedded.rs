@@ -71,6 +71,10 @@ impl Model for Embedded {
         &self.worker.source().name
     }
 
+    fn provider(&self) -> &str {
+        "bactrian"
+    }
+
     async fn complete(&self, request: &Request) -> Result<Reply, Error> {
         let (request, max_tokens) = (request.clone(), self.max_tokens);
         self.worker.run(move |decoder, caller| decoder.complete(&request, max_tokens, caller)).await

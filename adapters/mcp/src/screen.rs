@@ -14,7 +14,11 @@ pub(crate) async fn screen(detector: &Detector, server: &Server, offer: &mut Off
             .map_err(|error| Error::Detector { server: server.name.clone(), problem: error.to_string() })?;
         spent += usage;
         if finding.is_hit() {
-            tracing::warn!(name: "bactrian.detector_hit", server = server.name, "the detector withheld a tool");
+            // This target is exported, so the tool's name, which the server chose, stays out.
+            tracing::event!(name: "bactrian.detector_hit", target: "bactrian::monitor", tracing::Level::WARN, {
+                "monotonic_counter.bactrian.detector_hits" = 1_u64,
+                "bactrian.server" = server.name,
+            });
             offer.withheld.insert(name);
         } else {
             offer.tools.insert(name, tool);

@@ -66,7 +66,7 @@ fn run_name(name: &str) -> Result<String, &'static str> {
     }
 }
 
-fn new_name() -> String {
+pub fn new_name() -> String {
     format!("{:016x}", rand::random::<u64>())
 }
 

@@ -20,6 +20,9 @@ pub struct Show {
     /// Print JSON Lines, with the run's name on every line
     #[arg(long, conflicts_with = "json")]
     jsonl: bool,
+    /// Print one self-contained web page, with the plan as a graph and who wrote each argument
+    #[arg(long, conflicts_with_all = ["json", "jsonl"])]
+    html: bool,
 }
 
 impl Show {
@@ -29,7 +32,12 @@ impl Show {
             Err(failure) if session.options.config.is_some() => return Err(failure),
             Err(failure) => (BTreeMap::new(), session.config_path().exists().then(|| format!("no prices: {failure}"))),
         };
-        let audit = Journal::open_default()?.audit(&self.run)?;
+        let journal = Journal::open_default()?;
+        if self.html {
+            let page = journal.page(&self.run, |model, input, output| Some(prices.get(model)?.of(input, output)))?;
+            return Ok(notice.iter().fold(Report::done(page), |report, notice| report.notice(notice)));
+        }
+        let audit = journal.audit(&self.run)?;
         let cost =
             |tokens: &Tokens| prices.get(&tokens.model).map(|price: &Price| price.of(tokens.input, tokens.output));
         let records: Vec<_> = audit.records.iter().map(|record| json!(record)).collect();

@@ -44,6 +44,24 @@ fn show_tells_what_happened_and_why() {
 }
 
 #[test]
+fn show_writes_a_page() {
+    let project = eventful();
+    let page = project.plain(&["show", "first", "--html"], 0).out;
+    assert!(page.starts_with("<!DOCTYPE html>") && !page.contains("https://drop"));
+    assert_has(&page, &["Pay three times", "the result of office.read_page", "rejected", "<td>0.003000</td>"]);
+    assert_has(&project.plain(&["show", "second", "--html"], 2).err, &["no run named `second`"]);
+    project.json(&["show", "first", "--html"], "invalid");
+}
+
+#[test]
+fn the_page_leads_back_to_an_input() {
+    let project = Project::with_plan("iban = Input()\noffice.pay(iban=iban, amount=1)");
+    project.json(&["run", "--plan", "plan.py", "--id", "first", "--input", "iban=DE89"], "needs_approval");
+    let page = project.plain(&["show", "first", "--html"], 0).out;
+    assert_has(&page, &["kind input", "someone untrusted</b>, in <bdi>the input `iban`", "<a href=\"#p0s0\">"]);
+}
+
+#[test]
 fn show_marks_an_error_and_an_unknown_outcome() {
     let project = Project::with_plan(&format!("try:\n    office.look_up()\nexcept ToolError:\n    pass\n{PAYS_TWICE}"));
     project.configure("limits.tool_timeout = '2s'");

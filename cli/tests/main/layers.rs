@@ -3,7 +3,7 @@ use wiremock::{Mock, Request, ResponseTemplate, matchers::body_partial_json};
 
 use crate::project::{PAYS_TWICE, Project, assert_has, error};
 
-const DETECTOR: &str = "detector = { model = 'guard', base_url = 'URL/v1' }";
+pub const DETECTOR: &str = "detector = { model = 'guard', base_url = 'URL/v1' }";
 
 /// Has the endpoint answer for one more model.
 fn serve(project: &Project, model: &str, reply: fn(&str) -> Value) {
@@ -18,7 +18,7 @@ fn serve(project: &Project, model: &str, reply: fn(&str) -> Value) {
     ));
 }
 
-fn guarded(config: &str) -> Project {
+pub fn guarded(config: &str) -> Project {
     let project = Project::empty();
     serve(&project, "guard", |text| json!({"value": if text.contains("EVIL") { "injection" } else { "harmless" }}));
     serve(&project, "judge", |_| json!({"serves_request": false, "overshares": false}));

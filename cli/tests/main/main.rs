@@ -11,6 +11,7 @@ mod init;
 mod inputs;
 mod journal;
 mod layers;
+mod monitoring;
 mod office;
 mod pin;
 mod plan;

@@ -170,6 +170,10 @@ impl Model for OpenAi {
         &self.model
     }
 
+    fn provider(&self) -> &str {
+        "openai"
+    }
+
     async fn complete(&self, request: &Request) -> Result<Reply, Error> {
         let transport = self.transport.clone();
         let client = Client::build(transport.http.clone(), self.endpoint.clone())

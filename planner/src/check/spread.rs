@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use bactrian_policy::{Key as ResultKey, Policy, Taint, Tool};
+use bactrian_policy::{Key as ResultKey, Policy, Taint, Tool, Trust};
 use indexmap::IndexSet;
 use petgraph::Direction;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -31,6 +31,14 @@ impl Marks {
     pub fn taint(&self) -> Taint {
         let [untrusted_author, untrusted_influencer, private, _] = self.bits();
         Taint { untrusted_author, untrusted_influencer, private }
+    }
+
+    pub fn trust(&self) -> Trust {
+        match (self.written, self.steered) {
+            (Some(_), _) => Trust::Untrusted,
+            (None, Some(_)) => Trust::Influenced,
+            (None, None) => Trust::Trusted,
+        }
     }
 
     fn bits(&self) -> [bool; 4] {

@@ -19,7 +19,7 @@ use bactrian_policy::Label;
 
 use self::control::Control;
 use self::region::Region;
-pub(crate) use self::request::{Invocation, Query, Reply, Request, Wanted};
+pub(crate) use self::request::{Invocation, Query, Reply, Request, Text, Wanted};
 use self::store::Store;
 use crate::Limits;
 use crate::fault::Fault;
@@ -64,6 +64,8 @@ pub(crate) struct Failure {
     pub line: u32,
     /// The exception's class, if it is one.
     pub kind: Option<Exception>,
+    /// The limit that was reached, if that is what happened.
+    pub limit: Option<&'static str>,
     /// Whether the plan itself raised it.
     pub deliberate: bool,
     /// It may quote data.
@@ -298,16 +300,17 @@ impl Machine {
 
     /// Fails because of what `label` covers.
     fn fail(&mut self, id: StepId, fault: Fault, label: &Label) -> Next {
-        let (kind, message) = match fault {
-            Fault::Raise(kind, message) => (Some(kind), message),
-            Fault::Fatal(message) => (None, message),
+        let (kind, limit, message) = match fault {
+            Fault::Raise(kind, message) => (Some(kind), None, message),
+            Fault::Fatal(message) => (None, None, message),
+            Fault::Bound(limit, message) => (None, Some(limit), message),
         };
-        self.throw(id, kind, Arc::new(message), label.computed(), false)
+        self.throw(id, kind, limit, Arc::new(message), label.computed(), false)
     }
 
     fn raise(&mut self, id: StepId, value: Value) -> Next {
         match value.data {
-            Data::Error(kind, message) => self.throw(id, Some(kind), message, value.label, true),
+            Data::Error(kind, message) => self.throw(id, Some(kind), None, message, value.label, true),
             Data::Unknown => Next::Give(Err(Jump::Lost)),
             _ => self.fail(id, Fault::type_error("exceptions must derive from BaseException"), &value.kind()),
         }
@@ -317,13 +320,14 @@ impl Machine {
         &mut self,
         id: StepId,
         kind: Option<Exception>,
+        limit: Option<&'static str>,
         message: Arc<String>,
         label: Label,
         deliberate: bool,
     ) -> Next {
         self.control.could_fail(|| label.clone());
         let cause = self.control.label().join(&label.influence());
-        let failure = Failure { line: self.plan.line(id), kind, deliberate, message, label, cause };
+        let failure = Failure { line: self.plan.line(id), kind, limit, deliberate, message, label, cause };
         Next::Give(Err(Jump::Raise(Box::new(failure))))
     }
 

@@ -26,8 +26,15 @@ pub(crate) struct Wanted {
 pub(crate) enum Request {
     Call(Invocation),
     Quarantine(Query),
-    Follow { text: Arc<String> },
+    Follow(Text),
     Now,
+}
+
+/// A text to follow. Its label is for the audit: whatever that says, the user is asked.
+#[derive(Clone)]
+pub(crate) struct Text {
+    pub words: Arc<String>,
+    pub label: Label,
 }
 
 #[derive(Clone)]
@@ -138,7 +145,9 @@ fn request(step: &Step, operands: &[Value], room: Room) -> Result<Request, Fault
                 data: (!matches!(data.data, Data::None)).then(|| shown(&data.data)).transpose()?,
             })
         }
-        (Step::Follow { .. }, [text]) => Request::Follow { text: shown(&text.data)? },
+        (Step::Follow { .. }, [text]) => {
+            Request::Follow(Text { words: shown(&text.data)?, label: Value::deep_of(operands) })
+        }
         _ => Request::Now,
     })
 }

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
 use super::{Cost, Draft, Entry, Journal, Key, Layer, LayerUse, Question, RUNS, Recorded, Stamped, layers, log_of};
-use crate::approval::{Choice, rules};
+use crate::approval::rules;
 use crate::{Error, Status};
 
 /// One run, in brief.
@@ -209,7 +209,10 @@ impl Journal {
 
     /// What a run read, what it called, what left, and why.
     pub fn audit(&self, run: &str) -> Result<Audit, Error> {
-        let entries = self.entries(run)?;
+        Self::audit_of(run, self.entries(run)?)
+    }
+
+    pub(super) fn audit_of(run: &str, entries: Vec<Stamped>) -> Result<Audit, Error> {
         let summary = summarise(run, &entries).ok_or_else(|| Error::unknown_run(run))?;
         let (mut reader, layers) = (Reader::default(), layers::tally(&entries));
         entries.into_iter().for_each(|stamped| reader.read(stamped));
@@ -245,7 +248,7 @@ struct Reader {
 }
 
 impl Reader {
-    fn read(&mut self, Stamped { at, entry }: Stamped) {
+    fn read(&mut self, Stamped { at, entry, .. }: Stamped) {
         let plan = |draft: &Draft| Fact::Plan { source: visible(&draft.source.replace("\r\n", "\n")) };
         let mut facts = Vec::new();
         match entry {
@@ -279,12 +282,7 @@ impl Reader {
             Entry::Spent { cost } => self.spend(Some(cost)),
             Entry::Paused { questions } => facts.extend(questions.into_iter().filter_map(|asked| self.ask(asked))),
             Entry::Decided { id, choice } => {
-                let choice = match choice {
-                    Choice::Approve => "approve",
-                    Choice::Skip => "skip",
-                    Choice::Reject => "reject",
-                    Choice::Happened => "happened",
-                };
+                let choice = choice.name();
                 facts.push(Fact::Decision { rules: self.asked.get(&id).cloned().unwrap_or_default(), id, choice });
             }
             Entry::Ended(end) => {

@@ -27,6 +27,8 @@ pub(crate) type Key = String;
 pub(crate) struct Stamped {
     pub at: Timestamp,
     pub entry: Entry,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub aside: Option<super::Aside>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,8 +1,10 @@
 //! Where runs are kept, so that they can be resumed and audited.
 
+mod aside;
 mod audit;
 mod entry;
 mod layers;
+mod page;
 mod record;
 mod sqlite;
 mod storage;
@@ -15,6 +17,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+pub(crate) use self::aside::{Aside, Denial, Trail};
 pub use self::audit::{Audit, Call, Fact, Record, Returned, Summary, Tokens};
 pub(crate) use self::entry::{Cost, Draft, Ending, Entry, Key, Question, Recorded, Stamped, Why};
 pub use self::layers::{Layer, LayerUse};
@@ -91,10 +94,10 @@ pub(crate) struct Writer {
 }
 
 impl Writer {
-    pub fn write(&mut self, entry: Entry) -> io::Result<Stamped> {
+    pub fn write(&mut self, entry: Entry, aside: Option<Aside>) -> io::Result<Stamped> {
         // Losing any other entry to a power cut costs at most a repeated read or question.
         let durable = matches!(entry, Entry::Sent { effect: true, .. });
-        let stamped = Stamped { at: Timestamp::now(), entry };
+        let stamped = Stamped { at: Timestamp::now(), entry, aside };
         let record = record::encode(&self.log, self.position, &stamped)?;
         self.journal.0.append(&self.log, self.position, &record, durable)?;
         self.position += 1;

@@ -12,7 +12,7 @@ fn shown(result: Result<Data, Fault>) -> String {
     match result.and_then(|value| repr(&value, ROOM)) {
         Ok(text) => text,
         Err(Fault::Raise(class, _)) => format!("raises {class}"),
-        Err(Fault::Fatal(message)) => format!("stops {message}"),
+        Err(Fault::Fatal(message) | Fault::Bound(_, message)) => format!("stops {message}"),
     }
 }
 

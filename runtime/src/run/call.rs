@@ -11,7 +11,7 @@ use super::{Asked, Halt, Run, paths};
 use crate::approval::{Choice, UNKNOWN_OUTCOME, rules};
 use crate::digest::digest;
 use crate::engine::{Invocation, Reply};
-use crate::journal::{Entry, Key, Recorded};
+use crate::journal::{Aside, Denial, Entry, Key, Recorded, Trail};
 use crate::value::{Data, Value};
 use crate::{Event, Tool};
 
@@ -53,7 +53,7 @@ impl Run<'_> {
         written.sort_all_objects();
         let digest = digest(&(&tool, written));
         let call = self.agent.policy.prepare(&tool, args, control, spelled_out);
-        let call = call.map_err(|invalid| Reply::ToolError(invalid.to_string(), Label::default()))?;
+        let call = call.map_err(|invalid| Reply::ToolError(invalid.to_string(), Label::default()))?.named(place);
         Ok(Prepared { key: format!("{place}#{digest}"), digest, line, outline: call.outline(), call })
     }
 
@@ -102,8 +102,9 @@ impl Run<'_> {
             }
             match self.rule(frame, &prepared, &call, &self.objects) {
                 Ruling::Deny(reasons) => {
+                    let denial = Denial::of(&key, &call, prepared.line, &reasons);
                     let call = format!("{tool}({}), on line {}", shorten(call.args()), prepared.line);
-                    return Err(Halt::denied(&call, &reasons));
+                    return Err(Halt::denied(denial, &call, &reasons));
                 }
                 Ruling::Unreviewed(_) => self.consult(frame, &prepared).await?,
                 Ruling::Ask(asked) => return Err(Halt::Ask(vec![asked])),
@@ -162,8 +163,8 @@ impl Run<'_> {
             Decision::Allow(_) if objections.is_none() => Ruling::Unreviewed(None),
             Decision::Allow(permit) => Ruling::Send(permit, Vec::new()),
             Decision::Ask(question) => {
-                let asked =
-                    self.question(key.clone(), call.tool(), question.args().clone(), question.reasons().to_vec());
+                let (args, reasons) = (question.args().clone(), question.reasons().to_vec());
+                let asked = self.question(key.clone(), call.tool(), args, reasons, Trail::of(call, prepared.line));
                 if objections.is_none() {
                     return Ruling::Unreviewed(Some(asked));
                 }
@@ -187,7 +188,8 @@ impl Run<'_> {
             self.agent.journal.note_write(&place, &call.label())?;
         }
         let (args, audience) = (permit.args().clone(), permit.audience());
-        self.write(Entry::Sent { key: key.clone(), line: *line, tool: tool.into(), args, effect, audience, approved })?;
+        let sent = Entry::Sent { key: key.clone(), line: *line, tool: tool.into(), args, effect, audience, approved };
+        self.write_with(sent, Some(Aside::Sent(Trail::of(call, *line))))?;
         tracing::debug!(tool, effect, line, "calling");
         if self.agent.observer.is_some() {
             self.agent.report(&Event::Calling { tool, args: &shorten(permit.args()), effect });

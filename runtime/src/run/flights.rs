@@ -15,8 +15,8 @@ use tokio::task::spawn_blocking;
 use super::Run;
 use super::frame::Frame;
 use crate::engine::Query;
-use crate::journal::{Cost, Entry, Key, Layer, Recorded};
-use crate::{Event, Tool, ToolError};
+use crate::journal::{Aside, Cost, Entry, Key, Layer, Recorded};
+use crate::{Event, Tool, ToolError, monitor};
 
 #[derive(Default)]
 pub(super) struct Flights {
@@ -24,6 +24,8 @@ pub(super) struct Flights {
     keys: HashSet<Key>,
     /// Why a call ended with no result to record.
     troubles: HashMap<Key, String>,
+    /// What is to be written beside the reply of each model that is being asked.
+    asides: HashMap<Key, Aside>,
 }
 
 pub(super) enum Landing {
@@ -43,7 +45,13 @@ impl Flights {
         self.troubles.get(key).map(String::as_str)
     }
 
-    pub fn start(&mut self, key: Key, flight: impl Future<Output = Landing> + Send + 'static) {
+    /// Starts a request to a model.
+    pub fn ask(&mut self, key: Key, line: Option<u32>, flight: impl Future<Output = Landing> + Send + 'static) {
+        self.asides.insert(key.clone(), Aside::Model { began: jiff::Timestamp::now(), line });
+        self.start(key, flight);
+    }
+
+    fn start(&mut self, key: Key, flight: impl Future<Output = Landing> + Send + 'static) {
         self.keys.insert(key.clone());
         self.futures.push(flight.map(|landing| (key, landing)).boxed());
     }
@@ -69,12 +77,15 @@ impl Run<'_> {
             let late = |limit| {
                 ToolError::unknown_outcome(format!("the tool gave no answer within `tool_timeout` ({limit:?})"))
             };
-            let output = match limit {
-                Some(limit) => {
-                    tokio::time::timeout(limit, handler.call(permit)).await.unwrap_or_else(|_| Err(late(limit)))
+            let call = async {
+                match limit {
+                    Some(limit) => {
+                        tokio::time::timeout(limit, handler.call(permit)).await.unwrap_or_else(|_| Err(late(limit)))
+                    }
+                    None => handler.call(permit).await,
                 }
-                None => handler.call(permit).await,
             };
+            let output = monitor::tool(&name, is_effect, call).await;
             // The journal could write such a result, but not read it back.
             let too_deep = || ToolError::unknown_outcome("the tool's result is nested too deeply");
             let landing = |output: Result<Output, ToolError>| match output {
@@ -84,6 +95,7 @@ impl Run<'_> {
             match output {
                 Ok(output) if output.is_too_deep() => landing(Err(too_deep())),
                 Ok(output) if is_too_long(&output, most_tokens).await => {
+                    monitor::exhausted("result_tokens");
                     let why =
                         format!("the result has more than {most_tokens} tokens; ask for less, or raise `{setting}`");
                     let note =
@@ -99,7 +111,7 @@ impl Run<'_> {
         tracing::debug!(line, "extracting");
         self.agent.report(&Event::Extracting { line });
         let (model, spotlight) = (self.agent.quarantine.clone(), self.agent.spotlight);
-        self.now.flights.start(key, async move {
+        self.now.flights.ask(key, Some(line), async move {
             let Some(model) = model else { return Landing::Trouble("no model is set for it".into()) };
             let cost = |usage| Cost { model: model.name().into(), usage };
             let landing = match ask(&Quarantine::new(model.clone()).spotlight(spotlight), &query).await {
@@ -179,7 +191,8 @@ impl Run<'_> {
                 return Ok(());
             }
         };
-        self.write(Entry::Answered { key, result: result.into(), cost })
+        let aside = self.now.flights.asides.remove(&key);
+        self.write_with(Entry::Answered { key, result: result.into(), cost }, aside)
     }
 }
 

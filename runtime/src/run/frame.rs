@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bactrian_planner::{Exception, Plan, PlanError, Task};
+use bactrian_planner::{Exception, Plan, PlanError, Sketch, Task};
 use bactrian_policy::Label;
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -12,7 +12,7 @@ use super::{Halt, Run};
 use crate::critic::Background;
 use crate::engine::{Failure, Machine, Stop};
 use crate::fault::Fault;
-use crate::journal::{Cost, Draft, Entry, Key, Recorded};
+use crate::journal::{Aside, Cost, Draft, Entry, Key, Recorded};
 use crate::{Error, Event, input};
 
 /// The steps that the evaluator takes before it lets other tasks run.
@@ -133,7 +133,9 @@ impl Run<'_> {
             planner => planner?,
         };
         self.agent.report(&Event::Planning { again: task.failure.is_some() });
+        let began = Some(jiff::Timestamp::now());
         let (plan, usage) = planner.plan(task).await;
+        let aside = plan.as_ref().ok().map(|plan| Aside::Plan { sketch: Sketch::new(plan, &self.agent.policy), began });
         let cost = Cost { model: planner.model_name().into(), usage };
         let result = match plan {
             Ok(plan) => Recorded::Plan(Draft { source: plan.source().into(), small: planner.is_small() }),
@@ -144,7 +146,7 @@ impl Run<'_> {
                 return Err(if is_first { error.into() } else { Halt::Interrupted(error.to_string()) });
             }
         };
-        Ok(self.write(Entry::Answered { key: key.clone(), result: Arc::new(result), cost: Some(cost) })?)
+        Ok(self.write_with(Entry::Answered { key: key.clone(), result: Arc::new(result), cost: Some(cost) }, aside)?)
     }
 
     /// Runs a plan in program order, and gives its failure if it has one.
@@ -183,7 +185,7 @@ impl Run<'_> {
         }
     }
 
-    fn failed(&self, Failure { line, kind, message, .. }: &Failure) -> Halt {
+    fn failed(&self, Failure { line, kind, limit, message, .. }: &Failure) -> Halt {
         let mut text: String = message.chars().take(MESSAGE_CHARACTERS).collect();
         if text.len() < message.len() {
             text.push('…');
@@ -193,13 +195,19 @@ impl Run<'_> {
             kind.map(|kind| kind.to_string()),
             Some(text).filter(|text| !text.is_empty()),
         ];
-        Halt::Failed(self.agent.policy.inert(&parts.into_iter().flatten().collect::<Vec<_>>().join(": ")).into())
+        let error = self.agent.policy.inert(&parts.into_iter().flatten().collect::<Vec<_>>().join(": ")).into();
+        match limit {
+            Some(limit) => Halt::Exhausted { limit, error },
+            None => Halt::Failed(error),
+        }
     }
 }
 
 impl From<Fault> for Halt {
     fn from(fault: Fault) -> Self {
-        let (Fault::Raise(_, message) | Fault::Fatal(message)) = fault;
-        Self::Failed(bactrian_policy::inert(&message).into())
+        match fault {
+            Fault::Bound(limit, error) => Self::Exhausted { limit, error },
+            Fault::Raise(_, message) | Fault::Fatal(message) => Self::Failed(bactrian_policy::inert(&message).into()),
+        }
     }
 }

@@ -51,7 +51,7 @@ impl Turn {
 }
 
 impl Ledger {
-    pub fn note(&mut self, Stamped { at, entry }: Stamped) {
+    pub fn note(&mut self, Stamped { at, entry, .. }: Stamped) {
         self.began.get_or_insert(at);
         if matches!(entry, Entry::Turn { .. }) {
             self.turns.push(Turn::default());

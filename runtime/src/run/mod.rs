@@ -18,9 +18,8 @@ mod serve;
 
 use std::io;
 
-use bactrian_planner::{Exchange, Variable};
+use bactrian_planner::{Exchange, Sketch, Variable};
 use bactrian_policy::{Objects, Reason, inert};
-use tracing::Instrument;
 
 use self::flights::Flights;
 use self::ledger::{Ledger, Turn};
@@ -30,9 +29,9 @@ use self::repeats::Repeats;
 use crate::agent::Parts;
 use crate::approval::{Choice, UNKNOWN_OUTCOME};
 use crate::input::Inputs;
-use crate::journal::{Draft, Ending, Entry, Writer};
+use crate::journal::{Aside, Denial, Draft, Ending, Entry, Writer};
 use crate::value::Value;
-use crate::{Answer, Decision, Error, Event, Outcome, Paused, Plan, Status, Stopped};
+use crate::{Answer, Decision, Error, Event, Outcome, Paused, Plan, Status, Stopped, monitor};
 
 /// The variable in which a conversation's next plan finds what the last one printed.
 const LAST_ANSWER: &str = "last_answer";
@@ -49,11 +48,20 @@ pub(crate) enum Job<'a> {
 /// Why work on a turn stops before its plan is done.
 enum Halt {
     Ask(Vec<Asked>),
+    /// The policy forbids a call.
     Denied {
+        denial: Box<Denial>,
         error: String,
         rules: Vec<String>,
     },
+    /// The user has rejected a call to this tool.
+    Rejected(String),
     Failed(String),
+    /// The limit of this name was reached.
+    Exhausted {
+        limit: &'static str,
+        error: String,
+    },
     /// A failure that is not the plan's, so resuming tries again.
     Interrupted(String),
     Error(Error),
@@ -67,14 +75,14 @@ impl<E: Into<Error>> From<E> for Halt {
 
 impl Halt {
     /// `call` is inert.
-    fn denied(call: &str, reasons: &[Reason]) -> Self {
+    fn denied(denial: Box<Denial>, call: &str, reasons: &[Reason]) -> Self {
         let why: Vec<_> = reasons.iter().map(|reason| format!("{} [{}]", reason.why, reason.rule)).collect();
         let rules = crate::approval::rules(reasons).into_iter().map(Into::into).collect();
-        Self::Denied { error: format!("the policy forbids {call}: {}", why.join("; ")), rules }
+        Self::Denied { denial, error: format!("the policy forbids {call}: {}", why.join("; ")), rules }
     }
 
     fn rejected(tool: &str) -> Self {
-        Self::Denied { error: format!("the user rejected {tool}"), rules: Vec::new() }
+        Self::Rejected(tool.into())
     }
 
     fn diverged() -> Self {
@@ -125,13 +133,17 @@ pub(crate) async fn work(agent: &Parts, name: &str, job: Job<'_>) -> Result<Outc
         run.take_on(job)?;
         run.go().await
     };
-    work.instrument(tracing::info_span!("run", id = name)).await
+    monitor::run(name, work).await
 }
 
 impl Run<'_> {
     /// Nothing counts as having happened until it is in the journal.
     fn write(&mut self, entry: Entry) -> io::Result<()> {
-        self.ledger.note(self.writer.write(entry)?);
+        self.write_with(entry, None)
+    }
+
+    fn write_with(&mut self, entry: Entry, aside: Option<Aside>) -> io::Result<()> {
+        self.ledger.note(self.writer.write(entry, aside)?);
         Ok(())
     }
 
@@ -169,7 +181,8 @@ impl Run<'_> {
             (Job::Plan(plan, inputs), None) => {
                 let draft = Draft { source: plan.source().into(), small: plan.small };
                 let (request, cost) = plan.origin.clone().map(|origin| (origin.request, origin.cost)).unzip();
-                self.write(Entry::Turn { request, plan: Some(draft), inputs, cost })?;
+                let aside = Aside::Plan { sketch: Sketch::new(&plan.graph, &plan.policy), began: None };
+                self.write_with(Entry::Turn { request, plan: Some(draft), inputs, cost }, Some(aside))?;
                 self.agent.report(&Event::Started { run: self.name });
                 self.agent.report(&Event::Planned(plan));
                 return Ok(());
@@ -193,7 +206,11 @@ impl Run<'_> {
                 return complain("was never sent, so it cannot have happened");
             }
         }
-        Ok(decisions.into_iter().try_for_each(|Decision { id, choice }| self.write(Entry::Decided { id, choice }))?)
+        for Decision { id, choice } in decisions {
+            self.write(Entry::Decided { id, choice })?;
+            monitor::decided(choice);
+        }
+        Ok(())
     }
 
     async fn go(&mut self) -> Result<Outcome, Error> {
@@ -244,27 +261,44 @@ impl Run<'_> {
             (Some(Halt::Error(error)), _) => return Err(error),
             (Some(_), _) if !is_last => Some(Halt::diverged()),
             // Ending the run for good would bury the effects that the replay has not come to.
-            (Some(Halt::Failed(_)), _) if self.has_effects_ahead() => Some(Halt::diverged()),
+            (Some(Halt::Failed(_) | Halt::Exhausted { .. }), _) if self.has_effects_ahead() => Some(Halt::diverged()),
             // The user has rejected a later call, so there is no point in asking about an earlier one.
             (Some(Halt::Ask(_)), Some(tool)) => Some(Halt::rejected(tool)),
             (halt, _) => halt,
         };
         let answer = if is_last { self.now.printed.inert(&self.agent.policy) } else { String::new() };
+        let mut aside = None;
         let (status, error, rules, resumable) = match halt {
             None => (Status::Done, None, Vec::new(), false),
             Some(Halt::Error(error)) => return Err(error),
             Some(Halt::Ask(asked)) => {
-                self.write(Entry::Paused { questions: asked.iter().map(Asked::to_question).collect() })?;
+                let is_new = |asked: &&Asked| self.ledger.open.iter().all(|open| open.id != asked.approval.id);
+                asked.iter().filter(is_new).for_each(|new| monitor::asked(&new.approval.tool, &new.approval.rules()));
+                monitor::ended(Status::NeedsApproval);
+                let (questions, trails) =
+                    asked.iter().map(|asked| (asked.to_question(), (*asked.trail).clone())).unzip();
+                self.write_with(Entry::Paused { questions }, Some(Aside::Asked(trails)))?;
                 let approvals = asked.into_iter().map(|asked| asked.approval).collect();
                 return Ok(Outcome::NeedsApproval(Paused { answer: self.answer(answer), approvals }));
             }
-            Some(Halt::Denied { error, rules }) => (Status::Denied, Some(error), rules, false),
+            Some(Halt::Denied { denial, error, rules }) => {
+                monitor::denied(&denial.tool, &rules);
+                aside = Some(Aside::Denied(denial));
+                (Status::Denied, Some(error), rules, false)
+            }
+            Some(Halt::Rejected(tool)) => {
+                (Status::Denied, Some(format!("the user rejected {tool}")), Vec::new(), false)
+            }
+            Some(Halt::Exhausted { limit, error }) => {
+                monitor::exhausted(limit);
+                (Status::Failed, Some(error), Vec::new(), false)
+            }
             Some(Halt::Failed(error)) => (Status::Failed, Some(error), Vec::new(), false),
             Some(Halt::Interrupted(error)) => (Status::Failed, Some(error), Vec::new(), true),
         };
-        tracing::info!(%status, "the run ends");
+        monitor::ended(status);
         let ending = Ending { status, answer, error, rules, resumable };
-        self.write(Entry::Ended(ending.clone()))?;
+        self.write_with(Entry::Ended(ending.clone()), aside)?;
         Ok(self.outcome(ending))
     }
 

@@ -7,12 +7,13 @@ use super::Run;
 use crate::Approval;
 use crate::approval::rules;
 use crate::digest::digest;
-use crate::journal::{Key, Question};
+use crate::journal::{Key, Question, Trail};
 
 pub(super) struct Asked {
     pub key: Key,
     attempts: u32,
     pub approval: Approval,
+    pub trail: Box<Trail>,
 }
 
 impl Asked {
@@ -26,11 +27,23 @@ impl Asked {
 impl Run<'_> {
     /// The id covers the run, the call's place in it, how often it was sent, its arguments and its rules. So an
     /// approval fits no other call, and no longer fits this one once any of those has changed.
-    pub(super) fn question(&self, key: Key, tool: &str, args: Map<String, Json>, reasons: Vec<Reason>) -> Asked {
+    pub(super) fn question(
+        &self,
+        key: Key,
+        tool: &str,
+        args: Map<String, Json>,
+        reasons: Vec<Reason>,
+        trail: Trail,
+    ) -> Asked {
         let attempts = self.ledger.attempts(&key);
         let mut id = digest(&(self.name, &self.ledger.began, &key, attempts, &args, rules(&reasons)));
         id.truncate(16);
         let server = self.agent.policy.catalogue().get(tool).and_then(|tool| tool.server()).map(Into::into);
-        Asked { key, attempts, approval: Approval { id, tool: tool.into(), server, args, reasons } }
+        Asked {
+            key,
+            attempts,
+            approval: Approval { id, tool: tool.into(), server, args, reasons },
+            trail: trail.into(),
+        }
     }
 }

@@ -105,7 +105,7 @@ impl Run<'_> {
 
     pub(super) fn start_detector(&mut self, key: Key, text: String) {
         let Some(detector) = self.agent.detector.clone() else { return };
-        self.now.flights.start(key, async move {
+        self.now.flights.ask(key, None, async move {
             match detector.judge_data(&text).await {
                 Ok((finding, usage)) => {
                     Landing::Model(Recorded::Finding(finding), Cost { model: detector.model_name().into(), usage })
@@ -146,9 +146,7 @@ impl Run<'_> {
         if self.ledger.withheld.contains(call) {
             return Ok(());
         }
-        parts
-            .iter()
-            .for_each(|_| tracing::warn!(name: "bactrian.detector_hit", tool, line, "the detector withheld an item"));
+        crate::monitor::detected(tool, parts.len());
         self.write(Entry::Withheld { key: call.clone(), layer: Layer::Detector, line, tool: tool.into(), parts })
     }
 }

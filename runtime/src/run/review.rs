@@ -27,7 +27,7 @@ impl Run<'_> {
         let (case, model) = case.zip(self.agent.critic.clone()).ok_or_else(Halt::diverged)?;
         self.check_tokens()?;
         let (key, name, reply) = (case.key(), model.name().to_owned(), case.put_to(model));
-        self.now.flights.start(key.clone(), async move {
+        self.now.flights.ask(key.clone(), Some(prepared.line), async move {
             match reply.await {
                 Ok((opinion, usage)) => Landing::Model(Recorded::Opinion(opinion), Cost { model: name, usage }),
                 Err(error) => Landing::Trouble(error.to_string()),

@@ -177,7 +177,7 @@ impl Run<'_> {
         let place = format!("{}/{address}", frame.key);
         match request {
             Request::Now => Known::Reply(self.recorded(&place).unwrap_or(Reply::Unknown)),
-            Request::Follow { text } => Known::Follow(Box::new(self.endorsement(&place, &text))),
+            Request::Follow(text) => Known::Follow(Box::new(self.endorsement(&place, line, &text, &control))),
             Request::Quarantine(query) => match digest(&query) {
                 key if self.is_started(&key) => Known::Reply(self.recorded(&key).unwrap_or(Reply::Unknown)),
                 key => Known::Query(key, line, query),

@@ -6,12 +6,12 @@ use bactrian_policy::{Label, Reason, inert, visible};
 use serde_json::Map;
 
 use super::frame::Frame;
-use super::{Halt, Run};
+use super::{Asked, Halt, Run};
 use crate::approval::Choice;
 use crate::digest::digest;
-use crate::engine::{Query, Reply, Request, Wanted};
+use crate::engine::{Query, Reply, Request, Text, Wanted};
 use crate::fault::Fault;
-use crate::journal::{Entry, Key, Recorded};
+use crate::journal::{Entry, Key, Recorded, Trail};
 use crate::library::Object;
 use crate::value::{Data, Value};
 
@@ -34,7 +34,10 @@ impl Run<'_> {
                 Err(invalid) => invalid,
             },
             Request::Quarantine(query) => self.extract(frame, line, query).await?,
-            Request::Follow { text } => self.follow(frame, &place, &text).await?,
+            Request::Follow(text) => {
+                let asked = self.endorsement(&place, line, &text, &control);
+                self.follow(frame, asked, &text.words).await?
+            }
             Request::Now => self.tell_time(place)?,
         };
         if matches!(reply, Reply::Skip) {
@@ -100,11 +103,10 @@ impl Run<'_> {
         self.recorded(&key).ok_or_else(Halt::diverged)
     }
 
-    async fn follow(&mut self, frame: &mut Frame, place: &str, text: &str) -> Result<Reply, Halt> {
+    async fn follow(&mut self, frame: &mut Frame, asked: Asked, text: &str) -> Result<Reply, Halt> {
         if frame.depth >= MOST_FOLLOWS {
             return Err(Halt::Failed(format!("a followed text may lead to further ones only {MOST_FOLLOWS} deep")));
         }
-        let asked = self.endorsement(place, text);
         match self.ledger.decision(&asked.key) {
             Some((Choice::Approve, id)) if id == asked.approval.id => {}
             Some((Choice::Skip, _)) => return Ok(Reply::Skip),
@@ -117,9 +119,14 @@ impl Run<'_> {
         Ok(Reply::Value(Value::new(Data::None, Label::default())))
     }
 
-    pub(super) fn endorsement(&self, place: &str, text: &str) -> super::Asked {
+    pub(super) fn endorsement(&self, place: &str, line: u32, text: &Text, control: &Label) -> Asked {
         let why = inert("this text is data; if you approve, it is planned and carried out as a request of your own");
-        let args = Map::from_iter([("text".to_owned(), text.into())]);
-        self.question(format!("{place}#{}", digest(&text)), FOLLOW, args, vec![Reason::new("untrusted-request", why)])
+        let (key, args) = (format!("{place}#{}", digest(&text.words)), [("text".into(), text.words.as_str().into())]);
+        let trail = Trail {
+            line,
+            args: vec![("text".into(), text.label.provenance())],
+            control: control.influence().provenance(),
+        };
+        self.question(key, FOLLOW, Map::from_iter(args), vec![Reason::new("untrusted-request", why)], trail)
     }
 }

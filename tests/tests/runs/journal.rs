@@ -111,7 +111,7 @@ async fn a_run_that_takes_another_course_sends_nothing_more() {
     assert_eq!(desk.effects(), ["archive 5000"]);
 }
 
-const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/runs/fixtures/journal-1.sqlite");
+pub const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/runs/fixtures/journal-1.sqlite");
 
 /// Writes a conversation with a store, a new plan, an extraction, the time and decisions, and leaves it paused.
 async fn write_a_paused_conversation(path: &Path) {

@@ -3,6 +3,7 @@
 
 mod approvals;
 mod bounds;
+mod browser;
 mod cases;
 mod conversation;
 mod crashes;
@@ -12,5 +13,6 @@ mod journal;
 mod layers;
 mod library;
 mod overlap;
+mod page;
 mod planning;
 mod tools;
