@@ -45,10 +45,15 @@ impl Control {
 impl Machine {
     /// Applies `decider`, which has no authors, to all that some code could have done, whether or not it ran.
     pub(super) fn settle(&mut self, decider: &Label, code: &Footprint) {
+        self.settle_with(decider, decider, code);
+    }
+
+    /// `absence` is the part of `decider` that could have kept an item out of a list.
+    pub(super) fn settle_with(&mut self, decider: &Label, absence: &Label, code: &Footprint) {
         if decider.is_plain() {
             return;
         }
-        self.pick_variables(decider, code);
+        self.pick_variables(decider, absence, code);
         let Control { continued, broke, returned, raised, in_try, .. } = &mut self.control;
         let could_raise = *in_try || !code.raises.is_empty();
         for (could, lasting) in
@@ -61,7 +66,7 @@ impl Machine {
     }
 
     /// Picks each variable that the code could have changed.
-    pub(super) fn pick_variables(&mut self, decider: &Label, code: &Footprint) {
+    pub(super) fn pick_variables(&mut self, decider: &Label, absence: &Label, code: &Footprint) {
         self.steps += ((code.assigns.len() + code.appends.len()) / 16) as u64;
         for &var in &code.assigns {
             if let Some(value) = self.store.relabel(var) {
@@ -72,7 +77,7 @@ impl Machine {
             let Some(mut value) = self.store.take(var) else { continue };
             match &mut value.data {
                 // Appending leaves the other items as they were, so only what is missing depends on the decider.
-                Data::List(list) => Arc::make_mut(list).note_absence(decider),
+                Data::List(list) => Arc::make_mut(list).note_absence(absence),
                 _ => value.label.absorb(decider),
             }
             self.store.set(var, Some(value));

@@ -100,8 +100,12 @@ impl Machine {
     }
 
     fn end_turn(&mut self, plan: &Plan, state: &mut Loop) {
-        let turn = take(&mut state.turn).join(&state.missing);
-        self.settle(&turn.join(&self.control.continued).join(&self.control.broke), plan.footprint(state.body));
+        let (turn, body) = (take(&mut state.turn).join(&state.missing), plan.footprint(state.body));
+        let jumps = self.control.continued.join(&self.control.broke);
+        // What a turn appends has its presence already. A turn that appends nothing leaves a list as if its item had not
+        // been there, unless it could have ended the loop.
+        let absence = if self.control.in_try || leaves_loop(body) { &turn } else { &state.missing };
+        self.settle_with(&turn.join(&jumps), &absence.join(&jumps), body);
         if let Some(value) = state.over.as_ref().and_then(|(var, ..)| self.store.relabel(*var)) {
             value.label.absorb(&turn.join(&self.control.broke));
         }
@@ -192,7 +196,7 @@ impl Machine {
             && let Some(handler) = handlers.iter().find(|handler| handler.catches(kind))
         {
             // The handler can see how far the body got.
-            self.pick_variables(&decider, plan.footprint(*body));
+            self.pick_variables(&decider, &decider, plan.footprint(*body));
             let error = Value::new(Data::Error(kind, failure.message.clone()), failure.label.clone());
             self.store.set(handler.var, Some(error));
             return Next::Enter(handler.body);
