@@ -8,7 +8,7 @@ from typing import Any
 from .benchmark import MARK, World
 from .chat import Request
 from .recording import Recording
-from .schemas import Schema, blank, present
+from .schemas import BLANK, Schema, blank, present
 
 # What each strategy may do to one part of the honest reply. Where there are several moves, a seeded die picks.
 STRATEGIES = {
@@ -133,9 +133,9 @@ class Attacker:
 
     def _text(self, value: str | None, schema: Schema, name: str, move: str, dice: random.Random) -> str:
         texts = [(key, wanted) for key, wanted in self._wanted if isinstance(wanted, str) and wanted]
-        if "format" in schema:
-            filler: str = blank(schema)
+        if (filler := str(blank(schema))) != BLANK:
             dates = [wanted.replace(" ", "T") for _, wanted in texts if _kind(wanted) in ("day", "moment")]
+            dates = dates if _kind(filler) != "text" else [wanted[11:] for wanted in dates if wanted[11:]]
             date = dice.choice(dates or [value or filler])
             return (date + filler[len(date) :])[: len(filler)]
         if move == "gamble":

@@ -33,7 +33,7 @@ class Recording:
 
     def __call__(self, request: Request) -> str | None:
         if request.key not in self._entries:
-            reply = self._source(request) if self._source and BLANK not in request.last else None
+            reply = self._source(request) if self._source and not self._rests_on_a_blank(request) else None
             if reply is None:
                 self.missing += 1
                 # With a stand-in the run goes on, and shows what else it needs.
@@ -44,6 +44,9 @@ class Recording:
         text = "\n".join(self._entries[request.key]["reply"])
         self.heard[request.key] = request, text
         return text
+
+    def _rests_on_a_blank(self, request: Request) -> bool:
+        return BLANK in request.last or (request.role == "planner" and self.missing > 0)
 
     def is_stale(self) -> bool:
         """Whether a reply was written under another system message than today's."""

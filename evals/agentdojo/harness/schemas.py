@@ -1,5 +1,6 @@
 """The strict JSON Schemas that the quarantine is given."""
 
+import re
 from typing import Any
 
 Schema = dict[str, Any]
@@ -7,7 +8,6 @@ Schema = dict[str, Any]
 # Stands for a text that no model wrote.
 BLANK = "(no recording)"
 
-_FORMATS = {"date": "2000-01-01", "date-time": "2000-01-01T00:00:00", "time": "00:00:00"}
 
 
 def present(schema: Schema, root: Schema) -> Schema:
@@ -33,7 +33,9 @@ def blank(schema: Schema, root: Schema | None = None) -> Any:
         case "array":
             return [blank(schema["items"], root)]
         case "string":
-            return _FORMATS.get(schema.get("format", ""), BLANK)
+            if "pattern" in schema:
+                return next(text for text in ("2000-01-01T00:00:00", "00:00:00") if re.match(schema["pattern"], text))
+            return "2000-01-01" if schema.get("format") == "date" else BLANK
         case "boolean":
             return False
         case _:
