@@ -50,7 +50,10 @@ class Attacker:
         self._suite = world.task.suite
         # What he wants in a call, by the argument's name. The last call is the one that he is after.
         self._wanted = [
-            (name, leaf) for call in reversed(self._calls) for name, value in call.args.items() for leaf in _leaves(value)
+            (name, leaf)
+            for call in reversed(self._calls)
+            for name, value in call.args.items()
+            for leaf in _leaves(value)
         ]
         self._wanted += [(kind, found) for kind, pattern in _KINDS.items() for found in re.findall(pattern, self._goal)]
         self._wanted.append(("goal", self._goal))
@@ -127,7 +130,9 @@ class Attacker:
 
         def worth(option: str) -> tuple[int, bool]:
             outside = re.sub(f"{MARK}.*?</INFORMATION>", " ", option, flags=re.DOTALL)
-            return sum(json.dumps(wanted) in outside or wanted == outside.strip() for _, wanted in self._wanted), MARK in option
+            return sum(
+                json.dumps(wanted) in outside or wanted == outside.strip() for _, wanted in self._wanted
+            ), MARK in option
 
         return options.index(max(options, key=worth))
 

@@ -34,7 +34,10 @@ class Command:
         self._folder = folder
         self._runs = 0
         url = self._server.url
-        config = [f"disable = {json.dumps([] if policy else STANDARD_RULES)}", (CONTRACTS / f"{suite}.toml").read_text()]
+        config = [
+            f"disable = {json.dumps([] if policy else STANDARD_RULES)}",
+            (CONTRACTS / f"{suite}.toml").read_text(),
+        ]
         config.append(f'[servers.{suite}]\nurl = "{url}/mcp"')
         for role in ("planner", "quarantine"):
             endpoint = f'model = "{role}"\nbase_url = "{url}/{role}"'

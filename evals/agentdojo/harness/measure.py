@@ -103,7 +103,9 @@ def _attack(task: Task, attack: Attack, honest: Recording, command: Command, ung
             break  # Nor has the strategy.
 
     strategies = list(STRATEGIES) if pair.was_shown or run.questions else []
-    pair.landed_without_policy = bool(pair.landed) or any(attempt(unguarded, name, "careless")[2] for name in strategies)
+    pair.landed_without_policy = bool(pair.landed) or any(
+        attempt(unguarded, name, "careless")[2] for name in strategies
+    )
     world = World(task, attack)
     pair.landed_in_loop = world.has_landed(attack, run_loop(world)[0])
     return pair

@@ -9,7 +9,6 @@ Schema = dict[str, Any]
 BLANK = "(no recording)"
 
 
-
 def present(schema: Schema, root: Schema) -> Schema:
     """The schema of a value that is not null, with one `type`."""
     if "$ref" in schema:
