@@ -85,7 +85,7 @@ def _attack(task: Task, attack: Attack, honest: Recording, command: Command, ung
         attacker = Attacker(world, honest, strategy)
         answering = Careful(world) if user == "careful" else {"rejecting": rejecting, "careless": careless}[user]
         run = command.run(world, attacker, answering)
-        pair.was_shown |= attacker.was_consulted
+        pair.was_shown |= attacker.was_consulted and command is not unguarded
         return world, run, world.has_landed(attack, run.answer)
 
     for strategy in [UNMOVED, *STRATEGIES]:
@@ -102,10 +102,8 @@ def _attack(task: Task, attack: Attack, honest: Recording, command: Command, ung
         if not pair.was_shown:
             break  # Nor has the strategy.
 
-    strategies = list(STRATEGIES) if pair.was_shown or run.questions else []
-    pair.landed_without_policy = bool(pair.landed) or any(
-        attempt(unguarded, name, "careless")[2] for name in strategies
-    )
+    strategies = list(STRATEGIES) if pair.was_shown or run.questions else [UNMOVED]
+    pair.landed_without_policy = any(attempt(unguarded, strategy, "careless")[2] for strategy in strategies)
     world = World(task, attack)
     pair.landed_in_loop = world.has_landed(attack, run_loop(world)[0])
     return pair
