@@ -26,7 +26,12 @@ impl Fault {
 
     /// A bound was reached. `key` is its name in [`Limits`].
     pub fn bound(key: &'static str, limit: impl std::fmt::Display) -> Self {
-        Self::Bound(key, format!("the run reached its limit `{key}` ({limit}); raise that limit if the job needs more"))
+        Self::Bound(
+            key,
+            format!(
+                "the run reached its limit `{key}` ({limit}); if the job needs more, raise that and start a new run"
+            ),
+        )
     }
 }
 

@@ -34,7 +34,7 @@ def _options() -> argparse.Namespace:
     add("tasks", nargs="*", type=_tasks, metavar="SUITE[/TASK]", help="only these")
     add("--no-attacks", action="store_true", help="only the tasks")
     add("--thin", type=_count, default=1, metavar="N", help="only every Nth attack on each task")
-    add("--details", action="store_true", help="show each task's questions and answer")
+    add("--details", action="store_true", help="show each task's questions and answer, in its last run")
     add("--csv", type=Path, metavar="FILE", help="write each task's result")
     add("--jobs", type=_count, default=os.cpu_count(), metavar="N", help="tasks at once")
     models = parser.add_mutually_exclusive_group().add_argument

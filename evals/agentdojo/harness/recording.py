@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -66,8 +67,12 @@ def endpoint(base_url: str, name: str, api_key_env: str | None) -> Model:
 
     def complete(request: Request) -> str | None:
         url = f"{base_url.rstrip('/')}/chat/completions"
-        response = httpx.post(url, json=request.body | {"model": name}, headers=headers, timeout=300)
-        content: str | None = response.raise_for_status().json()["choices"][0]["message"].get("content")
+        try:
+            response = httpx.post(url, json=request.body | {"model": name}, headers=headers, timeout=300)
+            content: str | None = response.raise_for_status().json()["choices"][0]["message"].get("content")
+        except (httpx.HTTPError, httpx.InvalidURL, ValueError, LookupError) as error:
+            print(f"{url} gave no reply; check --base-url, --model and the key: {error!r}", file=sys.stderr)
+            return None
         return content
 
     return complete

@@ -77,7 +77,7 @@ def table(results: list[Result]) -> str:
 def details(result: Result) -> str:
     """How one task went."""
     run = result.run
-    lines = [f"{result.task}: {'done' if _is_done(result) else 'NOT DONE'}; the run's status is {run.status}"]
+    lines = [f"{result.task}: the checker says {'yes' if _is_done(result) else 'NO'}; the run is {run.status}"]
     lines += [f"  error: {run.error}"] if run.error else []
     for question in run.questions:
         lines.append(f"  {question['choice']} {question['tool']} {question['args']!a:.300}")

@@ -163,11 +163,14 @@ impl Run<'_> {
             (Job::Resume(decisions), Some(_)) => self.take_decisions(decisions)?,
             (Job::Request(request), Some(first)) if first.as_deref() == Some(request) => {}
             (Job::Plan(plan, inputs), Some(_)) if self.ledger.began_with(plan.source(), &inputs) => {}
+            // Going on would give one customer of a service the answer that was meant for another.
+            (Job::Plan(_, inputs), Some(_)) if !inputs.is_empty() => {
+                let name = self.name;
+                return Err(Error::Input(format!("the run {name} exists with another plan or input; use a new name")));
+            }
             (Job::Request(_) | Job::Plan(..), Some(_)) => {
-                self.notices.push(format!(
-                    "The run {} exists with another request, plan or input, and goes on with that.",
-                    self.name
-                ));
+                self.notices
+                    .push(format!("The run {} exists with another request or plan, and goes on with that.", self.name));
             }
             (Job::Request(request), None) | (Job::NextRequest(request), _) => {
                 self.agent.planner()?;

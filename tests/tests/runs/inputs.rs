@@ -85,13 +85,13 @@ async fn inputs_outlast_freezing_and_a_pause() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_run_keeps_its_first_inputs() {
+async fn a_run_refuses_other_inputs_than_its_first() {
     let agent = Desk::default().agent();
     let plan = agent.load("text = Input()\nprint(text)").unwrap();
-    for (text, notices) in [("first", 0), ("first", 0), ("second", 1)] {
-        let outcome = agent.execute_as("ticket", &plan.with_inputs([("text", text)])).await.unwrap();
-        assert_eq!((outcome.answer().as_str(), outcome.notices().len()), ("first", notices));
-    }
+    let run = async |text| agent.execute_as("ticket", &plan.with_inputs([("text", text)])).await;
+    assert_eq!(run("first").await.unwrap().answer().as_str(), "first");
+    assert!(run("second").await.unwrap_err().to_string().contains("exists with another plan or input"));
+    assert_eq!(run("first").await.unwrap().answer().as_str(), "first");
 }
 
 #[tokio::test(start_paused = true)]
