@@ -6,6 +6,7 @@ mod arguments;
 mod assignment;
 mod builtin;
 mod call;
+mod canonical;
 mod class;
 mod clock;
 mod definition;
@@ -70,7 +71,14 @@ pub(crate) fn lower(
     let globals = compiler.locals();
     compiler.check_unused_functions()?;
     compiler.draft.check_bounds()?;
-    Ok(Lowered { draft: compiler.draft, root, imports, inputs, globals, canonical: syntax.canonical() })
+    Ok(Lowered {
+        draft: compiler.draft,
+        root,
+        imports,
+        inputs,
+        globals,
+        canonical: canonical::text(&syntax.body, source),
+    })
 }
 
 struct Compiler<'a> {

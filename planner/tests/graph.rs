@@ -151,3 +151,13 @@ fn a_frozen_plan_is_checked_again() {
     assert_eq!(refusal(&frozen, &empty), "the tool catalogue has changed since the plan was frozen");
     assert_ne!(Plan::load("1", &empty, &limits).unwrap().hash(), compile("1").unwrap().hash());
 }
+
+#[test]
+fn quotes_in_an_f_string_stay_text() {
+    let text = |source: &str| compile(source).unwrap().to_string();
+    assert_eq!(text(r#"print(f"it's {1}")"#), "print(f'it\\'s {1}')\n");
+    assert_ne!(text(r#"print(f"{1}', f'{2}")"#), text("print(f'{1}', f'{2}')"));
+    for source in [r#"print(f"'{1}\"{2}'\"\\'")"#, r#"print(f"{'a'=} {f"'{1}"} {1:'>3}")"#] {
+        assert_eq!(text(&text(source)), text(source));
+    }
+}

@@ -6,7 +6,6 @@ use std::mem;
 use ruff_python_ast::token::TokenKind as Token;
 use ruff_python_ast::visitor::transformer::{self, Transformer};
 use ruff_python_ast::{self as ast, Expr, InterpolatedStringElement as Element, PySourceType, Stmt};
-use ruff_python_codegen::{Generator, Indentation};
 use ruff_python_parser::{Mode, lexer, parse_unchecked_source};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
@@ -46,17 +45,6 @@ pub(super) fn parse(source: &str, deepest: usize) -> Result<Syntax> {
     let mut call_ends = tidy.call_ends.into_inner();
     call_ends.sort();
     Ok(Syntax { body, call_ends })
-}
-
-impl Syntax {
-    /// The same text for any spacing, quotes and comments.
-    pub fn canonical(&self) -> String {
-        let indentation = Indentation::default();
-        let generator =
-            || Generator::new(&indentation, Default::default()).with_mode(ruff_python_codegen::Mode::AstUnparse);
-        // The generator ends lines as the platform does, and the hash must not depend on that.
-        self.body.iter().map(|statement| generator().stmt(statement).replace("\r\n", "\n") + "\n").collect()
-    }
 }
 
 /// What stands between a pair of brackets.
