@@ -1,0 +1,1 @@
+//! Bactrian's runs on Temporal.

@@ -1,0 +1,1 @@
+//! A web page's tools as Bactrian tools.
