@@ -41,6 +41,13 @@ enum Role {
     Keyless(Keyless),
 }
 
+/// The models so far. Roles share an embedded model's weights, and an account's rate limit.
+#[derive(Default)]
+struct Made {
+    embedded: HashMap<String, Embedded>,
+    remote: Vec<OpenAi>,
+}
+
 /// Stands in for a model whose key is missing, and says so when it is asked.
 #[derive(Clone)]
 struct Keyless {
@@ -50,8 +57,8 @@ struct Keyless {
 
 impl Models {
     pub fn new(config: &Config) -> Result<Self, Failure> {
-        let mut loaded = HashMap::new();
-        let mut role = |name, table: &Option<Table>| table.as_ref().map(|table| table.role(name, config, &mut loaded));
+        let mut made = Made::default();
+        let mut role = |name, table: &Option<Table>| table.as_ref().map(|table| table.role(name, config, &mut made));
         let planner = role("planner", &config.keys.planner).transpose()?;
         let quarantine = role("quarantine", &config.keys.quarantine).transpose()?.or_else(|| planner.clone());
         let detector = role("detector", &config.keys.detector).transpose()?;
@@ -147,8 +154,7 @@ impl Model for Keyless {
 }
 
 impl Table {
-    /// `loaded` lets the roles share one embedded model's weights.
-    fn role(&self, role: &str, config: &Config, loaded: &mut HashMap<String, Embedded>) -> Result<Role, Failure> {
+    fn role(&self, role: &str, config: &Config, made: &mut Made) -> Result<Role, Failure> {
         let refuse = |key, problem: String| config.refuse(&[role, key], problem);
         let model = match self.model.split_once(':') {
             None if self.model == EMBEDDED => Embedded::new(),
@@ -157,7 +163,7 @@ impl Table {
                 _ if name.split('/').count() == 2 && !name.starts_with(['.', '/', '~']) => Embedded::named(name),
                 _ => return Err(refuse("model", format!("`{name}` is neither a folder nor an `owner/model`"))),
             },
-            _ => return self.remote(refuse),
+            _ => return self.remote(refuse, &mut made.remote),
         };
         let for_endpoints = [
             ("base_url", self.base_url.is_some()),
@@ -170,12 +176,16 @@ impl Table {
         if let Some((key, _)) = for_endpoints.into_iter().find(|(_, is_set)| *is_set) {
             return Err(refuse(key, format!("`{key}` does nothing for an embedded model; take it out")));
         }
-        let model = loaded.entry(model.name().to_owned()).or_insert(model).clone();
+        let model = made.embedded.entry(model.name().to_owned()).or_insert(model).clone();
         let model = self.max_tokens.iter().fold(model, |model, most| model.max_tokens(most.get() as usize));
         Ok(Role::Ready(Arc::new(model)))
     }
 
-    fn remote(&self, refuse: impl Fn(&'static str, String) -> Failure) -> Result<Role, Failure> {
+    fn remote(
+        &self,
+        refuse: impl Fn(&'static str, String) -> Failure,
+        made: &mut Vec<OpenAi>,
+    ) -> Result<Role, Failure> {
         if self.model.trim().is_empty() {
             return Err(refuse("model", "`model` is empty; name the model".into()));
         }
@@ -195,7 +205,11 @@ impl Table {
         model = self.retries.into_iter().fold(model, OpenAi::retries);
         model = self.max_tokens.map(Into::into).into_iter().fold(model, OpenAi::max_tokens);
         Ok(match self.api_key_env.iter().try_fold(model, OpenAi::api_key_env) {
-            Ok(model) => Role::Ready(Arc::new(model)),
+            Ok(model) => {
+                let model = made.iter().fold(model, OpenAi::pace_with);
+                made.push(model.clone());
+                Role::Ready(Arc::new(model))
+            }
             Err(error) => Role::Keyless(Keyless { name: self.model.clone(), problem: error.to_string() }),
         })
     }

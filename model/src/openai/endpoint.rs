@@ -4,7 +4,7 @@ use std::fmt;
 
 use async_openai::config::Config;
 use reqwest::Url;
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use secrecy::SecretString;
 
 use crate::Error;
@@ -49,6 +49,10 @@ impl Endpoint {
 
     pub(super) fn is_openai(&self) -> bool {
         self.base.domain().is_some_and(|host| host.ends_with(".openai.com") || host.ends_with(".openai.azure.com"))
+    }
+
+    pub(super) fn is_same_account(&self, other: &Self) -> bool {
+        self.url("") == other.url("") && self.headers.get(AUTHORIZATION) == other.headers.get(AUTHORIZATION)
     }
 
     fn path(&self) -> &str {

@@ -2,6 +2,7 @@
 
 mod completion;
 mod endpoint;
+mod pace;
 mod status;
 mod transport;
 
@@ -110,6 +111,8 @@ impl OpenAi {
     }
 
     /// How often a request is sent again when the endpoint is busy or out of reach. The default is four.
+    ///
+    /// Under a rate limit it counts only the pauses in a row after which the endpoint served nobody.
     #[must_use]
     pub fn retries(mut self, retries: u32) -> Self {
         self.transport.retries = retries;
@@ -144,6 +147,16 @@ impl OpenAi {
         }
         self.fields.extend(fields);
         Ok(self)
+    }
+
+    /// Has this model wait together with `other` when either meets a rate limit, as clones do. It changes nothing
+    /// unless both have the same address and key, so call it last.
+    #[must_use]
+    pub fn pace_with(mut self, other: &Self) -> Self {
+        if self.endpoint.is_same_account(&other.endpoint) {
+            self.transport.pace = other.transport.pace.clone();
+        }
+        self
     }
 
     fn payload(&self, request: &Request) -> Map<String, Value> {

@@ -4,16 +4,17 @@
 
 use std::error::Error as _;
 use std::iter;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_openai::error::OpenAIError;
 use async_openai::middleware::HttpRequestFactory;
 use reqwest::header::{HeaderMap, RETRY_AFTER};
 use reqwest::{Request, Response, StatusCode, redirect};
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::sleep;
 
 use super::completion::Completion;
+use super::pace::{LONGEST_WAIT, Pace};
 use super::status;
 use crate::Error;
 
@@ -21,23 +22,22 @@ const MAX_REQUEST_MIB: usize = 16;
 const MAX_REPLY_MIB: usize = 8;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const FIRST_WAIT: Duration = Duration::from_millis(500);
-const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 #[derive(Clone)]
 pub(super) struct Transport {
     pub(super) http: reqwest::Client,
     pub(super) timeout: Duration,
     pub(super) retries: u32,
+    pub(super) pace: Arc<Pace>,
     /// The endpoint, as errors name it.
     place: String,
-    /// No clone sends anything before this moment.
-    paused_until: Arc<Mutex<Instant>>,
 }
 
 /// Why one attempt failed.
 enum Failure {
     Lasting(Error),
-    Passing { error: Error, asked_wait: Option<Duration>, rate_limited: bool },
+    Passing { error: Error, asked_wait: Option<Duration> },
+    RateLimited { message: String, asked_wait: Option<Duration> },
 }
 
 impl Transport {
@@ -49,34 +49,34 @@ impl Transport {
             .user_agent(concat!("bactrian/", env!("CARGO_PKG_VERSION")))
             .build()
             .map_err(|error| Error::Setup(format!("cannot set up an HTTP client: {}", root_cause(error))))?;
-        let paused_until = Arc::new(Mutex::new(Instant::now()));
-        Ok(Self { http, timeout: Duration::from_secs(300), retries: 4, place, paused_until })
+        Ok(Self { http, timeout: Duration::from_secs(300), retries: 4, pace: Arc::new(Pace::new()), place })
     }
 
     pub(super) async fn serve(self, request: HttpRequestFactory) -> Result<Response, OpenAIError> {
-        let mut retried = 0;
-        loop {
+        let (since, mut retried) = (self.pace.round(), 0);
+        let error = loop {
             let built = request.build().await?;
-            self.wait_out_pause().await;
-            let error = match self.attempt(built).await {
-                Ok(body) => return Ok(http::Response::new(body).into()),
-                Err(Failure::Lasting(error)) => error,
-                Err(Failure::Passing { error, asked_wait, rate_limited }) => {
-                    let wait = wait(retried, asked_wait);
-                    if rate_limited {
-                        self.pause(wait);
-                    }
-                    if retried < self.retries {
-                        tracing::warn!(%error, ?wait, "retrying a request to the model");
-                        sleep(wait).await;
-                        retried += 1;
-                        continue;
-                    }
-                    error
-                }
+            let ticket = match self.pace.admit(since, self.retries).await {
+                Ok(ticket) => ticket,
+                Err(refusal) => break Error::Unavailable(refusal),
             };
-            return Err(OpenAIError::Boxed(Box::new(error)));
-        }
+            match self.attempt(built).await {
+                Ok(body) => {
+                    ticket.served();
+                    return Ok(http::Response::new(body).into());
+                }
+                Err(Failure::RateLimited { message, asked_wait }) => ticket.refused(asked_wait, message),
+                Err(Failure::Passing { error, asked_wait }) if retried < self.retries => {
+                    drop(ticket);
+                    let wait = wait(retried, asked_wait);
+                    tracing::warn!(%error, ?wait, "retrying a request to the model");
+                    sleep(wait).await;
+                    retried += 1;
+                }
+                Err(Failure::Lasting(error) | Failure::Passing { error, .. }) => break error,
+            }
+        };
+        Err(OpenAIError::Boxed(Box::new(error)))
     }
 
     async fn attempt(&self, mut request: Request) -> Result<Vec<u8>, Failure> {
@@ -91,9 +91,10 @@ impl Transport {
         let body = self.read(response).await?;
         if !status.is_success() {
             return Err(match status::explain(place, status, &body) {
-                error @ Error::Unavailable(_) => {
-                    Failure::Passing { error, asked_wait, rate_limited: status == StatusCode::TOO_MANY_REQUESTS }
+                Error::Unavailable(message) if status == StatusCode::TOO_MANY_REQUESTS => {
+                    Failure::RateLimited { message, asked_wait }
                 }
+                error @ Error::Unavailable(_) => Failure::Passing { error, asked_wait },
                 error => Failure::Lasting(error),
             });
         }
@@ -125,27 +126,7 @@ impl Transport {
         }
         let cause = root_cause(error);
         let message = format!("cannot reach {place}: {cause}; check `base_url`, and that the server is running");
-        Failure::Passing { error: Error::Unavailable(message), asked_wait: None, rate_limited: false }
-    }
-
-    fn pause(&self, wait: Duration) {
-        let mut until = self.paused_until();
-        *until = (*until).max(Instant::now() + wait);
-    }
-
-    /// Looks again after each sleep, since another request may have made the pause longer.
-    async fn wait_out_pause(&self) {
-        loop {
-            let until = *self.paused_until();
-            if until <= Instant::now() {
-                return;
-            }
-            sleep_until(until).await;
-        }
-    }
-
-    fn paused_until(&self) -> MutexGuard<'_, Instant> {
-        self.paused_until.lock().unwrap_or_else(PoisonError::into_inner)
+        Failure::Passing { error: Error::Unavailable(message), asked_wait: None }
     }
 }
 

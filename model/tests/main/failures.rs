@@ -1,7 +1,7 @@
 //! Endpoints that are busy, slow, absent or unwilling.
 
 use std::fs;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bactrian_model::{Error, Model, OpenAi};
 use serde_json::json;
@@ -27,16 +27,6 @@ async fn retries_are_capped() {
         assert!(matches!(&error, Error::Unavailable(message) if message.contains(expected)), "{error}");
         assert_eq!(endpoint.received().await.len(), 5);
     }
-}
-
-#[tokio::test]
-async fn a_rate_limit_pauses_every_clone() {
-    let endpoint = Endpoint::answering([busy(429, "0.5"), says("Hello")]).await;
-    let model = endpoint.model();
-    let start = Instant::now();
-    model.clone().retries(0).complete(&ask("Hi")).await.unwrap_err();
-    model.complete(&ask("Hi")).await.unwrap();
-    assert!(start.elapsed() >= Duration::from_millis(500));
 }
 
 #[tokio::test]

@@ -4,5 +4,6 @@
 mod failures;
 mod mock;
 mod offline;
+mod pace;
 mod replies;
 mod requests;
