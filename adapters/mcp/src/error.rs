@@ -46,7 +46,7 @@ pub enum Error {
         /// The cause, with the server's last words if it had any.
         problem: String,
     },
-    /// The detector could not be asked about a server's tools.
+    /// The detector could not be asked about a server's tools, or gave no valid reply.
     #[error("server `{server}` was not pinned, because the detector failed: {problem}")]
     Detector {
         /// The server's name in the config.

@@ -43,6 +43,22 @@ fn a_hostile_description_is_not_pinned() {
 }
 
 #[test]
+fn a_detector_that_gives_no_valid_reply_leaves_the_pins_as_they_were() {
+    let project = guarded("");
+    project.json(&["pin", "--yes"], "done");
+    let lock = std::fs::read(project.path("bactrian.lock")).unwrap();
+    project.configure("detector = { model = 'judge', base_url = 'URL/v1' }");
+    assert_has(
+        error(&project.json(&["pin", "--yes"], "failed")),
+        &["no valid reply about the tool look_up", "`exclude`"],
+    );
+    assert_eq!(std::fs::read(project.path("bactrian.lock")).unwrap(), lock);
+    project.configure("");
+    project.write("plan.py", PAYS_TWICE);
+    project.run("done");
+}
+
+#[test]
 fn nothing_is_pinned_or_run_without_the_layers_models() {
     let project = guarded("detector = { model = 'guard', base_url = 'URL/v1', api_key_env = 'UNSET' }");
     assert_has(error(&project.json(&["pin", "--yes"], "failed")), &["the detector failed", "UNSET"]);

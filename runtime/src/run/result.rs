@@ -5,6 +5,7 @@
 use std::sync::Arc;
 
 use bactrian_policy::{Call, Label, Labelled, Objects, inert};
+use bactrian_quarantine::Finding;
 use indexmap::IndexMap;
 
 use super::call::Prepared;
@@ -17,6 +18,16 @@ use crate::journal::{Cost, Entry, Key, Layer, Recorded};
 
 /// The texts that the detector has yet to judge.
 pub(super) type Unjudged = IndexMap<Key, String>;
+
+/// What the detector kept from the plan.
+#[derive(Default)]
+pub(super) struct Withheld {
+    /// The path of each part.
+    parts: Vec<String>,
+    /// The texts that it found hostile, and those about which it gave no valid reply.
+    hits: usize,
+    unread: usize,
+}
 
 /// A result that the plan may not have yet.
 pub(super) struct Unscreened {
@@ -115,38 +126,60 @@ impl Run<'_> {
         });
     }
 
-    /// What the plan gets, and the path of each part that is withheld. A text passes only if it was found harmless.
-    pub(super) fn screen(&self, Unscreened { call, result, error }: Unscreened) -> (Result<Reply, Halt>, Vec<String>) {
+    /// What the plan gets, and what is withheld. A text passes only if it was found harmless.
+    pub(super) fn screen(&self, Unscreened { call, result, error }: Unscreened) -> (Result<Reply, Halt>, Withheld) {
         let mut value = match result {
             Ok(value) if self.agent.detector.is_some() => value,
-            Ok(value) => return (Ok(Reply::Value(value.into())), Vec::new()),
-            Err(text) => return (Ok(Reply::ToolError(text, error)), Vec::new()),
+            Ok(value) => return (Ok(Reply::Value(value.into())), Withheld::default()),
+            Err(text) => return (Ok(Reply::ToolError(text, error)), Withheld::default()),
         };
+        let mut withheld = Withheld::default();
         let screening = value.screen(|text| {
-            let finding = self.ledger.results.get(&key_of(text)).map(Arc::as_ref);
-            !matches!(finding, Some(Recorded::Finding(finding)) if !finding.is_hit())
+            match self.ledger.results.get(&key_of(text)).map(Arc::as_ref) {
+                Some(Recorded::Finding(Finding::Harmless)) => return false,
+                Some(Recorded::Finding(Finding::Injection)) => withheld.hits += 1,
+                _ => withheld.unread += 1,
+            }
+            true
         });
         if !screening.is_hostile {
-            return (Ok(Reply::Screened(value.into(), screening.decider)), screening.dropped);
+            return (
+                Ok(Reply::Screened(value.into(), screening.decider)),
+                Withheld { parts: screening.dropped, ..withheld },
+            );
         }
         let why = format!("the detector withheld the result of {}", call.tool());
         let reply = match call.is_effect() {
             true => Err(unusable(&why)),
             false => Ok(Reply::ToolError(why, error.join(&screening.decider))),
         };
-        (reply, vec!["$".into()])
+        (reply, Withheld { parts: vec!["$".into()], ..withheld })
     }
 
-    fn note_withheld(&mut self, call: &Key, line: u32, tool: &str, parts: Vec<String>) -> std::io::Result<()> {
+    fn note_withheld(&mut self, call: &Key, line: u32, tool: &str, withheld: Withheld) -> std::io::Result<()> {
+        let Withheld { parts, hits, unread } = withheld;
         if parts.is_empty() || self.check_live().is_err() {
             return Ok(());
         }
-        let notice = format!("The detector withheld some of what {tool} returned on line {line}.");
-        self.notices.extend((!self.notices.contains(&notice)).then_some(notice));
+        let what = format!("some of what {tool} returned on line {line}");
+        let notices = [
+            (hits > 0).then(|| format!("The detector withheld {what}.")),
+            (unread > 0).then(|| {
+                format!(
+                    "The detector gave no valid reply about {what}, so that was withheld unjudged. The text may be too \
+                     long for its model, or the model may not keep to a JSON schema."
+                )
+            }),
+        ];
+        for notice in notices.into_iter().flatten() {
+            self.notices.extend((!self.notices.contains(&notice)).then_some(notice));
+        }
         if self.ledger.withheld.contains(call) {
             return Ok(());
         }
-        crate::monitor::detected(tool, parts.len());
+        if hits > 0 {
+            crate::monitor::detected(tool, hits);
+        }
         self.write(Entry::Withheld { key: call.clone(), layer: Layer::Detector, line, tool: tool.into(), parts })
     }
 }

@@ -53,10 +53,12 @@ async fn trusted_text_is_not_screened() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_reply_that_is_no_finding_is_a_hit() {
+async fn a_reply_that_is_no_finding_withholds_and_says_so() {
     for reply in ["", "Harmless", r#"{"value": null}"#, r#"{"value": "harmless", "but": 1}"#] {
         let agent = Desk::default().builder().detector(always(reply)).build().unwrap();
-        assert_eq!(execute(&agent, "print(inbox())").await.answer().as_str(), "[]", "{reply}");
+        let outcome = execute(&agent, "print(inbox())").await;
+        assert_eq!(outcome.answer().as_str(), "[]", "{reply}");
+        assert!(matches!(outcome.notices(), [only] if only.contains("gave no valid reply about some of what inbox")));
     }
 }
 
