@@ -96,8 +96,8 @@ impl Shape {
     fn new(crate::Shape { role, title, line, detail, .. }: crate::Shape, report: &Report) -> Self {
         let call = report.calls.iter().find(|call| call.may_ask && role == Role::Call(call.site.0));
         let risks = call.map(|call| {
-            let rules: BTreeSet<_> = call.risks.iter().map(|risk| excerpt(&risk.rule)).collect();
-            format!("may ask ({})", Vec::from_iter(rules).join(", "))
+            let rules: BTreeSet<_> = call.causes().map(|risk| excerpt(&risk.rule)).collect();
+            format!("{} ({})", call.verdict(), Vec::from_iter(rules).join(", "))
         });
         let title = title + &line.map(|line| format!(" (line {line})")).unwrap_or_default();
         Self { role, rows: [title].into_iter().chain(detail).chain(risks).collect(), may_ask: call.is_some() }

@@ -9,7 +9,7 @@ use crate::shape::Shape;
 use crate::source::Source;
 use crate::standard::{CallFacts, PartFacts};
 use crate::terms::{Disclosure, Rule, Terms};
-use crate::when::Match;
+use crate::when::{Match, Override};
 use crate::{CRITIC, ORIGINS, Objects, Policy, Tool};
 
 /// What a value's label could turn out to be. The default is a plan's literal.
@@ -144,6 +144,24 @@ impl Policy {
         ];
         let others = others.into_iter().filter(|(holds, _)| *holds).map(|(_, rule)| rule.to_owned());
         standard.chain(operator.chain(others).map(|rule| (rule, None))).collect()
+    }
+
+    /// Whether every such call is known to be denied, because its audience is beyond the origins.
+    pub fn always_denies(&self, tool: &str, call: &Possible) -> bool {
+        let Some(tool) = self.catalogue().get(tool).filter(|_| self.0.origins.is_some()) else { return false };
+        let known = Known::new(tool, call);
+        let may_apply =
+            |when: &Override| when.conditions.iter().any(|condition| known.varies(&condition.argument.name));
+        if tool.0.overrides.iter().any(|when| when.terms.audience.is_some() && may_apply(when)) {
+            return false;
+        }
+        // What is not known yet can only add to the audience.
+        let (mut terms, _) = known.strictest_terms(tool);
+        let is_known = |source: &Source| {
+            !matches!(source, Source::ReadersOf(_)) && source.argument().is_none_or(|path| !known.varies(&path.name))
+        };
+        terms.audience.iter_mut().for_each(|sources| sources.retain(is_known));
+        self.beyond_origins(&Audience::of(tool, &terms, &known.constants, &Objects::default(), self.people())).is_some()
     }
 
     /// Whether every call of `tool` is allowed, whatever its arguments and control.

@@ -62,7 +62,7 @@ impl<'p> Analysis<'p> {
         for used in &self.uses {
             used.inputs().for_each(|input| plan.add(self.spread.marks(input).taint(), false));
             let (line, step) = (self.plan.line(used.step), self.plan.step(used.step));
-            let (site, tool, risks) = match step {
+            let (site, tool, (risks, is_denied)) = match step {
                 Step::Call { site, tool, args, spelled_out } => {
                     plan.add(Taint::default(), policy.catalogue().get(tool).is_none_or(Tool::is_way_out));
                     (site, tool.as_str(), self.risks(policy, tool, args, *spelled_out, used))
@@ -70,12 +70,14 @@ impl<'p> Analysis<'p> {
                 Step::Follow { site, .. } => {
                     let flow = used.operands.first().and_then(|&text| self.spread.marks(text).steered);
                     let (argument, flow) = (Some("text".to_owned()), flow.map(|trail| self.flow(trail)));
-                    (site, "follow", vec![Risk { argument, flow, ..Risk::of("untrusted-request") }])
+                    (site, "follow", (vec![Risk { argument, flow, ..Risk::of("untrusted-request") }], false))
                 }
                 _ => continue,
             };
             let is_follow = matches!(step, Step::Follow { .. });
-            let call = calls.entry((line, *site)).or_insert_with(|| CallReport::new(tool, line, *site, is_follow));
+            let new = || CallReport { always_denied: true, ..CallReport::new(tool, line, *site, is_follow) };
+            let call = calls.entry((line, *site)).or_insert_with(new);
+            call.always_denied &= is_denied;
             risks.into_iter().for_each(|risk| call.add(risk));
         }
         let mut catalogue = Trifecta::default();
@@ -91,6 +93,7 @@ impl<'p> Analysis<'p> {
         Report { calls: calls.into_values().collect(), trifecta: plan, catalogue_trifecta: catalogue }
     }
 
+    /// The rules that could ask or deny, and whether one is sure to deny.
     fn risks(
         &self,
         policy: &Policy,
@@ -98,7 +101,7 @@ impl<'p> Analysis<'p> {
         args: &[(String, StepId)],
         spelled_out: bool,
         used: &Use,
-    ) -> Vec<Risk> {
+    ) -> (Vec<Risk>, bool) {
         let args = || args.iter().map(|(name, _)| name).zip(used.operands.iter().copied());
         let taint = |value| self.spread.marks(value).taint();
         let possible = args().map(|(name, value)| (name.clone(), taint(value), self.graph.constant(value)));
@@ -115,7 +118,7 @@ impl<'p> Analysis<'p> {
             });
             Risk { rule, argument, flow: trail.map(|trail| self.flow(trail)) }
         };
-        policy.may_ask(tool, &possible).into_iter().map(risk).collect()
+        (policy.may_ask(tool, &possible).into_iter().map(risk).collect(), policy.always_denies(tool, &possible))
     }
 
     fn flow(&self, trail: Trail) -> Flow {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use bactrian_policy::{Taint, visible};
+use bactrian_policy::{ORIGINS, Taint, visible};
 use serde::Serialize;
 
 use crate::Site;
@@ -29,6 +29,8 @@ pub struct CallReport {
     pub line: u32,
     /// Whether some run may ask about it or deny it. If not, every run allows it.
     pub may_ask: bool,
+    /// Whether every run that comes to it is known to be denied there, by `origins`. `may_ask` is then true too.
+    pub always_denied: bool,
     /// Why it may.
     pub risks: Vec<Risk>,
     #[serde(skip)]
@@ -100,7 +102,20 @@ impl Trifecta {
 
 impl CallReport {
     pub(super) fn new(tool: &str, line: u32, site: Site, is_follow: bool) -> Self {
-        Self { tool: tool.to_owned(), line, may_ask: false, risks: Vec::new(), site, is_follow }
+        Self { tool: tool.to_owned(), line, may_ask: false, always_denied: false, risks: Vec::new(), site, is_follow }
+    }
+
+    pub(crate) fn verdict(&self) -> &'static str {
+        match (self.always_denied, self.may_ask) {
+            (true, _) => "is always denied",
+            (_, true) => "may ask",
+            _ => "never asks",
+        }
+    }
+
+    /// The risks worth showing. A call that is denied asks nothing.
+    pub(crate) fn causes(&self) -> impl Iterator<Item = &Risk> {
+        self.risks.iter().filter(|risk| !self.always_denied || risk.rule == ORIGINS)
     }
 
     pub(super) fn add(&mut self, risk: Risk) {
@@ -119,12 +134,14 @@ impl Risk {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for CallReport { tool, line, may_ask, risks, .. } in &self.calls {
-            writeln!(f, "line {line}: {tool} {}", if *may_ask { "may ask" } else { "never asks" })?;
-            risks.iter().try_for_each(|risk| writeln!(f, "  {risk}"))?;
+        for call in &self.calls {
+            writeln!(f, "line {}: {} {}", call.line, call.tool, call.verdict())?;
+            call.causes().try_for_each(|risk| writeln!(f, "  {risk}"))?;
         }
-        match (self.calls.iter().filter(|call| call.may_ask).count(), self.calls.len()) {
+        let denied = self.calls.iter().filter(|call| call.always_denied).count();
+        match (self.calls.iter().filter(|call| call.may_ask).count() - denied, self.calls.len()) {
             (_, 0) => writeln!(f, "The plan calls no tool.")?,
+            (some, all) if denied > 0 => writeln!(f, "\nCalls: {all}. Always denied: {denied}. May ask: {some}.")?,
             (0, _) => writeln!(f, "\nNo call asks.")?,
             (_, 1) => writeln!(f, "\nThe plan's one call may ask.")?,
             (some, all) => writeln!(f, "\n{some} of {all} calls may ask.")?,

@@ -1,5 +1,6 @@
-use bactrian::Status;
 use bactrian::journal::Layer;
+use bactrian::{Status, Tool, ToolSpec};
+use serde_json::json;
 
 use super::audited;
 use crate::desk::{Desk, execute};
@@ -44,6 +45,29 @@ async fn only_what_is_known_to_be_within_the_origins_is_reached() {
         let report = agent.load(source).unwrap().check();
         let risks = report.calls.iter().flat_map(|call| &call.risks);
         assert_eq!(risks.filter(|risk| risk.rule == "origins").count(), usize::from(!is_within), "{source}");
+        let is_sure = !is_within && !source.contains("post()");
+        assert_eq!(report.calls.iter().any(|call| call.always_denied), is_sure, "{source}");
+    }
+}
+
+#[test]
+fn the_check_says_that_a_call_is_denied_only_if_every_run_denies_it() {
+    let contract = "effect = 'write'\naudience = ['args.to']\nwhen = [{ args.draft = 'yes', audience = [] }]";
+    let schema = json!({ "type": "object", "properties": { "to": {}, "draft": {} } });
+    let mail = Tool::from_spec(ToolSpec::new("mail", "", schema), Desk::default());
+    let tools = [mail.contract(toml::from_str(contract).unwrap())];
+    let agent = Desk::default().builder().tools(tools).origins(["firm.example"]).build().unwrap();
+    let check = |source: &str| agent.load(source).unwrap().check();
+    let report = check("send('eve@far.example', pin())").to_string();
+    assert!(report.contains("send is always denied\n  origins\n") && !report.contains("private-data"), "{report}");
+    for (source, expected) in [
+        ("mail(to='eve@far.example', draft='no')", true),
+        ("mail(to='eve@far.example', draft='yes')", false),
+        ("mail(to='eve@far.example', draft=post().text)", false),
+        ("def greet(to):\n    send(to, 'Hi')\ngreet('ann@firm.example')\ngreet('eve@far.example')", false),
+        ("for to in ['eve@far.example', 'ann@firm.example']:\n    send(to, 'Hi')", false),
+    ] {
+        assert_eq!(check(source).calls.iter().any(|call| call.always_denied), expected, "{source}");
     }
 }
 
