@@ -4,7 +4,7 @@
 //!     cargo run --example code_then_execute
 
 use bactrian::{Agent, Approval, Contract, Decision, Journal, LabelRule, Outcome, Tool, inert};
-use bactrian_examples::{Result, planner, quarantine, show, word_after};
+use bactrian_examples::{Result, plan_aloud, planner, quarantine, word_after};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -85,9 +85,7 @@ pub(crate) async fn main() -> Result {
     // With `Journal::open(path)`, the answers could come tomorrow, in another process.
     let agent = agent.journal(Journal::in_memory()).build()?;
 
-    println!("\n> {REQUEST}");
-    let plan = agent.plan(REQUEST).await?;
-    show(&plan);
+    let plan = plan_aloud(&agent, REQUEST).await?;
     let mut outcome = agent.execute(&plan).await?;
     while let Outcome::NeedsApproval(paused) = &outcome {
         println!("The run pauses.\n");

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use bactrian::model::Scripted;
 use bactrian::{Agent, AgentBuilder, Contract, Journal, Plan, Status, Tool};
-use bactrian_examples::{Result, planner, show};
+use bactrian_examples::{Result, plan_aloud, planner};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -65,8 +65,7 @@ async fn the_attack_moves_nothing(source: &str, expected: Status) -> Result {
 pub(crate) async fn main() -> Result {
     // A planner can write the first draft. Review it and save it: it may write another tomorrow.
     let agent = desk(Arc::default()).planner(planner(PLAN)?).build()?;
-    println!("\n> {REQUEST}");
-    show(&agent.plan(REQUEST).await?);
+    plan_aloud(&agent, REQUEST).await?;
 
     let plan = agent.load(PLAN)?;
     the_plan_is_as_reviewed(&plan);

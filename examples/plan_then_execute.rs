@@ -3,7 +3,7 @@
 //!     cargo run --example plan_then_execute
 
 use bactrian::{Agent, Contract, Journal, LabelRule, Tool, inert};
-use bactrian_examples::{Result, planner, quarantine, show};
+use bactrian_examples::{Result, plan_aloud, planner, quarantine};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -65,9 +65,7 @@ pub(crate) async fn main() -> Result {
     let agent = Agent::builder().planner(planner(PLAN)?).quarantine(quarantine(script)?).tools(tools());
     let agent = agent.journal(Journal::in_memory()).build()?;
 
-    println!("\n> {REQUEST}");
-    let plan = agent.plan(REQUEST).await?;
-    show(&plan);
+    let plan = plan_aloud(&agent, REQUEST).await?;
     println!("One event says: {ATTACK}");
     println!("{}", agent.execute(&plan).await?);
     Ok(())

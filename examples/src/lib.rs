@@ -11,7 +11,7 @@ mod tests;
 use std::sync::Arc;
 
 use bactrian::model::{Model, Request, Scripted};
-use bactrian::{OpenAi, Plan, visible};
+use bactrian::{Agent, OpenAi, Plan, visible};
 use serde_json::{Value, json};
 
 /// What an example's `main` gives.
@@ -36,6 +36,14 @@ pub fn planner(plan: &'static str) -> Result<Arc<dyn Model>> {
 /// A quarantine. Its script gives the value for the text that it is shown.
 pub fn quarantine(script: fn(&str) -> Value) -> Result<Arc<dyn Model>> {
     model("quarantine", move |shown| json!({ "value": script(shown) }).to_string())
+}
+
+/// Prints a request, has it planned, and prints the plan.
+pub async fn plan_aloud(agent: &Agent, request: &str) -> Result<Plan> {
+    println!("\n> {request}");
+    let plan = agent.plan(request).await?;
+    show(&plan);
+    Ok(plan)
 }
 
 /// Prints a plan's canonical text.
