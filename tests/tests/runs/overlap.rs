@@ -1,10 +1,10 @@
 //! Independent calls overlap, and the outcome is still that of running the plan in order. Time here is Tokio's paused
 //! clock, so it counts rounds of waiting and not the machine's speed.
 
-use bactrian::{Limits, Status};
+use bactrian::{Decision, Limits, Status};
 use tokio::time::Instant;
 
-use crate::desk::{Desk, Slow, execute, quarantine};
+use crate::desk::{Desk, Slow, execute, first_id, planner, quarantine};
 
 /// The desk afterwards, and how many waits of 100 ms followed one another.
 async fn rounds(concurrency: usize, source: &str) -> (Desk, u128) {
@@ -56,4 +56,17 @@ async fn the_same_extraction_is_made_once() {
     let agent = Desk::default().builder().quarantine(quarantine.clone()).build().unwrap();
     let outcome = execute(&agent, "print([extract('«7»', n % 2, int) for n in range(4)])").await;
     assert_eq!((outcome.answer().as_str(), quarantine.requests().len()), ("[7, 7, 7, 7]", 2));
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_same_extraction_is_made_once_across_lines_flights_pauses_and_plans() {
+    let quarantine = quarantine();
+    let asks = "extract('«7»', 'a', int)\nextract('«7»', 'a', int)\nextract('«7»', 'a', float)\nchoose('«0»', ['a'])";
+    let planner = planner(&[&format!("{asks}\npay(post().address)\n{asks}\nfind('missing')"), asks, asks]);
+    let agent = Desk::default().builder().planner(planner).quarantine(Slow(quarantine.clone())).build().unwrap();
+    let paused = agent.run("Go").await.unwrap();
+    let done = agent.resume(paused.run(), [Decision::approve(first_id(&paused))]).await.unwrap();
+    assert_eq!((done.status(), quarantine.requests().len()), (Status::Done, 3));
+    // Runs share nothing.
+    assert_eq!((agent.run("Go").await.unwrap().status(), quarantine.requests().len()), (Status::Done, 6));
 }

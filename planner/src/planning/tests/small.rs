@@ -115,3 +115,12 @@ fn whatever_the_grammar_allows_compiles() {
         }
     }
 }
+
+#[test]
+fn only_the_task_at_the_very_end_depends_on_the_request_or_the_order_of_tools() {
+    let text = |tools, request| {
+        let messages = planner(&Catalogue::new(tools).unwrap(), USER, true).prompt(&Task::new(request)).messages;
+        transcript(&messages).trim_end().strip_suffix(request).unwrap().to_owned()
+    };
+    assert_eq!(text(awkward_tools(), "One"), text(awkward_tools().into_iter().rev().collect(), "Two?"));
+}
