@@ -25,6 +25,7 @@ use clap::Parser;
 use crate::commands::Command;
 use crate::failure::Failure;
 use crate::interrupt::Interrupt;
+use crate::progress::Ticker;
 use crate::report::Report;
 use crate::session::{Options, Session};
 use crate::telemetry::Telemetry;
@@ -61,6 +62,7 @@ fn execute(command: Command, options: Options, telemetry: &Telemetry) -> Result<
     let report = runtime.block_on(async {
         let interrupt = Interrupt::listen().map_err(cannot_start)?;
         let mut session = Session::new(options, interrupt.clone());
+        let _ticker = command.shows_progress().then(Ticker::start);
         // A command that waits for the user ends in its own way when interrupted, so it gets one more turn.
         let interrupted = async {
             interrupt.wait().await;

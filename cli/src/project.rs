@@ -12,6 +12,7 @@ use crate::{output, progress};
 pub struct Project {
     pub models: Models,
     pub limits: Limits,
+    pub reuses_plans: bool,
     config: Config,
     policies: Vec<Text>,
 }
@@ -21,7 +22,7 @@ impl Project {
         let read = |path: &String| file::read("policy", &config.folder.join(path), file::LIMIT);
         let policies = config.keys.policies.iter().map(read).collect::<Result<_, _>>();
         let policies = policies.map_err(|failure| failure.at(config.place(&["policies"])))?;
-        Ok(Self { models: Models::new(&config)?, limits: config.limits()?, policies, config })
+        Ok(Self { models: Models::new(&config)?, limits: config.limits()?, reuses_plans: false, policies, config })
     }
 
     /// The servers, none of them started.
@@ -46,6 +47,7 @@ impl Project {
             .disable(&keys.disable)
             .allow_links(&keys.allow_links)
             .spotlight(keys.spotlight)
+            .reuse_plans(self.reuses_plans)
             .confirm_all(keys.confirm_all);
         builder = keys.origins.iter().fold(builder, AgentBuilder::origins);
         builder = keys.user.iter().fold(builder, AgentBuilder::user);

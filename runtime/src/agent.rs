@@ -10,6 +10,7 @@ use bactrian_quarantine::{Detector, Spotlight};
 
 use crate::journal::Cost;
 use crate::plan::Origin;
+use crate::reuse::Slot;
 use crate::run::{self, Job};
 use crate::{AgentBuilder, Decision, Error, Event, Journal, Limits, Outcome, Plan, Tool, input};
 
@@ -23,6 +24,7 @@ pub struct Agent(pub(crate) Arc<Parts>);
 
 pub(crate) struct Parts {
     pub planner: Option<Planner>,
+    pub reuses_plans: bool,
     pub quarantine: Option<Arc<dyn Model>>,
     pub spotlight: Spotlight,
     pub detector: Option<Detector>,
@@ -73,14 +75,19 @@ impl Agent {
         run::work(&self.0, name, Job::Request(request)).await
     }
 
-    /// Has the planner write a plan. No tool is called.
+    /// Has the planner write a plan, unless one is [kept](AgentBuilder::reuse_plans). No tool is called.
     pub async fn plan(&self, request: &str) -> Result<Plan, Error> {
         let planner = self.0.planner()?;
+        let origin = |cost| Some(Origin { request: request.into(), cost });
+        let slot = Slot::new(&self.0, planner, request);
+        if let Some((graph, draft)) = slot.as_ref().map_or(Ok(None), Slot::recall)? {
+            return Ok(Plan::new(graph, &self.0.policy, draft.small, origin(None)));
+        }
         self.0.report(&Event::Planning { again: false });
         let (graph, usage) = planner.plan(&Task::new(request)).await;
-        let cost = Cost { model: planner.model_name().into(), usage };
-        let origin = Some(Origin { request: request.into(), cost });
-        Ok(Plan::new(graph?, &self.0.policy, planner.is_small(), origin))
+        let (graph, cost) = (graph?, Cost { model: planner.model_name().into(), usage });
+        slot.map_or(Ok(()), |slot| slot.keep(&graph))?;
+        Ok(Plan::new(graph, &self.0.policy, planner.is_small(), origin(Some(cost))))
     }
 
     /// Compiles a saved plan: its source, or what [`Plan::freeze`] gave.

@@ -22,6 +22,7 @@ pub struct AgentBuilder {
     tools: Vec<Tool>,
     settings: Settings,
     instructions: Option<String>,
+    reuses_plans: bool,
     limits: Limits,
     journal: Option<Journal>,
     observer: Option<Observer>,
@@ -123,6 +124,13 @@ impl AgentBuilder {
         self
     }
 
+    /// Keeps each request's first plan in the journal, and reuses it for as long as the request, the tools, the user,
+    /// the instructions and the planner's name are the same. A plan that fails, or is denied or rejected, is forgotten.
+    pub fn reuse_plans(mut self, reuse: bool) -> Self {
+        self.reuses_plans = reuse;
+        self
+    }
+
     /// Sets the bounds of each run.
     pub fn limits(mut self, limits: Limits) -> Self {
         self.limits = limits;
@@ -166,6 +174,7 @@ impl AgentBuilder {
             spotlight: self.spotlight,
             detector: self.detector,
             critic: self.critic,
+            reuses_plans: self.reuses_plans,
             policy,
             limits,
             observer,

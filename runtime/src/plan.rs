@@ -25,7 +25,8 @@ pub struct Plan {
 #[derive(Clone)]
 pub(crate) struct Origin {
     pub request: String,
-    pub cost: Cost,
+    /// `None` for a plan that is reused.
+    pub cost: Option<Cost>,
 }
 
 impl Plan {
@@ -44,6 +45,11 @@ impl Plan {
     #[must_use]
     pub fn with_inputs(&self, inputs: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Self {
         Self { given: inputs.into_iter().map(|(name, text)| (name.into(), text.into())).collect(), ..self.clone() }
+    }
+
+    /// Whether it was [kept](crate::AgentBuilder::reuse_plans) from before, so that the planner was not asked.
+    pub fn is_reused(&self) -> bool {
+        self.origin.as_ref().is_some_and(|origin| origin.cost.is_none())
     }
 
     /// The plan as it was written.

@@ -29,3 +29,4 @@ mod vocabulary;
 mod worker;
 
 pub use embedded::Embedded;
+pub use store::is_preparing;

@@ -6,6 +6,7 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, BufReader, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, UNIX_EPOCH};
 
 use bactrian_model::Error;
@@ -23,6 +24,14 @@ use crate::worker::Caller;
 
 /// Part of a stored file's name, so that releases with different formats can share a folder.
 const FORMAT_VERSION: u32 = 1;
+
+/// Each model that is being prepared holds a clone.
+static PREPARING: LazyLock<Arc<()>> = LazyLock::new(Arc::default);
+
+/// Whether a model is being downloaded or quantised now, which draws a bar on standard error if that is a terminal.
+pub fn is_preparing() -> bool {
+    Arc::strong_count(&PREPARING) > 1
+}
 
 /// Which model, and where it comes from and is kept.
 #[derive(Clone)]
@@ -54,6 +63,7 @@ impl Source {
     }
 
     fn prepare(&self, folder: Option<&Path>, partial: &Path, stored: &Path, caller: &Caller) -> Result<(), Error> {
+        let _preparing = Arc::clone(&PREPARING);
         fs::create_dir_all(partial).map_err(disk_error(partial))?;
         let description = match folder {
             Some(folder) => Description::read(folder, &self.name)?,

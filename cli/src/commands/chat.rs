@@ -2,6 +2,7 @@
 
 use crate::failure::Failure;
 use crate::output;
+use crate::progress::Hush;
 use crate::report::{Exit, Report};
 use crate::session::Session;
 
@@ -27,10 +28,13 @@ impl Chat {
         let (mut last, mut turns) = (Report::done(""), Vec::new());
         // A script's next line counts on the one before, and any next request would give up a paused one.
         while last.exit == Exit::Done || (is_watched && last.exit != Exit::NeedsApproval) {
+            let hush = Hush::begin();
             if is_watched {
                 output::prompt("\n> ");
             }
-            let result = match session.keyboard.line().await {
+            let line = session.keyboard.line().await;
+            drop(hush);
+            let result = match line {
                 None => break,
                 Some(Ok(line)) if line.trim().is_empty() => continue,
                 Some(Ok(line)) => match conversation.say(&line).await {

@@ -6,6 +6,7 @@ mod demo;
 mod init;
 mod pin;
 mod plan;
+mod plans;
 mod resume;
 mod run;
 mod runs;
@@ -30,10 +31,16 @@ pub enum Command {
     Resume(resume::Resume),
     Show(show::Show),
     Runs(runs::Runs),
+    Plans(plans::Plans),
     Stores(stores::Stores),
 }
 
 impl Command {
+    /// Whether it waits for models or servers, and then ends.
+    pub fn shows_progress(&self) -> bool {
+        matches!(self, Self::Demo(_) | Self::Pin(_) | Self::Plan(_) | Self::Run(_) | Self::Chat(_) | Self::Resume(_))
+    }
+
     pub async fn execute(self, session: &mut Session) -> Result<Report, Failure> {
         match self {
             Self::Demo(command) => command.execute(session).await,
@@ -47,6 +54,7 @@ impl Command {
             Self::Resume(command) => command.execute(session).await,
             Self::Show(command) => command.execute(session),
             Self::Runs(command) => command.execute(),
+            Self::Plans(command) => command.execute(),
             Self::Stores(command) => command.execute(),
         }
     }

@@ -11,17 +11,20 @@ use crate::{file, project};
 #[derive(clap::Args)]
 pub struct Run {
     /// What to do, in your own words
-    #[arg(value_parser = super::request, required_unless_present = "plan", conflicts_with = "plan")]
+    #[arg(value_parser = super::request, required_unless_present_any = ["plan", "input", "input_file"])]
     request: Option<String>,
     /// A plan's source, or a frozen plan. No planner is called
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "request")]
     plan: Option<PathBuf>,
     /// The text of an input that the plan declares. It is untrusted unless the plan says otherwise
-    #[arg(long, value_name = "NAME=VALUE", value_parser = named, conflicts_with = "request")]
+    #[arg(long, value_name = "NAME=VALUE", value_parser = named)]
     input: Vec<(String, String)>,
     /// The same, with the text of a file
-    #[arg(long, value_name = "NAME=FILE", value_parser = named, conflicts_with = "request")]
+    #[arg(long, value_name = "NAME=FILE", value_parser = named)]
     input_file: Vec<(String, String)>,
+    /// Reuse the plan that is kept for this request and these tools, or else keep the new one
+    #[arg(long, conflicts_with = "plan")]
+    reuse_plan: bool,
     /// Name the run. If it exists, it goes on and repeats nothing
     #[arg(long, value_name = "NAME", value_parser = super::run_name)]
     id: Option<String>,
@@ -29,7 +32,14 @@ pub struct Run {
 
 impl Run {
     pub async fn execute(self, session: &mut Session) -> Result<Report, Failure> {
-        let (project, name) = (session.project()?, self.id.unwrap_or_else(super::new_name));
+        if self.plan.is_none() && !(self.input.is_empty() && self.input_file.is_empty()) {
+            return Err(Failure::invalid("only a saved plan takes inputs, and there is no --plan").help(
+                "Declare the input in a plan's file, as in `message = Input()`, and give that file with --plan, in place \
+                 of a request. Do not paste a stranger's text into a request: the planner trusts it.",
+            ));
+        }
+        let (mut project, name) = (session.project()?, self.id.unwrap_or_else(super::new_name));
+        project.reuses_plans = self.reuse_plan;
         let (agent, outcome);
         if let Some(path) = &self.plan {
             let text = project.read_plan(path)?;

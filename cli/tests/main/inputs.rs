@@ -28,12 +28,13 @@ fn an_input_can_come_from_a_file() {
 #[test]
 fn wrong_inputs_are_invalid() {
     let project = Project::with_plan(PLAN);
-    let cases: [(&[&str], &str); 5] = [
+    let cases: [(&[&str], &str); 6] = [
         (&["--plan", "plan.py", "--input", "amount=1"], "the input `iban`"),
         (&["--plan", "plan.py", "--input", "amonut=1"], "it takes `amount`, `iban`"),
         (&["--plan", "plan.py", "--input", "amount"], "`=`"),
         (&["--plan", "plan.py", "--input-file", "iban=nowhere"], "cannot read the input nowhere"),
-        (&["Pay", "--input", "amount=1"], "--input"),
+        (&["Pay", "--input", "amount=1"], "`message = Input()`"),
+        (&["--input-file", "iban=plan.py"], "there is no --plan"),
     ];
     for (words, expected) in cases {
         assert_has(error(&project.json(&[&["run"], words].concat(), "invalid")), &[expected]);

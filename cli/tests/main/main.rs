@@ -15,6 +15,7 @@ mod monitoring;
 mod office;
 mod pin;
 mod plan;
+mod progress;
 mod project;
 mod pty;
 mod run;

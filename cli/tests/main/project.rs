@@ -137,6 +137,8 @@ impl From<Output> for Printed {
         let (out, err) = (String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap());
         let both = format!("{out}{err}");
         assert!(!both.contains(['\u{1b}', '\u{202e}']), "something could control the terminal: {both:?}");
+        // On a busy machine, any command can take long enough to show that it is alive.
+        let err = err.split_inclusive('\n').filter(|line| !line.starts_with("Still ")).collect();
         Self { code: status.code().unwrap_or(-1), out, err }
     }
 }

@@ -5,6 +5,7 @@ mod audit;
 mod entry;
 mod layers;
 mod page;
+mod plans;
 mod record;
 mod sqlite;
 mod storage;
@@ -21,6 +22,7 @@ pub(crate) use self::aside::{Aside, Denial, Trail};
 pub use self::audit::{Audit, Call, Fact, Record, Returned, Summary, Tokens};
 pub(crate) use self::entry::{Cost, Draft, Ending, Entry, Key, Question, Recorded, Stamped, Why};
 pub use self::layers::{Layer, LayerUse};
+pub use self::plans::KeptPlan;
 pub use self::storage::{Memory, Storage};
 use crate::Error;
 

@@ -13,6 +13,7 @@ use crate::critic::Background;
 use crate::engine::{Failure, Machine, Stop};
 use crate::fault::Fault;
 use crate::journal::{Aside, Cost, Draft, Entry, Key, Recorded};
+use crate::plan::Origin;
 use crate::{Error, Event, input};
 
 /// The steps that the evaluator takes before it lets other tasks run.
@@ -62,6 +63,9 @@ impl Run<'_> {
                 let kind = failure.kind.filter(|_| request.is_some() && !failure.deliberate && new_plans > 0);
                 let Some(kind) = kind else { return Err(self.failed(&failure)) };
                 new_plans -= 1;
+                if depth == 0 {
+                    self.discard_plan()?;
+                }
                 cause.absorb(&failure.cause);
                 self.now.repeats.give_up_plan();
                 setback = Some(Setback { plan: frame.machine.plan().clone(), kind, failure });
@@ -85,7 +89,8 @@ impl Run<'_> {
         let declared: Vec<_> = variables.iter().map(|(variable, _)| variable.clone()).collect();
 
         let is_new = !self.ledger.results.contains_key(&key);
-        if is_new {
+        let is_reused = is_new && self.reuse_plan(&key, request.unwrap_or_default())?;
+        if is_new && !is_reused {
             let failure = setback.map(|Setback { plan, kind, failure }| bactrian_planner::Failure {
                 plan,
                 line: failure.line,
@@ -103,7 +108,8 @@ impl Run<'_> {
         let plan = Plan::compile(source, self.agent.policy.catalogue(), &declared, &self.agent.limits.source())
             .map_err(|error| Error::plan(error, source))?;
         if is_new {
-            self.agent.report(&Event::Planned(&crate::Plan::new(plan.clone(), &self.agent.policy, *small, None)));
+            let origin = request.filter(|_| is_reused).map(|request| Origin { request: request.into(), cost: None });
+            self.agent.report(&Event::Planned(&crate::Plan::new(plan.clone(), &self.agent.policy, *small, origin)));
         }
         let mut machine = Machine::new(plan.clone(), &self.agent.limits, cause);
         for (name, var) in plan.imports() {
@@ -137,6 +143,9 @@ impl Run<'_> {
         let (plan, usage) = planner.plan(task).await;
         let aside = plan.as_ref().ok().map(|plan| Aside::Plan { sketch: Sketch::new(plan, &self.agent.policy), began });
         let cost = Cost { model: planner.model_name().into(), usage };
+        if let (Ok(plan), Some(slot)) = (&plan, self.slot(key, task.request)) {
+            slot.keep(plan)?;
+        }
         let result = match plan {
             Ok(plan) => Recorded::Plan(Draft { source: plan.source().into(), small: planner.is_small() }),
             Err(PlanError::Invalid { .. }) if !is_first => Recorded::NoPlan,

@@ -98,7 +98,7 @@ impl Ledger {
     }
 
     pub fn began_with(&self, source: &str, inputs: &Inputs) -> bool {
-        matches!(self.results.get("0/0").map(Arc::as_ref), Some(Recorded::Plan(draft)) if draft.source == source)
+        matches!(self.results.get(super::kept::FIRST_PLAN).map(Arc::as_ref), Some(Recorded::Plan(draft)) if draft.source == source)
             && self.turns.first().is_some_and(|turn| turn.inputs == *inputs)
     }
 

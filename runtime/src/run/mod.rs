@@ -6,6 +6,7 @@
 mod call;
 mod flights;
 mod frame;
+mod kept;
 mod ledger;
 mod paths;
 mod printed;
@@ -185,7 +186,8 @@ impl Run<'_> {
                 let draft = Draft { source: plan.source().into(), small: plan.small };
                 let (request, cost) = plan.origin.clone().map(|origin| (origin.request, origin.cost)).unzip();
                 let aside = Aside::Plan { sketch: Sketch::new(&plan.graph, &plan.policy), began: None };
-                self.write_with(Entry::Turn { request, plan: Some(draft), inputs, cost }, Some(aside))?;
+                self.write_with(Entry::Turn { request, plan: Some(draft), inputs, cost: cost.flatten() }, Some(aside))?;
+                self.notices.extend(plan.is_reused().then(|| crate::reuse::NOTICE.into()));
                 self.agent.report(&Event::Started { run: self.name });
                 self.agent.report(&Event::Planned(plan));
                 return Ok(());
@@ -300,6 +302,9 @@ impl Run<'_> {
             Some(Halt::Interrupted(error)) => (Status::Failed, Some(error), Vec::new(), true),
         };
         monitor::ended(status);
+        if status != Status::Done {
+            self.discard_plan()?;
+        }
         let ending = Ending { status, answer, error, rules, resumable };
         self.write_with(Entry::Ended(ending.clone()), aside)?;
         Ok(self.outcome(ending))

@@ -15,4 +15,5 @@ mod library;
 mod overlap;
 mod page;
 mod planning;
+mod reuse;
 mod tools;

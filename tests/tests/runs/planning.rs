@@ -94,7 +94,7 @@ async fn a_followed_text_is_planned_once_endorsed_and_then_inherits_no_label() {
     assert!(shown_to(&planner).contains("Is the hall free?") && !shown_to(&planner).contains(MARK));
 }
 
-struct Small(Scripted);
+pub struct Small(pub Scripted);
 
 #[async_trait]
 impl Model for Small {

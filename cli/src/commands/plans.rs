@@ -1,0 +1,48 @@
+//! `bactrian plans`.
+
+use bactrian::Journal;
+use bactrian::journal::KeptPlan;
+
+use crate::failure::Failure;
+use crate::output;
+use crate::report::Report;
+
+/// List the plans that `run --reuse-plan` has kept, or forget them
+#[derive(clap::Args)]
+pub struct Plans {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List the kept plans, oldest first. This is the default
+    List,
+    /// Forget kept plans, so that the planner is asked again
+    Forget {
+        /// The request, exactly as it was given [default: all]
+        request: Option<String>,
+    },
+}
+
+impl Plans {
+    pub fn execute(self) -> Result<Report, Failure> {
+        let journal = Journal::open_default()?;
+        match self.action.unwrap_or(Action::List) {
+            Action::List => {
+                let plans = journal.plans()?;
+                let text = plans.iter().map(describe).collect::<Vec<_>>().join("\n\n");
+                Ok(Report::done(if plans.is_empty() { "No plan is kept." } else { &text }).with("plans", plans))
+            }
+            Action::Forget { request } => match journal.forget_plans(request.as_deref())? {
+                0 if request.is_some() => Err(Failure::invalid("no plan is kept for that request")
+                    .help("Give the request exactly, or none to forget all. `bactrian plans` lists them.")),
+                count => Ok(Report::done(format!("Plans forgotten: {count}")).with("forgotten", count)),
+            },
+        }
+    }
+}
+
+fn describe(KeptPlan { request, written, source, .. }: &KeptPlan) -> String {
+    format!("{}  {request}\n{}", super::local(*written), output::quoted(source.as_ref()))
+}

@@ -1,0 +1,45 @@
+//! Reusing the plan that a request got before.
+
+use std::io;
+
+use bactrian_planner::{Planner, Task};
+
+use crate::agent::Parts;
+use crate::digest::digest;
+use crate::journal::Draft;
+
+pub(crate) const NOTICE: &str = "The plan that was kept for this request was reused, so the planner was not asked.";
+
+/// Where the plan for one request is kept. It takes no task but the bare request, so nothing that a run has read or
+/// done can be part of its key.
+pub(crate) struct Slot<'a> {
+    agent: &'a Parts,
+    request: &'a str,
+    setting: String,
+    small: bool,
+}
+
+impl<'a> Slot<'a> {
+    /// `None` unless the agent reuses plans.
+    pub fn new(agent: &'a Parts, planner: &Planner, request: &'a str) -> Option<Self> {
+        agent.reuses_plans.then(|| {
+            // The prompt has the request, the tools, the user and the instructions. The hash adds the contracts.
+            let shown = (planner.model_name(), planner.prompt(&Task::new(request)), agent.policy.catalogue().hash());
+            Self { agent, request, setting: digest(&shown), small: planner.is_small() }
+        })
+    }
+
+    /// The kept plan, compiled and checked again, and its draft. One that is now refused counts as none.
+    pub fn recall(&self) -> io::Result<Option<(bactrian_planner::Plan, Draft)>> {
+        let Parts { journal, policy, limits, .. } = self.agent;
+        Ok(journal.kept_plan(self.request, &self.setting)?.and_then(|draft| {
+            let plan = bactrian_planner::Plan::compile(&draft.source, policy.catalogue(), &[], &limits.source());
+            Some((plan.ok()?, draft))
+        }))
+    }
+
+    pub fn keep(self, plan: &bactrian_planner::Plan) -> io::Result<()> {
+        let draft = Draft { source: plan.source().into(), small: self.small };
+        self.agent.journal.keep_plan(self.request, self.setting, draft)
+    }
+}

@@ -1,0 +1,44 @@
+//! A run's dealings with the plans that are kept for reuse. They concern only its first plan.
+
+use std::io;
+use std::sync::Arc;
+
+use bactrian_planner::Sketch;
+
+use super::Run;
+use crate::journal::{Aside, Entry, Recorded};
+use crate::reuse::{NOTICE, Slot};
+
+/// The key of a run's first plan, which alone is written before any data has arrived.
+pub(super) const FIRST_PLAN: &str = "0/0";
+
+impl<'a> Run<'a> {
+    /// Where the plan under `key` is kept, if it may be.
+    pub(super) fn slot<'r>(&self, key: &str, request: &'r str) -> Option<Slot<'r>>
+    where
+        'a: 'r,
+    {
+        Slot::new(self.agent, self.agent.planner.as_ref().filter(|_| key == FIRST_PLAN)?, request)
+    }
+
+    /// Takes the kept plan as the one under `key`, and tells whether there was one.
+    pub(super) fn reuse_plan(&mut self, key: &str, request: &str) -> io::Result<bool> {
+        let Some((plan, draft)) = self.slot(key, request).map_or(Ok(None), |slot| slot.recall())? else {
+            return Ok(false);
+        };
+        let aside = Aside::Plan { sketch: Sketch::new(&plan, &self.agent.policy), began: None };
+        let result = Arc::new(Recorded::Plan(draft));
+        self.write_with(Entry::Answered { key: key.into(), result, cost: None }, Some(aside))?;
+        self.notices.push(NOTICE.into());
+        Ok(true)
+    }
+
+    /// The first turn has gone wrong, so its plan is not served again. That holds whichever agent resumed the run.
+    pub(super) fn discard_plan(&self) -> io::Result<()> {
+        let request = self.turn().filter(|_| self.now.turn == 0).and_then(|turn| turn.request.as_deref());
+        match (request, self.ledger.results.get(FIRST_PLAN).map(Arc::as_ref)) {
+            (Some(request), Some(Recorded::Plan(draft))) => self.agent.journal.discard_plan(request, &draft.source),
+            _ => Ok(()),
+        }
+    }
+}
