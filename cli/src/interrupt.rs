@@ -1,6 +1,9 @@
 //! Ctrl-C and SIGTERM.
 
+use std::future::poll_fn;
 use std::io;
+use std::pin::pin;
+use std::task::Poll;
 
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
@@ -33,9 +36,10 @@ impl Interrupt {
         *self.0.borrow()
     }
 
-    /// Ends once a signal has come.
+    /// Ends once a signal has come. The channel wakes its waiters one by one, but when one has ended, all are ready.
     pub async fn wait(&self) {
-        // The sender goes only with the runtime.
-        let _ = self.0.clone().wait_for(|has_come| *has_come).await;
+        let mut receiver = self.0.clone();
+        let mut woken = pin!(receiver.wait_for(|has_come| *has_come));
+        poll_fn(|context| if self.has_come() { Poll::Ready(()) } else { woken.as_mut().poll(context).map(drop) }).await;
     }
 }

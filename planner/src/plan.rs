@@ -151,6 +151,7 @@ impl Plan {
         Ok(Self(Arc::new(checked)))
     }
 
+    #[inline]
     fn node(&self, id: StepId) -> (&Step, &Footprint, u32) {
         static NOTHING: LazyLock<(Step, Footprint)> =
             LazyLock::new(|| (Step::Literal(Literal::None), Footprint::default()));
@@ -167,11 +168,13 @@ impl Plan {
     }
 
     /// One of this plan's steps.
+    #[inline]
     pub fn step(&self, id: StepId) -> &Step {
         self.node(id).0
     }
 
     /// What the step could do.
+    #[inline]
     pub fn footprint(&self, id: StepId) -> &Footprint {
         self.node(id).1
     }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use crate::audience::Audience;
 use crate::cedar::{Fields, record};
 use crate::identity::Identity;
-use crate::label::Parties;
+use crate::parties::Parties;
 use crate::shape::Shape;
 use crate::{Call, Catalogue, Label, Tool};
 

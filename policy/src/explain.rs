@@ -5,7 +5,7 @@ use crate::contract::{Effect, LabelRule, Store, When};
 use crate::decide::{Part, Subject};
 use crate::error::clip;
 use crate::identity::Identity;
-use crate::label::Parties;
+use crate::parties::Parties;
 use crate::standard::StandardRule;
 use crate::{Call, Tool};
 

@@ -78,6 +78,33 @@ impl Identity {
         <[Self; 1]>::try_from(Self::read(text)?).ok().map(|[one]| one)
     }
 
+    /// Its kind and the start of its text, as numbers. Where two of these differ, they sort as the identities do.
+    pub(crate) fn prefix(&self) -> (u64, u64) {
+        let (kind, text) = self.parts();
+        let mut bytes = std::iter::once(kind).chain(text.bytes()).chain(std::iter::repeat(0));
+        let mut word = || bytes.by_ref().take(8).fold(0, |word, byte| word << 8 | u64::from(byte));
+        (word(), word())
+    }
+
+    /// Whether one is a clone of the other.
+    #[inline]
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        let ((kind, text), (other_kind, other_text)) = (self.parts(), other.parts());
+        kind == other_kind && std::ptr::eq(text, other_text)
+    }
+
+    #[inline]
+    fn parts(&self) -> (u8, &str) {
+        match self {
+            Self::Domain(text) => (0, text),
+            Self::Mail(text) => (1, text),
+            Self::Host(text) => (2, text),
+            Self::Name(text) => (3, text),
+            Self::Tool(text) => (4, text),
+            Self::Unknown => (5, ""),
+        }
+    }
+
     /// The mail domain, if there is one.
     pub(crate) fn domain(&self) -> Option<&str> {
         match self {
@@ -152,6 +179,7 @@ impl Circle {
         matches!(who, Identity::Mail(_)) && domains.any(|domain| domain.domain() == who.domain())
     }
 
+    #[inline]
     pub(crate) fn is_within(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0) || self.0.iter().all(|who| other.includes(who))
     }

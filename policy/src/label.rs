@@ -6,54 +6,57 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::identity::{Circle, Identity};
+use crate::parties::{self, Parties};
 use crate::provenance::Origin;
 
-/// How many untrusted parties a label keeps by name. Past that it only notes that there are others.
-const MAX_NAMED: usize = 8;
-
-/// The authors, influencers and readers of a value.
+/// The authors, influencers and readers of a value. Trusted parties are left out, since no rule asks about them.
 ///
-/// The default is the label of a literal in a plan: written by the user, for anyone. It is one pointer, and cheap to
-/// clone.
+/// The default is the label of a literal in a plan: written by the user, for anyone. It is two pointers, so that
+/// cloning it, dropping its authors and most joins allocate nothing.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "Option<Parts>")]
-pub struct Label(Option<Arc<Parts>>);
+#[serde(from = "Option<Stored>", into = "Option<Stored>")]
+pub struct Label {
+    /// Each is an influencer too.
+    authors: Option<Parties>,
+    influence: Option<Arc<Influence>>,
+}
 
-/// Trusted parties are left out, since no rule asks about them.
-#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Parts {
-    #[serde(rename = "a", default, skip_serializing_if = "Parties::is_empty")]
-    authors: Parties,
-    #[serde(rename = "i", default, skip_serializing_if = "Parties::is_empty")]
-    influencers: Parties,
+/// At least one of the two is there.
+#[derive(PartialEq, Eq)]
+struct Influence {
+    influencers: Option<Parties>,
     /// `None` is anyone.
-    #[serde(rename = "r", default, skip_serializing_if = "Option::is_none")]
     readers: Option<Readers>,
 }
 
 impl Label {
     /// The label of text that anyone could have written and only the user may read. `origin` says where it is from.
     pub fn untrusted(origin: &str) -> Self {
-        let origin = Origin::from(origin);
-        Self::written_by([Identity::Unknown], &origin).join(&Self::read_by(Circle::default(), &origin))
+        Self::private_to_user(Identity::Unknown, &Origin::from(origin))
+    }
+
+    pub(crate) fn private_to_user(author: Identity, origin: &Origin) -> Self {
+        let authors = Parties::new([(author, origin.clone())], false);
+        Self::new(authors.clone(), authors, Some(Readers(Circle::default(), origin.clone())))
     }
 
     pub(crate) fn written_by(authors: impl IntoIterator<Item = Identity>, origin: &Origin) -> Self {
-        let authors = Parties::new(authors.into_iter().map(|who| (who, origin.clone())).collect(), false);
-        Self::new(Parts { influencers: authors.clone(), authors, readers: None })
+        let authors = Parties::new(authors.into_iter().map(|who| (who, origin.clone())), false);
+        Self::new(authors.clone(), authors, None)
     }
 
     pub(crate) fn read_by(circle: Circle, origin: &Origin) -> Self {
-        Self::new(Parts { readers: Some(Readers(circle, origin.clone())), ..Parts::default() })
+        Self::new(None, None, Some(Readers(circle, origin.clone())))
     }
 
-    fn new(parts: Parts) -> Self {
-        Self((!parts.influencers.is_empty() || parts.readers.is_some()).then(|| Arc::new(parts)))
+    fn new(authors: Option<Parties>, influencers: Option<Parties>, readers: Option<Readers>) -> Self {
+        let matters = influencers.is_some() || readers.is_some();
+        Self { authors, influence: matters.then(|| Arc::new(Influence { influencers, readers })) }
     }
 
     /// Unites the authors and the influencers, and intersects the readers.
     #[must_use]
+    #[inline]
     pub fn join(&self, other: &Self) -> Self {
         let mut joined = self.clone();
         joined.absorb(other);
@@ -61,40 +64,46 @@ impl Label {
     }
 
     /// Joins in place.
+    #[inline]
     pub fn absorb(&mut self, other: &Self) {
-        match (&self.0, &other.0) {
+        self.absorb_influence(other);
+        match (&mut self.authors, &other.authors) {
             (_, None) => {}
-            (Some(ours), Some(theirs)) if Arc::ptr_eq(ours, theirs) || ours.covers(theirs) => {}
-            (Some(ours), Some(theirs)) if !theirs.covers(ours) => *self = Self::new(ours.join(theirs)),
-            _ => self.clone_from(other),
+            (Some(ours), Some(theirs)) if ours.covers(theirs) => {}
+            (Some(ours), Some(theirs)) => *ours = ours.join(theirs),
+            (ours @ None, theirs) => ours.clone_from(theirs),
+        }
+    }
+
+    /// Joins the [`influence`](Self::influence) of `other`, in place.
+    #[inline]
+    pub fn absorb_influence(&mut self, other: &Self) {
+        match (&mut self.influence, &other.influence) {
+            (_, None) => {}
+            (Some(ours), Some(theirs)) if Arc::ptr_eq(ours, theirs) => {}
+            (Some(ours), Some(theirs)) => Influence::absorb(ours, theirs),
+            (ours @ None, theirs) => ours.clone_from(theirs),
         }
     }
 
     /// What picking by this value adds to the value picked: the same influencers and readers, and no authors.
     #[must_use]
+    #[inline]
     pub fn influence(&self) -> Self {
-        match &self.0 {
-            Some(parts) if !parts.authors.is_empty() => {
-                Self::new(Parts { authors: Parties::default(), ..Parts::clone(parts) })
-            }
-            _ => self.clone(),
-        }
+        Self { authors: None, influence: self.influence.clone() }
     }
 
     /// The label of a value computed from this one: every influencer becomes an author.
     #[must_use]
+    #[inline]
     pub fn computed(&self) -> Self {
-        match &self.0 {
-            Some(parts) if parts.authors != parts.influencers => {
-                Self::new(Parts { authors: parts.authors.join(&parts.influencers), ..Parts::clone(parts) })
-            }
-            _ => self.clone(),
-        }
+        Self { authors: unite(self.authors(), self.influencers()), influence: self.influence.clone() }
     }
 
     /// Whether this is the default label.
+    #[inline]
     pub fn is_plain(&self) -> bool {
-        self.0.is_none()
+        self.influence.is_none()
     }
 
     /// Whether someone untrusted could have written these bytes.
@@ -113,22 +122,15 @@ impl Label {
     }
 
     pub(crate) fn authors(&self) -> Option<&Parties> {
-        self.0.as_ref().map(|parts| &parts.authors).filter(|parties| !parties.is_empty())
+        self.authors.as_ref()
     }
 
     pub(crate) fn influencers(&self) -> Option<&Parties> {
-        self.0.as_ref().map(|parts| &parts.influencers).filter(|parties| !parties.is_empty())
+        self.influence.as_ref()?.influencers.as_ref()
     }
 
     pub(crate) fn readers(&self) -> Option<&Readers> {
-        self.0.as_ref()?.readers.as_ref()
-    }
-}
-
-impl From<Option<Parts>> for Label {
-    fn from(stored: Option<Parts>) -> Self {
-        let parts = stored.unwrap_or_default();
-        Self::new(Parts { influencers: parts.influencers.join(&parts.authors), ..parts })
+        self.influence.as_ref()?.readers.as_ref()
     }
 }
 
@@ -144,15 +146,18 @@ impl fmt::Debug for Label {
     }
 }
 
-impl Parts {
+impl Influence {
+    fn absorb(ours: &mut Arc<Self>, theirs: &Arc<Self>) {
+        if !ours.covers(theirs) {
+            *ours = if theirs.covers(ours) { theirs.clone() } else { Arc::new(ours.join(theirs)) };
+        }
+    }
+
     /// Whether joining `other` would change nothing.
     fn covers(&self, other: &Self) -> bool {
-        let readers = match (&self.readers, &other.readers) {
-            (_, None) => true,
-            (None, Some(_)) => false,
-            (Some(ours), Some(theirs)) => ours.0.is_within(&theirs.0),
-        };
-        readers && self.authors.covers(&other.authors) && self.influencers.covers(&other.influencers)
+        let (influencers, readers) = (self.influencers.as_ref(), self.readers.as_ref());
+        other.influencers.as_ref().is_none_or(|theirs| influencers.is_some_and(|ours| ours.covers(theirs)))
+            && other.readers.as_ref().is_none_or(|theirs| readers.is_some_and(|ours| ours.0.is_within(&theirs.0)))
     }
 
     fn join(&self, other: &Self) -> Self {
@@ -161,8 +166,15 @@ impl Parts {
             (Some(ours), Some(theirs)) => Some(Readers(ours.0.intersect(&theirs.0), theirs.1.clone())),
             (ours, theirs) => ours.clone().or_else(|| theirs.clone()),
         };
-        let (authors, influencers) = (self.authors.join(&other.authors), self.influencers.join(&other.influencers));
-        Self { authors, influencers, readers }
+        Self { influencers: unite(self.influencers.as_ref(), other.influencers.as_ref()), readers }
+    }
+}
+
+#[inline]
+fn unite(ours: Option<&Parties>, theirs: Option<&Parties>) -> Option<Parties> {
+    match (ours, theirs) {
+        (Some(ours), Some(theirs)) => Some(ours.join(theirs)),
+        _ => ours.or(theirs).cloned(),
     }
 }
 
@@ -176,70 +188,28 @@ impl PartialEq for Readers {
     }
 }
 
-/// Untrusted parties, each with one origin, and whether there are others.
-///
-/// The names kept are the first in sorted order, so the order of joins does not matter.
-#[derive(Clone, Default, Eq, Serialize, Deserialize)]
-#[serde(from = "(Vec<(Identity, Origin)>, bool)")]
-pub(crate) struct Parties(Arc<[(Identity, Origin)]>, bool);
+/// A label as journals keep it.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Stored {
+    #[serde(rename = "a", deserialize_with = "parties::deserialize", skip_serializing_if = "Option::is_none")]
+    authors: Option<Parties>,
+    #[serde(rename = "i", deserialize_with = "parties::deserialize", skip_serializing_if = "Option::is_none")]
+    influencers: Option<Parties>,
+    #[serde(rename = "r", skip_serializing_if = "Option::is_none")]
+    readers: Option<Readers>,
+}
 
-impl Parties {
-    fn new(mut named: Vec<(Identity, Origin)>, others: bool) -> Self {
-        named.sort_by(|a, b| a.0.cmp(&b.0));
-        named.dedup_by(|a, b| a.0 == b.0);
-        let others = others || named.len() > MAX_NAMED;
-        named.truncate(MAX_NAMED);
-        Self(named.into(), others)
-    }
-
-    pub(crate) fn named(&self) -> &[(Identity, Origin)] {
-        &self.0
-    }
-
-    pub(crate) fn has_others(&self) -> bool {
-        self.1
-    }
-
-    /// The party, if there is exactly one.
-    pub(crate) fn only(&self) -> Option<&Identity> {
-        match (self.named(), self.has_others()) {
-            ([(who, _)], false) => Some(who),
-            _ => None,
-        }
-    }
-
-    fn is_empty(&self) -> bool {
-        self.0.is_empty() && !self.has_others()
-    }
-
-    fn covers(&self, other: &Self) -> bool {
-        let kept = |who| match self.0.binary_search_by(|(named, _)| named.cmp(who)) {
-            Ok(_) => true,
-            Err(place) => place == MAX_NAMED && self.has_others(),
-        };
-        (self.has_others() || !other.has_others())
-            && (Arc::ptr_eq(&self.0, &other.0) || other.0.iter().all(|(who, _)| kept(who)))
-    }
-
-    fn join(&self, other: &Self) -> Self {
-        if self.covers(other) {
-            self.clone()
-        } else if self.is_empty() {
-            other.clone()
-        } else {
-            Self::new([self.named(), other.named()].concat(), self.has_others() || other.has_others())
-        }
+impl From<Option<Stored>> for Label {
+    fn from(stored: Option<Stored>) -> Self {
+        let Stored { authors, influencers, readers } = stored.unwrap_or_default();
+        let influencers = unite(influencers.as_ref(), authors.as_ref());
+        Self::new(authors, influencers, readers)
     }
 }
 
-impl From<(Vec<(Identity, Origin)>, bool)> for Parties {
-    fn from((named, others): (Vec<(Identity, Origin)>, bool)) -> Self {
-        Self::new(named, others)
-    }
-}
-
-impl PartialEq for Parties {
-    fn eq(&self, other: &Self) -> bool {
-        self.1 == other.1 && self.0.iter().map(|(who, _)| who).eq(other.0.iter().map(|(who, _)| who))
+impl From<Label> for Option<Stored> {
+    fn from(Label { authors, influence }: Label) -> Self {
+        influence.map(|it| Stored { authors, influencers: it.influencers.clone(), readers: it.readers.clone() })
     }
 }

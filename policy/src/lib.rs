@@ -46,6 +46,7 @@ mod operator;
 mod origins;
 mod outline;
 mod output;
+mod parties;
 mod path;
 mod people;
 mod policy;

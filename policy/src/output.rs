@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::contract::Parse;
 use crate::error::clip;
-use crate::identity::{Circle, Identity};
+use crate::identity::Identity;
 use crate::labeller::Labeller;
 use crate::shape::Shape;
 use crate::{BadResult, Call, Label, Labelled, Objects, Tool};
@@ -60,9 +60,8 @@ impl Call {
 
     /// The label of the tool's error text, and of whether it failed: untrusted, and for the user alone.
     pub fn error_label(&self) -> Label {
-        let origin = self.origin_of_result();
-        let author = Label::written_by([Identity::Tool(self.tool.0.name.clone())], &origin);
-        author.join(&Label::read_by(Circle::default(), &origin)).join(&self.label().computed())
+        let tool = Label::private_to_user(Identity::Tool(self.tool.0.name.clone()), &self.origin_of_result());
+        tool.join(&self.label().computed())
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::identity::Identity;
-use crate::label::Parties;
+use crate::parties::Parties;
 use crate::{Call, Label};
 
 /// Where data came from, in words: `m1 from office.list_emails`.
@@ -87,10 +87,11 @@ impl Provenance {
 impl Label {
     /// Who had a say in the value, and where.
     pub fn provenance(&self) -> Provenance {
-        let [authors, influencers] = [self.authors(), self.influencers()].map(|it| it.map_or(&[][..], Parties::named));
-        let others = influencers.iter().filter(|(who, _)| authors.iter().all(|(author, _)| author != who));
+        let authors = || self.authors().into_iter().flat_map(Parties::named);
+        let influencers = self.influencers().into_iter().flat_map(Parties::named);
+        let others = influencers.filter(|(who, _)| authors().all(|(author, _)| author != *who));
         Provenance {
-            authors: authors.iter().map(|(who, origin)| witness(who, origin)).collect(),
+            authors: authors().map(|(who, origin)| witness(who, origin)).collect(),
             influencers: others.map(|(who, origin)| witness(who, origin)).collect(),
             has_others: self.influencers().is_some_and(Parties::has_others),
             private: self.readers().map(|readers| witness(&Identity::Unknown, &readers.1)),

@@ -66,13 +66,13 @@ impl Agent {
 
     /// Plans a request and carries it out.
     pub async fn run(&self, request: &str) -> Result<Outcome, Error> {
-        self.run_as(&new_name(), request).await
+        run::work(&self.0, None, Job::Request(request)).await
     }
 
     /// Like [`run`](Self::run), under a name of up to 128 letters, digits, `.`, `_` and `-`. If a run has that name
     /// already, it goes on instead, and repeats nothing.
     pub async fn run_as(&self, name: &str, request: &str) -> Result<Outcome, Error> {
-        run::work(&self.0, name, Job::Request(request)).await
+        run::work(&self.0, Some(name), Job::Request(request)).await
     }
 
     /// Has the planner write a plan, unless one is [kept](AgentBuilder::reuse_plans). No tool is called.
@@ -99,12 +99,12 @@ impl Agent {
 
     /// Carries a plan out. If a plan from [`plan`](Self::plan) fails, the planner is asked for a new one.
     pub async fn execute(&self, plan: &Plan) -> Result<Outcome, Error> {
-        self.execute_as(&new_name(), plan).await
+        run::work(&self.0, None, Job::Plan(plan, input::check(plan, &self.0.limits)?)).await
     }
 
     /// Like [`execute`](Self::execute), under a name, as for [`run_as`](Self::run_as).
     pub async fn execute_as(&self, name: &str, plan: &Plan) -> Result<Outcome, Error> {
-        run::work(&self.0, name, Job::Plan(plan, input::check(plan, &self.0.limits)?)).await
+        run::work(&self.0, Some(name), Job::Plan(plan, input::check(plan, &self.0.limits)?)).await
     }
 
     /// Goes on with a paused or interrupted run, in this process or any other that has the same journal.
@@ -112,7 +112,7 @@ impl Agent {
     /// If a decision's id is not among the run's open questions, nothing changes. A finished run gives its outcome
     /// again.
     pub async fn resume(&self, run: &str, decisions: impl IntoIterator<Item = Decision>) -> Result<Outcome, Error> {
-        run::work(&self.0, run, Job::Resume(decisions.into_iter().collect())).await
+        run::work(&self.0, Some(run), Job::Resume(decisions.into_iter().collect())).await
     }
 
     /// Starts a conversation.
@@ -157,7 +157,7 @@ pub struct Conversation {
 impl Conversation {
     /// Plans the next request and carries it out. If the last one is paused, it is given up.
     pub async fn say(&self, request: &str) -> Result<Outcome, Error> {
-        run::work(&self.agent.0, &self.run, Job::NextRequest(request)).await
+        run::work(&self.agent.0, Some(&self.run), Job::NextRequest(request)).await
     }
 
     /// The run's name, for [`Agent::resume`].
@@ -166,6 +166,6 @@ impl Conversation {
     }
 }
 
-fn new_name() -> String {
+pub(crate) fn new_name() -> String {
     hex::encode(rand::random::<[u8; 8]>())
 }

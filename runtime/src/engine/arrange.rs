@@ -43,7 +43,7 @@ pub(super) fn cost_of_items(value: &Value) -> usize {
 /// Like [`items`], for taking them by position, which depends on every item that is there or was dropped.
 pub(super) fn positioned(value: &Value, room: Room) -> Result<(Arc<List>, Label), Fault> {
     let (list, label) = items(value, room)?;
-    Ok((list, label.join(&value.shape().influence())))
+    Ok((list, label.join(&value.influence_on_shape())))
 }
 
 /// One item for each entry of a dict or set.
@@ -137,13 +137,13 @@ pub(super) fn add_items(set: &mut Table, from: &Value, room: Room) -> Result<(),
 
 /// Sets a key. Any key could have replaced any other's value, so each picks the whole dict, through its `label`.
 pub(super) fn set_key(dict: &mut Table, label: &mut Label, key: Value, why: &Label, value: Value) -> Result<(), Fault> {
-    label.absorb(&key.deep().influence().join(why));
+    label.absorb(&key.influence_on_all().join(why));
     dict.insert(key, why, value)
 }
 
 /// Sets the keys of another dict, or of pairs.
 pub(super) fn set_keys(dict: &mut Table, label: &mut Label, from: &Value, room: Room) -> Result<(), Fault> {
-    label.absorb(&from.shape().influence());
+    label.absorb(&from.influence_on_shape());
     let (pairs, around) = match &from.data {
         Data::Dict(other) => {
             (Arc::new(view(other, |key, value| tuple([key.clone(), value.clone()]))), from.label.clone())
@@ -165,8 +165,8 @@ pub(super) fn set_keys(dict: &mut Table, label: &mut Label, from: &Value, room: 
 /// The items of a set that another set has, or lacks.
 pub(super) fn filter_set(set: &Value, other: &Value, has: bool, into: &mut Table) -> Result<(), Fault> {
     if let (Data::Set(items), Data::Set(others)) = (&set.data, &other.data) {
-        let filter = other.shape().influence();
-        into.note_absence(&filter.join(&set.shape().influence()));
+        let filter = other.influence_on_shape();
+        into.note_absence(&filter.join(&set.influence_on_shape()));
         for (item, entry) in items.entries().filter(|(item, _)| others.get(&item.data).is_some() == has) {
             into.insert(item.clone().out_of(&set.label), &entry.presence.join(&filter), none())?;
         }

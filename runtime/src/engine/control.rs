@@ -31,7 +31,9 @@ impl Control {
     }
 
     pub fn label(&self) -> Label {
-        self.branch.join(&self.continued).join(&self.broke).join(&self.returned).join(&self.raised)
+        let mut label = self.branch.clone();
+        [&self.continued, &self.broke, &self.returned, &self.raised].into_iter().for_each(|jump| label.absorb(jump));
+        label
     }
 
     /// Inside `try`, an operation that could fail is a branch on what decides that.

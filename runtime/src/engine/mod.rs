@@ -42,6 +42,8 @@ pub(crate) struct Machine {
     step_limit: u64,
     /// The steps that the scout passed over, unable to tell whether they run.
     passed_over: Vec<StepId>,
+    /// Empty between steps. It saves each step an allocation for its operands.
+    spare: Vec<Value>,
 }
 
 /// Why the machine stopped.
@@ -126,6 +128,7 @@ impl Machine {
             steps: 0,
             step_limit: limits.steps,
             passed_over: Vec::new(),
+            spare: Vec::new(),
             plan,
         }
     }
@@ -197,13 +200,20 @@ impl Machine {
             return self.fail(id, Fault::bound("steps", self.step_limit), &Label::default());
         }
         match plan.step(id) {
-            Step::Literal(literal) => Next::Give(Ok(Value::plain(literal.into()))),
-            Step::Load(var) => match self.store.get(*var) {
-                Some(value) => Next::Give(Ok(value.clone())),
-                None => self.unbound(id, *var),
-            },
+            step if let Some(value) = self.leaf(step) => Next::Give(Ok(value)),
+            Step::Load(var) => self.unbound(id, *var),
             Step::Block(_) => self.resume(plan, Task::Block(id, 0), Ok(none())),
             _ => self.gather(plan, id, 0),
+        }
+    }
+
+    /// The value of a literal, or of a bound variable.
+    #[inline]
+    fn leaf(&self, step: &Step) -> Option<Value> {
+        match step {
+            Step::Literal(literal) => Some(Value::plain(literal.into())),
+            Step::Load(var) => self.store.get(*var).cloned(),
+            _ => None,
         }
     }
 
@@ -212,7 +222,8 @@ impl Machine {
             (Task::Region(region), flow) => self.leave(plan, region, flow),
             (Task::Block(id, done), Ok(value)) => match plan.step(id) {
                 Step::Block(steps) if let Some(&step) = steps.get(done) => {
-                    self.tasks.push(Task::Block(id, done + 1));
+                    // However its last step ends, so does the block.
+                    self.tasks.extend((done + 1 < steps.len()).then(|| Task::Block(id, done + 1)));
                     Next::Enter(step)
                 }
                 _ => Next::Give(Ok(value)),
@@ -230,20 +241,26 @@ impl Machine {
     }
 
     /// Evaluates a step's next operand, or performs the step once it has them all.
-    fn gather(&mut self, plan: &Plan, id: StepId, done: usize) -> Next {
-        match operand(plan.step(id), done) {
-            Some(operand) => {
+    fn gather(&mut self, plan: &Plan, id: StepId, mut done: usize) -> Next {
+        let step = plan.step(id);
+        while let Some(operand) = operand(step, done) {
+            // Most operands are leaves, which need no task.
+            let Some(value) = self.leaf(plan.step(operand)).filter(|_| self.steps < self.step_limit) else {
                 self.tasks.push(Task::Operands(id, done));
-                Next::Enter(operand)
-            }
-            None => {
-                let operands = self.store.pop(done);
-                self.perform(plan, id, operands)
-            }
+                return Next::Enter(operand);
+            };
+            self.store.push(value);
+            (self.steps, done) = (self.steps + 1, done + 1);
         }
+        let mut operands = std::mem::take(&mut self.spare);
+        operands.extend(self.store.pop(done));
+        let next = self.perform(plan, id, &mut operands);
+        operands.clear();
+        self.spare = operands;
+        next
     }
 
-    fn perform(&mut self, plan: &Plan, id: StepId, mut operands: Vec<Value>) -> Next {
+    fn perform(&mut self, plan: &Plan, id: StepId, operands: &mut Vec<Value>) -> Next {
         let mut only = || operands.pop().unwrap_or_else(none);
         match plan.step(id) {
             Step::Assign(var, _) => {
@@ -266,13 +283,13 @@ impl Machine {
                 }
                 _ => self.unknown(),
             },
-            Step::Apply(op, _) => self.apply(id, op, &operands),
-            Step::Update { var, path, mutation, .. } => self.update(id, *var, path.len(), *mutation, &operands),
+            Step::Apply(op, _) => self.apply(id, op, operands),
+            Step::Update { var, path, mutation, .. } => self.update(id, *var, path.len(), *mutation, operands),
             Step::Call { site, .. }
             | Step::Extract { site, .. }
             | Step::Choose { site, .. }
             | Step::Follow { site, .. }
-            | Step::Now { site } => self.request(plan, id, *site, operands),
+            | Step::Now { site } => self.request(plan, id, *site, std::mem::take(operands)),
             Step::Literal(_) | Step::Load(_) | Step::Block(_) => Next::Enter(id),
         }
     }

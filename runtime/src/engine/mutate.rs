@@ -39,7 +39,7 @@ impl Machine {
         self.charge(cost(mutation, &target, operands));
         let risk = match (mutation, &target.data) {
             (Mutation::Append, _) if path.is_empty() => target.kind(),
-            _ => target.deep().join(&Value::deep_of(operands)),
+            _ => Value::deep_of(std::iter::once(&target).chain(operands)),
         };
         let change = Change { mutation, args, control: self.control.label(), room: self.store.room() };
         let result = change.at(&mut target, path).and_then(|given| self.store.admit(&target).map(|()| given));
@@ -58,8 +58,8 @@ impl Change<'_> {
         }
         let given = match &mut target.data {
             Data::List(items) | Data::Tuple(items) => {
-                let position = position(&Data::list([]), items.len(), &key.data)?;
-                Arc::make_mut(items).change(position, inside).ok_or_else(|| out_of_range(&target.data))?
+                let position = position("list", items.len(), &key.data)?;
+                Arc::make_mut(items).change(position, inside).ok_or_else(|| out_of_range(target.data.class()))?
             }
             Data::Dict(dict) => {
                 key.data.check_hashable()?;
@@ -91,7 +91,7 @@ impl Change<'_> {
                 }
             }
         }
-        let (shape, deep) = (target.shape().influence(), target.deep().influence());
+        let (shape, deep) = (target.influence_on_shape(), target.influence_on_all());
         let Value { data, label } = target;
         let given = match data {
             Data::List(items) => self.in_list(Arc::make_mut(items), label, &shape, &deep),
@@ -115,7 +115,6 @@ impl Change<'_> {
         shape: &Label,
         deep: &Label,
     ) -> Result<Option<Value>, Fault> {
-        let list = Data::list([]);
         if !self.mutation.only_appends() {
             label.absorb(shape);
         }
@@ -126,24 +125,24 @@ impl Change<'_> {
                 items.extend(&more, &around, &self.control);
             }
             (Mutation::SetItem, [index, item]) => {
-                label.absorb(&index.deep().influence());
-                let position = position(&list, items.len(), &index.data)?;
-                items.change(position, |old| *old = item.clone()).ok_or_else(|| out_of_range(&list))?;
+                label.absorb(&index.influence_on_all());
+                let position = position("list", items.len(), &index.data)?;
+                items.change(position, |old| *old = item.clone()).ok_or_else(|| out_of_range("list"))?;
             }
             (Mutation::Insert, [index, item]) => {
-                label.absorb(&index.deep().influence());
+                label.absorb(&index.influence_on_all());
                 index.data.as_int().ok_or_else(|| arrange::not_an_integer(&index.data))?;
-                items.insert(position(&list, items.len(), &index.data).unwrap_or(0), item.clone().into());
+                items.insert(position("list", items.len(), &index.data).unwrap_or(0), item.clone().into());
             }
             (Mutation::Pop, [] | [_]) => {
                 let index = self.args.first().cloned().unwrap_or_else(|| Value::plain(Data::Int(-1)));
-                label.absorb(&index.deep().influence());
+                label.absorb(&index.influence_on_all());
                 let item =
-                    items.remove(position(&list, items.len(), &index.data)?).ok_or_else(|| out_of_range(&list))?;
+                    items.remove(position("list", items.len(), &index.data)?).ok_or_else(|| out_of_range("list"))?;
                 return Ok(Some(item.out_of(label)));
             }
             (Mutation::Remove, [item]) => {
-                label.absorb(&deep.join(&item.deep().influence()));
+                label.absorb(&deep.join(&item.influence_on_all()));
                 let position = items.data().position(|other| *other == item.data);
                 items.remove(position.ok_or_else(|| Fault::value_error("list.remove(x): x not in list"))?);
             }
@@ -162,14 +161,14 @@ impl Change<'_> {
         match (self.mutation, self.args) {
             (Mutation::SetItem, [key, value]) => arrange::set_key(dict, label, key.clone(), &plain, value.clone())?,
             (Mutation::SetDefault, [key, default]) => {
-                label.absorb(&shape.join(&key.deep().influence()));
+                label.absorb(&shape.join(&key.influence_on_all()));
                 if dict.get(&key.data).is_none() {
                     dict.insert(key.clone(), &plain, default.clone())?;
                 }
                 return Ok(dict.get(&key.data).map(|entry| entry.value.clone().out_of(label)));
             }
             (Mutation::Pop, [key, default @ ..]) => {
-                label.absorb(&shape.join(&key.deep().influence()));
+                label.absorb(&shape.join(&key.influence_on_all()));
                 key.data.check_hashable()?;
                 let value = dict.remove(&key.data).map(|value| value.out_of(label));
                 let value = value.or_else(|| Some(default.first()?.clone().picked(label)));
@@ -194,7 +193,7 @@ impl Change<'_> {
                 others.iter().try_for_each(|items| arrange::add_items(set, items, self.room))?
             }
             (Mutation::Remove | Mutation::Discard, [item]) => {
-                label.absorb(&item.deep().influence());
+                label.absorb(&item.influence_on_all());
                 item.data.check_hashable()?;
                 if set.remove(&item.data).is_none() && self.mutation == Mutation::Remove {
                     return Err(missing_key(&item.data, self.room));

@@ -27,6 +27,7 @@ impl Machine {
 pub(super) fn apply(op: &Op, args: &[Value], room: Room) -> Result<Value, Fault> {
     let computed = |data| Value::computed(data, args);
     match (op, args) {
+        (Op::Compute(function), [a, b]) => library::call(*function, &[&a.data, &b.data], room).map(computed),
         (Op::Compute(function), _) => {
             library::call(*function, &args.iter().map(|arg| &arg.data).collect::<Vec<_>>(), room).map(computed)
         }
@@ -139,8 +140,8 @@ fn build(
 fn index(value: &Value, key: &Value, room: Room) -> Result<Value, Fault> {
     let item = match &value.data {
         Data::List(items) | Data::Tuple(items) => {
-            let item = items.items().get(position(&value.data, items.len(), &key.data)?);
-            item.ok_or_else(|| out_of_range(&value.data))?.value.clone().picked(&value.shape())
+            let item = items.items().get(position(value.data.class(), items.len(), &key.data)?);
+            item.ok_or_else(|| out_of_range(value.data.class()))?.value.clone().picked(&value.shape())
         }
         Data::Dict(dict) => {
             key.data.check_hashable()?;
@@ -218,16 +219,16 @@ fn cost(op: &Op, args: &[Value], result: Option<&Value>) -> usize {
 }
 
 /// Where an index leads in a list of this length. It may be past the end.
-pub(super) fn position(list: &Data, length: usize, index: &Data) -> Result<usize, Fault> {
+pub(super) fn position(class: &str, length: usize, index: &Data) -> Result<usize, Fault> {
     let index = index.as_int().ok_or_else(|| {
-        Fault::type_error(format!("{} indices must be integers or slices, not {}", list.class(), index.class()))
+        Fault::type_error(format!("{class} indices must be integers or slices, not {}", index.class()))
     })?;
     let distance = usize::try_from(index.unsigned_abs()).unwrap_or(usize::MAX);
-    if index < 0 { length.checked_sub(distance).ok_or_else(|| out_of_range(list)) } else { Ok(distance) }
+    if index < 0 { length.checked_sub(distance).ok_or_else(|| out_of_range(class)) } else { Ok(distance) }
 }
 
-pub(super) fn out_of_range(list: &Data) -> Fault {
-    Fault::Raise(Exception::IndexError, format!("{} index out of range", list.class()))
+pub(super) fn out_of_range(class: &str) -> Fault {
+    Fault::Raise(Exception::IndexError, format!("{class} index out of range"))
 }
 
 pub(super) fn missing_key(key: &Data, room: Room) -> Fault {

@@ -42,7 +42,7 @@ impl Machine {
         if condition.is_unknown() {
             return self.pass_over(plan, &[then, otherwise]);
         }
-        self.enter_branch([then, otherwise], condition.shape().influence());
+        self.enter_branch([then, otherwise], condition.influence_on_shape());
         Next::Enter(if condition.data.is_true() { then } else { otherwise })
     }
 
@@ -142,12 +142,12 @@ impl Machine {
         }
     }
 
-    pub(super) fn start_scope(&mut self, plan: &Plan, step: StepId, site: Option<Site>, args: Vec<Value>) -> Next {
+    pub(super) fn start_scope(&mut self, plan: &Plan, step: StepId, site: Option<Site>, args: &mut Vec<Value>) -> Next {
         let Step::Scope { parameters, body, .. } = plan.step(step) else {
             return self.fatal(step, "the plan calls a step that is not a function");
         };
         self.unbind_locals(plan, step);
-        for (&parameter, arg) in parameters.iter().zip(args) {
+        for (&parameter, arg) in parameters.iter().zip(args.drain(..)) {
             self.store.set(parameter, Some(arg));
         }
         self.path.extend(site.map(|site| site.0));

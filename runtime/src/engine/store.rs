@@ -1,5 +1,7 @@
 //! The variables and operands of a running plan, and the count of their bytes.
 
+use std::vec::Drain;
+
 use bactrian_planner::Var;
 
 use crate::Limits;
@@ -66,9 +68,9 @@ impl Store {
     }
 
     /// The last `count` operands, in order.
-    pub fn pop(&mut self, count: usize) -> Vec<Value> {
-        let operands = self.operands.split_off(self.operands.len().saturating_sub(count));
-        self.room.held = self.room.held.saturating_sub(operands.iter().map(size).sum());
+    pub fn pop(&mut self, count: usize) -> Drain<'_, Value> {
+        let operands = self.operands.drain(self.operands.len().saturating_sub(count)..);
+        self.room.held = self.room.held.saturating_sub(operands.as_slice().iter().map(size).sum());
         operands
     }
 }

@@ -2,6 +2,7 @@
 
 mod aside;
 mod audit;
+mod claims;
 mod entry;
 mod layers;
 mod page;
@@ -10,6 +11,7 @@ mod record;
 mod sqlite;
 mod storage;
 mod stores;
+mod writer;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -17,6 +19,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use serde::Deserialize;
 
 pub(crate) use self::aside::{Aside, Denial, Trail};
 pub use self::audit::{Audit, Call, Fact, Record, Returned, Summary, Tokens};
@@ -24,6 +27,7 @@ pub(crate) use self::entry::{Cost, Draft, Ending, Entry, Key, Question, Recorded
 pub use self::layers::{Layer, LayerUse};
 pub use self::plans::KeptPlan;
 pub use self::storage::{Memory, Storage};
+pub(crate) use self::writer::Writer;
 use crate::Error;
 
 const RUNS: &str = "run/";
@@ -32,7 +36,13 @@ const PATIENCE: Duration = Duration::from_secs(30);
 
 /// Every run's requests, results and decisions, and the labels of stores. It holds private data.
 #[derive(Clone)]
-pub struct Journal(Arc<dyn Storage>);
+pub struct Journal(Arc<dyn Storage>, Runs);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Runs {
+    Kept,
+    Dropped,
+}
 
 impl Journal {
     /// Opens or creates a SQLite file that only its owner can read. Several processes can share it.
@@ -50,9 +60,15 @@ impl Journal {
         Self::new(Memory::default())
     }
 
+    /// A journal that keeps no run, and the labels of stores in memory. A run then has no audit, cannot be named or
+    /// resumed, and so ends at its first question.
+    pub fn off() -> Self {
+        Self(Arc::new(Memory::default()), Runs::Dropped)
+    }
+
     /// A journal in a storage of your own.
     pub fn new(storage: impl Storage + 'static) -> Self {
-        Self(Arc::new(storage))
+        Self(Arc::new(storage), Runs::Kept)
     }
 
     /// Deletes a run, and with it the memory that its effects happened. The labels of stores stay.
@@ -65,45 +81,40 @@ impl Journal {
         Ok(self.0.remove(&log)?)
     }
 
+    /// A name promises that a run repeats nothing, which only its record can keep.
+    pub(crate) fn check_names_last(&self) -> Result<(), Error> {
+        let cure = "give the agent a journal, such as `Journal::in_memory()`";
+        let error = || Error::Setup(format!("with `Journal::off()` no run can be named, resumed or continued; {cure}"));
+        (self.1 == Runs::Kept).then_some(()).ok_or_else(error)
+    }
+
     pub(crate) fn entries(&self, run: &str) -> io::Result<Vec<Stamped>> {
         let log = log_of(run);
         record::decode(&log, self.0.read(&log)?)
     }
 
-    /// Waits for the sole right to add to a run, and reads what it has so far.
-    pub(crate) async fn claim(&self, run: &str) -> Result<(Writer, Vec<Stamped>), Error> {
+    /// Waits for the sole right to add to a run, and shows `replay` what it has so far, without the asides.
+    pub(crate) async fn claim(&self, run: &str, mut replay: impl FnMut(Timestamp, Entry)) -> Result<Writer, Error> {
+        #[derive(Deserialize)]
+        struct Bare {
+            at: Timestamp,
+            entry: Entry,
+        }
+        if self.1 == Runs::Dropped {
+            return Ok(Writer::default());
+        }
         let (log, pause) = (log_of(run), Duration::from_millis(25));
         for _ in 0..PATIENCE.as_millis() / pause.as_millis() {
             if let Some(claim) = self.0.try_claim(&log)? {
-                let entries = self.entries(run)?;
-                return Ok((
-                    Writer { journal: self.clone(), log, position: entries.len() as u64, _claim: claim },
-                    entries,
-                ));
+                let records = self.0.read(&log)?;
+                let saved = records.len() as u64;
+                record::decode_each(&log, records)
+                    .try_for_each(|bare| bare.map(|Bare { at, entry }| replay(at, entry)))?;
+                return Ok(Writer::new(self.0.clone(), log, saved, claim));
             }
             tokio::time::sleep(pause).await;
         }
         Err(Error::Busy(run.into()))
-    }
-}
-
-/// The sole right to add to one run.
-pub(crate) struct Writer {
-    journal: Journal,
-    log: String,
-    position: u64,
-    _claim: Box<dyn Send + Sync>,
-}
-
-impl Writer {
-    pub fn write(&mut self, entry: Entry, aside: Option<Aside>) -> io::Result<Stamped> {
-        // Losing any other entry to a power cut costs at most a repeated read or question.
-        let durable = matches!(entry, Entry::Sent { effect: true, .. });
-        let stamped = Stamped { at: Timestamp::now(), entry, aside };
-        let record = record::encode(&self.log, self.position, &stamped)?;
-        self.journal.0.append(&self.log, self.position, &record, durable)?;
-        self.position += 1;
-        Ok(stamped)
     }
 }
 

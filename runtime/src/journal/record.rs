@@ -1,20 +1,31 @@
 //! The stored form of one record: a checksum, a version and JSON, set apart by spaces.
 
-use std::io;
+use std::io::{self, Write};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 const VERSION: u32 = 2;
+const CHECKSUM_DIGITS: usize = 16;
 
 pub(super) fn encode(log: &str, position: u64, content: &impl Serialize) -> io::Result<String> {
-    let body = format!("{VERSION} {}", serde_json::to_string(content)?);
-    Ok(format!("{} {body}", checksum(log, position, &body)))
+    // A result can be large, so it is written once, behind the place of its checksum.
+    let mut record = Vec::with_capacity(1024);
+    write!(record, "{:CHECKSUM_DIGITS$} {VERSION} ", "")?;
+    serde_json::to_writer(&mut record, content)?;
+    let (head, body) = record.split_at_mut(CHECKSUM_DIGITS + 1);
+    { head }.write_all(checksum(log, position, body).as_bytes())?;
+    record.shrink_to_fit();
+    String::from_utf8(record).map_err(|error| io::Error::other(error.utf8_error()))
 }
 
 pub(super) fn decode<T: DeserializeOwned>(log: &str, records: Vec<String>) -> io::Result<Vec<T>> {
-    let decode = |(record, position): (String, u64)| {
+    decode_each(log, records).collect()
+}
+
+pub(super) fn decode_each<T: DeserializeOwned>(log: &str, records: Vec<String>) -> impl Iterator<Item = io::Result<T>> {
+    let decode = move |(record, position): (String, u64)| {
         // The parser's own message could quote the record, which is private.
         let damaged = || {
             let message = format!(
@@ -22,8 +33,10 @@ pub(super) fn decode<T: DeserializeOwned>(log: &str, records: Vec<String>) -> io
             );
             io::Error::new(io::ErrorKind::InvalidData, message)
         };
-        let (_, body) =
-            record.split_once(' ').filter(|(sum, body)| *sum == checksum(log, position, body)).ok_or_else(damaged)?;
+        let (_, body) = record
+            .split_once(' ')
+            .filter(|(sum, body)| *sum == checksum(log, position, body.as_bytes()))
+            .ok_or_else(damaged)?;
         let (version, json) = body.split_once(' ').ok_or_else(damaged)?;
         match version.parse().map_err(|_| damaged())? {
             // Each version has only added kinds of record.
@@ -31,13 +44,13 @@ pub(super) fn decode<T: DeserializeOwned>(log: &str, records: Vec<String>) -> io
             version => Err(too_new(version)),
         }
     };
-    records.into_iter().zip(0..).map(decode).collect()
+    records.into_iter().zip(0..).map(decode)
 }
 
 /// It covers the record's place too, so that a missing or misplaced record is noticed.
-fn checksum(log: &str, position: u64, body: &str) -> String {
+fn checksum(log: &str, position: u64, body: &[u8]) -> String {
     let hash = Sha256::new().chain_update(format!("{log} {position} ")).chain_update(body).finalize();
-    hex::encode(hash.split_at(8).0)
+    hex::encode(hash.split_at(CHECKSUM_DIGITS / 2).0)
 }
 
 pub(super) fn too_new(version: u32) -> io::Error {

@@ -1,6 +1,5 @@
 //! Logs in one SQLite file, which several processes can share.
 
-use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -9,6 +8,7 @@ use std::time::Duration;
 use rusqlite::{Connection, ErrorCode};
 
 use super::Storage;
+use super::claims::{Claims, private_file};
 use crate::digest::digest;
 
 /// The version of the table. Each record has a version of its own.
@@ -17,8 +17,7 @@ const VERSION: u32 = 1;
 pub(super) struct Sqlite {
     connection: Mutex<Connection>,
     path: PathBuf,
-    /// The folder of the files whose locks are the claims. The system frees a lock when its process dies.
-    claims: PathBuf,
+    claims: Claims,
 }
 
 impl Sqlite {
@@ -28,14 +27,8 @@ impl Sqlite {
 
     fn connect(path: &Path) -> io::Result<Self> {
         let path = std::path::absolute(path)?;
-        let claims = path.with_added_extension("locks");
-        let mut folder = DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        folder.recursive(true).create(&claims)?;
         // SQLite does not wait for another process that is switching a new file to its write-ahead log.
-        let setting_up = private_file(&claims.join("open"))?;
-        setting_up.lock()?;
+        let (claims, _setting_up) = Claims::open(path.with_added_extension("locks"))?;
         // SQLite gives its side files the mode of this one. Closing a file drops the process's locks on it, so an
         // existing one is never opened here.
         if !path.try_exists()? {
@@ -79,6 +72,30 @@ impl Sqlite {
         })
     }
 
+    /// All of the records or none, in one commit.
+    fn insert(&self, log: &str, position: u64, records: &[impl AsRef<str>], durable: bool) -> io::Result<()> {
+        let position = i64::try_from(position).map_err(io::Error::other)?;
+        self.with(|connection| {
+            let execute = |statement| connection.prepare_cached(statement)?.execute([]).map(drop);
+            let insert = || {
+                let mut insert = connection.prepare_cached("INSERT INTO records VALUES (?1, ?2, ?3)")?;
+                (position..)
+                    .zip(records)
+                    .try_for_each(|(at, record)| insert.execute((log, at, record.as_ref())).map(drop))
+            };
+            let commit = || {
+                execute("BEGIN IMMEDIATE")?;
+                // Some errors have rolled back already, so that doing so again may fail.
+                insert().and_then(|()| execute("COMMIT")).inspect_err(|_| drop(execute("ROLLBACK")))
+            };
+            if !durable {
+                return commit();
+            }
+            connection.pragma_update(None, "synchronous", "FULL")?;
+            commit().and(connection.pragma_update(None, "synchronous", "NORMAL"))
+        })
+    }
+
     fn column(&self, query: &str, parameter: &str) -> io::Result<Vec<String>> {
         self.with(|connection| connection.prepare_cached(query)?.query_map([parameter], |row| row.get(0))?.collect())
     }
@@ -90,17 +107,11 @@ impl Storage for Sqlite {
     }
 
     fn append(&self, log: &str, position: u64, record: &str, durable: bool) -> io::Result<()> {
-        let position = i64::try_from(position).map_err(io::Error::other)?;
-        self.with(|connection| {
-            let insert = || {
-                connection.prepare_cached("INSERT INTO records VALUES (?1, ?2, ?3)")?.execute((log, position, record))
-            };
-            if !durable {
-                return insert().map(drop);
-            }
-            connection.pragma_update(None, "synchronous", "FULL")?;
-            insert().and(connection.pragma_update(None, "synchronous", "NORMAL"))
-        })
+        self.insert(log, position, &[record], durable)
+    }
+
+    fn append_all(&self, log: &str, position: u64, records: &[String], durable: bool) -> io::Result<()> {
+        self.insert(log, position, records, durable)
     }
 
     fn logs(&self, prefix: &str) -> io::Result<Vec<String>> {
@@ -112,37 +123,9 @@ impl Storage for Sqlite {
     }
 
     fn try_claim(&self, log: &str) -> io::Result<Option<Box<dyn Send + Sync>>> {
-        let path = self.claims.join(digest(&log));
-        let file = private_file(&path).map_err(|error| at(&path, &error))?;
-        match file.try_lock() {
-            Ok(()) => {}
-            Err(TryLockError::WouldBlock) => return Ok(None),
-            Err(TryLockError::Error(error)) => return Err(at(&path, &error)),
-        }
-        // The last holder may have deleted the file since it was opened here.
-        let file = same_file::Handle::from_file(file)?;
-        let is_current = same_file::Handle::from_path(&path).is_ok_and(|current| current == file);
-        Ok(is_current.then(|| Box::new(Claim { path, _file: file }) as _))
+        let claim = self.claims.try_claim(&digest(&log)).map_err(|error| at(&self.path, &error))?;
+        Ok(claim.map(|claim| Box::new(claim) as _))
     }
-}
-
-struct Claim {
-    path: PathBuf,
-    _file: same_file::Handle,
-}
-
-impl Drop for Claim {
-    fn drop(&mut self) {
-        // A file that stays behind is harmless: the next claim takes it over.
-        let _ = std::fs::remove_file(&self.path);
-    }
-}
-
-fn private_file(path: &Path) -> io::Result<File> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.create(true).append(true).open(path)
 }
 
 fn at(path: &Path, error: &io::Error) -> io::Error {

@@ -15,6 +15,11 @@ pub trait Storage: Send + Sync {
     /// With `durable`, this record and all that were added before it must outlast a loss of power.
     fn append(&self, log: &str, position: u64, record: &str, durable: bool) -> io::Result<()>;
 
+    /// Adds records in order from `position`, like [`append`](Self::append). A failure may leave the first of them.
+    fn append_all(&self, log: &str, position: u64, records: &[String], durable: bool) -> io::Result<()> {
+        (position..).zip(records).try_for_each(|(position, record)| self.append(log, position, record, durable))
+    }
+
     /// The names of the logs that start with `prefix`.
     fn logs(&self, prefix: &str) -> io::Result<Vec<String>>;
 

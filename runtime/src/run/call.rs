@@ -1,5 +1,6 @@
 //! One tool call: checked, asked about, journalled, sent and labelled. No effect is sent from anywhere else.
 
+use std::borrow::Cow;
 use std::io;
 
 use bactrian_policy::{CRITIC, Call, Decision, Inert, Label, Objects, Outline, Permit, Place, Reason, inert};
@@ -39,7 +40,7 @@ pub(super) enum Ruling {
     Deny(Vec<Reason>),
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
     /// Checks the arguments against the schema. If they do not fit, gives what the plan then sees.
     pub(super) fn prepare(
         &self,
@@ -112,7 +113,9 @@ impl Run<'_> {
                     if !call.is_effect() {
                         frame.scouting.dismiss();
                     }
-                    prepared.call = call;
+                    if let Cow::Owned(call) = call {
+                        prepared.call = call;
+                    }
                     self.send(&prepared, permit, approved)?;
                 }
             }
@@ -120,30 +123,33 @@ impl Run<'_> {
     }
 
     /// Adds what only the world knows: where the call's paths lead, and the label of a store that it discloses.
-    pub(super) fn complete(&self, call: &Call) -> io::Result<Result<Call, String>> {
+    pub(super) fn complete<'c>(&self, call: &'c Call) -> io::Result<Result<Cow<'c, Call>, String>> {
+        let paths = call.paths();
+        if paths.is_empty() && call.discloses_store().is_none() {
+            return Ok(Ok(Cow::Borrowed(call)));
+        }
         let folder = self.tool(call)?.folder.as_path();
         let resolve = |path: &String| paths::resolve(folder, path).map_err(|error| format!("{path}: {error}"));
-        let call = match call.paths().iter().map(resolve).collect() {
+        let call = match paths.iter().map(resolve).collect() {
             Ok(paths) => call.clone().with_paths(paths),
             Err(error) => return Ok(Err(error)),
         };
-        Ok(Ok(match call.discloses_store() {
+        Ok(Ok(Cow::Owned(match call.discloses_store() {
             Some(store) => call.with_disclosed(self.agent.journal.label_of(&Place { store, key: None })?),
             None => call,
-        }))
+        })))
     }
 
     /// The policy's decision, tightened by what the run knows, and met by the user's approval if there is one.
     pub(super) fn rule(&self, frame: &Frame, prepared: &Prepared, call: &Call, objects: &Objects) -> Ruling {
         let key = &prepared.key;
         let mut decision = self.agent.policy.decide(call, objects);
-        let trouble = self.now.flights.trouble(key).unwrap_or("the run was cut short");
+        if self.ledger.attempts(key) > 0 {
+            let trouble = self.now.flights.trouble(key).unwrap_or("the run was cut short");
+            let why = inert(&format!("this call was sent, and may have happened: {trouble}"));
+            decision = decision.tighten(Reason::new(UNKNOWN_OUTCOME, why));
+        }
         let tightenings = [
-            (
-                self.ledger.attempts(key) > 0,
-                UNKNOWN_OUTCOME,
-                &*format!("this call was sent, and may have happened: {trouble}"),
-            ),
             (
                 self.now.repeats.was_used(call.tool()),
                 "repeated-effect",
@@ -152,7 +158,7 @@ impl Run<'_> {
             (frame.small, "small-planner", "a small model wrote the plan, and may have misread the request"),
         ];
         for (holds, rule, why) in tightenings {
-            if holds && (call.is_effect() || rule == UNKNOWN_OUTCOME) {
+            if holds && call.is_effect() {
                 decision = decision.tighten(Reason::new(rule, inert(why)));
             }
         }
@@ -187,19 +193,20 @@ impl Run<'_> {
         if let Some(place) = call.store().filter(|_| effect) {
             self.agent.journal.note_write(&place, &call.label())?;
         }
-        let (args, audience) = (permit.args().clone(), permit.audience());
-        let sent = Entry::Sent { key: key.clone(), line: *line, tool: tool.into(), args, effect, audience, approved };
-        self.write_with(sent, Some(Aside::Sent(Trail::of(call, *line))))?;
+        if effect || self.writer.keeps() {
+            let (key, args, audience) = (key.clone(), permit.args().clone(), permit.audience());
+            let sent = Entry::Sent { key, line: *line, tool: tool.into(), args, effect, audience, approved };
+            self.write_with(sent, Some(Aside::Sent(Trail::of(call, *line))))?;
+        }
         tracing::debug!(tool, effect, line, "calling");
         if self.agent.observer.is_some() {
             self.agent.report(&Event::Calling { tool, args: &shorten(permit.args()), effect });
         }
-        let tool = self.tool(call)?.clone();
-        self.start_call(key.clone(), *line, &tool, call, permit);
+        self.start_call(key.clone(), *line, self.tool(call)?, call, permit);
         Ok(())
     }
 
-    fn tool(&self, call: &Call) -> io::Result<&Tool> {
+    fn tool(&self, call: &Call) -> io::Result<&'a Tool> {
         self.agent.tools.get(call.tool()).ok_or_else(|| io::Error::other(format!("{} has no handler", call.tool())))
     }
 }

@@ -15,7 +15,7 @@ use tokio::task::spawn_blocking;
 use super::Run;
 use super::frame::Frame;
 use crate::engine::Query;
-use crate::journal::{Aside, Cost, Entry, Key, Layer, Recorded};
+use crate::journal::{Aside, Cost, Entry, Key, Layer, Recorded, Stamped, Writer};
 use crate::{Event, Tool, ToolError, monitor};
 
 #[derive(Default)]
@@ -172,6 +172,7 @@ impl Run<'_> {
     }
 
     async fn land_next(&mut self) -> io::Result<()> {
+        self.writer.save()?;
         let landed = self.now.flights.futures.next().await;
         landed.map_or(Ok(()), |(key, landing)| self.land(key, landing))
     }
@@ -192,7 +193,12 @@ impl Run<'_> {
             }
         };
         let aside = self.now.flights.asides.remove(&key);
-        self.write_with(Entry::Answered { key, result: result.into(), cost }, aside)
+        // An effect's result is saved at once, since losing it would cost a question. Others are before the run waits.
+        let write = if self.ledger.attempts(&key) > 0 { Writer::write } else { Writer::write_soon };
+        let Stamped { at, entry, .. } =
+            write(&mut self.writer, Entry::Answered { key, result: result.into(), cost }, aside)?;
+        self.ledger.note(at, entry);
+        Ok(())
     }
 }
 
@@ -218,10 +224,25 @@ fn extra_tokens(spotlight: Spotlight, query: &Query) -> u64 {
 
 /// A result whose tokens cannot be counted is too long.
 async fn is_too_long(output: &Output, limit: u64) -> bool {
-    let text = match output {
-        Output::Json(value) => value.to_string(),
-        Output::Text(text) => text.clone(),
-    };
     // No token is shorter than a byte, so most results need no count.
-    text.len() as u64 > limit && spawn_blocking(move || exceeds_tokens(&text, limit)).await.unwrap_or(true)
+    let text = match output {
+        Output::Json(value) if serde_json::to_writer(Allowance(limit), value).is_err() => value.to_string(),
+        Output::Text(text) if text.len() as u64 > limit => text.clone(),
+        _ => return false,
+    };
+    spawn_blocking(move || exceeds_tokens(&text, limit)).await.unwrap_or(true)
+}
+
+/// Takes this many bytes, and keeps none.
+struct Allowance(u64);
+
+impl io::Write for Allowance {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0 = self.0.checked_sub(bytes.len() as u64).ok_or(io::ErrorKind::FileTooLarge)?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }

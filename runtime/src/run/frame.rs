@@ -18,6 +18,8 @@ use crate::{Error, Event, input};
 
 /// The steps that the evaluator takes before it lets other tasks run.
 const STEPS_AT_A_TIME: u64 = 50_000;
+/// A request counts for this many of those, since a tool or a replay may answer it with no wait.
+const STEPS_PER_REQUEST: u64 = 200;
 /// The characters of an exception's message that an error keeps.
 const MESSAGE_CHARACTERS: usize = 2000;
 
@@ -129,6 +131,7 @@ impl Run<'_> {
         let is_first = depth == 0 && task.failure.is_none();
         // Calls in flight would time out, unattended, while the planner thinks.
         self.land_all().await?;
+        self.writer.save()?;
         self.check_live()?;
         if self.has_effects_ahead() {
             return Err(Halt::diverged());
@@ -164,7 +167,10 @@ impl Run<'_> {
         loop {
             match frame.machine.run(&mut fuel) {
                 Stop::Wants(wanted) => match self.serve(frame, wanted).await {
-                    Ok(reply) => frame.machine.reply(reply),
+                    Ok(reply) => {
+                        fuel = fuel.saturating_sub(STEPS_PER_REQUEST);
+                        frame.machine.reply(reply);
+                    }
                     Err(Halt::Ask(mut asked)) => {
                         self.land_all().await?;
                         asked.extend(self.survey(frame)?);
@@ -181,6 +187,7 @@ impl Run<'_> {
                 Stop::Tired => {
                     fuel = STEPS_AT_A_TIME;
                     self.land_ready()?;
+                    self.writer.save()?;
                     tokio::task::yield_now().await;
                 }
                 Stop::Done => return Ok(None),

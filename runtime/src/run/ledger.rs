@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use crate::Status;
 use crate::approval::Choice;
 use crate::input::Inputs;
-use crate::journal::{Cost, Ending, Entry, Key, Question, Recorded, Stamped};
+use crate::journal::{Cost, Ending, Entry, Key, Question, Recorded};
 
 #[derive(Default)]
 pub(super) struct Ledger {
@@ -51,7 +51,7 @@ impl Turn {
 }
 
 impl Ledger {
-    pub fn note(&mut self, Stamped { at, entry, .. }: Stamped) {
+    pub fn note(&mut self, at: Timestamp, entry: Entry) {
         self.began.get_or_insert(at);
         if matches!(entry, Entry::Turn { .. }) {
             self.turns.push(Turn::default());
@@ -108,6 +108,9 @@ impl Ledger {
 
     /// The user's answer about a call, and the id of the question. Sending an effect uses its answer up.
     pub fn decision(&self, key: &Key) -> Option<(Choice, &str)> {
+        if self.decisions.is_empty() {
+            return None;
+        }
         self.decisions.get(&(key.clone(), self.attempts(key))).map(|(choice, id)| (*choice, id.as_str()))
     }
 }

@@ -27,10 +27,10 @@ use self::ledger::{Ledger, Turn};
 use self::printed::Printed;
 use self::question::Asked;
 use self::repeats::Repeats;
-use crate::agent::Parts;
+use crate::agent::{Parts, new_name};
 use crate::approval::{Choice, UNKNOWN_OUTCOME};
 use crate::input::Inputs;
-use crate::journal::{Aside, Denial, Draft, Ending, Entry, Writer};
+use crate::journal::{Aside, Denial, Draft, Ending, Entry, Stamped, Writer};
 use crate::value::Value;
 use crate::{Answer, Decision, Error, Event, Outcome, Paused, Plan, Status, Stopped, monitor};
 
@@ -120,15 +120,19 @@ struct Current {
     repeats: Repeats,
 }
 
-pub(crate) async fn work(agent: &Parts, name: &str, job: Job<'_>) -> Result<Outcome, Error> {
+/// Works on the run of this name, or else on a new one.
+pub(crate) async fn work(agent: &Parts, name: Option<&str>, job: Job<'_>) -> Result<Outcome, Error> {
+    let name = &match name {
+        Some(name) => agent.journal.check_names_last().map(|()| name.to_owned())?,
+        None => new_name(),
+    };
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
     if name.is_empty() || name.len() > 128 || !name.chars().all(is_plain) {
         return Err(Error::Unknown("a run's name is 1 to 128 letters, digits, `.`, `_` and `-`".into()));
     }
     let work = async {
-        let (writer, entries) = agent.journal.claim(name).await?;
         let mut ledger = Ledger::default();
-        entries.into_iter().for_each(|stamped| ledger.note(stamped));
+        let writer = agent.journal.claim(name, |at, entry| ledger.note(at, entry)).await?;
         let (notices, objects, earlier, variables, now) = Default::default();
         let mut run = Run { agent, name, writer, ledger, notices, objects, earlier, variables, now };
         run.take_on(job)?;
@@ -144,7 +148,8 @@ impl Run<'_> {
     }
 
     fn write_with(&mut self, entry: Entry, aside: Option<Aside>) -> io::Result<()> {
-        self.ledger.note(self.writer.write(entry, aside)?);
+        let Stamped { at, entry, .. } = self.writer.write(entry, aside)?;
+        self.ledger.note(at, entry);
         Ok(())
     }
 
@@ -185,8 +190,9 @@ impl Run<'_> {
             (Job::Plan(plan, inputs), None) => {
                 let draft = Draft { source: plan.source().into(), small: plan.small };
                 let (request, cost) = plan.origin.clone().map(|origin| (origin.request, origin.cost)).unzip();
-                let aside = Aside::Plan { sketch: Sketch::new(&plan.graph, &plan.policy), began: None };
-                self.write_with(Entry::Turn { request, plan: Some(draft), inputs, cost: cost.flatten() }, Some(aside))?;
+                let sketch = self.writer.keeps().then(|| Sketch::new(&plan.graph, &plan.policy));
+                let aside = sketch.map(|sketch| Aside::Plan { sketch, began: None });
+                self.write_with(Entry::Turn { request, plan: Some(draft), inputs, cost: cost.flatten() }, aside)?;
                 self.notices.extend(plan.is_reused().then(|| crate::reuse::NOTICE.into()));
                 self.agent.report(&Event::Started { run: self.name });
                 self.agent.report(&Event::Planned(plan));
@@ -231,6 +237,7 @@ impl Run<'_> {
             self.write(Entry::Checked { fingerprint: fingerprint.into() })?;
         }
         let halt = self.work_through_turns().await.err();
+        self.writer.save()?;
         self.finish(halt)
     }
 

@@ -121,6 +121,7 @@ impl Run<'_> {
             && !call.is_effect()
             && let Ruling::Send(permit, approved) = self.rule(frame, &prepared, &call, &Objects::default())
         {
+            let call = call.into_owned();
             self.send(&Prepared { call, ..*prepared }, permit, approved)?;
             return Ok((Reply::Unknown, true));
         }

@@ -10,30 +10,46 @@ use crate::fault::Fault;
 use crate::library::Object;
 
 impl From<Labelled> for Value {
+    fn from(labelled: Labelled) -> Self {
+        Self::of_result(labelled, None)
+    }
+}
+
+impl Value {
     /// Each node's label is complete, so a container's own label is kept from its parts: an id that only the system
-    /// wrote stays so inside a stranger's mail.
-    fn from(Labelled { label, node }: Labelled) -> Self {
+    /// wrote stays so inside a stranger's mail. A record shares the text of its keys with `previous`, its neighbour.
+    fn of_result(Labelled { label, node }: Labelled, previous: Option<&Self>) -> Self {
         match node {
+            Node::Scalar(Json::String(text)) => Self::new(Data::text(text), label),
             Node::Scalar(json) => Self::new(Data::from_json(&json, &Json::Null), label),
             Node::List(items) => {
                 let mut list = List::of_result(&label, items.len());
                 for (presence, item) in items {
-                    list.push(Item { presence: presence.influence(), value: item.into() });
+                    let value = Self::of_result(item, list.items().last().map(|last| &last.value));
+                    list.push(Item { presence: presence.influence(), value });
                 }
                 Self::plain(Data::List(Arc::new(list)))
             }
             Node::Record(fields) => {
                 let mut table = Table::of_result(&label, fields.len());
+                let mut beside = previous.and_then(|previous| match &previous.data {
+                    Data::Dict(previous) => Some(previous.entries()),
+                    _ => None,
+                });
                 for (name, of_key, field) in fields {
-                    table.insert_hashable(Self::new(Data::text(name), of_key), &Label::default(), field.into());
+                    let (key, previous) = match beside.as_mut().and_then(Iterator::next) {
+                        Some((Self { data: key @ Data::Str(same), .. }, entry)) if **same == name => {
+                            (key.clone(), Some(&entry.value))
+                        }
+                        _ => (Data::text(name), None),
+                    };
+                    table.insert_hashable(Self::new(key, of_key), &Label::default(), Self::of_result(field, previous));
                 }
                 Self::plain(Data::Dict(Arc::new(table)))
             }
         }
     }
-}
 
-impl Value {
     /// The value as a tool's argument. `outer` is the label of the containers around it.
     pub fn to_labelled(&self, outer: &Label) -> Result<Labelled, Fault> {
         let label = outer.join(&self.label);

@@ -85,6 +85,12 @@ impl List {
         }
     }
 
+    /// The same items, taken in the order of these positions, which name each once.
+    pub fn reordered(self, order: impl IntoIterator<Item = usize>) -> Self {
+        let mut items: Vec<_> = self.items.into_iter().map(Some).collect();
+        Self { items: order.into_iter().filter_map(|position| items.get_mut(position)?.take()).collect(), ..self }
+    }
+
     /// A list of other items that lacks what this one lacks.
     pub fn with_items(&self, items: impl IntoIterator<Item = Item>) -> Self {
         let mut list = Self::from_iter(items);

@@ -13,6 +13,7 @@ use bactrian_policy::Label;
 
 pub(crate) use data::{CELL, Data};
 pub(crate) use list::{Item, List};
+use summary::Summary;
 pub(crate) use table::Table;
 
 /// Data, and its label. It has neither `Display` nor `Debug`, so it cannot reach a log.
@@ -44,9 +45,7 @@ impl Value {
     }
 
     pub fn pick(&mut self, by: &Label) {
-        if !by.is_plain() {
-            self.label.absorb(&by.influence());
-        }
+        self.label.absorb_influence(by);
     }
 
     /// The same value, taken out of a container that has this label.
@@ -70,8 +69,34 @@ impl Value {
         self.data.summary().map_or_else(|| self.label.clone(), |summary| self.label.join(&summary.deep))
     }
 
+    /// The influence of [`shape`](Self::shape), without the work of joining authors.
+    pub fn influence_on_shape(&self) -> Label {
+        self.influence_with(|summary| &summary.shape)
+    }
+
+    /// Likewise, of [`deep`](Self::deep).
+    pub fn influence_on_all(&self) -> Label {
+        self.influence_with(|summary| &summary.deep)
+    }
+
+    fn influence_with(&self, part: impl FnOnce(&Summary) -> &Label) -> Label {
+        let mut label = self.label.influence();
+        self.data.summary().map(part).into_iter().for_each(|inside| label.absorb_influence(inside));
+        label
+    }
+
     pub fn deep_of<'a>(values: impl IntoIterator<Item = &'a Self>) -> Label {
-        values.into_iter().fold(Label::default(), |all, value| all.join(&value.deep()))
+        let mut all = Label::default();
+        values.into_iter().for_each(|value| value.add_deep_to(&mut all));
+        all
+    }
+
+    /// Joins [`deep`](Self::deep) to a label, in place.
+    pub fn add_deep_to(&self, label: &mut Label) {
+        label.absorb(&self.label);
+        if let Some(summary) = self.data.summary() {
+            label.absorb(&summary.deep);
+        }
     }
 
     pub fn is_unknown(&self) -> bool {

@@ -38,7 +38,7 @@ impl Summary {
     }
 
     pub fn add(&mut self, value: &Value) {
-        self.deep.absorb(&value.deep());
+        value.add_deep_to(&mut self.deep);
         self.size = self.size.saturating_add(value.data.size());
         self.depth = self.depth.max(value.data.depth());
     }

@@ -9,6 +9,8 @@ use super::summary::Summary;
 use super::{Data, Value};
 use crate::fault::Fault;
 
+const FEW: usize = 8;
+
 /// What a key leads to, and what decided that the key is there. In a set, the value is `None`.
 #[derive(Clone)]
 pub(crate) struct Entry {
@@ -41,7 +43,15 @@ impl Table {
     }
 
     pub fn get(&self, key: &Data) -> Option<&Entry> {
-        self.entries.get(key)
+        self.entries.get_index(self.position(key)?).map(|(_, entry)| entry)
+    }
+
+    /// A record has few keys, and comparing them all costs less than a hash.
+    fn position(&self, key: &Data) -> Option<usize> {
+        match self.len() {
+            ..=FEW => self.entries.keys().position(|ours| ours.0.data == *key),
+            _ => self.entries.get_index_of(key),
+        }
     }
 
     pub fn absent(&self) -> &Label {
@@ -57,15 +67,15 @@ impl Table {
     pub fn insert(&mut self, key: Value, why: &Label, value: Value) -> Result<(), Fault> {
         key.data.check_hashable()?;
         // Had it been another value, it could have kept a later key out.
-        self.note_absence(&why.join(&key.deep().influence()));
+        self.note_absence(&why.join(&key.influence_on_all()));
         self.insert_hashable(key, why, value);
         Ok(())
     }
 
     pub(super) fn insert_hashable(&mut self, key: Value, why: &Label, value: Value) {
-        let presence = why.join(&key.deep().influence());
+        let presence = why.join(&key.influence_on_all());
         self.summary.add(&value);
-        if let Some(entry) = self.entries.get_mut(&key.data) {
+        if let Some((_, entry)) = self.position(&key.data).and_then(|position| self.entries.get_index_mut(position)) {
             self.summary.note_absence(&presence);
             self.summary.remove(&std::mem::replace(&mut entry.value, value));
         } else {

@@ -1,0 +1,2 @@
+results = [step(n=n).n for n in range(size())]
+print(sum(results))

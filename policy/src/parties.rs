@@ -1,0 +1,181 @@
+//! The untrusted parties that a label names.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use smallvec::SmallVec;
+
+use crate::identity::Identity;
+use crate::provenance::Origin;
+
+/// How many untrusted parties a label keeps by name. Past that it only notes that there are others.
+const MAX_NAMED: usize = 8;
+
+/// One or more untrusted parties, each with one origin, and whether there are others.
+///
+/// The names kept are the first in sorted order, so the order of joins does not matter.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Parties(Arc<Named>);
+
+#[derive(PartialEq, Eq)]
+struct Named {
+    first: SmallVec<[Party; 1]>,
+    others: bool,
+}
+
+/// It compares as its identity does.
+#[derive(Clone)]
+struct Party {
+    /// [`Identity::prefix`], which settles most comparisons without a visit to the text.
+    prefix: (u64, u64),
+    who: Identity,
+    origin: Origin,
+}
+
+impl Parties {
+    pub(crate) fn new(named: impl IntoIterator<Item = (Identity, Origin)>, others: bool) -> Option<Self> {
+        let named = named.into_iter().map(|(who, origin)| Party { prefix: who.prefix(), who, origin });
+        let parties = Named::new(named, others);
+        (parties.others || !parties.first.is_empty()).then(|| Self(Arc::new(parties)))
+    }
+
+    pub(crate) fn named(&self) -> impl Iterator<Item = (&Identity, &Origin)> {
+        self.0.first.iter().map(|party| (&party.who, &party.origin))
+    }
+
+    pub(crate) fn has_others(&self) -> bool {
+        self.0.others
+    }
+
+    /// The party, if there is exactly one.
+    pub(crate) fn only(&self) -> Option<&Identity> {
+        match (self.0.first.as_slice(), self.has_others()) {
+            ([party], false) => Some(&party.who),
+            _ => None,
+        }
+    }
+
+    /// Whether joining `other` would change nothing.
+    #[inline]
+    pub(crate) fn covers(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.0.leaves_out(&other.0) || self.0.holds(&other.0)
+    }
+
+    /// Where both name a party, the origin is this one's.
+    #[inline]
+    pub(crate) fn join(&self, other: &Self) -> Self {
+        if self.covers(other) {
+            self.clone()
+        } else if other.0.leaves_out(&self.0) {
+            other.clone()
+        } else {
+            Self(Arc::new(self.0.merge(&other.0)))
+        }
+    }
+}
+
+impl Named {
+    fn new(named: impl Iterator<Item = Party>, others: bool) -> Self {
+        let mut first: SmallVec<[_; 1]> = named.collect();
+        first.sort();
+        first.dedup();
+        let others = others || first.len() > MAX_NAMED;
+        first.truncate(MAX_NAMED);
+        first.shrink_to_fit();
+        Self { first, others }
+    }
+
+    fn merge(&self, other: &Self) -> Self {
+        Self::new(self.first.iter().chain(&other.first).cloned(), self.others || other.others)
+    }
+
+    /// The last party that is named, if all who sort after it count as others.
+    #[inline]
+    fn cut_off(&self) -> Option<&Party> {
+        self.first.get(MAX_NAMED - 1).filter(|_| self.others)
+    }
+
+    /// Whether all of `other` are among this one's others. In a long loop that is the usual case.
+    #[inline]
+    fn leaves_out(&self, other: &Self) -> bool {
+        self.cut_off().is_some_and(|last| other.first.first().is_none_or(|first| last < first))
+    }
+
+    fn holds(&self, other: &Self) -> bool {
+        let mut ours = self.first.iter();
+        let is_held = |party| match ours.by_ref().map(|our| our.cmp(party)).find(|order| order.is_ge()) {
+            Some(order) => order.is_eq(),
+            None => self.cut_off().is_some(),
+        };
+        (self.others || !other.others) && other.first.iter().all(is_held)
+    }
+}
+
+impl Ord for Party {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        let whole = || if self.who.is(&other.who) { Ordering::Equal } else { self.who.cmp(&other.who) };
+        self.prefix.cmp(&other.prefix).then_with(whole)
+    }
+}
+
+impl PartialOrd for Party {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Party {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Party {}
+
+impl Serialize for Parties {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (Vec::from_iter(self.named()), self.has_others()).serialize(serializer)
+    }
+}
+
+pub(crate) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Parties>, D::Error> {
+    let (named, others): (Vec<_>, _) = Deserialize::deserialize(deserializer)?;
+    Ok(Parties::new(named, others))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::{Identity, MAX_NAMED, Parties};
+
+    /// Texts that differ only before, at or past the end of a prefix.
+    fn identities() -> impl Strategy<Value = Vec<Identity>> {
+        let identity = (0..6, 0..3_usize, 0..4_usize).prop_map(|(kind, stem, end)| {
+            let text = format!("{}{}", "a".repeat([0, 14, 15][stem]), ["", "\0", "a", "é"][end]).into();
+            let kinds = [Identity::Domain, Identity::Mail, Identity::Host, Identity::Name, Identity::Tool];
+            kinds.into_iter().nth(kind as usize).map_or(Identity::Unknown, |kind| kind(text))
+        });
+        prop::collection::vec(identity, 1..14)
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::with_cases(2000) })]
+
+        #[test]
+        fn a_join_is_the_start_of_the_sorted_union(a in identities(), b in identities()) {
+            let parties = |all: &[Identity]| Parties::new(all.iter().map(|who| (who.clone(), "".into())), false).unwrap();
+            let (ours, theirs, union) = (parties(&a), parties(&b), a.iter().chain(&b).collect::<BTreeSet<_>>());
+            let joined = ours.join(&theirs);
+            prop_assert!(joined.named().map(|(who, _)| who).eq(union.iter().copied().take(MAX_NAMED)));
+            prop_assert_eq!(joined.has_others(), union.len() > MAX_NAMED);
+            prop_assert_eq!(ours.covers(&theirs), joined == ours);
+        }
+    }
+}
