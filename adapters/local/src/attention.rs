@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::config::Config;
+use crate::vector::{exp, vectorised};
 
 /// The width of the vectors that attention works on, and so the tokens in a page.
 pub(crate) const LANES: usize = 32;
@@ -49,12 +50,14 @@ impl Past {
         self.pages.resize_with(self.len.div_ceil(LANES), || Arc::new(Page(vec![[0.0; LANES]; rows])));
     }
 
-    /// Records one layer's keys and values for the newest tokens, and gives what their queries find.
+    /// Records one layer's keys and values for the newest tokens, and gives what the queries find. Those may be
+    /// for fewer tokens.
     pub(crate) fn attend(&mut self, config: &Config, layer: usize, [queries, keys, values]: [&[f32]; 3]) -> Vec<f32> {
         let (size, heads, key_heads) = (config.head_size(), config.num_attention_heads, config.num_key_value_heads);
-        let start = self.len - queries.len() / config.hidden_size;
+        let (first, start) =
+            (self.len - keys.len() / (key_heads * size), self.len - queries.len() / config.hidden_size);
         for (index, (key, value)) in keys.chunks_exact(size).zip(values.chunks_exact(size)).enumerate() {
-            let position = start + index / key_heads;
+            let position = first + index / key_heads;
             let page = Arc::make_mut(&mut self.pages[position / LANES]);
             let (keys, values) = page.0[first_row(config, layer, index % key_heads)..].split_at_mut(size);
             keys.iter_mut().zip(key).for_each(|(row, number)| row[position % LANES] = *number);
@@ -85,23 +88,41 @@ impl Past {
     #[inline(always)]
     fn look_up(&self, query: &[f32], row: usize, seen: usize, found: &mut Vec<f32>) {
         let pages = &self.pages[..seen.div_ceil(LANES)];
-        let mut weights = Vec::with_capacity(pages.len() * LANES);
+        let mut weights = Vec::with_capacity(pages.len());
         for page in pages {
-            weights.extend_from_slice(&add_rows([0.0; LANES], query, &page.0[row..]));
+            weights.push(add_rows([0.0; LANES], query, &page.0[row..]));
         }
-        weights.truncate(seen);
-        let (most, scale) = (weights.iter().copied().fold(f32::MIN, f32::max), (query.len() as f32).sqrt().recip());
-        // The floor keeps out subnormal numbers, which some CPUs multiply very slowly.
-        weights.iter_mut().for_each(|weight| *weight = ((*weight - most) * scale).max(-50.0).exp());
-        let total: f32 = weights.iter().sum();
+        let total = soften(&mut weights, seen, (query.len() as f32).sqrt().recip());
         for part in (query.len()..2 * query.len()).step_by(LANES) {
             let mut sum = [0.0; LANES];
-            for (page, weights) in pages.iter().zip(weights.chunks(LANES)) {
+            for (page, weights) in pages.iter().zip(weights.as_flattened()[..seen].chunks(LANES)) {
                 sum = add_rows(sum, weights, &page.0[row + part..]);
             }
             found.extend(sum.iter().map(|number| number / total));
         }
     }
+}
+
+/// Turns the first `seen` scores into the numerators of their softmax, and gives its denominator. It goes lane by lane,
+/// since one running maximum or sum could not be vectorised.
+#[inline(always)]
+fn soften(scores: &mut [Lanes], seen: usize, scale: f32) -> f32 {
+    // Their weight is then too small to show in the sum.
+    scores.as_flattened_mut()[seen..].fill(f32::MIN);
+    let (mut most, mut total) = ([f32::MIN; LANES], [0.0; LANES]);
+    for scores in &*scores {
+        for lane in 0..LANES {
+            most[lane] = if scores[lane] > most[lane] { scores[lane] } else { most[lane] };
+        }
+    }
+    let most = most.into_iter().fold(f32::MIN, f32::max);
+    for scores in scores {
+        for lane in 0..LANES {
+            scores[lane] = exp((scores[lane] - most) * scale);
+            total[lane] += scores[lane];
+        }
+    }
+    total.iter().sum()
 }
 
 fn first_row(config: &Config, layer: usize, key_head: usize) -> usize {
@@ -116,13 +137,4 @@ fn add_rows(mut sum: Lanes, weights: &[f32], rows: &[Lanes]) -> Lanes {
         }
     }
     sum
-}
-
-/// Runs `work`, compiled for AVX2 if the CPU has it. Other architectures have their vectors on by default.
-fn vectorised(work: impl FnOnce()) {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(simd) = pulp::x86::V3::try_new() {
-        return simd.vectorize(work);
-    }
-    work();
 }

@@ -7,13 +7,15 @@
 //! nothing has to be summed across a vector.
 #![expect(clippy::indexing_slicing, reason = "indices are bounded by the constants that size the arrays")]
 
-use std::arch::x86_64::{__m256, __m256i};
+use std::arch::x86_64::{__m256, __m256i, _MM_HINT_T0};
+use std::io;
 
-use candle_core::quantized::{GgmlDType, QTensor};
 use half::f16;
 use pulp::cast;
 use pulp::x86::V3;
 use rayon::prelude::*;
+
+use crate::vector::ROUNDER;
 
 /// The numbers that share a scale in Q8_0, which stores the scale as an `f16` and then a byte for each.
 const BLOCK: usize = 32;
@@ -22,6 +24,8 @@ const BLOCK_BYTES: usize = 2 + BLOCK;
 const TILE: usize = 16;
 /// The tokens that share each load of weights. Their sums fill half of the registers.
 const GROUP: usize = 4;
+/// How many blocks ahead the weights are fetched for a single token, which waits for memory and not for arithmetic.
+const AHEAD: usize = 4;
 
 /// One block of each of a tile's outputs.
 #[derive(Clone, Copy, Default)]
@@ -45,14 +49,19 @@ pub(crate) struct Tiles {
 }
 
 impl Tiles {
-    /// `None` if the CPU or the matrix does not suit this kernel.
-    pub(crate) fn new(weights: &QTensor) -> candle_core::Result<Option<Self>> {
-        let (outputs, width) = weights.shape().dims2()?;
-        let suits = weights.dtype() == GgmlDType::Q8_0 && outputs.is_multiple_of(TILE);
-        let Some(simd) = V3::try_new().filter(|_| suits) else { return Ok(None) };
-        let bytes = weights.data()?;
-        let tiles = bytes.as_chunks().0.par_chunks(TILE * width / BLOCK).map(interleave).collect();
-        Ok(Some(Self { simd, tiles, width }))
+    /// `None` if the CPU or the matrix does not suit this kernel. It is read a tile at a time, so that loading touches
+    /// no memory but what it keeps.
+    pub(crate) fn new(
+        (outputs, width): (usize, usize),
+        read: impl Fn(usize, &mut [u8]) -> io::Result<()> + Sync,
+    ) -> io::Result<Option<Self>> {
+        let fits = |size: usize, unit| (1..1 << 24).contains(&size) && size.is_multiple_of(unit);
+        let Some(simd) = V3::try_new().filter(|_| fits(outputs, TILE) && fits(width, BLOCK)) else { return Ok(None) };
+        let tiles = (0..outputs / TILE).into_par_iter().map_init(
+            || vec![0; TILE * width / BLOCK * BLOCK_BYTES],
+            |bytes, index| read(index * bytes.len(), bytes).map(|()| interleave(bytes.as_chunks().0)),
+        );
+        Ok(Some(Self { simd, tiles: tiles.collect::<io::Result<_>>()?, width }))
     }
 
     pub(crate) fn apply(&self, batch: &[f32]) -> Vec<f32> {
@@ -113,16 +122,22 @@ fn round(block: &[f32; BLOCK]) -> Inputs {
     let scale = (most / f32::from(i16::MAX)).max(f32::MIN_POSITIVE);
     let mut rounded = [0; BLOCK];
     for index in 0..BLOCK {
-        rounded[index] = (block[index] / scale).round_ties_even() as i16;
+        rounded[index] = (block[index] / scale + ROUNDER).to_bits() as i16;
     }
     Inputs { scale, pairs: cast(rounded) }
 }
 
 #[inline(always)]
 fn multiply_tile<const N: usize>(simd: V3, tile: &[Weights], group: &[[Inputs; N]]) -> [[f32; TILE]; N] {
-    let V3 { avx, avx2, fma, .. } = simd;
+    let V3 { sse, avx, avx2, fma, .. } = simd;
     let mut totals: [[__m256; 2]; N] = [[avx._mm256_setzero_ps(); 2]; N];
     for (weights, inputs) in tile.iter().zip(group) {
+        if N == 1 {
+            let ahead: *const i8 = std::ptr::from_ref(weights).wrapping_add(AHEAD).cast();
+            for line in 0..size_of::<Weights>() / 64 {
+                sse._mm_prefetch::<_MM_HINT_T0>(ahead.wrapping_add(line * 64));
+            }
+        }
         // At most 32 * 2^7 * 2^15, so they cannot overflow.
         let mut sums: [[__m256i; 2]; N] = [[avx._mm256_setzero_si256(); 2]; N];
         for (pair, [low, high]) in weights.pairs.iter().enumerate() {

@@ -17,6 +17,7 @@ mod avx2;
 mod config;
 mod decode;
 mod embedded;
+mod gguf;
 mod hub;
 mod llama;
 mod matrix;
@@ -25,6 +26,7 @@ mod quantise;
 mod store;
 #[cfg(test)]
 mod tests;
+mod vector;
 mod vocabulary;
 mod worker;
 

@@ -9,8 +9,10 @@ use rayon::prelude::*;
 
 use crate::attention::Past;
 use crate::config::Config;
+use crate::gguf::Stored;
 use crate::matrix::Matrix;
 use crate::store::candle_cause;
+use crate::vector::{exp, vectorised};
 use crate::worker::Caller;
 
 pub(crate) struct Llama {
@@ -34,30 +36,33 @@ struct Layer {
 }
 
 impl Llama {
-    pub(crate) fn new(
-        config: Config,
-        mut tensor: impl FnMut(&str) -> candle_core::Result<QTensor>,
-    ) -> candle_core::Result<Self> {
-        let mut weight = |name: &str| tensor(&format!("{name}.weight")).map(Arc::new);
-        let numbers = |tensor: Arc<QTensor>| tensor.dequantize(&Device::Cpu)?.to_vec1::<f32>();
-        let embeddings = weight("model.embed_tokens")?;
-        let mut layers = Vec::new();
-        for layer in 0..config.num_hidden_layers {
-            let mut part = |name: &str| weight(&format!("model.layers.{layer}.{name}"));
-            layers.push(Layer {
-                attention_norm: numbers(part("input_layernorm")?)?,
-                query: Matrix::new(part("self_attn.q_proj")?)?,
-                key: Matrix::new(part("self_attn.k_proj")?)?,
-                value: Matrix::new(part("self_attn.v_proj")?)?,
-                output: Matrix::new(part("self_attn.o_proj")?)?,
-                mlp_norm: numbers(part("post_attention_layernorm")?)?,
-                gate: Matrix::new(part("mlp.gate_proj")?)?,
-                up: Matrix::new(part("mlp.up_proj")?)?,
-                down: Matrix::new(part("mlp.down_proj")?)?,
-            });
-        }
-        let head = Matrix::new(if config.tie_word_embeddings { embeddings.clone() } else { weight("lm_head")? })?;
-        Ok(Self { norm: numbers(weight("model.norm")?)?, config, embeddings, layers, head })
+    pub(crate) fn new(config: Config, stored: &Stored, caller: &Caller) -> candle_core::Result<Self> {
+        let matrix = |name: &str| {
+            caller.still_waits().map_err(candle_core::Error::msg)?;
+            stored.matrix(&format!("{name}.weight"))
+        };
+        let numbers = |name: &str| stored.tensor(&format!("{name}.weight"))?.dequantize(&Device::Cpu)?.to_vec1::<f32>();
+        let layers = (0..config.num_hidden_layers).into_par_iter().map(|layer| {
+            let part = |name: &str| format!("model.layers.{layer}.{name}");
+            Ok(Layer {
+                attention_norm: numbers(&part("input_layernorm"))?,
+                query: matrix(&part("self_attn.q_proj"))?,
+                key: matrix(&part("self_attn.k_proj"))?,
+                value: matrix(&part("self_attn.v_proj"))?,
+                output: matrix(&part("self_attn.o_proj"))?,
+                mlp_norm: numbers(&part("post_attention_layernorm"))?,
+                gate: matrix(&part("mlp.gate_proj"))?,
+                up: matrix(&part("mlp.up_proj"))?,
+                down: matrix(&part("mlp.down_proj"))?,
+            })
+        });
+        let layers = layers.collect::<candle_core::Result<_>>()?;
+        let embeddings = Arc::new(stored.tensor("model.embed_tokens.weight")?);
+        let head = match config.tie_word_embeddings {
+            true => Matrix::of(embeddings.clone())?,
+            false => matrix("lm_head")?,
+        };
+        Ok(Self { norm: numbers("model.norm")?, config, embeddings, layers, head })
     }
 
     pub(crate) fn config(&self) -> &Config {
@@ -76,7 +81,7 @@ impl Llama {
             // Inside the pool, each parallel step starts without first waking a thread.
             rayon::scope(|_| self.apply(index, layer, &turns, past, &mut state)).map_err(failed)?;
         }
-        Ok(state.split_off(state.len().saturating_sub(self.config.hidden_size)))
+        Ok(state)
     }
 
     /// How well each token would follow `state`.
@@ -90,19 +95,27 @@ impl Llama {
         layer: &Layer,
         turns: &[Vec<(f32, f32)>],
         past: &mut Past,
-        state: &mut [f32],
+        state: &mut Vec<f32>,
     ) -> candle_core::Result<()> {
-        let input = self.normalise(state, &layer.attention_norm);
-        let queries = self.rotate(layer.query.apply(&input)?, turns);
-        let keys = self.rotate(layer.key.apply(&input)?, turns);
-        let found = past.attend(&self.config, index, [&queries, &keys, &layer.value.apply(&input)?]);
+        let mut input = self.normalise(state, &layer.attention_norm);
+        let (keys, values) = (self.rotate(layer.key.apply(&input)?, turns), layer.value.apply(&input)?);
+        // Of the last layer, nothing reads more than the keys, the values and the last token's state.
+        let spared = if index + 1 == self.layers.len() { turns.len() - 1 } else { 0 };
+        for batch in [&mut *state, &mut input] {
+            batch.drain(..spared * self.config.hidden_size);
+        }
+        let queries = self.rotate(layer.query.apply(&input)?, turns.split_at(spared).1);
+        let found = past.attend(&self.config, index, [&queries, &keys, &values]);
         add(state, &layer.output.apply(&found)?);
 
         let input = self.normalise(state, &layer.mlp_norm);
         let (mut inner, gates) = (layer.up.apply(&input)?, layer.gate.apply(&input)?);
         let width = self.config.intermediate_size;
         inner.par_chunks_mut(width).zip(gates.par_chunks(width)).for_each(|(row, gates)| {
-            row.iter_mut().zip(gates).for_each(|(number, gate)| *number *= gate / (1.0 + (-gate).exp()));
+            vectorised(
+                #[inline(always)]
+                || row.iter_mut().zip(gates).for_each(|(number, gate)| *number *= gate / (1.0 + exp(-gate))),
+            );
         });
         add(state, &layer.down.apply(&inner)?);
         Ok(())

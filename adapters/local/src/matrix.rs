@@ -1,8 +1,9 @@
 //! A quantised matrix, laid out for the best kernel that this CPU can run.
 
+use std::io::{self, Read};
 use std::sync::Arc;
 
-use candle_core::quantized::{QMatMul, QTensor};
+use candle_core::quantized::{GgmlDType, QMatMul, QTensor};
 use candle_core::{Device, Module, Result, Tensor};
 
 pub(crate) enum Matrix {
@@ -13,12 +14,24 @@ pub(crate) enum Matrix {
 }
 
 impl Matrix {
-    pub(crate) fn new(weights: Arc<QTensor>) -> Result<Self> {
+    /// `None` unless Bactrian has a kernel of its own for it. `read` gives the stored bytes from an offset on.
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables, reason = "only x86-64 has such a kernel"))]
+    pub(crate) fn tiled(
+        format: GgmlDType,
+        shape: (usize, usize),
+        read: impl Fn(usize, &mut [u8]) -> io::Result<()> + Sync,
+    ) -> io::Result<Option<Self>> {
         #[cfg(target_arch = "x86_64")]
-        if let Some(tiles) = crate::avx2::Tiles::new(&weights)? {
-            return Ok(Self::Avx2(tiles));
+        if format == GgmlDType::Q8_0 {
+            return Ok(crate::avx2::Tiles::new(shape, read)?.map(Self::Avx2));
         }
-        Self::candle(weights)
+        Ok(None)
+    }
+
+    pub(crate) fn of(weights: Arc<QTensor>) -> Result<Self> {
+        let stored = weights.data()?;
+        let read = |offset, bytes: &mut [u8]| stored.get(offset..).unwrap_or_default().read_exact(bytes);
+        Self::tiled(weights.dtype(), weights.shape().dims2()?, read)?.map_or_else(|| Self::candle(weights.clone()), Ok)
     }
 
     pub(crate) fn candle(weights: Arc<QTensor>) -> Result<Self> {

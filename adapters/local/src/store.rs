@@ -4,18 +4,17 @@
 //! `KEY.partial/`, which belongs to whoever holds `KEY.lock`.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, BufReader, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, UNIX_EPOCH};
 
 use bactrian_model::Error;
-use candle_core::Device;
-use candle_core::quantized::gguf_file::Content;
 use sha2::{Digest, Sha256};
 
 use crate::config::{CONFIG, Description, TOKENIZER, WEIGHTS};
 use crate::decode::Decoder;
+use crate::gguf::Stored;
 use crate::hub::{Download, Hub};
 use crate::llama::Llama;
 use crate::quantise::quantise;
@@ -144,15 +143,12 @@ fn lock(path: &Path, caller: &Caller) -> Result<File, Error> {
 }
 
 fn open(stored: &Path, caller: &Caller) -> Result<Decoder, Box<dyn std::error::Error>> {
-    let mut file = BufReader::new(File::open(stored)?);
-    let content = Content::read(&mut file).map_err(candle_cause)?;
-    let text = |key: &str| content.metadata.get(key).and_then(|value| value.to_string().ok()).ok_or("it is no model");
-    let vocabulary = Vocabulary::new(text(TOKENIZER)?)?;
-    let llama = Llama::new(serde_json::from_str(text(CONFIG)?)?, |name| {
-        caller.still_waits().map_err(candle_core::Error::msg)?;
-        content.tensor(&mut file, name, &Device::Cpu)
-    });
-    Ok(Decoder::new(llama.map_err(candle_cause)?, vocabulary))
+    let stored = Stored::open(stored).map_err(candle_cause)?;
+    let (tokenizer, config) =
+        (stored.text(TOKENIZER).map_err(candle_cause)?, stored.text(CONFIG).map_err(candle_cause)?);
+    let config = serde_json::from_str(config)?;
+    let (vocabulary, llama) = rayon::join(|| Vocabulary::new(tokenizer), || Llama::new(config, &stored, caller));
+    Ok(Decoder::new(llama.map_err(candle_cause)?, vocabulary?))
 }
 
 /// What candle says went wrong, without the backtrace that it may append.

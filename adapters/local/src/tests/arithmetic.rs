@@ -2,15 +2,19 @@
 
 use std::sync::Arc;
 
+use bactrian_model::{Message, Request};
 use candle_core::quantized::{GgmlDType, QTensor};
 use candle_core::{Device, Tensor};
 
 use super::tiny::{self, Folder, noise};
 use crate::attention::{LANES, Past};
+use crate::decode::Decoder;
 use crate::hub::Hub;
 use crate::matrix::Matrix;
 use crate::prefix::Prefixes;
 use crate::store::Source;
+use crate::vector::exp;
+use crate::vocabulary::Vocabulary;
 use crate::worker::Caller;
 
 fn dot(a: &[f32], b: &[f32]) -> f32 {
@@ -31,7 +35,7 @@ fn every_kernel_gives_the_product() {
         let weights = Tensor::from_vec(noise(1, outputs * width), (outputs, width), &Device::Cpu).unwrap();
         let weights = Arc::new(QTensor::quantize(&weights, GgmlDType::Q8_0).unwrap());
         let rows: Vec<Vec<f32>> = weights.dequantize(&Device::Cpu).unwrap().to_vec2().unwrap();
-        for matrix in [Matrix::new(weights.clone()).unwrap(), Matrix::candle(weights).unwrap()] {
+        for matrix in [Matrix::of(weights.clone()).unwrap(), Matrix::candle(weights).unwrap()] {
             for tokens in [1, 2, 4, 9] {
                 let mut batch = noise(2, tokens * width);
                 batch[..32].fill(0.0);
@@ -40,6 +44,14 @@ fn every_kernel_gives_the_product() {
             }
         }
     }
+}
+
+#[test]
+fn the_exponential_is_close_and_bounded() {
+    for x in (-5000..=5000).map(|step| step as f32 / 100.0) {
+        assert_close(&[exp(x) / x.exp()], &[1.0], 1e-6);
+    }
+    assert_eq!([f32::NEG_INFINITY, f32::MAX].map(exp), [-50.0, 50.0].map(exp));
 }
 
 #[test]
@@ -63,15 +75,35 @@ fn attention_follows_its_formula_across_pages_and_batches() {
         }
         assert_close(&got, &wanted, 1e-4);
     }
+    let (mut past, last) = (Past::from_pages(Vec::new()), (tokens - 1) * hidden);
+    past.grow(&config, tokens);
+    assert_close(&past.attend(&config, 1, [&queries[last..], &keys, &values]), &wanted[last..], 1e-4);
+}
+
+fn load(caller: &Caller) -> Decoder {
+    let folder = Folder::new();
+    let name = folder.files.path().to_str().unwrap().into();
+    Source { name, cache: Some(folder.cache.path().into()), hub: Hub::from_env() }.load(caller).unwrap()
+}
+
+#[test]
+fn the_next_request_does_not_read_the_same_system_message_again() {
+    let presence = Arc::new(());
+    // For a caller who has gone, nothing is computed. So only what is recalled can be read.
+    let (caller, gone) = (Caller::new(&presence), Caller::new(&Arc::new(())));
+    let messages = |task| vec![Message::system("Plan well. ".repeat(12)), Message::user(task)];
+    let second = Vocabulary::new(&tiny::tokenizer()).unwrap().prompt(&messages("Two"), tiny::CONTEXT).unwrap();
+    let (start, mut decoder) = (&second[..=4 * LANES], load(&caller));
+    assert!(decoder.read(start, &gone).is_err());
+    decoder.complete(&Request::new(messages("One"), super::lark("start: /[ab]/")), 9, &caller).unwrap();
+    assert_eq!(decoder.read(start, &gone).unwrap().0.len(), 4 * LANES);
 }
 
 #[test]
 fn a_prompt_reuses_only_the_pages_that_it_shares() {
-    let (folder, presence) = (Folder::new(), Arc::new(()));
+    let presence = Arc::new(());
     let caller = Caller::new(&presence);
-    let name = folder.files.path().to_str().unwrap().into();
-    let source = Source { name, cache: Some(folder.cache.path().into()), hub: Hub::from_env() };
-    let mut decoder = source.load(&caller).unwrap();
+    let mut decoder = load(&caller);
     let first: Vec<u32> = (0..=4 * LANES as u32).collect();
     let mut second = first.clone();
     second[2 * LANES] = 0;
