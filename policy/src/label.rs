@@ -63,26 +63,35 @@ impl Label {
         joined
     }
 
+    /// Joins them all, in order.
+    #[inline]
+    pub fn join_all<const N: usize>(labels: [&Self; N]) -> Self {
+        let mut joined = Self::default();
+        labels.into_iter().for_each(|label| joined.absorb(label));
+        joined
+    }
+
     /// Joins in place.
     #[inline]
     pub fn absorb(&mut self, other: &Self) {
         self.absorb_influence(other);
-        match (&mut self.authors, &other.authors) {
-            (_, None) => {}
-            (Some(ours), Some(theirs)) if ours.covers(theirs) => {}
-            (Some(ours), Some(theirs)) => *ours = ours.join(theirs),
-            (ours @ None, theirs) => ours.clone_from(theirs),
+        if let Some(theirs) = &other.authors {
+            match &mut self.authors {
+                Some(ours) => ours.absorb(theirs),
+                none => *none = Some(theirs.clone()),
+            }
         }
     }
 
     /// Joins the [`influence`](Self::influence) of `other`, in place.
     #[inline]
     pub fn absorb_influence(&mut self, other: &Self) {
-        match (&mut self.influence, &other.influence) {
-            (_, None) => {}
-            (Some(ours), Some(theirs)) if Arc::ptr_eq(ours, theirs) => {}
-            (Some(ours), Some(theirs)) => Influence::absorb(ours, theirs),
-            (ours @ None, theirs) => ours.clone_from(theirs),
+        if let Some(theirs) = &other.influence {
+            match &mut self.influence {
+                Some(ours) if Arc::ptr_eq(ours, theirs) => {}
+                Some(ours) => Influence::absorb(ours, theirs),
+                none => *none = Some(theirs.clone()),
+            }
         }
     }
 
@@ -154,6 +163,7 @@ impl Influence {
     }
 
     /// Whether joining `other` would change nothing.
+    #[inline]
     fn covers(&self, other: &Self) -> bool {
         let (influencers, readers) = (self.influencers.as_ref(), self.readers.as_ref());
         other.influencers.as_ref().is_none_or(|theirs| influencers.is_some_and(|ours| ours.covers(theirs)))

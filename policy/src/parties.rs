@@ -63,15 +63,16 @@ impl Parties {
     }
 
     /// Where both name a party, the origin is this one's.
-    #[inline]
-    pub(crate) fn join(&self, other: &Self) -> Self {
-        if self.covers(other) {
-            self.clone()
-        } else if other.0.leaves_out(&self.0) {
-            other.clone()
-        } else {
-            Self(Arc::new(self.0.merge(&other.0)))
+    pub(crate) fn absorb(&mut self, other: &Self) {
+        if !self.covers(other) {
+            self.0 = if other.0.leaves_out(&self.0) { other.0.clone() } else { Arc::new(self.0.merge(&other.0)) };
         }
+    }
+
+    pub(crate) fn join(&self, other: &Self) -> Self {
+        let mut joined = self.clone();
+        joined.absorb(other);
+        joined
     }
 }
 

@@ -51,6 +51,7 @@ impl Room {
         Self { value_bytes, value_depth, memory_bytes, held: 0 }
     }
 
+    #[inline]
     pub fn for_bytes(self, bytes: usize) -> Result<(), Fault> {
         if bytes > self.value_bytes {
             return Err(Fault::bound("value_bytes", self.value_bytes));
@@ -66,6 +67,7 @@ impl Room {
         self.for_bytes(count.saturating_mul(crate::value::CELL))
     }
 
+    #[inline]
     pub fn for_depth(self, depth: usize) -> Result<(), Fault> {
         if depth > self.value_depth { Err(Fault::bound("value_depth", self.value_depth)) } else { Ok(()) }
     }

@@ -31,12 +31,11 @@ impl Control {
     }
 
     pub fn label(&self) -> Label {
-        let mut label = self.branch.clone();
-        [&self.continued, &self.broke, &self.returned, &self.raised].into_iter().for_each(|jump| label.absorb(jump));
-        label
+        Label::join_all([&self.branch, &self.continued, &self.broke, &self.returned, &self.raised])
     }
 
     /// Inside `try`, an operation that could fail is a branch on what decides that.
+    #[inline]
     pub fn could_fail(&mut self, risk: impl FnOnce() -> Label) {
         if self.in_try {
             self.raised.absorb(&risk().influence());
@@ -76,13 +75,12 @@ impl Machine {
             }
         }
         for &var in &code.appends {
-            let Some(mut value) = self.store.take(var) else { continue };
+            let Some(value) = self.store.change_labels(var) else { continue };
             match &mut value.data {
                 // Appending leaves the other items as they were, so only what is missing depends on the decider.
                 Data::List(list) => Arc::make_mut(list).note_absence(absence),
                 _ => value.label.absorb(decider),
             }
-            self.store.set(var, Some(value));
         }
     }
 

@@ -42,8 +42,6 @@ pub(crate) struct Machine {
     step_limit: u64,
     /// The steps that the scout passed over, unable to tell whether they run.
     passed_over: Vec<StepId>,
-    /// Empty between steps. It saves each step an allocation for its operands.
-    spare: Vec<Value>,
 }
 
 /// Why the machine stopped.
@@ -116,6 +114,10 @@ fn none() -> Value {
     Value::plain(Data::None)
 }
 
+fn take(value: &mut Value) -> Value {
+    std::mem::replace(value, none())
+}
+
 impl Machine {
     /// A machine at the start of `plan`, all of which runs under `control`.
     pub fn new(plan: Plan, limits: &Limits, control: &Label) -> Self {
@@ -128,7 +130,6 @@ impl Machine {
             steps: 0,
             step_limit: limits.steps,
             passed_over: Vec::new(),
-            spare: Vec::new(),
             plan,
         }
     }
@@ -252,16 +253,14 @@ impl Machine {
             self.store.push(value);
             (self.steps, done) = (self.steps + 1, done + 1);
         }
-        let mut operands = std::mem::take(&mut self.spare);
-        operands.extend(self.store.pop(done));
-        let next = self.perform(plan, id, &mut operands);
-        operands.clear();
-        self.spare = operands;
+        let (mut stack, first) = self.store.lend(done);
+        let next = self.perform(plan, id, stack.get_mut(first..).unwrap_or_default());
+        self.store.give_back(stack, first);
         next
     }
 
-    fn perform(&mut self, plan: &Plan, id: StepId, operands: &mut Vec<Value>) -> Next {
-        let mut only = || operands.pop().unwrap_or_else(none);
+    fn perform(&mut self, plan: &Plan, id: StepId, operands: &mut [Value]) -> Next {
+        let mut only = || operands.first_mut().map_or_else(none, take);
         match plan.step(id) {
             Step::Assign(var, _) => {
                 self.store.set(*var, Some(only()));
@@ -289,7 +288,7 @@ impl Machine {
             | Step::Extract { site, .. }
             | Step::Choose { site, .. }
             | Step::Follow { site, .. }
-            | Step::Now { site } => self.request(plan, id, *site, std::mem::take(operands)),
+            | Step::Now { site } => self.request(plan, id, *site, operands.iter_mut().map(take).collect()),
             Step::Literal(_) | Step::Load(_) | Step::Block(_) => Next::Enter(id),
         }
     }

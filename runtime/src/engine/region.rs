@@ -27,6 +27,8 @@ pub(super) struct Loop {
     body: StepId,
     /// The loop's variable, its items, and the label around them.
     over: Option<(Var, Arc<List>, Label)>,
+    /// The bytes of the items, which stay in memory for as long as the loop runs.
+    held: usize,
     /// What decided the order of the items, and which are missing.
     missing: Label,
     /// What decided that the current turn runs.
@@ -65,15 +67,13 @@ impl Machine {
                 Err(fault) => return self.fail(step, fault, &items.kind()),
             },
         };
-        if let Some((_, list, _)) = &over {
-            // The items stay in memory for as long as the loop runs.
-            self.store.push(Value::plain(Data::List(list.clone())));
-        }
+        let held = over.as_ref().map_or(0, |(_, list, _)| Data::List(list.clone()).size());
+        self.store.hold(held);
         let control = &mut self.control;
         let (branch, continued, broke) =
             (control.branch.clone(), take(&mut control.continued), take(&mut control.broke));
         let turn = Label::default();
-        let mut state = Box::new(Loop { step, body, over, missing, turn, turns: 0, branch, continued, broke });
+        let mut state = Box::new(Loop { step, body, over, held, missing, turn, turns: 0, branch, continued, broke });
         self.path.push(0);
         // A loop is also one branch for each item that it could have had.
         self.end_turn(plan, &mut state);
@@ -86,10 +86,11 @@ impl Machine {
                 self.end_loop(*state);
                 return Next::Give(Ok(none()));
             };
-            state.turn = label.influence().join(&item.presence);
+            state.turn = label.influence();
+            state.turn.absorb(&item.presence);
             self.store.set(*var, Some(item.value.clone().out_of(label)));
         }
-        self.control.branch = state.branch.join(&state.continued).join(&state.broke).join(&state.turn);
+        self.control.branch = Label::join_all([&state.branch, &state.continued, &state.broke, &state.turn]);
         if let Some(position) = self.path.last_mut() {
             *position = state.turns.try_into().unwrap_or(u32::MAX);
         }
@@ -100,20 +101,22 @@ impl Machine {
     }
 
     fn end_turn(&mut self, plan: &Plan, state: &mut Loop) {
-        let (turn, body) = (take(&mut state.turn).join(&state.missing), plan.footprint(state.body));
+        let (mut turn, body) = (take(&mut state.turn), plan.footprint(state.body));
+        turn.absorb(&state.missing);
         let jumps = self.control.continued.join(&self.control.broke);
         // What a turn appends has its presence already. A turn that appends nothing leaves a list as if its item had not
         // been there, unless it could have ended the loop.
         let absence = if self.control.in_try || leaves_loop(body) { &turn } else { &state.missing };
         self.settle_with(&turn.join(&jumps), &absence.join(&jumps), body);
         if let Some(value) = state.over.as_ref().and_then(|(var, ..)| self.store.relabel(*var)) {
-            value.label.absorb(&turn.join(&self.control.broke));
+            value.label.absorb(&turn);
+            value.label.absorb(&self.control.broke);
         }
         self.control.continued = Label::default();
     }
 
     fn end_loop(&mut self, state: Loop) {
-        self.store.pop(state.over.iter().len());
+        self.store.release(state.held);
         self.path.pop();
         (self.control.branch, self.control.continued, self.control.broke) =
             (state.branch, state.continued, state.broke);
@@ -142,20 +145,20 @@ impl Machine {
         }
     }
 
-    pub(super) fn start_scope(&mut self, plan: &Plan, step: StepId, site: Option<Site>, args: &mut Vec<Value>) -> Next {
+    pub(super) fn start_scope(&mut self, plan: &Plan, step: StepId, site: Option<Site>, args: &mut [Value]) -> Next {
         let Step::Scope { parameters, body, .. } = plan.step(step) else {
             return self.fatal(step, "the plan calls a step that is not a function");
         };
         self.unbind_locals(plan, step);
-        for (&parameter, arg) in parameters.iter().zip(args.drain(..)) {
-            self.store.set(parameter, Some(arg));
+        for (&parameter, arg) in parameters.iter().zip(args) {
+            self.store.set(parameter, Some(super::take(arg)));
         }
         self.path.extend(site.map(|site| site.0));
         let control = &mut self.control;
         let (continued, broke, returned) =
             (take(&mut control.continued), take(&mut control.broke), take(&mut control.returned));
         let branch = control.branch.clone();
-        control.branch = branch.join(&continued).join(&broke).join(&returned);
+        control.branch = Label::join_all([&branch, &continued, &broke, &returned]);
         self.tasks.push(Task::Region(Region::Scope {
             step,
             invoked: site.is_some(),

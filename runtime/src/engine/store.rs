@@ -1,7 +1,5 @@
 //! The variables and operands of a running plan, and the count of their bytes.
 
-use std::vec::Drain;
-
 use bactrian_planner::Var;
 
 use crate::Limits;
@@ -33,6 +31,7 @@ impl Store {
     }
 
     /// Checks a new value against the bounds.
+    #[inline]
     pub fn admit(&self, value: &Value) -> Result<(), Fault> {
         self.room.for_depth(value.data.depth())?;
         self.room.for_bytes(value.data.size())
@@ -43,18 +42,19 @@ impl Store {
     }
 
     /// Binds or unbinds a variable, and gives what it held.
+    #[inline]
     pub fn set(&mut self, var: Var, value: Option<Value>) -> Option<Value> {
-        let slot = self.variables.get_mut(var.index())?;
+        let (added, slot) = (value.as_ref().map_or(0, size), self.variables.get_mut(var.index())?);
         let old = std::mem::replace(slot, value);
-        self.room.held =
-            self.room.held.saturating_add(slot.iter().map(size).sum()).saturating_sub(old.iter().map(size).sum());
+        self.hold(added);
+        self.release(old.as_ref().map_or(0, size));
         old
     }
 
     /// Takes a variable's value out, to be changed in place.
     pub fn take(&mut self, var: Var) -> Option<Value> {
         let value = self.set(var, None)?;
-        Some(if self.frugal && size(&value) > WORTH_COPYING { Value::plain(Data::Unknown) } else { value })
+        Some(if self.is_too_costly(&value) { Value::plain(Data::Unknown) } else { value })
     }
 
     /// A variable's value, for a change of label alone.
@@ -62,19 +62,58 @@ impl Store {
         self.variables.get_mut(var.index())?.as_mut()
     }
 
+    /// Like [`relabel`](Self::relabel), for a change to a container, which is copied if it is shared.
+    pub fn change_labels(&mut self, var: Var) -> Option<&mut Value> {
+        if self.is_too_costly(self.get(var)?) {
+            self.set(var, Some(Value::plain(Data::Unknown)));
+        }
+        self.relabel(var)
+    }
+
+    fn is_too_costly(&self, value: &Value) -> bool {
+        self.frugal && size(value) > WORTH_COPYING
+    }
+
+    #[inline]
+    pub fn hold(&mut self, bytes: usize) {
+        self.room.held = self.room.held.saturating_add(bytes);
+    }
+
+    #[inline]
+    pub fn release(&mut self, bytes: usize) {
+        self.room.held = self.room.held.saturating_sub(bytes);
+    }
+
+    #[inline]
     pub fn push(&mut self, value: Value) {
-        self.room.held = self.room.held.saturating_add(size(&value));
+        self.hold(size(&value));
         self.operands.push(value);
     }
 
-    /// The last `count` operands, in order.
-    pub fn pop(&mut self, count: usize) -> Drain<'_, Value> {
-        let operands = self.operands.drain(self.operands.len().saturating_sub(count)..);
-        self.room.held = self.room.held.saturating_sub(operands.as_slice().iter().map(size).sum());
-        operands
+    /// Drops the last `count` operands.
+    pub fn pop(&mut self, count: usize) {
+        let (stack, first) = self.lend(count);
+        self.give_back(stack, first);
+    }
+
+    /// The stack, and where its last `count` operands start. Those no longer count as held. A step uses them where they
+    /// lie, and [`give_back`](Self::give_back) then drops them.
+    #[inline]
+    pub fn lend(&mut self, count: usize) -> (Vec<Value>, usize) {
+        let stack = std::mem::take(&mut self.operands);
+        let first = stack.len().saturating_sub(count);
+        stack.iter().skip(first).for_each(|operand| self.release(size(operand)));
+        (stack, first)
+    }
+
+    #[inline]
+    pub fn give_back(&mut self, mut stack: Vec<Value>, first: usize) {
+        stack.truncate(first);
+        self.operands = stack;
     }
 }
 
+#[inline]
 fn size(value: &Value) -> usize {
     value.data.size()
 }

@@ -58,6 +58,7 @@ impl Data {
         table(pairs).map(Self::Dict)
     }
 
+    #[inline]
     pub(super) fn summary(&self) -> Option<&Summary> {
         match self {
             Self::List(list) | Self::Tuple(list) => Some(&list.summary),
@@ -67,6 +68,7 @@ impl Data {
     }
 
     /// Roughly its bytes, as if no part were shared. That also bounds the work of printing or comparing it.
+    #[inline]
     pub fn size(&self) -> usize {
         CELL.saturating_add(match self {
             Self::Str(text) | Self::Error(_, text) => text.len(),
@@ -76,6 +78,7 @@ impl Data {
     }
 
     /// How many containers deep it is. The engine bounds this, so that a walk may recurse.
+    #[inline]
     pub fn depth(&self) -> usize {
         self.summary().map_or(0, |summary| summary.depth + 1)
     }

@@ -39,16 +39,19 @@ impl Value {
     }
 
     /// The same value, which `by` selected.
+    #[inline]
     pub fn picked(mut self, by: &Label) -> Self {
         self.pick(by);
         self
     }
 
+    #[inline]
     pub fn pick(&mut self, by: &Label) {
         self.label.absorb_influence(by);
     }
 
     /// The same value, taken out of a container that has this label.
+    #[inline]
     pub fn out_of(mut self, container: &Label) -> Self {
         self.label.absorb(container);
         self
@@ -92,6 +95,7 @@ impl Value {
     }
 
     /// Joins [`deep`](Self::deep) to a label, in place.
+    #[inline]
     pub fn add_deep_to(&self, label: &mut Label) {
         label.absorb(&self.label);
         if let Some(summary) = self.data.summary() {

@@ -48,8 +48,10 @@ impl Table {
 
     /// A record has few keys, and comparing them all costs less than a hash.
     fn position(&self, key: &Data) -> Option<usize> {
-        match self.len() {
-            ..=FEW => self.entries.keys().position(|ours| ours.0.data == *key),
+        match key {
+            Data::Str(name) if self.len() <= FEW => {
+                self.entries.keys().position(|ours| matches!(&ours.0.data, Data::Str(ours) if ours == name))
+            }
             _ => self.entries.get_index_of(key),
         }
     }
