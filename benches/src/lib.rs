@@ -1,5 +1,9 @@
 //! What the benchmarks' programs share.
 
+mod invoices;
+
+pub use invoices::Invoices;
+
 /// Any failure ends a benchmark.
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 

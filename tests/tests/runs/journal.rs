@@ -1,6 +1,7 @@
 //! The journal on disk.
 
 use std::path::Path;
+use std::time::Duration;
 
 use bactrian::journal::{Memory, Storage};
 use bactrian::{Agent, Decision, Error, Journal, Status};
@@ -24,6 +25,36 @@ async fn a_run_goes_on_from_the_file_which_only_its_owner_can_read() {
         let mode = std::os::unix::fs::PermissionsExt::mode(&entry.unwrap().metadata().unwrap().permissions());
         assert_eq!(mode & 0o077, 0);
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn with_the_journal_off_stores_keep_their_labels_and_no_run_can_be_named() {
+    let desk = Desk::default();
+    let agent = desk.builder().journal(Journal::off()).planner(planner(&[])).build().unwrap();
+    assert_eq!(execute(&agent, "remember('a', post().address)").await.status(), Status::Done);
+    let paused = execute(&agent, "pay(recall('a'))").await;
+    assert!(rules(&paused).contains(&"untrusted-argument") && agent.journal().runs().unwrap().is_empty());
+
+    let plan = agent.load("archive('a')").unwrap();
+    for refused in [
+        agent.resume(paused.run(), [Decision::approve(first_id(&paused))]).await,
+        agent.execute_as("named", &plan).await,
+        agent.run_as("named", "Archive a").await,
+        agent.conversation().say("Archive a").await,
+    ] {
+        assert!(refused.unwrap_err().to_string().contains("`Journal::off()`"));
+    }
+    assert_eq!(desk.effects().len(), 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_result_is_saved_before_the_run_waits_for_another() {
+    let desk = Desk::default();
+    let agent = desk.agent();
+    let plan = agent.load("print(sleep(10), sleep(1000))").unwrap();
+    assert!(tokio::time::timeout(Duration::from_millis(500), agent.execute_as("run", &plan)).await.is_err());
+    assert_eq!(agent.resume("run", []).await.unwrap().answer().as_str(), "10 1000");
+    assert_eq!(desk.calls(), ["sleep 10", "sleep 1000", "sleep 1000"]);
 }
 
 #[tokio::test(start_paused = true)]

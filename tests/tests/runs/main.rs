@@ -16,4 +16,5 @@ mod overlap;
 mod page;
 mod planning;
 mod reuse;
+mod sharing;
 mod tools;

@@ -5,9 +5,8 @@ use std::net::{TcpListener, TcpStream};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use bactrian_benches::Invoices;
 use serde_json::json;
-
-use crate::invoices;
 
 const LATENCY: Duration = Duration::from_millis(50);
 
@@ -24,7 +23,7 @@ fn serve(stream: TcpStream) -> io::Result<()> {
     while let Some(length) = content_length(&mut stream) {
         let (due, mut body) = (Instant::now() + LATENCY, String::new());
         stream.by_ref().take(length).read_to_string(&mut body)?;
-        let choice = json!({ "message": { "content": invoices::reply(&body) }, "finish_reason": "stop" });
+        let choice = json!({ "message": { "content": Invoices::reply(&body) }, "finish_reason": "stop" });
         let body =
             json!({ "choices": [choice], "usage": { "prompt_tokens": 120, "completion_tokens": 6 } }).to_string();
         let head = format!("HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: {}", body.len());

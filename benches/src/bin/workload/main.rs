@@ -3,16 +3,14 @@
 //!     workload NAME SIZE [JOURNAL]
 
 mod endpoint;
-mod invoices;
 mod tools;
 
 use std::time::Instant;
 
 use bactrian::{Agent, Decision, Journal, Limits, OpenAi, Outcome};
-use bactrian_benches::{Result, status_bytes};
+use bactrian_benches::{Invoices, Result, status_bytes};
 use serde_json::json;
 
-use self::invoices::InProcess;
 use self::tools::Laps;
 
 #[tokio::main]
@@ -32,7 +30,7 @@ async fn main() -> Result {
         .journal(journal.first().map_or_else(|| Ok(Journal::off()), Journal::open)?);
     let agent = match name.as_str() {
         "extractions" => builder.quarantine(OpenAi::new("mock", endpoint::start()?)?),
-        _ => builder.quarantine(InProcess),
+        _ => builder.quarantine(Invoices),
     }
     .build()?;
     let plan = agent.load(&std::fs::read_to_string(format!("{}/plans/{name}.py", env!("CARGO_MANIFEST_DIR")))?)?;

@@ -1,0 +1,1 @@
+"""Runs Bactrian and its peers side by side."""

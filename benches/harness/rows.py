@@ -1,0 +1,121 @@
+"""The targets, and how each is measured."""
+
+import json
+import os
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from . import embedded
+from .bench import HERE, Bench, Job, growth, run, seconds, timed
+
+# As in the workloads.
+LATENCY, AT_ONCE, DOCUMENT_BYTES = 0.05, 100, 1000
+
+
+@dataclass(frozen=True)
+class Row:
+    """The ratio of two figures, in pairs that were taken together. It is judged by the median."""
+
+    what: str
+    above: list[float]
+    below: list[float]
+    at_least: float = 0
+    at_most: float = float("inf")
+    unit: str = "s"
+
+    @property
+    def ratios(self) -> list[float]:
+        return [above / below for above, below in zip(self.above, self.below, strict=True)]
+
+    @property
+    def is_met(self) -> bool:
+        return self.at_least <= statistics.median(self.ratios) <= self.at_most
+
+
+def calls(bench: Bench, journal: bool) -> Iterator[Row]:
+    for name in ["fan_out", "chain"]:
+        ours, peer = bench.take(Job(name, 10_000, journal), Job(name, 10_000, journal, peer=True))
+        what = f"10,000 calls, {name.replace('_', '-')}, {'SQLite' if journal else 'no journal'}: LangGraph / Bactrian"
+        yield Row(what, seconds(peer), seconds(ours), at_least=10 if journal else 20)
+
+
+def extractions(bench: Bench) -> Iterator[Row]:
+    [ours] = bench.take(Job("extractions", 1000, journal=True))
+    path = LATENCY * -(-bench.size(1000) // AT_ONCE)
+    yield Row("1,000 extractions over HTTP: time / critical path", seconds(ours), [path] * len(ours), at_most=1.10)
+
+
+def records(bench: Bench) -> Iterator[Row]:
+    ours, peer = bench.take(Job("records", 100_000), Job("records", 100_000, peer=True))
+    yield Row("filter, sort and group 100,000 records: Bactrian / CPython", seconds(ours), seconds(peer), at_most=3)
+
+
+def senders(bench: Bench) -> Iterator[Row]:
+    many, few = bench.take(Job("senders", 100_000), Job("senders", 10_000))
+    yield Row("100,000 / 10,000 senders: time", seconds(many), seconds(few), at_most=12)
+    yield Row("100,000 / 10,000 senders: memory", growth(many), growth(few), at_most=12, unit="B")
+
+
+def map_reduce(bench: Bench) -> Iterator[Row]:
+    [ours] = bench.take(Job("map_reduce", 100_000, journal=True))
+    peaks, data = [sample["peak"] for sample in ours], float(bench.size(100_000) * DOCUMENT_BYTES)
+    yield Row("map-reduce over 100,000 documents: peak memory / data", peaks, [data] * len(ours), at_most=4, unit="B")
+
+
+def checks(bench: Bench) -> Iterator[Row]:
+    large, small = bench.take(Job("argument", 1_000_000), Job("argument", 100_000))
+    yield Row("checks on an argument of 1 MB / 100 kB", seconds(large), seconds(small), at_most=12)
+    old, young = bench.take(Job("age", 100_000), Job("age", 1000))
+    yield Row("checks on a value 100,000 / 1,000 operations old", seconds(old), seconds(young), at_most=1.2)
+
+
+def resume(bench: Bench) -> Iterator[Row]:
+    [ours] = bench.take(Job("resume", 100_000, journal=True))
+    again = [sample["resume_seconds"] for sample in ours]
+    yield Row("100,000 recorded calls: resuming / running", again, seconds(ours), at_most=1)
+
+
+def start(bench: Bench) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory(dir=bench.folder) as scratch:
+        config, env = Path(scratch, "bactrian.toml"), {**os.environ, "BACTRIAN_HOME": scratch}
+        server = f"command = {json.dumps(sys.executable)}\nargs = [{json.dumps(str(HERE / 'office.py'))}]"
+        config.write_text((HERE / "office.toml").read_text().replace("# command", server))
+        command: list[str | Path] = [bench.binaries / "bactrian", "--config", config]
+        run([*command, "pin", "--yes"], env)
+        ours = partial(timed, [*command, "check", HERE.parent / "plans/bills.py"], env)
+        peer = partial(timed, [sys.executable, "-c", "import langgraph.graph"])
+        # The first of each fills the file cache.
+        pairs = [(peer(), ours()) for _ in range(bench.repeats + 1)][1:]
+    imports, checked = map(list, zip(*pairs, strict=True))
+    yield Row("whole process: importing LangGraph / `bactrian check`", imports, checked, at_least=20)
+
+
+def soak(bench: Bench) -> Iterator[Row]:
+    sample = bench.report([bench.binaries / "soak", str(bench.size(100_000))], journal=True)
+    for what, levels in [("heap in use", sample["heap"]), ("resident memory", sample["resident"])]:
+        yield Row(f"after 100,000 / 1,000 short runs: {what}", levels[-1:], levels[:1], at_most=1.1, unit="B")
+
+
+def model(bench: Bench) -> Iterator[Row]:
+    ours, peer = embedded.samples(bench.binaries, bench.folder / "embedded", bench.tiny, min(bench.repeats, 3))
+    yield Row("the demo's request: embedded model / llama.cpp", ours, peer, at_most=1)
+
+
+GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    "calls": partial(calls, journal=False),
+    "journal": partial(calls, journal=True),
+    "extractions": extractions,
+    "records": records,
+    "senders": senders,
+    "map-reduce": map_reduce,
+    "checks": checks,
+    "resume": resume,
+    "start": start,
+    "soak": soak,
+    "model": model,
+}
