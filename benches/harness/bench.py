@@ -67,7 +67,7 @@ class Bench:
 
 
 def run(command: Sequence[str | Path], env: Mapping[str, str] | None = None) -> str:
-    done = subprocess.run(command, env=env, capture_output=True, text=True)
+    done = subprocess.run(command, check=False, env=env, capture_output=True, text=True)
     if done.returncode:
         raise Failed(f"`{' '.join(map(str, command))}` failed:\n{done.stdout}{done.stderr}")
     return done.stdout

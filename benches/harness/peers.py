@@ -70,7 +70,7 @@ def cpython(name: str, size: int) -> tuple[float, str]:
         "print": printed.append,
     }
     lines = (PLANS / f"{name}.py").read_text().splitlines()
-    exec("\n    ".join(["def plan():", *lines]), tools)
+    exec("\n    ".join(["def plan():", *lines]), tools)  # noqa: S102 (the plan is our own file)
     gc.collect()
     tools["plan"]()
     return laps[-1] - laps[0], str(printed[0])
