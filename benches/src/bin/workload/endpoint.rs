@@ -9,12 +9,17 @@ use bactrian_benches::Invoices;
 use serde_json::json;
 
 const LATENCY: Duration = Duration::from_millis(50);
+/// Their threads are started beforehand, as those of a real server are.
+const MOST_CONNECTIONS: usize = 256;
 
 /// Serves until the process ends, and gives the base URL.
 pub fn start() -> io::Result<String> {
     let listener = TcpListener::bind("127.0.0.1:0")?;
     let url = format!("http://{}/v1", listener.local_addr()?);
-    thread::spawn(move || listener.incoming().flatten().for_each(|stream| drop(thread::spawn(|| serve(stream)))));
+    for _ in 0..MOST_CONNECTIONS {
+        let listener = listener.try_clone()?;
+        thread::spawn(move || listener.incoming().flatten().for_each(|stream| drop(serve(stream))));
+    }
     Ok(url)
 }
 
