@@ -17,6 +17,8 @@ mod question;
 mod report;
 mod session;
 mod telemetry;
+#[cfg_attr(not(feature = "temporal"), path = "temporal/absent.rs")]
+mod temporal;
 
 use std::process::ExitCode;
 
@@ -68,10 +70,11 @@ fn execute(command: Command, options: Options, telemetry: &Telemetry) -> Result<
             interrupt.wait().await;
             tokio::task::yield_now().await;
         };
+        let can_be_dropped = !command.stops_by_itself();
         let result = tokio::select! {
             biased;
             result = command.execute(&mut session) => result,
-            () = interrupted => Err(Failure::failed("interrupted")),
+            () = interrupted, if can_be_dropped => Err(Failure::failed("interrupted")),
         };
         session.close().await;
         Ok(result.unwrap_or_else(|failure| session.failed(failure)))

@@ -1,6 +1,6 @@
 //! A config with its policies read and its models made, ready to become an agent.
 
-use bactrian::{Agent, AgentBuilder, Journal, Limits, Plan, PolicyError, ToolSpec, journal};
+use bactrian::{Agent, AgentBuilder, Journal, Limits, Plan, PolicyError, Tool, ToolSpec, journal};
 use bactrian_mcp::Host;
 
 use crate::config::{Config, Models};
@@ -13,7 +13,7 @@ pub struct Project {
     pub models: Models,
     pub limits: Limits,
     pub reuses_plans: bool,
-    config: Config,
+    pub config: Config,
     policies: Vec<Text>,
 }
 
@@ -35,8 +35,12 @@ impl Project {
 
     /// An agent to plan and check with. It starts no server and creates no journal.
     pub fn offline(&self) -> Result<Agent, Failure> {
-        let tools = self.host()?.pinned_tools().map_err(|error| self.server_failure(error))?;
-        self.build(Agent::builder().tools(tools).journal(Journal::in_memory()).observe(progress::show))
+        self.build(Agent::builder().tools(self.pinned_tools()?).journal(Journal::in_memory()).observe(progress::show))
+    }
+
+    /// The tools in the lock file, which cannot be called.
+    pub fn pinned_tools(&self) -> Result<Vec<Tool>, Failure> {
+        self.host()?.pinned_tools().map_err(|error| self.server_failure(error))
     }
 
     /// Adds all that the config says, but the tools.

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use bactrian::{Agent, AgentBuilder, Approval, Event, Outcome, visible};
+use bactrian::{Agent, AgentBuilder, Approval, Event, Journal, Outcome, Tool, visible};
 use bactrian_mcp::Host;
 
 use crate::config::{self, Config};
@@ -14,7 +14,7 @@ use crate::keyboard::Keyboard;
 use crate::project::Project;
 use crate::question::{self, Answers};
 use crate::report::{Exit, Report};
-use crate::{output, progress};
+use crate::{output, progress, temporal};
 
 const SMALL_PLANNER: &str = "small-planner";
 const SMALL_PLANNER_NOTE: &str = "The planner is a small model that makes mistakes, so every effect asks.";
@@ -34,14 +34,24 @@ pub struct Options {
 pub struct Session {
     pub options: Options,
     pub keyboard: Keyboard,
+    pub interrupt: Interrupt,
+    /// Whether runs go to workers.
+    is_remote: bool,
     /// The run, once work on it has begun.
     run: Arc<OnceLock<String>>,
-    host: Option<Host>,
+    pub host: Option<Host>,
 }
 
 impl Session {
     pub fn new(options: Options, interrupt: Interrupt) -> Self {
-        Self { options, keyboard: Keyboard::new(interrupt), run: Arc::default(), host: None }
+        Self {
+            options,
+            keyboard: Keyboard::new(interrupt.clone()),
+            interrupt,
+            is_remote: false,
+            run: Arc::default(),
+            host: None,
+        }
     }
 
     /// The keyboard, if someone is there to read a question and answer it.
@@ -77,11 +87,31 @@ impl Session {
         })
     }
 
-    /// Starts the project's servers, which run until [`close`](Self::close).
+    /// An agent to carry out runs with: here, or on the workers if the config has Temporal.
     pub async fn connect(&mut self, project: &Project) -> Result<Agent, Failure> {
-        let host = self.host(project)?;
-        let tools = self.host.insert(host).connect().await.map_err(|error| project.server_failure(error))?;
-        project.build(self.watch(Agent::builder()).tools(tools))
+        self.is_remote = project.config.keys.temporal.is_some();
+        let builder = match self.is_remote {
+            true => temporal::client(&project.config).await?.tools(project.pinned_tools()?),
+            false => Agent::builder().tools(self.start(project, self.host(project)?).await?),
+        };
+        project.build(self.watch(builder))
+    }
+
+    /// Starts the project's servers, which run until [`close`](Self::close).
+    pub async fn start(&mut self, project: &Project, host: Host) -> Result<Vec<Tool>, Failure> {
+        self.host.insert(host).connect().await.map_err(|error| project.server_failure(error))
+    }
+
+    /// Where runs are kept. That needs no config, nor a sound one, unless the config speaks of Temporal.
+    pub async fn journal(&self) -> Result<Journal, Failure> {
+        let path = self.config_path();
+        let may_be_remote =
+            || std::fs::read(path).is_ok_and(|text| String::from_utf8_lossy(&text).contains("temporal"));
+        match Config::read(path) {
+            Ok(config) if config.keys.temporal.is_some() => temporal::journal(&config).await,
+            Err(failure) if self.options.config.is_some() || (path.is_file() && may_be_remote()) => Err(failure),
+            _ => Ok(Journal::open_default()?),
+        }
     }
 
     pub async fn close(&mut self) {
@@ -132,7 +162,9 @@ impl Session {
     pub fn failed(&self, failure: Failure) -> Report {
         let failure = match self.run.get() {
             Some(run) if failure.exit == Exit::Failed => {
-                failure.help(format!("To go on: {}", self.resume_command(run)))
+                let is_left = self.is_remote && self.interrupt.has_come();
+                let stop = if is_left { temporal::how_to_stop(run) } else { String::new() };
+                failure.help(format!("{stop}To go on: {}", self.resume_command(run)))
             }
             _ => failure,
         };

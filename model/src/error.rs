@@ -1,7 +1,8 @@
 //! Why a model gave no reply.
 
 /// Why a model gave no reply. No message holds a key, or any text of the request or the reply.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Error {
     /// The model is not set up rightly, which the operator must mend.

@@ -3,17 +3,28 @@
 use std::ops::Range;
 
 use ruff_text_size::TextRange;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub(crate) type Result<T> = std::result::Result<T, CompileError>;
 
 /// Why a plan was refused, and what to write instead.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
 #[error("line {line}: {message}\nhelp: {help}")]
 pub struct CompileError {
     message: Box<str>,
     help: Box<str>,
     line: u32,
+    #[serde(serialize_with = "write_span", deserialize_with = "read_span")]
     span: TextRange,
+}
+
+fn write_span<S: Serializer>(span: &TextRange, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    Range::<usize>::from(*span).serialize(serializer)
+}
+
+fn read_span<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<TextRange, D::Error> {
+    Range::<u32>::deserialize(deserializer)
+        .map(|span| TextRange::new(span.start.into(), span.end.max(span.start).into()))
 }
 
 impl CompileError {

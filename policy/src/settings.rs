@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 /// The operator's settings. The default trusts nobody and keeps every standard rule.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -14,6 +14,7 @@ pub struct Settings {
     /// Names that stand for several identities, such as a mailing list.
     pub groups: BTreeMap<String, Vec<String>>,
     /// The operator's Cedar files: the name, for messages, and the source.
+    #[serde(serialize_with = "texts")]
     pub policies: Vec<(String, String)>,
     /// Standard rules to switch off.
     pub disable: Vec<String>,
@@ -31,4 +32,9 @@ pub struct Settings {
     /// Whether a critic may ask about the calls that have an [outline](crate::Call::outline).
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub critic: bool,
+}
+
+/// Where a policy's file lies is no part of the fingerprint, which machines compare.
+fn texts<S: Serializer>(policies: &[(String, String)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(policies.iter().map(|(_, text)| text))
 }

@@ -10,11 +10,12 @@ use bactrian_quarantine::{Detector, Spotlight};
 
 use crate::journal::Cost;
 use crate::plan::Origin;
+use crate::remote::{self, Remote};
 use crate::reuse::Slot;
-use crate::run::{self, Job};
+use crate::run::Job;
 use crate::{AgentBuilder, Decision, Error, Event, Journal, Limits, Outcome, Plan, Tool, input};
 
-pub(crate) type Observer = Box<dyn Fn(&Event<'_>) + Send + Sync>;
+pub(crate) type Observer = Arc<dyn Fn(&Event<'_>) + Send + Sync>;
 
 /// Plans requests and carries them out. Clones are cheap, and runs on one agent share no data but that of stores.
 ///
@@ -22,6 +23,7 @@ pub(crate) type Observer = Box<dyn Fn(&Event<'_>) + Send + Sync>;
 #[derive(Clone)]
 pub struct Agent(pub(crate) Arc<Parts>);
 
+#[derive(Clone)]
 pub(crate) struct Parts {
     pub planner: Option<Planner>,
     pub reuses_plans: bool,
@@ -33,6 +35,7 @@ pub(crate) struct Parts {
     pub policy: Policy,
     pub limits: Limits,
     pub journal: Journal,
+    pub remote: Option<Arc<dyn Remote>>,
     pub observer: Option<Observer>,
     /// The tools that have no effect and never ask, once that is needed.
     pub quiet: OnceLock<HashSet<String>>,
@@ -66,13 +69,13 @@ impl Agent {
 
     /// Plans a request and carries it out.
     pub async fn run(&self, request: &str) -> Result<Outcome, Error> {
-        run::work(&self.0, None, Job::Request(request)).await
+        remote::work(&self.0, None, Job::Request(request)).await
     }
 
     /// Like [`run`](Self::run), under a name of up to 128 letters, digits, `.`, `_` and `-`. If a run has that name
     /// already, it goes on instead, and repeats nothing.
     pub async fn run_as(&self, name: &str, request: &str) -> Result<Outcome, Error> {
-        run::work(&self.0, Some(name), Job::Request(request)).await
+        remote::work(&self.0, Some(name), Job::Request(request)).await
     }
 
     /// Has the planner write a plan, unless one is [kept](AgentBuilder::reuse_plans). No tool is called.
@@ -99,12 +102,12 @@ impl Agent {
 
     /// Carries a plan out. If a plan from [`plan`](Self::plan) fails, the planner is asked for a new one.
     pub async fn execute(&self, plan: &Plan) -> Result<Outcome, Error> {
-        run::work(&self.0, None, Job::Plan(plan, input::check(plan, &self.0.limits)?)).await
+        remote::work(&self.0, None, Job::Plan(plan, input::check(plan, &self.0.limits)?)).await
     }
 
     /// Like [`execute`](Self::execute), under a name, as for [`run_as`](Self::run_as).
     pub async fn execute_as(&self, name: &str, plan: &Plan) -> Result<Outcome, Error> {
-        run::work(&self.0, Some(name), Job::Plan(plan, input::check(plan, &self.0.limits)?)).await
+        remote::work(&self.0, Some(name), Job::Plan(plan, input::check(plan, &self.0.limits)?)).await
     }
 
     /// Goes on with a paused or interrupted run, in this process or any other that has the same journal.
@@ -112,7 +115,7 @@ impl Agent {
     /// If a decision's id is not among the run's open questions, nothing changes. A finished run gives its outcome
     /// again.
     pub async fn resume(&self, run: &str, decisions: impl IntoIterator<Item = Decision>) -> Result<Outcome, Error> {
-        run::work(&self.0, Some(run), Job::Resume(decisions.into_iter().collect())).await
+        remote::work(&self.0, Some(run), Job::Resume(decisions.into_iter().collect())).await
     }
 
     /// Starts a conversation.
@@ -157,7 +160,7 @@ pub struct Conversation {
 impl Conversation {
     /// Plans the next request and carries it out. If the last one is paused, it is given up.
     pub async fn say(&self, request: &str) -> Result<Outcome, Error> {
-        run::work(&self.agent.0, Some(&self.run), Job::NextRequest(request)).await
+        remote::work(&self.agent.0, Some(&self.run), Job::NextRequest(request)).await
     }
 
     /// The run's name, for [`Agent::resume`].

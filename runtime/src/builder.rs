@@ -8,6 +8,7 @@ use bactrian_policy::{Catalogue, Policy, Settings};
 use bactrian_quarantine::{Detector, Spotlight};
 
 use crate::agent::{Observer, Parts};
+use crate::remote::Remote;
 use crate::{Agent, Error, Event, Journal, Limits, Tool, monitor};
 
 /// Builds an [`Agent`]. Everything is optional: an agent with no models can still run plans that extract nothing.
@@ -25,6 +26,7 @@ pub struct AgentBuilder {
     reuses_plans: bool,
     limits: Limits,
     journal: Option<Journal>,
+    remote: Option<Arc<dyn Remote>>,
     observer: Option<Observer>,
 }
 
@@ -143,9 +145,17 @@ impl AgentBuilder {
         self
     }
 
+    /// Has runs carried out by other processes, and kept in their journal. This one then calls no tool, and
+    /// [observes](Self::observe) only that a run has started. Dropping a run's future does not stop the run.
+    pub fn remote(mut self, remote: impl Remote + 'static) -> Self {
+        self.journal = Some(remote.journal());
+        self.remote = Some(Arc::new(remote));
+        self
+    }
+
     /// Has `observer` told of each plan and call as it happens. The run waits for it.
     pub fn observe(mut self, observer: impl Fn(&Event<'_>) + Send + Sync + 'static) -> Self {
-        self.observer = Some(Box::new(observer));
+        self.observer = Some(Arc::new(observer));
         self
     }
 
@@ -171,6 +181,7 @@ impl AgentBuilder {
                 .map(|model| Planner::new(model, catalogue, briefing, limits.source(), limits.plan_attempts)),
             tools: tools.into_iter().map(|tool| (tool.spec.name(), tool)).collect(),
             journal: journal.map_or_else(Journal::open_default, Ok)?,
+            remote: self.remote,
             spotlight: self.spotlight,
             detector: self.detector,
             critic: self.critic,

@@ -37,6 +37,9 @@ pub enum Error {
     /// The journal cannot be read or written. No effect is sent until it can.
     #[error("the journal failed: {0}")]
     Journal(#[from] std::io::Error),
+    /// The processes that carry out the agent's runs cannot be reached, or gave no outcome.
+    #[error("{0}")]
+    Remote(String),
 }
 
 impl Error {
@@ -45,7 +48,7 @@ impl Error {
         match self {
             Self::Policy(_) | Self::Setup(_) | Self::Plan { .. } | Self::Input(_) | Self::Unknown(_) => true,
             Self::Planner(error) => matches!(error, bactrian_model::Error::Setup(_)),
-            Self::Busy(_) | Self::Journal(_) => false,
+            Self::Busy(_) | Self::Journal(_) | Self::Remote(_) => false,
         }
     }
 

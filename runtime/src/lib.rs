@@ -16,6 +16,7 @@ mod limits;
 mod monitor;
 mod outcome;
 mod plan;
+pub mod remote;
 mod reuse;
 mod run;
 mod tool;

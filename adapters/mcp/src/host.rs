@@ -170,6 +170,17 @@ impl Host {
         Ok(tools.into_iter().flatten().collect())
     }
 
+    /// Whether a server that was started has stopped by itself. It is not started again.
+    pub async fn has_lost_a_server(&self) -> bool {
+        for connection in &self.connections {
+            let service = connection.service.read().await;
+            if service.is_closed() || service.is_transport_closed() {
+                return true;
+            }
+        }
+        false
+    }
+
     /// Stops every server, and waits until they are gone. Later calls to their tools fail.
     pub async fn close(&mut self) {
         join_all(self.connections.iter().map(|connection| connection.close())).await;

@@ -13,7 +13,9 @@ mod runs;
 mod show;
 mod stores;
 mod tools;
+mod worker;
 
+pub use self::worker::Share;
 use crate::failure::Failure;
 use crate::report::Report;
 use crate::session::Session;
@@ -33,12 +35,18 @@ pub enum Command {
     Runs(runs::Runs),
     Plans(plans::Plans),
     Stores(stores::Stores),
+    Worker(worker::Worker),
 }
 
 impl Command {
     /// Whether it waits for models or servers, and then ends.
     pub fn shows_progress(&self) -> bool {
         matches!(self, Self::Demo(_) | Self::Pin(_) | Self::Plan(_) | Self::Run(_) | Self::Chat(_) | Self::Resume(_))
+    }
+
+    /// Whether a signal makes it hand its work over and end.
+    pub fn stops_by_itself(&self) -> bool {
+        matches!(self, Self::Worker(_))
     }
 
     pub async fn execute(self, session: &mut Session) -> Result<Report, Failure> {
@@ -52,10 +60,11 @@ impl Command {
             Self::Run(command) => command.execute(session).await,
             Self::Chat(command) => command.execute(session).await,
             Self::Resume(command) => command.execute(session).await,
-            Self::Show(command) => command.execute(session),
-            Self::Runs(command) => command.execute(),
-            Self::Plans(command) => command.execute(),
-            Self::Stores(command) => command.execute(),
+            Self::Show(command) => command.execute(session).await,
+            Self::Runs(command) => command.execute(session).await,
+            Self::Plans(command) => command.execute(session).await,
+            Self::Stores(command) => command.execute(session).await,
+            Self::Worker(command) => command.execute(session).await,
         }
     }
 }

@@ -1,11 +1,11 @@
 //! `bactrian plans`.
 
-use bactrian::Journal;
 use bactrian::journal::KeptPlan;
 
 use crate::failure::Failure;
 use crate::output;
 use crate::report::Report;
+use crate::session::Session;
 
 /// List the plans that `run --reuse-plan` has kept, or forget them
 #[derive(clap::Args)]
@@ -26,8 +26,8 @@ enum Action {
 }
 
 impl Plans {
-    pub fn execute(self) -> Result<Report, Failure> {
-        let journal = Journal::open_default()?;
+    pub async fn execute(self, session: &Session) -> Result<Report, Failure> {
+        let journal = session.journal().await?;
         match self.action.unwrap_or(Action::List) {
             Action::List => {
                 let plans = journal.plans()?;

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use bactrian::Journal;
 use bactrian::journal::Summary;
 
 use crate::duration;
 use crate::failure::Failure;
 use crate::report::Report;
+use crate::session::Session;
 
 /// List the runs in the journal, or delete some
 #[derive(clap::Args)]
@@ -32,8 +32,8 @@ enum Action {
 }
 
 impl Runs {
-    pub fn execute(self) -> Result<Report, Failure> {
-        let journal = Journal::open_default()?;
+    pub async fn execute(self, session: &Session) -> Result<Report, Failure> {
+        let journal = session.journal().await?;
         match self.action.unwrap_or(Action::List) {
             Action::List => {
                 let runs = journal.runs()?;

@@ -7,6 +7,7 @@ use bactrian::{Inert, Journal};
 use serde_json::{Map, Value, json};
 
 use crate::config::{Config, Price};
+use crate::demo;
 use crate::failure::Failure;
 use crate::output::{self, quoted};
 use crate::report::Report;
@@ -26,13 +27,14 @@ pub struct Show {
 }
 
 impl Show {
-    pub fn execute(self, session: &Session) -> Result<Report, Failure> {
+    pub async fn execute(self, session: &Session) -> Result<Report, Failure> {
         let (prices, notice) = match Config::read(session.config_path()) {
             Ok(config) => (config.keys.prices, None),
             Err(failure) if session.options.config.is_some() => return Err(failure),
             Err(failure) => (BTreeMap::new(), session.config_path().exists().then(|| format!("no prices: {failure}"))),
         };
-        let journal = Journal::open_default()?;
+        let is_demo = demo::Kind::of_run(&self.run).is_some();
+        let journal = if is_demo { Journal::open_default()? } else { session.journal().await? };
         if self.html {
             let page = journal.page(&self.run, |model, input, output| Some(prices.get(model)?.of(input, output)))?;
             return Ok(notice.iter().fold(Report::done(page), |report, notice| report.notice(notice)));

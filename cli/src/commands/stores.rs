@@ -1,9 +1,10 @@
 //! `bactrian stores`.
 
-use bactrian::{Journal, visible};
+use bactrian::visible;
 
 use crate::failure::Failure;
 use crate::report::Report;
+use crate::session::Session;
 
 /// List the stores that remember who wrote to them, or clear one
 #[derive(clap::Args)]
@@ -24,8 +25,8 @@ enum Action {
 }
 
 impl Stores {
-    pub fn execute(self) -> Result<Report, Failure> {
-        let journal = Journal::open_default()?;
+    pub async fn execute(self, session: &Session) -> Result<Report, Failure> {
+        let journal = session.journal().await?;
         match self.action.unwrap_or(Action::List) {
             Action::List => {
                 let stores = journal.stores()?;

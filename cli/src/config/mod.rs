@@ -52,6 +52,7 @@ pub struct Keys {
     pub prices: BTreeMap<String, Price>,
     limits: limits::Table,
     pub servers: BTreeMap<String, ServerConfig>,
+    pub temporal: Option<crate::temporal::Table>,
 }
 
 /// Read first and alone, since a later version may have keys that this one does not know.
@@ -74,6 +75,12 @@ impl Config {
                 .at(Place::of_span(&text, version.span())));
         }
         Ok(Self { keys: parse(&text)?, folder: path.parent().unwrap_or(path).to_owned(), text })
+    }
+
+    /// Whether it has a model for the quarantine, if only the planner's.
+    #[cfg(feature = "temporal")]
+    pub fn has_quarantine(&self) -> bool {
+        self.keys.quarantine.is_some() || self.keys.planner.is_some()
     }
 
     /// Its name in `folder`.
@@ -134,7 +141,7 @@ fn unquoted(message: &str) -> String {
 
 /// A time limit, such as `"60s"`.
 #[derive(Clone, Copy)]
-struct Timeout(Duration);
+pub struct Timeout(pub Duration);
 
 impl<'de> Deserialize<'de> for Timeout {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

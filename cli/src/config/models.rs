@@ -33,6 +33,8 @@ pub struct Models {
     quarantine: Option<Role>,
     detector: Option<Role>,
     critic: Option<Role>,
+    /// Whether runs go to workers, which hold the keys.
+    are_elsewhere: bool,
 }
 
 #[derive(Clone)]
@@ -63,13 +65,13 @@ impl Models {
         let quarantine = role("quarantine", &config.keys.quarantine).transpose()?.or_else(|| planner.clone());
         let detector = role("detector", &config.keys.detector).transpose()?;
         let critic = role("critic", &config.keys.critic).transpose()?;
-        Ok(Self { planner, quarantine, detector, critic })
+        Ok(Self { planner, quarantine, detector, critic, are_elsewhere: config.keys.temporal.is_some() })
     }
 
     /// One model as the planner and the quarantine.
     pub fn only(model: impl Model + 'static) -> Self {
         let role = Some(Role::Ready(Arc::new(model)));
-        Self { planner: role.clone(), quarantine: role, detector: None, critic: None }
+        Self { planner: role.clone(), quarantine: role, detector: None, critic: None, are_elsewhere: false }
     }
 
     pub fn add_to(&self, builder: AgentBuilder) -> AgentBuilder {
@@ -86,7 +88,7 @@ impl Models {
 
     /// The keys of the detector and the critic, which any run may need.
     fn need_layers(&self) -> Result<(), Failure> {
-        self.detector.iter().chain(&self.critic).try_for_each(Role::check)
+        self.detector.iter().chain(&self.critic).try_for_each(|role| self.check_for_run(role))
     }
 
     /// The planner, which may lack its key.
@@ -100,7 +102,7 @@ impl Models {
 
     /// What a request needs, since its plan is not known yet.
     pub fn need_both(&self) -> Result<(), Failure> {
-        self.need_planner()?;
+        self.check_for_run(set("planner", self.planner.as_ref())?)?;
         self.need_layers()?;
         self.need_quarantine()
     }
@@ -118,7 +120,24 @@ impl Models {
     }
 
     fn need_quarantine(&self) -> Result<(), Failure> {
-        set("quarantine", self.quarantine.as_ref())?.check()
+        self.check_for_run(set("quarantine", self.quarantine.as_ref())?)
+    }
+
+    fn check_for_run(&self, role: &Role) -> Result<(), Failure> {
+        if self.are_elsewhere { Ok(()) } else { role.check() }
+    }
+}
+
+/// What workers need.
+#[cfg(feature = "temporal")]
+impl Models {
+    pub fn need_all_but_quarantine(&self) -> Result<(), Failure> {
+        self.planner.iter().chain(&self.detector).chain(&self.critic).try_for_each(Role::check)
+    }
+
+    pub fn quarantine(&self) -> Result<Arc<dyn Model>, Failure> {
+        let role = set("quarantine", self.quarantine.as_ref())?;
+        role.check().map(|()| role.model())
     }
 }
 

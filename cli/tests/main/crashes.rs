@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::project::{PAYS_TWICE, Printed, Project, SERVER, assert_has, error, ids, signal};
 
 /// A server on stdio with no tools. It leaves the file `closed` when its input ends, which SIGKILL would not let it.
-const POLITE: &str = r#"
+pub const POLITE: &str = r#"
 while read -r line; do
   id=$(printf '%s' "$line" | sed -n 's/.*"id":\([0-9]*\).*/\1/p')
   case $line in

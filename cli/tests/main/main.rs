@@ -20,5 +20,7 @@ mod project;
 mod pty;
 mod run;
 mod sign_in;
+#[cfg(feature = "temporal")]
+mod temporal;
 mod terminal;
 mod usage;

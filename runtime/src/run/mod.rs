@@ -120,9 +120,9 @@ struct Current {
     repeats: Repeats,
 }
 
-/// Works on the run of this name, or else on a new one.
-pub(crate) async fn work(agent: &Parts, name: Option<&str>, job: Job<'_>) -> Result<Outcome, Error> {
-    let name = &match name {
+/// The caller's name for a run if it is sound, or else a new one.
+pub(crate) fn name(agent: &Parts, name: Option<&str>) -> Result<String, Error> {
+    let name = match name {
         Some(name) => agent.journal.check_names_last().map(|()| name.to_owned())?,
         None => new_name(),
     };
@@ -130,6 +130,10 @@ pub(crate) async fn work(agent: &Parts, name: Option<&str>, job: Job<'_>) -> Res
     if name.is_empty() || name.len() > 128 || !name.chars().all(is_plain) {
         return Err(Error::Unknown("a run's name is 1 to 128 letters, digits, `.`, `_` and `-`".into()));
     }
+    Ok(name)
+}
+
+pub(crate) async fn work(agent: &Parts, name: &str, job: Job<'_>) -> Result<Outcome, Error> {
     let work = async {
         let mut ledger = Ledger::default();
         let writer = agent.journal.claim(name, |at, entry| ledger.note(at, entry)).await?;

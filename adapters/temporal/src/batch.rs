@@ -1,0 +1,94 @@
+//! Sending the quarantine's requests to its queue. A workflow costs the server a dozen events, so they go in batches,
+//! which all the runs of one worker share. Each request is still a conversation of its own.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bactrian::async_trait;
+use bactrian::model::{Error, Model, Reply, Request};
+use tokio::sync::{mpsc, oneshot};
+use tokio::time::timeout;
+
+use crate::parcel::Post;
+use crate::server::new_id;
+use crate::workflows::Queue;
+use crate::{Temporal, background};
+
+/// How long a batch waits for each further request.
+const LINGER: Duration = Duration::from_millis(25);
+/// A batch that is not answered by then fails its runs, which can be resumed.
+const DEADLINE: Duration = Duration::from_secs(3600);
+
+type Waiting = (Request, oneshot::Sender<Result<Reply, Error>>);
+
+#[derive(Clone)]
+pub(crate) struct Batcher(mpsc::UnboundedSender<Waiting>);
+
+impl Batcher {
+    pub fn start(Temporal { post, settings, .. }: &Temporal) -> io::Result<Self> {
+        let keys = settings.quarantine_keys.as_ref().unwrap_or(&post.keys).clone();
+        let queue = Queue {
+            post: Post { server: post.server.clone(), keys },
+            name: settings.quarantine_queue(),
+            workflow: "bactrian-quarantine",
+            worker_timeout: settings.worker_timeout,
+            deadline: Some(DEADLINE),
+        };
+        let (size, (sender, mut receiver)) = (settings.batch_size, mpsc::unbounded_channel());
+        background::runtime()?.spawn(async move {
+            while let Some(first) = receiver.recv().await {
+                let mut batch = vec![first];
+                while batch.len() < size
+                    && let Ok(Some(next)) = timeout(LINGER, receiver.recv()).await
+                {
+                    batch.push(next);
+                }
+                tokio::spawn(send(queue.clone(), batch));
+            }
+        });
+        Ok(Self(sender))
+    }
+
+    /// A model with the name of `model`, whose replies come from the queue.
+    pub fn stand_in(&self, model: Arc<dyn Model>) -> Arc<dyn Model> {
+        Arc::new(StandIn { batcher: self.clone(), model })
+    }
+}
+
+async fn send(queue: Queue, batch: Vec<Waiting>) {
+    let (requests, callers): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
+    let all = |error| vec![Err(error); callers.len()];
+    let replies: Vec<_> = match queue.submit(&format!("bactrian/batch/{}", new_id()), &requests).await {
+        Ok(Ok(replies)) => replies,
+        Ok(Err(reason)) => all(Error::Setup(format!("the workers of `{}` refused: {reason}", queue.name))),
+        Err(error) => all(Error::Unavailable(error.to_string())),
+    };
+    for (caller, reply) in callers.into_iter().zip(replies) {
+        // A run that has ended wants no reply.
+        let _ = caller.send(reply);
+    }
+}
+
+struct StandIn {
+    batcher: Batcher,
+    model: Arc<dyn Model>,
+}
+
+#[async_trait]
+impl Model for StandIn {
+    fn name(&self) -> &str {
+        self.model.name()
+    }
+
+    fn provider(&self) -> &str {
+        self.model.provider()
+    }
+
+    async fn complete(&self, request: &Request) -> Result<Reply, Error> {
+        let (sender, receiver) = oneshot::channel();
+        // If this fails, the sender is dropped.
+        let _ = self.batcher.0.send((request.clone(), sender));
+        receiver.await.unwrap_or_else(|_| Err(Error::Unavailable("the quarantine's worker gave no reply".into())))
+    }
+}

@@ -1,0 +1,164 @@
+//! The journal of one attempt at a run. Its records go to Temporal in batches, behind the run's back, and the run waits
+//! only for the record that comes before an effect. The labels of stores are written at once.
+
+use std::io;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use bactrian::journal::Storage;
+use tokio::sync::{mpsc, oneshot};
+use tokio::task::JoinHandle;
+use tokio::time::{Instant, timeout_at};
+
+use crate::Temporal;
+use crate::background::wait;
+use crate::log::Log;
+
+/// How long a record waits for others to go with it.
+const LINGER: Duration = Duration::from_millis(100);
+/// How far the run may be ahead of Temporal.
+const MOST_BYTES_AHEAD: usize = 8 << 20;
+
+#[derive(Clone)]
+pub(crate) struct Pen(Arc<Shared>);
+
+struct Shared {
+    temporal: Temporal,
+    name: String,
+    notes: mpsc::UnboundedSender<Note>,
+    writer: JoinHandle<()>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// What the log had at first, until the run has read it.
+    earlier: Option<Vec<String>>,
+    length: u64,
+    bytes_ahead: usize,
+    last_effect: Option<Instant>,
+    is_closing: bool,
+}
+
+enum Note {
+    Record(String),
+    /// Someone waits until all the records before this are stored.
+    Flush(oneshot::Sender<io::Result<()>>),
+}
+
+impl Pen {
+    /// `ticket` marks what it writes.
+    pub fn new(temporal: Temporal, name: String, mut log: Log, ticket: String) -> Self {
+        let earlier = std::mem::take(&mut log.records);
+        let (length, (notes, receiver)) = (earlier.len() as u64, mpsc::unbounded_channel());
+        let writer = tokio::spawn(write(log, ticket, length, receiver));
+        let state = Mutex::new(State { earlier: Some(earlier), length, ..State::default() });
+        Self(Arc::new(Shared { temporal, name, notes, writer, state }))
+    }
+
+    pub async fn flush(&self) -> io::Result<()> {
+        let (sender, receiver) = oneshot::channel();
+        // Should the writer have stopped, the sender is dropped.
+        let _ = self.0.notes.send(Note::Flush(sender));
+        receiver.await.map_err(|_| superseded())?
+    }
+
+    /// Lets no further effect leave, and gives the time when the last one did.
+    pub fn close(&self) -> Option<Instant> {
+        let mut state = self.state();
+        state.is_closing = true;
+        state.last_effect
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn add(&self, position: u64, records: &[String], durable: bool) -> io::Result<()> {
+        let mut state = self.state();
+        if position != state.length {
+            return Err(io::ErrorKind::AlreadyExists.into());
+        }
+        // The last record says that an effect is sent. Those before it are kept, since one may be an effect's result.
+        let is_refused = durable && state.is_closing;
+        for record in records.iter().take(records.len().saturating_sub(is_refused.into())) {
+            self.0.notes.send(Note::Record(record.clone())).map_err(|_| superseded())?;
+            state.length += 1;
+            state.bytes_ahead += record.len();
+        }
+        if is_refused {
+            return Err(io::Error::other("the worker is stopping"));
+        }
+        if durable {
+            state.last_effect = Some(Instant::now());
+        } else if state.bytes_ahead < MOST_BYTES_AHEAD {
+            return Ok(());
+        }
+        state.bytes_ahead = 0;
+        drop(state);
+        let pen = self.clone();
+        wait(async move { pen.flush().await })
+    }
+}
+
+/// Stops at the first failure, after which nothing more can be added.
+async fn write(mut log: Log, ticket: String, mut position: u64, mut notes: mpsc::UnboundedReceiver<Note>) {
+    while let Some(first) = notes.recv().await {
+        let (mut next, mut records, deadline) = (Some(first), Vec::new(), Instant::now() + LINGER);
+        while let Some(Note::Record(record)) = next {
+            records.push(record);
+            next = timeout_at(deadline, notes.recv()).await.ok().flatten();
+        }
+        let result = log.append(&ticket, position, &records).await;
+        position += records.len() as u64;
+        log.records.clear();
+        let has_failed = result.as_ref().inspect_err(|error| tracing::warn!(%error, "cannot add to a run")).is_err();
+        if let Some(Note::Flush(waiting)) = next {
+            let _ = waiting.send(result);
+        }
+        if has_failed {
+            return;
+        }
+    }
+}
+
+fn superseded() -> io::Error {
+    io::Error::other("an earlier record was not stored: Temporal is away, or another worker has the run")
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        self.writer.abort();
+    }
+}
+
+impl Storage for Pen {
+    fn read(&self, log: &str) -> io::Result<Vec<String>> {
+        let earlier = if log == self.0.name { self.state().earlier.take() } else { None };
+        earlier.map_or_else(|| self.0.temporal.read(log), Ok)
+    }
+
+    fn append(&self, log: &str, position: u64, record: &str, durable: bool) -> io::Result<()> {
+        self.append_all(log, position, &[record.into()], durable)
+    }
+
+    fn append_all(&self, log: &str, position: u64, records: &[String], durable: bool) -> io::Result<()> {
+        match log == self.0.name {
+            true => self.add(position, records, durable),
+            false => self.0.temporal.append_all(log, position, records, durable),
+        }
+    }
+
+    fn logs(&self, prefix: &str) -> io::Result<Vec<String>> {
+        self.0.temporal.logs(prefix)
+    }
+
+    fn remove(&self, log: &str) -> io::Result<()> {
+        self.0.temporal.remove(log)
+    }
+
+    /// The run's workflow is the claim.
+    fn try_claim(&self, _: &str) -> io::Result<Option<Box<dyn Send + Sync>>> {
+        Ok(Some(Box::new(())))
+    }
+}

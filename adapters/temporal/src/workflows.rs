@@ -1,0 +1,151 @@
+//! The two workflows. Each has one activity done, sees only encrypted data, and keeps no state that an upgrade could
+//! break.
+
+use std::io;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use temporalio_common::protos::temporal::api::common::v1::Payloads;
+use temporalio_common::protos::temporal::api::history::v1::history_event::Attributes;
+use temporalio_common::protos::temporal::api::workflowservice::v1::StartWorkflowExecutionRequest;
+use temporalio_common::{ActivityDefinition, RetryPolicy};
+use temporalio_macros::{workflow, workflow_methods};
+use temporalio_sdk::{ActivityOptions, WorkflowContext, WorkflowResult};
+
+use crate::drive::Driver;
+use crate::keys::damaged;
+use crate::parcel::{Parcel, Post};
+use crate::quarantine::Answerer;
+use crate::server::{latest, new_id, payload};
+
+/// How many workers may die or fail on one job, before its sender hears of it.
+const MOST_ATTEMPTS: u32 = 50;
+/// How often a job that a worker refuses is offered, since during an upgrade another worker may take it.
+const MOST_OFFERS: u32 = 12;
+const BETWEEN_OFFERS: Duration = Duration::from_millis(250);
+/// Temporal wants some limit. It is the heartbeats that find a dead worker.
+const LONGEST_ATTEMPT: Duration = Duration::from_secs(365 * 24 * 3600);
+
+/// What a workflow and its activity are given.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Job {
+    /// Tells this job from every other.
+    pub ticket: String,
+    parcel: Parcel,
+    worker_timeout: Duration,
+}
+
+/// What they give back.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Reply {
+    Done(Parcel),
+    /// The reason, which is plain text and so must hold nothing private.
+    Refused(String),
+}
+
+impl Job {
+    /// The inner error is the reason to refuse it.
+    pub async fn open<T: DeserializeOwned>(&self, post: &Post) -> io::Result<Result<T, String>> {
+        match post.unpack(&format!("job/{}", self.ticket), &self.parcel).await {
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => Ok(Err(error.to_string())),
+            result => result.map(Ok),
+        }
+    }
+
+    pub async fn reply(&self, post: &Post, value: &impl Serialize) -> io::Result<Reply> {
+        post.pack(&format!("reply/{}", self.ticket), value).await.map(Reply::Done)
+    }
+}
+
+/// Where the jobs of one kind are sent.
+#[derive(Clone)]
+pub(crate) struct Queue {
+    pub post: Post,
+    pub name: String,
+    pub workflow: &'static str,
+    pub worker_timeout: Duration,
+    /// When a job is given up.
+    pub deadline: Option<Duration>,
+}
+
+impl Queue {
+    /// Has the workflow `id` do a job, after any that it is doing now. The inner error is why the workers refused it.
+    pub async fn submit<T: DeserializeOwned>(&self, id: &str, value: &impl Serialize) -> io::Result<Result<T, String>> {
+        let (server, ticket) = (&self.post.server, new_id());
+        let parcel = self.post.pack(&format!("job/{ticket}"), value).await?;
+        let job = serde_json::to_vec(&Job { ticket: ticket.clone(), parcel, worker_timeout: self.worker_timeout })?;
+        let request = StartWorkflowExecutionRequest {
+            input: Some(Payloads { payloads: vec![payload("json/plain", job)] }),
+            workflow_execution_timeout: self.deadline.and_then(|deadline| deadline.try_into().ok()),
+            workflow_task_timeout: self.worker_timeout.min(Duration::from_secs(10)).try_into().ok(),
+            ..Default::default()
+        };
+        let execution = loop {
+            match server.start(id, self.workflow, &self.name, request.clone()).await {
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => server.end(&latest(id)).await?,
+                started => break started?,
+            };
+        };
+        let how = match server.end(&execution).await?.and_then(|event| event.attributes) {
+            Some(Attributes::WorkflowExecutionCompletedEventAttributes(end)) => {
+                let reply = end.result.and_then(|mut result| result.payloads.pop()).ok_or_else(damaged)?;
+                return match serde_json::from_slice(&reply.data)? {
+                    Reply::Done(parcel) => self.post.unpack(&format!("reply/{ticket}"), &parcel).await.map(Ok),
+                    Reply::Refused(reason) => Ok(Err(bactrian::inert(&reason).into())),
+                };
+            }
+            Some(Attributes::WorkflowExecutionTimedOutEventAttributes(_)) => "found no worker in time",
+            Some(Attributes::WorkflowExecutionFailedEventAttributes(_)) => "failed, and its history says why",
+            _ => "was stopped",
+        };
+        Err(io::Error::other(format!("the workflow {id} on Temporal's queue `{}` {how}", self.name)))
+    }
+}
+
+/// Takes a run to its end or its next pause.
+#[workflow]
+#[derive(Default)]
+pub(crate) struct Run;
+
+#[workflow_methods]
+impl Run {
+    #[run(name = "bactrian-run")]
+    pub(crate) async fn run(context: &mut WorkflowContext<Self>, job: Job) -> WorkflowResult<Reply> {
+        offer(context, || Driver::drive, job).await
+    }
+}
+
+/// Has one batch of requests to the quarantine answered.
+#[workflow]
+#[derive(Default)]
+pub(crate) struct Batch;
+
+#[workflow_methods]
+impl Batch {
+    #[run(name = "bactrian-quarantine")]
+    pub(crate) async fn run(context: &mut WorkflowContext<Self>, job: Job) -> WorkflowResult<Reply> {
+        offer(context, || Answerer::answer, job).await
+    }
+}
+
+async fn offer<W, A>(context: &WorkflowContext<W>, activity: fn() -> A, job: Job) -> WorkflowResult<Reply>
+where
+    A: ActivityDefinition<Input = Job, Output = Reply>,
+{
+    let retries = RetryPolicy::builder().maximum_interval(Duration::from_secs(10)).maximum_attempts(MOST_ATTEMPTS);
+    let options = ActivityOptions::with_start_to_close_timeout(LONGEST_ATTEMPT)
+        .heartbeat_timeout(job.worker_timeout)
+        .retry_policy(retries.build())
+        // Or else the worker that has the workflow's task would always get the activity too.
+        .do_not_eagerly_execute(true)
+        .build();
+    for _ in 1..MOST_OFFERS {
+        match context.execute_activity(activity(), job.clone(), options.clone()).await? {
+            Reply::Refused(_) => context.timer(BETWEEN_OFFERS).await,
+            done @ Reply::Done(_) => return Ok(done),
+        };
+    }
+    Ok(context.execute_activity(activity(), job, options).await?)
+}

@@ -1,0 +1,54 @@
+//! What stands in for Temporal in a build without it.
+
+use bactrian::{AgentBuilder, Journal};
+
+use crate::commands::Share;
+use crate::config::Config;
+use crate::failure::Failure;
+use crate::session::Session;
+
+pub type Table = toml::Table;
+
+pub async fn journal(config: &Config) -> Result<Journal, Failure> {
+    Err(absent().at(config.place(&["temporal"])))
+}
+
+pub async fn client(config: &Config) -> Result<AgentBuilder, Failure> {
+    Err(absent().at(config.place(&["temporal"])))
+}
+
+pub async fn work(_: &mut Session, _: Option<Share>) -> Result<(), Failure> {
+    Err(absent())
+}
+
+pub fn how_to_stop(_: &str) -> String {
+    String::new()
+}
+
+fn absent() -> Failure {
+    Failure::invalid("this `bactrian` was built without Temporal")
+        .help("Build it again with `cargo install --locked --path cli --features temporal`.")
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use crate::interrupt::Interrupt;
+    use crate::report::Exit;
+    use crate::session::Session;
+
+    #[tokio::test]
+    async fn whatever_needs_temporal_says_how_to_get_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let config = folder.path().join("bactrian.toml");
+        std::fs::write(&config, "[temporal]\naddress = '127.0.0.1:7233'").unwrap();
+        for words in [&["worker"][..], &["resume", "first"], &["show", "first"], &["runs"]] {
+            let words = [&["bactrian"], words, &["--config", config.to_str().unwrap()]].concat();
+            let crate::Arguments { command, options } = Parser::parse_from(words);
+            let failure =
+                command.execute(&mut Session::new(options, Interrupt::listen().unwrap())).await.err().unwrap();
+            assert!(failure.exit == Exit::Invalid && failure.to_string().contains("--features temporal"), "{failure}");
+        }
+    }
+}

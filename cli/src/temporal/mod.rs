@@ -1,0 +1,104 @@
+//! Runs on Temporal. In a build without that feature, `absent.rs` takes this module's place.
+
+mod table;
+
+use std::time::Duration;
+
+use bactrian::{Agent, AgentBuilder, Journal, visible};
+use bactrian_temporal::{QuarantineWorker, Temporal};
+use tokio::time::timeout;
+
+use self::table::Section;
+pub use self::table::Table;
+use crate::commands::Share;
+use crate::config::{Config, Models};
+use crate::failure::Failure;
+use crate::output;
+use crate::project::Project;
+use crate::session::Session;
+
+const CHECK_SERVERS: Duration = Duration::from_millis(250);
+
+pub async fn journal(config: &Config) -> Result<Journal, Failure> {
+    let section = Section::of(config)?;
+    Ok(Temporal::connect(&section.settings()?, section.keys()?).await?.journal())
+}
+
+/// The start of an agent whose runs go to the workers.
+pub async fn client(config: &Config) -> Result<AgentBuilder, Failure> {
+    let section = Section::of(config)?;
+    let settings = section.settings()?;
+    let temporal = Temporal::connect(&settings, section.keys()?).await?;
+    let quarantine = config.has_quarantine().then(|| settings.quarantine_queue());
+    for queue in [settings.task_queue].into_iter().chain(quarantine) {
+        if !temporal.is_served(&queue).await? {
+            let queue = visible(&queue);
+            output::remark(format_args!(
+                "Note: no worker serves the queue `{queue}`, so its work waits. Start `bactrian worker`."
+            ));
+            break;
+        }
+    }
+    Ok(Agent::builder().remote(temporal))
+}
+
+pub fn how_to_stop(run: &str) -> String {
+    let id = Temporal::workflow_id(run);
+    format!("The workers go on with the run. To stop it: temporal workflow cancel --workflow-id {id}\n")
+}
+
+/// Serves the queues until a signal comes.
+pub async fn work(session: &mut Session, only: Option<Share>) -> Result<(), Failure> {
+    let (config, interrupt) = (Config::read(session.config_path())?, session.interrupt.clone());
+    let section = Section::of(&config)?;
+    let mut settings = section.settings()?;
+    let keys = section.quarantine_keys()?;
+    settings.quarantine_keys = Some(keys.clone());
+
+    let prepare = async {
+        let (mut quarantine, mut runs) = (None, None);
+        if only.map_or(config.has_quarantine(), |only| only == Share::Quarantine) {
+            let model = Models::new(&config)?.quarantine()?;
+            quarantine = Some((QuarantineWorker::connect(&settings, keys).await?, model));
+        }
+        if only != Some(Share::Quarantine) {
+            let temporal = Temporal::connect(&settings, section.keys()?).await?;
+            let project = Project::new(Config::read(session.config_path())?)?;
+            project.models.need_all_but_quarantine()?;
+            // No terminal is given to the servers: whoever watches a worker is not the run's user.
+            let tools = session.start(&project, project.host()?).await?;
+            runs = Some((project.build(Agent::builder().tools(tools).remote(temporal.clone()))?, temporal));
+        }
+        Ok::<_, Failure>((quarantine, runs))
+    };
+    let (quarantine, runs) = tokio::select! {
+        prepared = prepare => prepared?,
+        () = interrupt.wait() => return Ok(()),
+    };
+    // Such a worker would fail every run that it took, so it leaves them to others, and to whatever restarts it.
+    let has_lost_a_server = async || match &session.host {
+        Some(host) => host.has_lost_a_server().await,
+        None => false,
+    };
+    let stop = async || {
+        while !has_lost_a_server().await && timeout(CHECK_SERVERS, interrupt.wait()).await.is_err() {}
+    };
+    let serve_runs = async {
+        let Some((agent, temporal)) = runs else { return Ok(()) };
+        output::remark(format_args!("Serving runs, on the queue `{}`.", visible(&settings.task_queue)));
+        temporal.serve(agent, stop()).await
+    };
+    let serve_quarantine = async {
+        let Some((worker, model)) = quarantine else { return Ok(()) };
+        output::remark(format_args!(
+            "Serving the quarantine, on the queue `{}`.",
+            visible(&settings.quarantine_queue())
+        ));
+        worker.serve(model, stop()).await
+    };
+    tokio::try_join!(serve_runs, serve_quarantine)?;
+    if interrupt.has_come() {
+        return Ok(());
+    }
+    Err(Failure::failed("one of the worker's MCP servers has stopped").help("Start the worker again."))
+}

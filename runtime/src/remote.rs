@@ -1,0 +1,242 @@
+//! Having runs carried out by other processes. `bactrian-temporal` is built on this.
+//!
+//! Only an [`Order`] and its [`Receipt`] travel. The process that carries an order out labels, checks and sends every
+//! call itself. Both hold private data, and whoever can forge an order speaks as the user.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use bactrian_model::Model;
+use bactrian_policy::{Reason, inert};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value as Json};
+
+use crate::agent::Parts;
+use crate::approval::Choice;
+use crate::input::Inputs;
+use crate::journal::{Cost, Draft, Why};
+use crate::plan::Origin;
+use crate::run::{self, Job};
+use crate::{Agent, Answer, Approval, CompileError, Decision, Error, Event, Journal, Outcome, Paused, Status, Stopped};
+
+/// Where an agent's runs are carried out, if not in its own process. See
+/// [`AgentBuilder::remote`](crate::AgentBuilder::remote).
+#[async_trait]
+pub trait Remote: Send + Sync {
+    /// The journal that those runs are kept in.
+    fn journal(&self) -> Journal;
+
+    /// Has the order [carried out](Order::carry_out), and waits until the run ends or pauses.
+    async fn send(&self, order: Order) -> Result<Receipt, Error>;
+}
+
+/// A request, a plan or some decisions, for one run.
+#[derive(Serialize, Deserialize)]
+pub struct Order {
+    run: String,
+    /// Of the sender's catalogue and policies.
+    fingerprint: String,
+    reuses_plans: bool,
+    work: Work,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Work {
+    Request(String),
+    Plan { draft: Draft, origin: Option<(String, Option<Cost>)>, inputs: Inputs },
+    NextRequest(String),
+    Resume(Vec<(String, Choice)>),
+}
+
+impl Order {
+    /// The run's name, which has only letters, digits, `.`, `_` and `-`.
+    pub fn run(&self) -> &str {
+        &self.run
+    }
+
+    /// Whether `agent` has the catalogue and the policies of the agent that gave the order.
+    pub fn fits(&self, agent: &Agent) -> bool {
+        self.fingerprint == agent.0.policy.fingerprint()
+    }
+
+    /// An order only to go on with the run. Use it in place of one that has already added to the journal, since that
+    /// would start a conversation's request a second time.
+    #[must_use]
+    pub fn resumed(self) -> Self {
+        Self { work: Work::Resume(Vec::new()), ..self }
+    }
+
+    /// Works on the run in this process, unless the order does not [fit](Self::fits) the agent. `journal` stands in for
+    /// the agent's own, and so does what `quarantine` makes of the agent's quarantined model.
+    pub async fn carry_out(
+        self,
+        agent: &Agent,
+        journal: Journal,
+        quarantine: impl FnOnce(Arc<dyn Model>) -> Arc<dyn Model>,
+    ) -> Result<Outcome, Error> {
+        if !self.fits(agent) {
+            return Err(Error::Setup("the run was ordered under other tools or policies".into()));
+        }
+        let quarantine = agent.0.quarantine.clone().map(|model| crate::monitor::model("quarantine", quarantine(model)));
+        let (parts, mut plan) =
+            (Parts { journal, quarantine, reuses_plans: self.reuses_plans, ..Parts::clone(&agent.0) }, None);
+        let job = match &self.work {
+            Work::Request(request) => Job::Request(request),
+            Work::NextRequest(request) => Job::NextRequest(request),
+            Work::Resume(decisions) => {
+                Job::Resume(decisions.iter().cloned().map(|(id, choice)| Decision { id, choice }).collect())
+            }
+            Work::Plan { draft, origin, inputs } => {
+                let plan = plan.insert(agent.load(&draft.source)?.with_inputs(inputs));
+                plan.small = draft.small;
+                plan.origin = origin.clone().map(|(request, cost)| Origin { request, cost });
+                Job::Plan(plan, crate::input::check(plan, &parts.limits)?)
+            }
+        };
+        run::work(&parts, &self.run, job).await
+    }
+}
+
+/// Works on the run of this name, or else on a new one: here, or wherever the agent's runs go.
+pub(crate) async fn work(agent: &Parts, name: Option<&str>, job: Job<'_>) -> Result<Outcome, Error> {
+    let name = &run::name(agent, name)?;
+    let Some(remote) = &agent.remote else { return run::work(agent, name, job).await };
+    let work = match job {
+        Job::Request(request) => Work::Request(request.into()),
+        Job::NextRequest(request) => Work::NextRequest(request.into()),
+        Job::Resume(decisions) => Work::Resume(decisions.into_iter().map(|it| (it.id, it.choice)).collect()),
+        Job::Plan(plan, inputs) => Work::Plan {
+            draft: Draft { source: plan.source().into(), small: plan.small },
+            origin: plan.origin.clone().map(|origin| (origin.request, origin.cost)),
+            inputs,
+        },
+    };
+    agent.report(&Event::Started { run: name });
+    let order = Order {
+        run: name.into(),
+        fingerprint: agent.policy.fingerprint().into(),
+        reuses_plans: agent.reuses_plans,
+        work,
+    };
+    remote.send(order).await?.0.map(Stretch::into_outcome).map_err(Trouble::into_error)
+}
+
+/// What came of an [`Order`].
+#[derive(Serialize, Deserialize)]
+pub struct Receipt(Result<Stretch, Trouble>);
+
+impl From<Result<Outcome, Error>> for Receipt {
+    fn from(result: Result<Outcome, Error>) -> Self {
+        Self(result.map(|outcome| Stretch::of(&outcome)).map_err(Trouble::of))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stretch {
+    run: String,
+    status: Status,
+    answer: String,
+    notices: Vec<String>,
+    error: String,
+    resumable: bool,
+    questions: Vec<Question>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Question {
+    id: String,
+    tool: String,
+    server: Option<String>,
+    args: Map<String, Json>,
+    reasons: Vec<Why>,
+}
+
+impl Stretch {
+    fn of(outcome: &Outcome) -> Self {
+        let Answer { run, text, notices } = outcome.answer().clone();
+        let question = |Approval { id, tool, server, args, reasons }| Question {
+            id,
+            tool,
+            server,
+            args,
+            reasons: reasons.iter().map(Why::from).collect(),
+        };
+        Self {
+            run,
+            status: outcome.status(),
+            answer: text,
+            notices,
+            error: outcome.error().unwrap_or_default().into(),
+            resumable: matches!(outcome, Outcome::Failed(stopped) if stopped.resumable),
+            questions: outcome.approvals().iter().cloned().map(question).collect(),
+        }
+    }
+
+    fn into_outcome(self) -> Outcome {
+        let Self { run, status, answer, notices, error, resumable, questions } = self;
+        let answer = Answer { run, text: answer, notices };
+        let reason = |Why { rule, argument, why }| {
+            let mut reason = Reason::new(rule, inert(&why));
+            reason.argument = argument;
+            reason
+        };
+        let approval = |Question { id, tool, server, args, reasons }| Approval {
+            id,
+            tool,
+            server,
+            args,
+            reasons: reasons.into_iter().map(reason).collect(),
+        };
+        match status {
+            Status::Done => Outcome::Done(answer),
+            Status::NeedsApproval => {
+                Outcome::NeedsApproval(Paused { answer, approvals: questions.into_iter().map(approval).collect() })
+            }
+            Status::Denied => Outcome::Denied(Stopped { answer, error, resumable }),
+            Status::Failed | Status::Unfinished => Outcome::Failed(Stopped { answer, error, resumable }),
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Trouble {
+    Setup(String),
+    Plan(Box<CompileError>, String),
+    Input(String),
+    Planner(bactrian_model::Error),
+    Unknown(String),
+    Busy(String),
+    Journal(String),
+    Remote(String),
+}
+
+impl Trouble {
+    fn of(error: Error) -> Self {
+        match error {
+            Error::Policy(error) => Self::Setup(error.to_string()),
+            Error::Setup(text) => Self::Setup(text),
+            Error::Plan { error, text } => Self::Plan(error, text),
+            Error::Input(text) => Self::Input(text),
+            Error::Planner(error) => Self::Planner(error),
+            Error::Unknown(text) => Self::Unknown(text),
+            Error::Busy(run) => Self::Busy(run),
+            Error::Journal(error) => Self::Journal(error.to_string()),
+            Error::Remote(text) => Self::Remote(text),
+        }
+    }
+
+    fn into_error(self) -> Error {
+        match self {
+            Self::Setup(text) => Error::Setup(text),
+            Self::Plan(error, text) => Error::Plan { error, text },
+            Self::Input(text) => Error::Input(text),
+            Self::Planner(error) => Error::Planner(error),
+            Self::Unknown(text) => Error::Unknown(text),
+            Self::Busy(run) => Error::Busy(run),
+            Self::Journal(text) => Error::Journal(std::io::Error::other(text)),
+            Self::Remote(text) => Error::Remote(text),
+        }
+    }
+}
