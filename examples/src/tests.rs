@@ -29,6 +29,8 @@ mod map_reduce;
 mod plan_tests;
 #[path = "../plan_then_execute.rs"]
 mod plan_then_execute;
+#[path = "../shop/main.rs"]
+mod shop;
 
 /// What an example prints, which must match its snapshot. That holds its plan.
 fn run(name: &str, main: fn() -> crate::Result) -> String {
@@ -95,6 +97,15 @@ fn the_message_does_not_reach_the_offer() {
 #[test]
 fn the_plans_own_tests_pass_and_a_careless_plan_would_fail_them() {
     assert!(run("plan_tests", plan_tests::main).contains("move_ticket may ask"));
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn the_shop_gets_one_write_and_no_more() {
+    shop::story(Some(shop::tests::BROWSER)).await.unwrap();
+    let printed = PRINTED.take();
+    assert!(printed.contains("the tool `search` has changed"), "{printed}");
+    assert!(printed.ends_with("writes:\n  add_to_cart {\"product\":\"k2\"}\n"), "{printed}");
 }
 
 #[test]

@@ -163,7 +163,7 @@ impl<'a> Labeller<'a> {
     fn enter(&self, node: &Value, rules: &[&Rule], above: Option<&Region>, object: Option<&Origin>) -> Region {
         let tool = &self.call.tool;
         let origin = object.cloned().unwrap_or_else(|| self.name_by_path());
-        let unnamed = || Label::written_by([Identity::Tool(tool.0.name.clone())], &origin);
+        let unnamed = || Label::written_by([tool.author()], &origin);
         let mut region = above.cloned().unwrap_or_default();
         let authors = rules.iter().filter_map(|rule| rule.authors.as_ref()).map(|who| self.authors(who, node, &origin));
         if let Some(authors) = authors.reduce(|a, b| a.join(&b)) {

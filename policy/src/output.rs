@@ -8,7 +8,6 @@ use serde_json::Value;
 
 use crate::contract::Parse;
 use crate::error::clip;
-use crate::identity::Identity;
 use crate::labeller::Labeller;
 use crate::shape::Shape;
 use crate::{BadResult, Call, Label, Labelled, Objects, Tool};
@@ -60,7 +59,7 @@ impl Call {
 
     /// The label of the tool's error text, and of whether it failed: untrusted, and for the user alone.
     pub fn error_label(&self) -> Label {
-        let tool = Label::private_to_user(Identity::Tool(self.tool.0.name.clone()), &self.origin_of_result());
+        let tool = Label::private_to_user(self.tool.author(), &self.origin_of_result());
         tool.join(&self.label().computed())
     }
 }

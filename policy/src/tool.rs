@@ -10,8 +10,10 @@ use serde_json::{Value, json};
 
 use crate::contract::{Contract, Effect, Parse};
 use crate::error::{Error, clip};
+use crate::identity::Identity;
 use crate::path::{ArgPath, Step};
 use crate::shape::Shape;
+use crate::site::Site;
 use crate::source::{Source, arg_path};
 use crate::terms::{Fault, Shapes, Terms, each};
 use crate::when::Override;
@@ -29,13 +31,15 @@ pub struct ToolSpec {
     arguments: Value,
     returns: Option<Value>,
     contract: Option<Contract>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    site: Option<Site>,
 }
 
 impl ToolSpec {
     /// A tool whose arguments have this JSON Schema.
     pub fn new(name: impl Into<String>, description: impl Into<String>, arguments: Value) -> Self {
         let (name, description) = (name.into(), description.into());
-        Self { name, server: None, description, arguments, returns: None, contract: None }
+        Self { name, server: None, description, arguments, returns: None, contract: None, site: None }
     }
 
     /// The server that it belongs to.
@@ -51,6 +55,11 @@ impl ToolSpec {
     /// The operator's contract. Without one, every call asks.
     pub fn contract(self, contract: Contract) -> Self {
         Self { contract: Some(contract), ..self }
+    }
+
+    /// The web origin that it belongs to, if it is a page's.
+    pub fn site(self, site: Site) -> Self {
+        Self { site: Some(site), ..self }
     }
 
     /// The name that plans will write, made of Python identifiers: `my-server` and `get.page` give
@@ -93,9 +102,11 @@ pub(crate) struct Checked {
 }
 
 impl Tool {
-    pub(crate) fn new(spec: ToolSpec) -> Result<Self, Error> {
+    pub(crate) fn new(mut spec: ToolSpec) -> Result<Self, Error> {
         let name = spec.name();
         let contract = spec.contract.clone().unwrap_or_default();
+        let contract = spec.site.iter().fold(contract, |contract, site| site.tighten(contract));
+        spec.contract = spec.contract.map(|_| contract.clone());
         let returns = contract.returns.clone().or_else(|| match contract.parse {
             Some(Parse::Lines) => Some(json!({"type": "array", "items": {"type": "string"}})),
             Some(Parse::Text) => Some(json!({"type": "string"})),
@@ -176,6 +187,11 @@ impl Tool {
     pub fn is_way_out(&self) -> bool {
         let outward = |sources: &Vec<_>| sources.iter().any(|source| *source != Source::Trusted);
         self.0.terms.audience.is_none() || self.all_terms().any(|terms| terms.audience.as_ref().is_some_and(outward))
+    }
+
+    /// Who wrote what no label rule covers.
+    pub(crate) fn author(&self) -> Identity {
+        self.0.spec.site.as_ref().and_then(Site::author).unwrap_or_else(|| Identity::Tool(self.0.name.clone()))
     }
 
     /// Whether the argument `name` has a say in who sees a call. Where the contract does not tell, any sensitive one may.

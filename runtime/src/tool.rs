@@ -97,18 +97,24 @@ pub trait Handler: Send + Sync {
 pub struct ToolError {
     pub(crate) message: String,
     pub(crate) may_have_happened: bool,
+    pub(crate) is_fatal: bool,
 }
 
 impl ToolError {
     /// The call did not happen. The plan sees `ToolError` raised.
     pub fn failed(message: impl Display) -> Self {
-        Self { message: message.to_string(), may_have_happened: false }
+        Self { message: message.to_string(), may_have_happened: false, is_fatal: false }
     }
 
     /// The call may have happened, as after a lost connection. An effect is then not sent again unless the user
     /// says so. To a plan, a read has simply failed.
     pub fn unknown_outcome(message: impl Display) -> Self {
-        Self { message: message.to_string(), may_have_happened: true }
+        Self { message: message.to_string(), may_have_happened: true, is_fatal: false }
+    }
+
+    /// The call did not happen, and the run must end: no plan can catch this, and no new plan is made.
+    pub fn fatal(message: impl Display) -> Self {
+        Self { is_fatal: true, ..Self::failed(message) }
     }
 
     /// What went wrong.

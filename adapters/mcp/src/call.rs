@@ -3,7 +3,9 @@
 use bactrian::{Output, ToolError};
 use rmcp::{
     ServiceError,
-    model::{CallToolRequestParams, ContentBlock, JsonObject, ReadResourceRequestParams, ResourceContents},
+    model::{
+        CallToolRequestParams, CallToolResult, ContentBlock, JsonObject, ReadResourceRequestParams, ResourceContents,
+    },
 };
 use serde_json::{Value, json};
 
@@ -35,6 +37,8 @@ pub(crate) enum Failure {
     /// The server wants a token, or a better one.
     Refused(Refusal),
     Unknown(String),
+    /// The call was not sent, and the run must end.
+    Fatal(String),
 }
 
 impl Connection {
@@ -75,7 +79,10 @@ impl Connection {
 }
 
 async fn call_tool(service: &Service, name: &str, args: JsonObject, as_text: bool) -> Result<Output, Failure> {
-    let result = service.call_tool(CallToolRequestParams::new(name.to_owned()).with_arguments(args)).await?;
+    output(service.call_tool(CallToolRequestParams::new(name.to_owned()).with_arguments(args)).await?, as_text)
+}
+
+pub(crate) fn output(result: CallToolResult, as_text: bool) -> Result<Output, Failure> {
     let text = || result.content.into_iter().map(block_text).collect::<Vec<_>>().join("\n");
     match (result.is_error, result.structured_content) {
         (Some(true), _) => Err(Failure::Failed(shortened(&text()))),
@@ -117,7 +124,7 @@ impl Failure {
 
     pub fn text(&self) -> &str {
         match self {
-            Self::Failed(text) | Self::Unknown(text) => text,
+            Self::Failed(text) | Self::Unknown(text) | Self::Fatal(text) => text,
             Self::Refused(_) => "the server wants a token that allows this. Name one with `api_key_env`",
         }
     }
@@ -143,6 +150,7 @@ impl From<Failure> for ToolError {
         match failure {
             Failure::Failed(_) | Failure::Refused(_) => Self::failed(failure.text()),
             Failure::Unknown(text) => Self::unknown_outcome(text),
+            Failure::Fatal(text) => Self::fatal(text),
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::{
     text::line,
 };
 
-/// One server, as the operator describes it. It has either a `command` or a `url`.
+/// One server, as the operator describes it. It has a `command`, a `url` or a `page`.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -38,6 +38,18 @@ pub struct ServerConfig {
     pub api_key_env: Option<String>,
     /// How to sign in to `url`, if it wants OAuth.
     pub oauth: OAuthConfig,
+    /// The address of a web page that offers tools through WebMCP: HTTPS, or HTTP on loopback.
+    pub page: Option<String>,
+    /// More origins whose frames may offer tools in `page`, and to which it may navigate.
+    pub other_origins: Vec<String>,
+    /// The Chromium to open `page` in. Left out, it is looked for under its usual names.
+    pub browser: Option<String>,
+    /// The folder in which that browser keeps its cookies. Left out, one of this server's own in the host's home.
+    pub profile: Option<PathBuf>,
+    /// The debugging port of a running browser to open `page` in, such as `http://127.0.0.1:9222`.
+    pub attach: Option<String>,
+    /// Whether the user sees `page`, and answers its dialogs and submits its forms.
+    pub show: bool,
     /// Tools to leave out, by the server's names for them.
     pub exclude: BTreeSet<String>,
     /// The most bytes in one message from the server. Left out, 16 MiB.
@@ -104,6 +116,14 @@ impl Server {
         self.home.join(kind).join(format!("{}-{}.{extension}", self.name, stored::fingerprint(&self.folder)))
     }
 
+    /// Where a path in the config leads. It starts at the config's folder, or with `~` at the user's.
+    pub fn path(&self, path: &Path) -> PathBuf {
+        match (path.strip_prefix("~"), std::env::home_dir().and_then(|home| home.canonicalize().ok())) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => self.folder.join(path),
+        }
+    }
+
     /// The value of one of the host's variables, which the config names under `key`.
     pub fn variable(&self, key: &str, name: &str) -> Result<String, Error> {
         std::env::var(name).map_err(|_| {
@@ -135,11 +155,19 @@ fn check_name(name: &str) -> Result<(), String> {
 
 impl ServerConfig {
     fn launch(&self) -> Result<Launch, String> {
-        match (&self.command, &self.url) {
-            (Some(command), None) => self.program(command).map(Launch::Program),
-            (None, Some(url)) => self.remote(url).map(Launch::Remote),
-            (Some(_), Some(_)) => Err("give `command` or `url`, not both".into()),
-            (None, None) => Err("give `command` (a program to run) or `url` (a server to reach)".into()),
+        match (&self.command, &self.url, &self.page) {
+            (None, None, Some(page)) => self.web_page(page).map(Launch::Page),
+            (_, _, Some(_)) => Err("give `page`, or else `command` or `url`, not both".into()),
+            _ if self.has_keys_of_page() => {
+                Err("`other_origins`, `browser`, `profile`, `attach` and `show` go with `page`".into())
+            }
+            (Some(command), None, _) => self.program(command).map(Launch::Program),
+            (None, Some(url), _) => self.remote(url).map(Launch::Remote),
+            (Some(_), Some(_), _) => Err("give `command` or `url`, not both".into()),
+            (None, None, _) => {
+                Err("give `command` (a program to run), `url` (a server to reach) or `page` (a web page to open)"
+                    .into())
+            }
         }
     }
 

@@ -1,4 +1,4 @@
-//! A running server: the handshake, the list of its tools, and the end.
+//! A running MCP server: the handshake, the list of its tools, and the end.
 
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
@@ -23,7 +23,7 @@ use crate::{
     elicit::User,
     error::with_causes,
     http,
-    launch::{Launch, Program, Remote},
+    launch::{Program, Remote},
     oauth::Account,
     offer::Offer,
     process::Process,
@@ -31,7 +31,7 @@ use crate::{
 };
 
 /// For the handshake and the list of tools together. `npx` and `uvx` may download the server first.
-const START_TIMEOUT: Duration = Duration::from_secs(120);
+pub(crate) const START_TIMEOUT: Duration = Duration::from_secs(120);
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 const MAX_PAGES: usize = 1000;
 const MAX_TOOLS: usize = 2000;
@@ -45,43 +45,42 @@ pub(crate) struct Connection {
     pub limits: Limits,
     pub account: Option<Arc<Account>>,
     process: Mutex<Option<Process>>,
-    keeps_time: bool,
+    pub keeps_time: bool,
 }
 
 /// What a server says that it has, less what the operator excluded.
 pub(crate) struct Listing {
     pub offer: Offer,
+    /// As an MCP server lists them, with its hints.
     pub tools: Vec<rmcp::model::Tool>,
 }
 
 impl Connection {
-    pub async fn open(agreed: Agreed<'_>, user: Option<Arc<User>>) -> Result<(Self, Listing), Error> {
-        let server = agreed.server();
-        let (client, keeps_time) = (Client::new(&server.name, user.clone()), user.is_some());
-        let (service, listing, process, account) = match &server.launch {
-            Launch::Program(program) => {
-                let start = async {
-                    let (service, process) = run(server, program, client).await?;
-                    match list(server, &service).await {
-                        Ok(listing) => Ok((service, listing, Some(process), None)),
-                        Err(failure) => Err(give_up(server, process, failure.text()).await),
-                    }
-                };
-                timeout(START_TIMEOUT, start).await.map_err(|_| server.would_not_start(late()))??
-            }
-            Launch::Remote(remote) => {
-                let account = Account::open(server, remote, user)?;
-                let (service, listing) = reach(server, remote, client, account.as_ref()).await?;
-                (service, listing, None, account)
+    pub async fn start(
+        agreed: Agreed<'_>,
+        program: &Program,
+        user: Option<Arc<User>>,
+    ) -> Result<(Self, Listing), Error> {
+        let (server, keeps_time) = (agreed.server(), user.is_some());
+        let start = async {
+            let (service, process) = run(server, program, Client::new(&server.name, user)).await?;
+            match list(server, &service).await {
+                Ok(listing) => Ok((service, process, listing)),
+                Err(failure) => Err(give_up(server, process, failure.text()).await),
             }
         };
-        let (service, process) = (RwLock::new(service), Mutex::new(process));
-        Ok((Self { service, process, account, limits: server.limits, keeps_time }, listing))
+        let (service, process, listing) =
+            timeout(START_TIMEOUT, start).await.map_err(|_| server.would_not_start(late()))??;
+        let (service, process) = (RwLock::new(service), Mutex::new(Some(process)));
+        Ok((Self { service, process, account: None, limits: server.limits, keeps_time }, listing))
     }
 
-    /// Whether calls are timed here, and not by the agent.
-    pub fn keeps_time(&self) -> bool {
-        self.keeps_time
+    pub async fn dial(agreed: Agreed<'_>, remote: &Remote, user: Option<Arc<User>>) -> Result<(Self, Listing), Error> {
+        let (server, keeps_time) = (agreed.server(), user.is_some());
+        let (client, account) = (Client::new(&server.name, user.clone()), Account::open(server, remote, user)?);
+        let (service, listing) = reach(server, remote, client, account.as_ref()).await?;
+        let (service, process) = (RwLock::new(service), Mutex::default());
+        Ok((Self { service, process, account, limits: server.limits, keeps_time }, listing))
     }
 
     pub async fn close(&self) {
@@ -156,7 +155,7 @@ async fn reach(
     outcome.await.map_err(|failure| server.would_not_start(remark(failure.text())))
 }
 
-fn late() -> String {
+pub(crate) fn late() -> String {
     format!("it gave no list of tools in {} s", START_TIMEOUT.as_secs())
 }
 

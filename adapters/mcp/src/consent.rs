@@ -37,7 +37,9 @@ impl<'a> Agreed<'a> {
         let record = Record::read(server)?;
         let record = record.ok_or_else(|| server.not_pinned("you have not consented to it in this folder"))?;
         if record.launch != server.launch {
-            return Err(server.not_pinned("its command, address, environment or sandbox changed since you consented"));
+            return Err(
+                server.not_pinned("its command, address, environment, sandbox or browser changed since you consented")
+            );
         }
         if record.offer != *pinned {
             return Err(server.not_pinned("bactrian.lock does not hold the tools that you consented to"));

@@ -2,20 +2,57 @@
 
 use std::collections::BTreeSet;
 
+use bactrian_webmcp::Traits;
 use rmcp::model::Tool;
+use serde_json::Value;
 
 use crate::{config::Server, text::line, tools::Entry};
 
 /// TOML for each tool that has no contract.
 ///
-/// A draft never narrows the audience or trusts a result, so pasting one unread leaves those at their safe defaults.
+/// A draft never narrows the audience or trusts a result, so pasting one unread leaves those at their defaults.
 pub(crate) fn contracts(server: &Server, tools: &[Tool], entries: &[Entry]) -> String {
     let mut seen: BTreeSet<_> = entries.iter().filter(|entry| entry.contract.is_some()).map(|e| &*e.key).collect();
     let bare = tools.iter().filter(|tool| seen.insert(&tool.name));
-    bare.map(|tool| contract(&server.name, tool)).collect::<Vec<_>>().join("\n")
+    let of_pages =
+        entries.iter().filter(|entry| entry.contract.is_none()).filter_map(|Entry { key, definition, .. }| {
+            Some(contract(
+                &server.name,
+                key,
+                definition.arguments.get("properties"),
+                of_page(definition.page.as_ref()?),
+            ))
+        });
+    let of_servers =
+        bare.map(|tool| contract(&server.name, &tool.name, tool.input_schema.get("properties"), of_mcp(tool)));
+    of_servers.chain(of_pages).collect::<Vec<_>>().join("\n")
 }
 
-fn contract(server: &str, tool: &Tool) -> String {
+/// What the hints suggest.
+struct Advice {
+    effect: &'static str,
+    reason: &'static str,
+    /// Lines of TOML, commented out.
+    remarks: String,
+}
+
+fn of_page(hints: &Traits) -> Advice {
+    let (effect, reason) = match (hints.consequential, hints.read_only) {
+        (true, _) => ("critical", "the page says that it has consequences"),
+        (_, true) => ("read", "the page says that it only reads"),
+        _ => ("write", "the page does not say what it does"),
+    };
+    let origin = line(&hints.origin);
+    let mut remarks =
+        format!("# audience = [\"anyone\"]  # if it publishes or sends on. {origin} always sees the call\n");
+    remarks += &match hints.untrusted_content {
+        true => "# labels = [{ at = \"$\", readers = [\"anyone\"] }]  # if it is public. The page says that others wrote it\n".into(),
+        false => format!("# labels = [{{ at = \"$\", readers = [\"{origin}\"] }}]  # if the result may go back to the page\n"),
+    };
+    Advice { effect, reason, remarks }
+}
+
+fn of_mcp(tool: &Tool) -> Advice {
     let hints = tool.annotations.clone().unwrap_or_default();
     // The protocol takes a tool to be destructive unless it says otherwise.
     let (effect, reason) = match (hints.read_only_hint, hints.destructive_hint) {
@@ -24,13 +61,22 @@ fn contract(server: &str, tool: &Tool) -> String {
         (_, Some(true)) => ("critical", "the server says that it may destroy things"),
         (_, None) => ("critical", "the server does not say what it does"),
     };
-    let mut text = format!("[servers.{}.tools.{}]\n", key(server), key(&tool.name));
-    text += &format!("effect = \"{effect}\"  # check this: {reason}\n");
-    text += match hints.open_world_hint {
+    let remarks = match hints.open_world_hint {
         Some(false) => "# audience = []  # if nobody sees the call, as the server says\n",
         _ => "# audience = [\"anyone\"]  # who sees the call, such as \"args.to\" or \"host(args.url)\"\n",
     };
-    let properties = tool.input_schema.get("properties").and_then(|properties| properties.as_object());
+    Advice { effect, reason, remarks: remarks.into() }
+}
+
+fn contract(
+    server: &str,
+    tool: &str,
+    properties: Option<&Value>,
+    Advice { effect, reason, remarks }: Advice,
+) -> String {
+    let mut text = format!("[servers.{}.tools.{}]\n", key(server), key(tool));
+    text += &format!("effect = \"{effect}\"  # check this: {reason}\n{remarks}");
+    let properties = properties.and_then(Value::as_object);
     let arguments: Vec<_> = properties.into_iter().flatten().map(|(name, _)| line(&format!("args.{name}"))).collect();
     if effect != "read" && !arguments.is_empty() {
         text += &format!("# content = []  # which may carry anyone's text, of {}\n", arguments.join(", "));

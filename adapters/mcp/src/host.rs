@@ -17,26 +17,27 @@ use futures::future::{join_all, try_join_all};
 use crate::{
     Consent, Error, Review, ServerConfig, Terminal,
     config::Server,
-    connection::Connection,
     consent::{Agreed, Record},
     draft,
     elicit::User,
+    link::Link,
     lock::Lock,
     names::identifier,
     offer::Offer,
+    page,
     screen::screen,
     text::line,
     tools,
 };
 
-/// The MCP servers of one config. They stop at [`close`](Self::close), when the host and its tools are dropped, or
+/// The MCP servers and web pages of one config. They stop at [`close`](Self::close), when the host and its tools are dropped, or
 /// when this process ends in any way.
 pub struct Host {
     folder: PathBuf,
     servers: Vec<Server>,
     user: Option<Arc<User>>,
     detector: Option<Detector>,
-    pub(crate) connections: Vec<Arc<Connection>>,
+    pub(crate) connections: Vec<Arc<Link>>,
 }
 
 /// What [`Host::pin`] did for one server.
@@ -81,7 +82,10 @@ impl Host {
                 );
             }
         }
-        Ok(Self { folder, servers, user: None, detector: None, connections: Vec::new() })
+        page::check_hosts(&servers)?;
+        let profiles: Vec<_> =
+            servers.iter().filter_map(|server| Some(server.launch.page()?.profile(server))).collect();
+        Ok(Self { folder, servers, user: None, detector: None, connections: Vec::new() }.protect(profiles))
     }
 
     /// Lets servers ask the user to sign in, and for input during a call. Without a terminal, both are declined.
@@ -118,7 +122,7 @@ impl Host {
         for server in &self.servers {
             let record = Record::read(server)?;
             let agreed = Agreed::ask(server, record.as_ref(), consent)?;
-            let (connection, mut listing) = Connection::open(agreed, self.user.clone()).await?;
+            let (connection, mut listing) = Link::open(agreed, self.user.clone(), None).await?;
             connection.close().await;
             let detector_usage = match &self.detector {
                 Some(detector) => Some(screen(detector, server, &mut listing.offer).await?),
@@ -144,6 +148,19 @@ impl Host {
         }
         lock.write(&self.folder)?;
         Ok(report)
+    }
+
+    /// Takes consent to a server's `page`, and shows it in a window until the user closes the browser. What they sign in
+    /// to there stays signed in for [`pin`](Self::pin) and [`connect`](Self::connect).
+    pub async fn sign_in(&self, server: &str, consent: &mut impl Consent) -> Result<(), Error> {
+        let refuse = |problem: &str| Error::Config { server: server.into(), problem: problem.into() };
+        let server =
+            self.servers.iter().find(|it| it.name == server).ok_or_else(|| refuse("there is no such server"))?;
+        match server.launch.page() {
+            None => Err(refuse("it has no `page`. A server with a `url` signs in during `bactrian pin`")),
+            Some(page) if page.attach.is_some() => Err(refuse("it has `attach`, so sign in in that browser")),
+            Some(page) => page::sign_in(Agreed::ask(server, Record::read(server)?.as_ref(), consent)?, page).await,
+        }
     }
 
     /// The tools in `bactrian.lock`, to plan and check with. Nothing is started, so a call to one of them fails.
@@ -172,13 +189,7 @@ impl Host {
 
     /// Whether a server that was started has stopped by itself. It is not started again.
     pub async fn has_lost_a_server(&self) -> bool {
-        for connection in &self.connections {
-            let service = connection.service.read().await;
-            if service.is_closed() || service.is_transport_closed() {
-                return true;
-            }
-        }
-        false
+        join_all(self.connections.iter().map(|connection| connection.has_stopped())).await.contains(&true)
     }
 
     /// Stops every server, and waits until they are gone. Later calls to their tools fail.
@@ -191,13 +202,17 @@ impl Host {
         if self.servers.is_empty() { Ok(Lock::default()) } else { Lock::read(&self.folder) }
     }
 
-    async fn start(&self, agreed: Agreed<'_>, pinned: &Offer) -> Result<(Arc<Connection>, Vec<Tool>), Error> {
+    async fn start(&self, agreed: Agreed<'_>, pinned: &Offer) -> Result<(Arc<Link>, Vec<Tool>), Error> {
         let server = agreed.server();
-        let (connection, listing) = Connection::open(agreed, self.user.clone()).await?;
+        let (connection, listing) = Link::open(agreed, self.user.clone(), Some(pinned)).await?;
         let departures = pinned.departures(&listing.offer, &server.exclude);
         if !departures.is_empty() {
             connection.close().await;
-            return Err(server.not_pinned(departures.join(", ")));
+            let is_missing =
+                pinned.tools.keys().any(|key| !listing.offer.tools.contains_key(key) && !server.exclude.contains(key));
+            let hint =
+                server.launch.page().filter(|_| is_missing).map(|_| ". If you are signed out, run `bactrian sign-in`");
+            return Err(server.not_pinned(departures.join(", ") + hint.unwrap_or_default()));
         }
         let connection = Arc::new(connection);
         let tools = tools::tools(server, pinned, Some(&connection))?;

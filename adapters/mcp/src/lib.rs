@@ -1,4 +1,4 @@
-//! MCP servers as Bactrian tools.
+//! MCP servers, and web pages with WebMCP, as Bactrian tools.
 //!
 //! A [`Host`] treats every server as possibly hostile. It starts only what this user consented to, offers only the
 //! tools that were pinned, and bounds whatever comes back.
@@ -33,11 +33,13 @@ mod error;
 mod host;
 mod http;
 mod launch;
+mod link;
 mod lock;
 mod log;
 mod names;
 mod oauth;
 mod offer;
+mod page;
 mod process;
 mod ready;
 mod review;

@@ -1,7 +1,8 @@
-//! What a server offers, cut down to what may reach the planner. Its instructions, titles and hints are not here.
+//! What a server offers, cut down to what may reach the planner. Its instructions and titles are not here.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use bactrian_webmcp::Traits;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -23,6 +24,9 @@ pub(crate) struct Definition {
     pub arguments: Value,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub returns: Option<Value>,
+    /// For a page's tool. Its hints can tighten a contract, so they are pinned too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page: Option<Traits>,
 }
 
 impl Offer {
@@ -33,6 +37,7 @@ impl Offer {
                 description: tool.description.as_deref().unwrap_or_default().to_owned(),
                 arguments: Value::Object((*tool.input_schema).clone()),
                 returns: tool.output_schema.as_deref().cloned().map(Value::Object),
+                page: None,
             };
             if tools.insert(tool.name.to_string(), definition.clone()).is_some_and(|first| first != definition) {
                 return Err(format!("it lists two tools named `{}`. Put that name in `exclude`", remark(&tool.name)));

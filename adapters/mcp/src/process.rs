@@ -71,6 +71,11 @@ impl Process {
         Ok((Self { child, warden, log }, stdout, stdin))
     }
 
+    /// Waits for the server to end by itself, and says whether it ended well.
+    pub async fn wait(&mut self) -> bool {
+        self.child.wait().await.is_ok_and(|status| status.success())
+    }
+
     /// Ends the server and all that it started, and gives its last words. Its input should be closed already.
     pub async fn stop(mut self) -> String {
         if timeout(GRACE, self.child.wait()).await.is_err()

@@ -2,6 +2,7 @@
 
 use std::{fmt, path::PathBuf, time::Duration};
 
+use bactrian_webmcp::{Form, Traits};
 use serde_json::Value;
 use similar::TextDiff;
 
@@ -9,9 +10,10 @@ use crate::{
     Error,
     config::Server,
     danger,
-    launch::{Launch, Program, Remote},
+    launch::{Launch, Page, Program, Remote},
     names::Names,
     offer::{Definition, Offer},
+    page::is_root,
     process::INHERITED,
     text::{line, quoted, shell_word},
 };
@@ -58,6 +60,7 @@ impl Review {
         let (what, warnings, question) = match &server.launch {
             Launch::Program(program) => ("runs this command", program_warnings(server, program), "Run this command?"),
             Launch::Remote(remote) => ("is at this address", remote_warnings(remote), "Connect to this address?"),
+            Launch::Page(page) => ("opens this web page", page_warnings(page), "Open this page?"),
         };
         let now = launch_lines(server, &server.launch);
         let mut text = match before {
@@ -136,6 +139,18 @@ fn launch_lines(server: &Server, launch: &Launch) -> String {
             rows.extend(api_key_env.iter().map(|name| ("gets your", shell_word(name))));
             rows.extend(oauth.settings().map(|setting| ("oauth", line(&setting))));
         }
+        Launch::Page(page @ Page { url, other_origins, browser, attach, show, profile: _ }) => {
+            rows.push(("page", url.to_string()));
+            rows.extend(other_origins.iter().map(|url| ("and from", url.origin().ascii_serialization())));
+            match attach {
+                Some(address) => rows.push(("browser", format!("the one that listens at {address}"))),
+                None => {
+                    rows.push(("browser", browser.as_deref().map_or("your Chromium".into(), shell_word)));
+                    rows.push(("profile", paths(&[page.profile(server)])));
+                }
+            }
+            rows.push(("attended", if *show { "yes, in a window" } else { "no" }.into()));
+        }
     }
     rows.iter().map(|(label, value)| format!("  {label:<9}  {}\n", value.trim_end())).collect()
 }
@@ -163,12 +178,40 @@ fn remote_warnings(remote: &Remote) -> Vec<String> {
     warnings
 }
 
+fn page_warnings(page: &Page) -> Vec<String> {
+    let mut warnings = vec!["Its tools act as you, wherever this browser is signed in.".to_owned()];
+    warnings.extend(page.browser.iter().map(|name| format!("This runs {} with your rights.", shell_word(name))));
+    if page.attach.is_some() {
+        warnings.push("Any program on this machine can drive a browser that has a debugging port.".into());
+    } else if is_root() {
+        warnings.push("You are root, so the browser runs without its sandbox.".into());
+    }
+    warnings.extend(page.listed().filter_map(crate::elicit::punycode_warning));
+    warnings
+}
+
+fn trait_lines(traits: &Traits) -> String {
+    let said = [
+        (traits.read_only, "it only reads"),
+        (traits.consequential, "it has consequences"),
+        (traits.untrusted_content, "others write its result"),
+        (traits.form == Some(Form::Automatic), "it is a form"),
+        (traits.form == Some(Form::Manual), "it is a form that you submit"),
+    ];
+    let said: Vec<_> = said.into_iter().filter_map(|(holds, words)| holds.then_some(words)).collect();
+    let hints = if said.is_empty() { String::new() } else { format!("  the page says: {}\n", said.join(", ")) };
+    format!("  origin: {}\n{hints}", line(&traits.origin))
+}
+
 fn tool_lines(tool: &Definition, layout: impl Fn(&Value) -> String) -> String {
     let schema = |label: &str, schema: &Value| -> String {
         format!("{label}: {}", layout(schema)).split('\n').map(|part| format!("  {}\n", line(part))).collect()
     };
     let returns = tool.returns.as_ref().map(|returns| schema("returns", returns));
-    quoted(&tool.description) + &schema("arguments", &tool.arguments) + &returns.unwrap_or_default()
+    quoted(&tool.description)
+        + &schema("arguments", &tool.arguments)
+        + &returns.unwrap_or_default()
+        + &tool.page.as_ref().map(trait_lines).unwrap_or_default()
 }
 
 /// Every line of both texts, marked. Past the time limit the marks are still right, only more than are needed.

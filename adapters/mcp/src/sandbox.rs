@@ -130,10 +130,7 @@ impl Sandbox {
 
 /// The place that a path of the config names.
 fn locate(server: &Server, path: &Path) -> Result<PathBuf, Error> {
-    let full = match (path.strip_prefix("~"), std::env::home_dir().and_then(|home| home.canonicalize().ok())) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => server.folder.join(path),
-    };
+    let full = server.path(path);
     let real = full.canonicalize().map_err(|error| {
         let path = line(&path.to_string_lossy());
         server.misconfigured(format!("`sandbox` names {path}: {error}. Create it, or take it out"))

@@ -10,6 +10,7 @@ mod issuer;
 mod listing;
 mod mock;
 mod oauth;
+mod pages;
 mod processes;
 mod project;
 mod ready;

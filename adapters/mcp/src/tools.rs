@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use bactrian::{Contract, Handler, Output, Permit, Tool, ToolError, ToolSpec};
+use bactrian::{Contract, Handler, Output, Permit, Site, Tool, ToolError, ToolSpec};
 use serde_json::{Value, json};
 
 use crate::{
     Error,
     call::Operation,
     config::Server,
-    connection::Connection,
+    link::Link,
     names::Names,
     offer::{Definition, Offer},
     ready::Refusal,
@@ -75,7 +75,7 @@ fn resource_entries() -> [Entry; 2] {
         key: key.into(),
         name: name.into(),
         operation,
-        definition: Definition { description: description.into(), arguments, returns: Some(returns) },
+        definition: Definition { description: description.into(), arguments, returns: Some(returns), page: None },
         contract: None,
         refusal: None,
     };
@@ -100,7 +100,7 @@ fn resource_entries() -> [Entry; 2] {
 }
 
 /// The tools of one server. With no connection they can be planned with, and every call fails.
-pub(crate) fn tools(server: &Server, offer: &Offer, connection: Option<&Arc<Connection>>) -> Result<Vec<Tool>, Error> {
+pub(crate) fn tools(server: &Server, offer: &Offer, connection: Option<&Arc<Link>>) -> Result<Vec<Tool>, Error> {
     let entries = entries(server, offer);
     check_contracts(server, offer, &entries)?;
     let tool = |entry: Entry| {
@@ -117,6 +117,10 @@ fn spec(server: &Server, Entry { name, operation, definition, contract, .. }: En
     let mut spec = ToolSpec::new(name, definition.description, definition.arguments).server(&server.name);
     if let Some(schema) = definition.returns {
         spec = spec.returns(schema);
+    }
+    if let Some(page) = definition.page {
+        let site = Site::new(page.origin).consequential(page.consequential);
+        spec = spec.site(site.untrusted_content(page.untrusted_content));
     }
     match (contract, operation) {
         (Some(contract), _) => spec.contract(contract),
@@ -142,7 +146,7 @@ pub(crate) fn check_contracts(server: &Server, offer: &Offer, entries: &[Entry])
 }
 
 struct Caller {
-    connection: Option<Arc<Connection>>,
+    connection: Option<Arc<Link>>,
     operation: Operation,
     refusal: Option<Refusal>,
 }

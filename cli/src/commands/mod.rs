@@ -11,6 +11,7 @@ mod resume;
 mod run;
 mod runs;
 mod show;
+mod sign_in;
 mod stores;
 mod tools;
 mod worker;
@@ -25,6 +26,7 @@ pub enum Command {
     Demo(demo::Demo),
     Init(init::Init),
     Pin(pin::Pin),
+    SignIn(sign_in::SignIn),
     Tools(tools::Tools),
     Plan(plan::Plan),
     Check(check::Check),
@@ -54,6 +56,7 @@ impl Command {
             Self::Demo(command) => command.execute(session).await,
             Self::Init(command) => command.execute(session),
             Self::Pin(command) => command.execute(session).await,
+            Self::SignIn(command) => command.execute(session).await,
             Self::Tools(command) => command.execute(session),
             Self::Plan(command) => command.execute(session).await,
             Self::Check(command) => command.execute(session),

@@ -6,6 +6,7 @@ use tokio::runtime::Handle;
 
 use crate::failure::Failure;
 use crate::output;
+use crate::project::Project;
 use crate::report::Report;
 use crate::session::Session;
 
@@ -20,16 +21,9 @@ pub struct Pin {
 impl Pin {
     pub async fn execute(self, session: &Session) -> Result<Report, Failure> {
         let project = session.project()?;
-        let mut consent = |review: &Review| {
-            output::remark(format_args!("{review}\n"));
-            self.yes || session.terminal().is_some_and(|terminal| agrees(terminal, review.question()))
-        };
-        let pinned = session.host(&project)?.pin(&mut consent).await.map_err(|error| match error {
-            Error::Declined { .. } if session.terminal().is_none() => {
-                Failure::from(error).help("Run `bactrian pin` on a terminal, or add --yes if you trust the config.")
-            }
-            error => project.server_failure(error),
-        })?;
+        let mut consent = |review: &Review| consents(session, self.yes, review);
+        let pinned = session.host(&project)?.pin(&mut consent).await;
+        let pinned = pinned.map_err(|error| failure(session, &project, error))?;
 
         let text: Vec<_> = pinned.iter().map(describe).collect();
         let servers: Vec<_> = pinned
@@ -43,6 +37,20 @@ impl Pin {
             Ok(_) => report,
             Err(failure) => report.but(&failure),
         })
+    }
+}
+
+pub fn consents(session: &Session, yes: bool, review: &Review) -> bool {
+    output::remark(format_args!("{review}\n"));
+    yes || session.terminal().is_some_and(|terminal| agrees(terminal, review.question()))
+}
+
+pub fn failure(session: &Session, project: &Project, error: Error) -> Failure {
+    match error {
+        Error::Declined { .. } if session.terminal().is_none() => {
+            Failure::from(error).help("Run this on a terminal, or add --yes if you trust the config.")
+        }
+        error => project.server_failure(error),
     }
 }
 

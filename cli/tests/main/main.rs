@@ -13,6 +13,7 @@ mod journal;
 mod layers;
 mod monitoring;
 mod office;
+mod pages;
 mod pin;
 mod plan;
 mod progress;

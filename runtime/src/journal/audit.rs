@@ -271,6 +271,7 @@ impl Reader {
                 match &*result {
                     Recorded::Plan(draft) => facts.push(plan(draft)),
                     Recorded::Tool { output, .. } => self.settle(&key, output.as_ref().err()),
+                    Recorded::Fatal(error) => self.settle(&key, Some(error)),
                     _ => {}
                 }
                 self.spend(cost);

@@ -101,6 +101,8 @@ pub(crate) enum Recorded {
         stored: Label,
         paths: Vec<String>,
     },
+    /// A tool's error that ends the run.
+    Fatal(String),
     /// The quarantine found a value.
     Found(Json),
     /// The quarantine found no value.

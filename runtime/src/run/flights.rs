@@ -34,6 +34,7 @@ pub(super) enum Landing {
         store: Option<Place>,
         paths: Vec<String>,
     },
+    Fatal(String),
     Model(Recorded, Cost),
     Trouble(String),
     /// A landing, after an entry that says what a layer did to it.
@@ -89,6 +90,7 @@ impl Run<'_> {
             // The journal could write such a result, but not read it back.
             let too_deep = || ToolError::unknown_outcome("the tool's result is nested too deeply");
             let landing = |output: Result<Output, ToolError>| match output {
+                Err(error) if error.is_fatal => Landing::Fatal(error.message),
                 Err(error) if is_effect && error.may_have_happened => Landing::Trouble(error.message),
                 output => Landing::Tool { output: output.map_err(|error| error.message), store, paths },
             };
@@ -185,6 +187,7 @@ impl Run<'_> {
                 let stored = store.map(|place| self.agent.journal.label_of(&place)).transpose()?.unwrap_or_default();
                 (Recorded::Tool { output, stored, paths }, None)
             }
+            Landing::Fatal(error) => (Recorded::Fatal(error), None),
             Landing::Model(result, cost) => (result, Some(cost)),
             Landing::Noted(note, landing) => return self.write(note).and_then(|()| self.land(key, *landing)),
             Landing::Trouble(trouble) => {

@@ -41,6 +41,9 @@ pub(super) struct Unscreened {
 impl Unscreened {
     /// A recorded result, with the labels that the contract and this call give it.
     pub fn new(call: Call, result: &Recorded, objects: Option<&mut Objects>) -> Result<Self, Halt> {
+        if let Recorded::Fatal(error) = result {
+            return Err(Halt::Failed(inert(error).into()));
+        }
         let Recorded::Tool { output, stored, paths } = result else { return Err(Halt::diverged()) };
         let call = call.with_paths(paths.clone());
         let result = match output.as_ref().map(|output| call.read(output, stored, objects)) {

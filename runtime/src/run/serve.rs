@@ -70,6 +70,7 @@ impl Run<'_> {
             Recorded::Plan(_)
             | Recorded::NoPlan
             | Recorded::Tool { .. }
+            | Recorded::Fatal(_)
             | Recorded::Finding(_)
             | Recorded::Opinion(_) => return None,
         })

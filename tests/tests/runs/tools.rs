@@ -28,6 +28,7 @@ fn order() -> Tool {
     Tool::new("order", "Orders goods.", |order: Order| async move {
         match order.item.as_str() {
             "sold out" => Err(ToolError::failed("it is sold out")),
+            "forged" => Err(ToolError::fatal("the catalogue is forged")),
             "lost" => Err(std::io::Error::other("the line went dead").into()),
             item => Ok(Receipt { line: format!("{} {item}", order.count.unwrap_or(1)) }),
         }
@@ -51,6 +52,8 @@ async fn only_an_error_that_says_it_failed_can_be_caught() {
     let attempt = |item| format!("try:\n    order(item='{item}')\nexcept ToolError as error:\n    print(error)");
     assert_eq!(execute(&agent, &attempt("sold out")).await.answer().as_str(), "it is sold out");
     assert_eq!(rules(&execute(&agent, &attempt("lost")).await), ["unknown-outcome"]);
+    let ended = execute(&agent, &attempt("forged")).await;
+    assert_eq!((ended.error(), ended.answer().as_str()), (Some("the catalogue is forged"), ""));
 }
 
 #[tokio::test]

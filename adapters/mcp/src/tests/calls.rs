@@ -61,7 +61,8 @@ async fn a_call_to_a_dying_server_is_not_sent_again() {
     let project = Project::new(json!({}));
     let session = project.connect("").await;
     assert_unknown(session.call("die", json!({})).await, "ended before");
-    let service = session.host.connections[0].service.read().await;
+    let crate::link::Link::Mcp(connection) = &*session.host.connections[0] else { panic!() };
+    let service = connection.service.read().await;
     eventually("the end is noticed", || service.is_transport_closed()).await;
     assert_failed(session.call("echo", json!({})).await, "not sent");
     assert_eq!(project.sent("tools/call").len(), 1);

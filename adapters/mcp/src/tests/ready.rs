@@ -34,7 +34,7 @@ fn every_ready_contract_loads() {
         "path paths content edits source destination repo_path target revision contains not_contains start_timestamp \
          end_timestamp message url entities owner repo ref sha tree_sha tag method title body event files",
     );
-    let definition = Definition { description: String::new(), arguments, returns: None };
+    let definition = Definition { description: String::new(), arguments, returns: None, page: None };
     for ready in [Ready::Filesystem, Ready::Git, Ready::Fetch, Ready::Memory, Ready::Time, Ready::GitHub] {
         let set = ready.load(&["/a [b]/{c}\\".into()]).unwrap();
         let mut seen = std::collections::BTreeSet::new();

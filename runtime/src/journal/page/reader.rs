@@ -116,6 +116,7 @@ impl<'a> Reader<'a> {
         let (role, verdict, said) = match result {
             Recorded::Plan(draft) => return self.plan(key.into(), draft, cost, aside, at),
             Recorded::Tool { output, .. } => return self.settle(key, output.as_ref().err(), at),
+            Recorded::Fatal(error) => return self.settle(key, Some(error), at),
             Recorded::Now(_) => return,
             Recorded::NoPlan => ("planner", "no plan", None),
             Recorded::Found(_) => ("quarantine", "found a value", None),

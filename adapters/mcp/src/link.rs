@@ -1,0 +1,70 @@
+//! A running server of either kind. All that comes before and after a call is the same for both.
+
+use std::sync::Arc;
+
+use bactrian::Output;
+use rmcp::model::JsonObject;
+
+use crate::{
+    Error,
+    call::{Failure, Operation},
+    connection::{Connection, Listing},
+    consent::Agreed,
+    elicit::User,
+    launch::Launch,
+    offer::Offer,
+    page::OpenPage,
+};
+
+pub(crate) enum Link {
+    Mcp(Box<Connection>),
+    Page(Box<OpenPage>),
+}
+
+impl Link {
+    /// `pinned` is what the server is expected to offer, unless it is being pinned.
+    pub async fn open(
+        agreed: Agreed<'_>,
+        user: Option<Arc<User>>,
+        pinned: Option<&Offer>,
+    ) -> Result<(Self, Listing), Error> {
+        let mcp = |(connection, listing)| (Self::Mcp(Box::new(connection)), listing);
+        match &agreed.server().launch {
+            Launch::Program(program) => Connection::start(agreed, program, user).await.map(mcp),
+            Launch::Remote(remote) => Connection::dial(agreed, remote, user).await.map(mcp),
+            Launch::Page(page) => {
+                let (page, offer) = OpenPage::open(agreed, page, pinned).await?;
+                Ok((Self::Page(Box::new(page)), Listing { offer, tools: Vec::new() }))
+            }
+        }
+    }
+
+    pub async fn call(&self, operation: &Operation, args: JsonObject) -> Result<Output, Failure> {
+        match self {
+            Self::Mcp(connection) => connection.call(operation, args).await,
+            Self::Page(page) => page.call(operation, args).await,
+        }
+    }
+
+    /// Whether calls are timed here, and not by the agent.
+    pub fn keeps_time(&self) -> bool {
+        matches!(self, Self::Mcp(connection) if connection.keeps_time)
+    }
+
+    pub async fn has_stopped(&self) -> bool {
+        match self {
+            Self::Mcp(connection) => {
+                let service = connection.service.read().await;
+                service.is_closed() || service.is_transport_closed()
+            }
+            Self::Page(page) => page.has_stopped(),
+        }
+    }
+
+    pub async fn close(&self) {
+        match self {
+            Self::Mcp(connection) => connection.close().await,
+            Self::Page(page) => page.close().await,
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! The user's Chromium, on a profile of one server's own. It is a [`Process`], so it cannot outlive the host.
+
+use std::{
+    fs::{DirBuilder, File, TryLockError},
+    os::unix::{
+        fs::{DirBuilderExt, MetadataExt},
+        net::UnixStream,
+    },
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use tokio::process::{ChildStdin, ChildStdout};
+
+use crate::{
+    Error,
+    config::Server,
+    consent::Agreed,
+    launch::{Page, Program},
+    process::Process,
+    text::{line, shell_word},
+};
+
+const USUAL: [&str; 6] = [
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+];
+
+/// None of these switches off a defence.
+const FLAGS: [&str; 5] = [
+    "--enable-features=WebMCP",
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--disable-background-networking",
+    "--disable-sync",
+];
+
+/// What a browser needs to reach the screen, the keyring that guards its cookies, and the network.
+const DESKTOP: &str = "DISPLAY WAYLAND_DISPLAY XAUTHORITY XDG_RUNTIME_DIR XDG_CURRENT_DESKTOP XDG_SESSION_TYPE \
+    KDE_SESSION_VERSION DBUS_SESSION_BUS_ADDRESS http_proxy https_proxy all_proxy no_proxy HTTP_PROXY HTTPS_PROXY \
+    ALL_PROXY NO_PROXY";
+
+/// Chromium wants its pipes as descriptors 3 and 4. Unlike a port, they let no other program drive the profile.
+const ON_PIPES: &str = r#"exec "$@" 3<&0 4>&1 </dev/null >&2"#;
+
+/// How long a browser that was told to close gets to save its profile.
+const SAVE_TIMEOUT: Duration = Duration::from_secs(10);
+
+pub(crate) struct Browser {
+    process: Process,
+    _profile: Profile,
+}
+
+/// A folder that is this user's alone, and that no other run or browser is using.
+struct Profile {
+    folder: PathBuf,
+    lock: File,
+}
+
+impl Browser {
+    /// One to drive, with its output and its input.
+    pub async fn driven(agreed: Agreed<'_>, page: &Page) -> Result<(Self, ChildStdout, ChildStdin), Error> {
+        let flags = ["--remote-debugging-pipe", "--no-startup-window"].into_iter();
+        Self::start(agreed.server(), page, flags.chain((!page.show).then_some("--headless"))).await
+    }
+
+    async fn start(
+        server: &Server,
+        page: &Page,
+        more: impl IntoIterator<Item = &str>,
+    ) -> Result<(Self, ChildStdout, ChildStdin), Error> {
+        let (browser, profile) = (find(server, page)?, Profile::take(server, page)?);
+        let mut args = vec!["-c".into(), ON_PIPES.into(), "sh".into(), browser.to_string_lossy().into_owned()];
+        args.push(format!("--user-data-dir={}", profile.folder.display()));
+        args.extend(FLAGS.into_iter().chain(is_root().then_some("--no-sandbox")).map(String::from));
+        args.extend(more.into_iter().map(String::from));
+        let pass_env = DESKTOP.split(' ').filter(|name| std::env::var(name).is_ok()).map(String::from).collect();
+        let program = Program { command: "/bin/sh".into(), args, env: [].into(), pass_env, sandbox: None };
+        let (process, from, to) = Process::start(server, &program).await?;
+        Ok((Self { process, _profile: profile }, from, to))
+    }
+
+    /// Ends it, and gives its last words. It should have been told to close.
+    pub async fn stop(mut self) -> String {
+        let _ = tokio::time::timeout(SAVE_TIMEOUT, self.process.wait()).await;
+        self.process.stop().await
+    }
+}
+
+/// Shows the page in a window that nothing drives, until the user closes the browser.
+pub(crate) async fn sign_in(agreed: Agreed<'_>, page: &Page) -> Result<(), Error> {
+    let server = agreed.server();
+    let (mut browser, ..) = Browser::start(server, page, [page.url.as_str()]).await?;
+    let (is_well, last_words) = (browser.process.wait().await, browser.stop().await);
+    if is_well { Ok(()) } else { Err(server.would_not_start(format!("the browser failed. {last_words}"))) }
+}
+
+/// Chromium does not start as root with its sandbox. A new file tells who this process is.
+pub(crate) fn is_root() -> bool {
+    tempfile::tempfile().and_then(|file| file.metadata()).is_ok_and(|file| file.uid() == 0)
+}
+
+fn find(server: &Server, page: &Page) -> Result<PathBuf, Error> {
+    let look = |name: &str| which::which_in(name, std::env::var_os("PATH"), &server.folder).ok();
+    match &page.browser {
+        Some(name) => look(name).ok_or_else(|| format!("there is no browser {}. Correct `browser`", shell_word(name))),
+        None => USUAL.into_iter().find_map(look).ok_or_else(|| {
+            "no browser was found. Install Chromium 156 or later, or name its program with `browser`".to_owned()
+        }),
+    }
+    .map_err(|problem| server.would_not_start(problem))
+}
+
+fn shown(path: &Path) -> String {
+    line(&path.to_string_lossy())
+}
+
+impl Profile {
+    fn take(server: &Server, page: &Page) -> Result<Self, Error> {
+        let folder = page.profile(server);
+        let failed = |cause| Error::File { path: folder.clone(), cause };
+        DirBuilder::new().recursive(true).mode(0o700).create(&folder).map_err(failed)?;
+        if folder.metadata().map_err(failed)?.mode() & 0o077 != 0 {
+            let problem = format!("others can open the profile {}, which holds your cookies", shown(&folder));
+            return Err(server.would_not_start(problem + ". Run `chmod 700` on it"));
+        }
+        let lock = File::open(&folder).map_err(failed)?;
+        // Chromium listens on this socket while it has the profile. A second one would hand its work over, and end.
+        let is_browsed = UnixStream::connect(folder.join("SingletonSocket").read_link().unwrap_or_default()).is_ok();
+        match lock.try_lock() {
+            Err(TryLockError::Error(cause)) => Err(failed(cause)),
+            Ok(()) if !is_browsed => Ok(Self { folder, lock }),
+            _ => Err(server.would_not_start(format!(
+                "the profile {} is in use. Close the browser or end the run that has it, or name another `profile`",
+                shown(&folder)
+            ))),
+        }
+    }
+}
+
+/// Closing the file would not be enough while a child that is being started holds a copy.
+impl Drop for Profile {
+    fn drop(&mut self) {
+        let _ = self.lock.unlock();
+    }
+}

@@ -1,0 +1,87 @@
+//! The checks of a table that has a `page`.
+
+use std::collections::BTreeMap;
+
+use url::Url;
+
+use crate::{
+    Error, OAuthConfig, ServerConfig,
+    config::Server,
+    http::{is_loopback, is_secure},
+    launch::Page,
+};
+
+impl ServerConfig {
+    pub(crate) fn has_keys_of_page(&self) -> bool {
+        let starts = self.browser.is_some() || self.profile.is_some();
+        starts || self.attach.is_some() || self.show || !self.other_origins.is_empty()
+    }
+
+    pub(crate) fn web_page(&self, url: &str) -> Result<Page, String> {
+        let of_command = !(self.args.is_empty() && self.env.is_empty() && self.pass_env.is_empty());
+        let of_url = !self.headers.is_empty() || self.api_key_env.is_some() || self.oauth != OAuthConfig::default();
+        if of_command || of_url || self.sandbox.is_some() {
+            return Err("`args`, `env`, `pass_env`, `sandbox`, `headers`, `api_key_env` and `oauth` do nothing to a \
+                        `page`. To sign in, run `bactrian sign-in`"
+                .into());
+        }
+        if self.attach.is_some() && (self.browser.is_some() || self.profile.is_some()) {
+            return Err("`attach` uses a running browser, so `browser` and `profile` do nothing. Keep one way".into());
+        }
+        Ok(Page {
+            url: address("page", url)?,
+            other_origins: self.other_origins.iter().map(|text| origin(text)).collect::<Result<_, _>>()?,
+            browser: self.browser.clone(),
+            profile: self.profile.clone(),
+            attach: self.attach.as_deref().map(debugging_port).transpose()?,
+            show: self.show,
+        })
+    }
+}
+
+/// A label knows a site by its host, so it could not tell apart two origins that share one.
+pub(crate) fn check_hosts(servers: &[Server]) -> Result<(), Error> {
+    let mut hosts = BTreeMap::new();
+    for server in servers {
+        for url in server.launch.page().into_iter().flat_map(Page::listed) {
+            let (host, origin) =
+                (url.host_str().map(|host| host.trim_end_matches('.')), url.origin().ascii_serialization());
+            if let Some(other) = hosts.insert(host, origin.clone()).filter(|other| *other != origin) {
+                return Err(server.misconfigured(format!(
+                    "{origin} and {other} have one host, so labels could not tell them apart. Give one another name, \
+                     such as localhost for 127.0.0.1"
+                )));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn address(key: &str, text: &str) -> Result<Url, String> {
+    let url = Url::parse(text).map_err(|error| format!("`{key}` is not an address ({error}). Write https://…"))?;
+    if !is_secure(&url) {
+        return Err(format!("`{key}` must start with https://, or with http:// on loopback only"));
+    }
+    if !url.username().is_empty() || url.password().is_some() {
+        return Err(format!("`{key}` holds a user name or a password. Use `bactrian sign-in`"));
+    }
+    if url.host_str().is_some_and(|host| host.contains('*')) {
+        return Err(format!("`{key}` takes no pattern. Write each host in full"));
+    }
+    Ok(url)
+}
+
+fn origin(text: &str) -> Result<Url, String> {
+    let url = address("other_origins", text)?;
+    if url.path() != "/" || url.query().is_some() || url.fragment().is_some() {
+        return Err("`other_origins` lists whole origins, such as https://pay.example. Take out the path".into());
+    }
+    Ok(url)
+}
+
+/// The protocol is neither encrypted nor authenticated.
+fn debugging_port(text: &str) -> Result<Url, String> {
+    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "ws") && is_loopback(url));
+    url.filter(|url| url.username().is_empty() && url.password().is_none())
+        .ok_or_else(|| "`attach` must be a debugging port on loopback, such as http://127.0.0.1:9222".into())
+}

@@ -1,0 +1,30 @@
+//! `bactrian sign-in`.
+
+use bactrian_mcp::Review;
+
+use super::pin;
+use crate::failure::Failure;
+use crate::output;
+use crate::report::Report;
+use crate::session::Session;
+
+/// Open a server's web page in a window, to sign in there once
+#[derive(clap::Args)]
+pub struct SignIn {
+    /// A server that has a `page`
+    server: String,
+    /// Consent without being asked. This runs the config's browser
+    #[arg(long)]
+    yes: bool,
+}
+
+impl SignIn {
+    pub async fn execute(self, session: &Session) -> Result<Report, Failure> {
+        let project = session.project()?;
+        output::remark("Sign in in the window that opens, and then close the browser.\n");
+        let mut consent = |review: &Review| pin::consents(session, self.yes, review);
+        let closed = project.host()?.sign_in(&self.server, &mut consent).await;
+        closed.map_err(|error| pin::failure(session, &project, error))?;
+        Ok(Report::done("The browser has closed, and its profile is kept for later runs."))
+    }
+}
