@@ -12,7 +12,7 @@ use bactrian::{
     model::{Model, Usage},
     quarantine::Detector,
 };
-use futures::future::{join_all, try_join_all};
+use futures::future::join_all;
 
 use crate::{
     Consent, Error, Review, ServerConfig, Terminal,
@@ -181,8 +181,12 @@ impl Host {
             checked.push((Agreed::earlier(server, offer)?, offer));
             tools::check_contracts(server, offer, &tools::entries(server, offer))?;
         }
-        let started = try_join_all(checked.into_iter().map(|(agreed, offer)| self.start(agreed, offer))).await?;
-        let (connections, tools): (Vec<_>, Vec<_>) = started.into_iter().unzip();
+        let started = join_all(checked.into_iter().map(|(agreed, offer)| self.start(agreed, offer))).await;
+        if started.iter().any(Result::is_err) {
+            // A browser that was only dropped would not save its cookies, or would keep its tab.
+            join_all(started.iter().flatten().map(|(connection, _)| connection.close())).await;
+        }
+        let (connections, tools): (Vec<_>, Vec<_>) = started.into_iter().collect::<Result<_, _>>()?;
         self.connections.extend(connections);
         Ok(tools.into_iter().flatten().collect())
     }

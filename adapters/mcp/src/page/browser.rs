@@ -2,6 +2,7 @@
 
 use std::{
     fs::{DirBuilder, File, TryLockError},
+    io,
     os::unix::{
         fs::{DirBuilderExt, MetadataExt},
         net::UnixStream,
@@ -10,7 +11,10 @@ use std::{
     time::Duration,
 };
 
-use tokio::process::{ChildStdin, ChildStdout};
+use tokio::{
+    process::{ChildStdin, ChildStdout},
+    time::{Instant, sleep, timeout},
+};
 
 use crate::{
     Error,
@@ -50,6 +54,9 @@ const ON_PIPES: &str = r#"exec "$@" 3<&0 4>&1 </dev/null >&2"#;
 /// How long a browser that was told to close gets to save its profile.
 const SAVE_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// How long a profile may take to come free, as it does just after a run was killed.
+const FREE_TIMEOUT: Duration = Duration::from_secs(3);
+
 pub(crate) struct Browser {
     process: Process,
     _profile: Profile,
@@ -73,7 +80,7 @@ impl Browser {
         page: &Page,
         more: impl IntoIterator<Item = &str>,
     ) -> Result<(Self, ChildStdout, ChildStdin), Error> {
-        let (browser, profile) = (find(server, page)?, Profile::take(server, page)?);
+        let (browser, profile) = (find(server, page)?, Profile::take(server, page).await?);
         let mut args = vec!["-c".into(), ON_PIPES.into(), "sh".into(), browser.to_string_lossy().into_owned()];
         args.push(format!("--user-data-dir={}", profile.folder.display()));
         args.extend(FLAGS.into_iter().chain(is_root().then_some("--no-sandbox")).map(String::from));
@@ -86,7 +93,7 @@ impl Browser {
 
     /// Ends it, and gives its last words. It should have been told to close.
     pub async fn stop(mut self) -> String {
-        let _ = tokio::time::timeout(SAVE_TIMEOUT, self.process.wait()).await;
+        let _ = timeout(SAVE_TIMEOUT, self.process.wait()).await;
         self.process.stop().await
     }
 }
@@ -120,7 +127,7 @@ fn shown(path: &Path) -> String {
 }
 
 impl Profile {
-    fn take(server: &Server, page: &Page) -> Result<Self, Error> {
+    async fn take(server: &Server, page: &Page) -> Result<Self, Error> {
         let folder = page.profile(server);
         let failed = |cause| Error::File { path: folder.clone(), cause };
         DirBuilder::new().recursive(true).mode(0o700).create(&folder).map_err(failed)?;
@@ -129,15 +136,27 @@ impl Profile {
             return Err(server.would_not_start(problem + ". Run `chmod 700` on it"));
         }
         let lock = File::open(&folder).map_err(failed)?;
+        let profile = Self { folder: folder.clone(), lock };
+        let deadline = Instant::now() + FREE_TIMEOUT;
+        while !profile.try_take().map_err(failed)? {
+            if Instant::now() > deadline {
+                return Err(server.would_not_start(format!(
+                    "the profile {} is in use. Close the browser or end the run that has it, or name another `profile`",
+                    shown(&folder)
+                )));
+            }
+            sleep(FREE_TIMEOUT / 6).await;
+        }
+        Ok(profile)
+    }
+
+    fn try_take(&self) -> io::Result<bool> {
         // Chromium listens on this socket while it has the profile. A second one would hand its work over, and end.
-        let is_browsed = UnixStream::connect(folder.join("SingletonSocket").read_link().unwrap_or_default()).is_ok();
-        match lock.try_lock() {
-            Err(TryLockError::Error(cause)) => Err(failed(cause)),
-            Ok(()) if !is_browsed => Ok(Self { folder, lock }),
-            _ => Err(server.would_not_start(format!(
-                "the profile {} is in use. Close the browser or end the run that has it, or name another `profile`",
-                shown(&folder)
-            ))),
+        let socket = self.folder.join("SingletonSocket").read_link();
+        match self.lock.try_lock() {
+            Ok(()) => Ok(socket.and_then(UnixStream::connect).is_err()),
+            Err(TryLockError::WouldBlock) => Ok(false),
+            Err(TryLockError::Error(cause)) => Err(cause),
         }
     }
 }
