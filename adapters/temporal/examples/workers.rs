@@ -1,6 +1,6 @@
 //! A benchmark: one map-reduce on one worker, and then on four. It fails unless four are 3 times as fast.
 //!
-//! The model is a script that takes 500 ms, and each worker is a process that puts 16 requests to it at once. The server
+//! The model is a script that takes 500 ms, and each worker is a process that puts 8 requests to it at once. The server
 //! is `$BACTRIAN_TEMPORAL`, or else `temporal`. With `--tiny` it only checks the answers.
 
 use std::net::{TcpListener, TcpStream};
@@ -13,7 +13,7 @@ use bactrian_temporal::{Keys, QuarantineWorker, Settings, Temporal};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const DOCUMENTS: usize = 1920;
+const DOCUMENTS: usize = 960;
 const PLAN: &str = "print(sum([extract('How many?', f'Document {number}', int) for number in range(COUNT)]))";
 const KEY_VARIABLE: &str = "BACTRIAN_TEMPORAL_KEY";
 
@@ -54,13 +54,13 @@ async fn main() -> Result<()> {
 
 fn settings(address: &str, queue: &str) -> Settings {
     let mut settings = Settings::new(address);
-    (settings.task_queue, settings.batches, settings.batch_size) = (queue.into(), 1, 16);
+    (settings.task_queue, settings.batches, settings.batch_size) = (queue.into(), 1, 8);
     settings
 }
 
 fn agent(temporal: &Temporal) -> Result<Agent> {
     let mut limits = Limits::default();
-    limits.concurrency = 192;
+    limits.concurrency = 96;
     Ok(Agent::builder().quarantine(Slow).limits(limits).remote(temporal.clone()).build()?)
 }
 

@@ -8,7 +8,8 @@ use std::time::Duration;
 use bactrian::async_trait;
 use bactrian::model::{Error, Model, Reply, Request};
 use tokio::sync::{mpsc, oneshot};
-use tokio::time::timeout;
+use tokio::task::JoinSet;
+use tokio::time::{Instant, timeout_at};
 
 use crate::parcel::Post;
 use crate::server::new_id;
@@ -17,6 +18,8 @@ use crate::{Temporal, background};
 
 /// How long a batch waits for each further request.
 const LINGER: Duration = Duration::from_millis(25);
+/// How long it waits to fill up while others are out. A worker counts batches, so half-empty ones waste its places.
+const BUSY_LINGER: Duration = Duration::from_millis(250);
 /// A batch that is not answered by then fails its runs, which can be resumed.
 const DEADLINE: Duration = Duration::from_secs(3600);
 
@@ -37,14 +40,17 @@ impl Batcher {
         };
         let (size, (sender, mut receiver)) = (settings.batch_size, mpsc::unbounded_channel());
         background::runtime()?.spawn(async move {
+            let mut out = JoinSet::new();
             while let Some(first) = receiver.recv().await {
-                let mut batch = vec![first];
+                while out.try_join_next().is_some() {}
+                let (mut batch, soonest) =
+                    (vec![first], Instant::now() + if out.is_empty() { LINGER } else { BUSY_LINGER });
                 while batch.len() < size
-                    && let Ok(Some(next)) = timeout(LINGER, receiver.recv()).await
+                    && let Ok(Some(next)) = timeout_at(soonest.max(Instant::now() + LINGER), receiver.recv()).await
                 {
                     batch.push(next);
                 }
-                tokio::spawn(send(queue.clone(), batch));
+                out.spawn(send(queue.clone(), batch));
             }
         });
         Ok(Self(sender))

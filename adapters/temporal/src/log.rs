@@ -154,7 +154,8 @@ impl Log {
     async fn write(&mut self, head: &Head, part: &[u8]) -> io::Result<()> {
         let piece = [serde_json::to_string(head)?.as_bytes(), b"\n", part].concat();
         let sealed = self.keys.seal(&self.place()?, piece)?;
-        self.server.signal(self.volume()?, "piece", payload(ENCRYPTED, sealed)).await?;
+        found(self.server.signal(self.volume()?, "piece", payload(ENCRYPTED, sealed)).await)?
+            .ok_or_else(|| self.lost())?;
         self.read_on().await
     }
 

@@ -2,7 +2,7 @@
 //! only for the record that comes before an effect. The labels of stores are written at once.
 
 use std::io;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use bactrian::journal::Storage;
@@ -27,6 +27,8 @@ struct Shared {
     name: String,
     notes: mpsc::UnboundedSender<Note>,
     writer: JoinHandle<()>,
+    /// Why the writer has stopped.
+    failure: Arc<OnceLock<io::Error>>,
     state: Mutex<State>,
 }
 
@@ -43,7 +45,7 @@ struct State {
 enum Note {
     Record(String),
     /// Someone waits until all the records before this are stored.
-    Flush(oneshot::Sender<io::Result<()>>),
+    Flush(oneshot::Sender<()>),
 }
 
 impl Pen {
@@ -51,16 +53,17 @@ impl Pen {
     pub fn new(temporal: Temporal, name: String, mut log: Log, ticket: String) -> Self {
         let earlier = std::mem::take(&mut log.records);
         let (length, (notes, receiver)) = (earlier.len() as u64, mpsc::unbounded_channel());
-        let writer = tokio::spawn(write(log, ticket, length, receiver));
+        let failure = Arc::default();
+        let writer = tokio::spawn(write(log, ticket, length, receiver, Arc::clone(&failure)));
         let state = Mutex::new(State { earlier: Some(earlier), length, ..State::default() });
-        Self(Arc::new(Shared { temporal, name, notes, writer, state }))
+        Self(Arc::new(Shared { temporal, name, notes, writer, failure, state }))
     }
 
     pub async fn flush(&self) -> io::Result<()> {
         let (sender, receiver) = oneshot::channel();
         // Should the writer have stopped, the sender is dropped.
         let _ = self.0.notes.send(Note::Flush(sender));
-        receiver.await.map_err(|_| superseded())?
+        receiver.await.map_err(|_| self.failure())
     }
 
     /// Lets no further effect leave, and gives the time when the last one did.
@@ -74,6 +77,13 @@ impl Pen {
         self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// It keeps its kind, since a run whose log was removed must not be tried again: it would start afresh.
+    fn failure(&self) -> io::Error {
+        let failure = self.0.failure.get();
+        failure
+            .map_or_else(|| io::ErrorKind::BrokenPipe.into(), |error| io::Error::new(error.kind(), error.to_string()))
+    }
+
     fn add(&self, position: u64, records: &[String], durable: bool) -> io::Result<()> {
         let mut state = self.state();
         if position != state.length {
@@ -82,7 +92,7 @@ impl Pen {
         // The last record says that an effect is sent. Those before it are kept, since one may be an effect's result.
         let is_refused = durable && state.is_closing;
         for record in records.iter().take(records.len().saturating_sub(is_refused.into())) {
-            self.0.notes.send(Note::Record(record.clone())).map_err(|_| superseded())?;
+            self.0.notes.send(Note::Record(record.clone())).map_err(|_| self.failure())?;
             state.length += 1;
             state.bytes_ahead += record.len();
         }
@@ -102,28 +112,29 @@ impl Pen {
 }
 
 /// Stops at the first failure, after which nothing more can be added.
-async fn write(mut log: Log, ticket: String, mut position: u64, mut notes: mpsc::UnboundedReceiver<Note>) {
+async fn write(
+    mut log: Log,
+    ticket: String,
+    mut position: u64,
+    mut notes: mpsc::UnboundedReceiver<Note>,
+    failure: Arc<OnceLock<io::Error>>,
+) {
     while let Some(first) = notes.recv().await {
         let (mut next, mut records, deadline) = (Some(first), Vec::new(), Instant::now() + LINGER);
         while let Some(Note::Record(record)) = next {
             records.push(record);
             next = timeout_at(deadline, notes.recv()).await.ok().flatten();
         }
-        let result = log.append(&ticket, position, &records).await;
-        position += records.len() as u64;
-        log.records.clear();
-        let has_failed = result.as_ref().inspect_err(|error| tracing::warn!(%error, "cannot add to a run")).is_err();
-        if let Some(Note::Flush(waiting)) = next {
-            let _ = waiting.send(result);
-        }
-        if has_failed {
+        if let Err(error) = log.append(&ticket, position, &records).await {
+            failure.get_or_init(|| error);
             return;
         }
+        position += records.len() as u64;
+        log.records.clear();
+        if let Some(Note::Flush(waiting)) = next {
+            let _ = waiting.send(());
+        }
     }
-}
-
-fn superseded() -> io::Error {
-    io::Error::other("an earlier record was not stored: Temporal is away, or another worker has the run")
 }
 
 impl Drop for Shared {

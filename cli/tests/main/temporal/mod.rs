@@ -6,3 +6,4 @@ mod parity;
 mod privacy;
 mod setup;
 mod storage;
+mod tls;

@@ -5,7 +5,8 @@ use bactrian_temporal::{Keys, Settings, Temporal};
 use futures::executor::block_on;
 use serde_json::Value;
 
-use super::cluster::{KEY, Server, wait_until};
+use super::cluster::{Cluster, KEY, Server, extracts, outcome, wait_until};
+use crate::project::{assert_has, error};
 
 fn connect(server: &Server) -> Temporal {
     block_on(Temporal::connect(&Settings::new(server.address()), Keys::parse(KEY).unwrap())).unwrap()
@@ -56,4 +57,15 @@ fn a_long_log_spans_workflows_and_is_never_read_short() {
     }
     server.ask(&["workflow", "terminate", "--workflow-id", "bactrian/log/run/short"]);
     assert_eq!(storage.append("run/short", 0, "again", true).unwrap_err().kind(), ErrorKind::InvalidData);
+}
+
+#[test]
+#[ignore = "needs Temporal's server"]
+fn a_run_whose_log_is_removed_under_it_does_not_start_afresh() {
+    let cluster = Cluster::new("", "");
+    let (storage, _worker) = (connect(&cluster.server), cluster.worker());
+    extracts(&cluster.project, move |_| storage.remove("run/first").is_ok().into());
+    let plan = "office.pay(iban='A', amount=1)\nextract('Gone?', office.write_note(text='a'), bool)\noffice.pay(iban='A', amount=2)";
+    assert_has(error(&outcome(cluster.begin(plan), "failed")), &["was ended or deleted"]);
+    assert_eq!(cluster.project.office.amounts(), [1]);
 }
