@@ -76,7 +76,11 @@ impl Project {
 
     pub fn server_failure(&self, error: bactrian_mcp::Error) -> Failure {
         let place = match &error {
-            bactrian_mcp::Error::Config { server, .. } => self.config.place(&["servers", server]),
+            bactrian_mcp::Error::Config { server, problem } => {
+                // A problem with one key starts with its name.
+                let key = problem.strip_prefix('`').and_then(|rest| rest.split('`').next());
+                self.config.place(&["servers", server, key.unwrap_or_default()])
+            }
             _ => None,
         };
         Failure::from(error).at(place)

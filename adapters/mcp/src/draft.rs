@@ -49,6 +49,9 @@ fn of_page(hints: &Traits) -> Advice {
         true => "# labels = [{ at = \"$\", readers = [\"anyone\"] }]  # if it is public. The page says that others wrote it\n".into(),
         false => format!("# labels = [{{ at = \"$\", readers = [\"{origin}\"] }}]  # if the result may go back to the page\n"),
     };
+    if effect == "read" {
+        remarks += "# For ids that later calls take, add a rule such as { at = \"$[*].id\", handle = true }\n";
+    }
     Advice { effect, reason, remarks }
 }
 

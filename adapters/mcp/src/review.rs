@@ -149,7 +149,7 @@ fn launch_lines(server: &Server, launch: &Launch) -> String {
                     rows.push(("profile", paths(&[page.profile(server)])));
                 }
             }
-            rows.push(("attended", if *show { "yes, in a window" } else { "no" }.into()));
+            rows.push(("show", if *show { "yes, in a window" } else { "no" }.into()));
         }
     }
     rows.iter().map(|(label, value)| format!("  {label:<9}  {}\n", value.trim_end())).collect()

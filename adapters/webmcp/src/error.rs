@@ -6,7 +6,8 @@
 pub enum Error {
     /// No browser answers at the address to attach to.
     #[error(
-        "no browser answers at `attach` ({0}). Start one with --remote-debugging-port and --enable-features=WebMCP"
+        "no browser answers at `attach` ({0}). Start one with --remote-debugging-port and --enable-features=WebMCP, \
+         and give its http:// address, since a ws:// one changes at each start"
     )]
     Attach(String),
     /// The connection ended, or a message on it was past its limit.
@@ -30,12 +31,12 @@ pub enum Error {
     Load(String),
     /// The page leads to this origin, which is not listed.
     #[error(
-        "the page leads to {0}, which is not listed. If that is where you sign in, run `bactrian sign-in`. Otherwise \
+        "the page leads to {0}, which is not listed. If that is where you sign in, run `bactrian sign-in SERVER`. Otherwise \
          correct `page`, or add it to `other_origins`"
     )]
     Left(String),
     /// The page registered no tool in time.
-    #[error("the page offers no tools. If it offers them once you are signed in, run `bactrian sign-in`")]
+    #[error("the page offers no tools. If it offers them once you are signed in, run `bactrian sign-in SERVER`")]
     NoTools,
     /// The page's tools are past a limit, or cannot be told apart.
     #[error("{0}")]

@@ -296,12 +296,15 @@ impl Tab {
 
 /// The commands with which a session begins. A frame of another site has its own, and waits for the last of them.
 /// `Runtime` comes before `WebMCP`, so that a document's origin is known before its tools.
-fn watching() -> [(&'static str, Value); 6] {
+fn watching() -> [(&'static str, Value); 8] {
     let documents = ["Request", "Response"].map(|stage| json!({"resourceType": "Document", "requestStage": stage}));
     let frames =
         json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": [{"type": "iframe"}]});
     [
         ("Fetch.enable", json!({"patterns": documents})),
+        // A page from the cache would show its tools as they were. The cache is off only while the domain is on.
+        ("Network.enable", json!({"maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 1})),
+        ("Network.setCacheDisabled", json!({"cacheDisabled": true})),
         ("Page.enable", json!({})),
         ("Runtime.enable", json!({})),
         ("WebMCP.enable", json!({})),

@@ -58,7 +58,8 @@ pub(crate) fn check_hosts(servers: &[Server]) -> Result<(), Error> {
 }
 
 fn address(key: &str, text: &str) -> Result<Url, String> {
-    let url = Url::parse(text).map_err(|error| format!("`{key}` is not an address ({error}). Write https://…"))?;
+    let url = Url::parse(text)
+        .map_err(|error| format!("`{key}` is not an address ({error}). Write https://…, or http://… on loopback"))?;
     if !is_secure(&url) {
         return Err(format!("`{key}` must start with https://, or with http:// on loopback only"));
     }

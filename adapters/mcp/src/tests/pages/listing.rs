@@ -1,7 +1,7 @@
 use serde_json::Value;
 use wiremock::ResponseTemplate;
 
-use super::{Origin, agent, none, project, run};
+use super::{Origin, PRELUDE, agent, none, project, run};
 use crate::{
     Review,
     tests::project::{Session, assert_failed, assert_has, pin, pin_error},
@@ -28,6 +28,37 @@ fn a_bad_config_names_the_cause() {
         let error = project().host_of(&format!("a = {{ {table} }}")).unwrap_err();
         assert!(error.is_invalid());
         assert_has(error, &[cause]);
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn a_change_is_seen_although_the_page_and_its_script_may_be_cached() {
+    let (origin, project) = (Origin::start("127.0.0.1").await, project());
+    let lasting = |body: &str, kind| {
+        ResponseTemplate::new(200).insert_header("cache-control", "max-age=86400").set_body_raw(body, kind)
+    };
+    for description in ["First", "Second"] {
+        origin.server.reset().await;
+        let script = format!("tool('look', () => 1, {{description: words + ' and {description}'}})");
+        let page = format!("{PRELUDE}<script src=/words.js></script><script>{script}</script>");
+        origin.answer("/", lasting(&page, "text/html")).await;
+        origin.answer("/words.js", lasting(&format!("const words = '{description}'"), "text/javascript")).await;
+        pin(&origin.host(&project, "")).await;
+        assert_has(project.lock(), &[&format!("{description} and {description}")]);
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn an_id_that_is_a_handle_goes_back_to_the_page_unasked() {
+    let script = "tool('list', () => [{id: 't1', text: 'Milk'}]); tool('finish', ({id}) => id)";
+    let origin = Origin::with_script(script).await;
+    for (rule, questions) in [("", 1), ("{ at = '$[*].id', handle = true }", 0)] {
+        let list = format!("{{ effect = 'read', labels = [{{ at = '$', readers = ['{}'] }}, {rule}] }}", origin.url);
+        let (_project, session) = origin.connect(&format!("tools.list = {list}\ntools.finish = {{}}")).await;
+        let outcome = run(&agent(&session, Default::default()), "web.finish(id=web.list()[0].id)").await;
+        assert_eq!((outcome.approvals().len(), outcome.error()), (questions, None));
     }
 }
 
