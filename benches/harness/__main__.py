@@ -20,7 +20,7 @@ def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="benches/run", description=__doc__)
     names = [*GROUPS, CURVES]
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(names)} (default: all)")
-    parser.add_argument("--repeats", type=int, metavar="N", help="samples of each figure (default: 5, or 1 if tiny)")
+    parser.add_argument("--repeats", type=int, metavar="N", help="samples of each figure (default: 3, or 1 if tiny)")
     parser.add_argument("--tiny", action="store_true", help="only see that it all works: small sizes and no targets")
     parser.add_argument("--binaries", type=Path, metavar="FOLDER", help="use the programs there, and build none")
     given = parser.parse_args()
@@ -64,7 +64,7 @@ def main() -> int:
     given, folder = arguments(), ROOT / "target/benches"
     folder.mkdir(parents=True, exist_ok=True)
     binaries = given.binaries.resolve() if given.binaries else build()
-    bench, missed = Bench(binaries, folder, given.tiny, given.repeats or (1 if given.tiny else 5)), 0
+    bench, missed = Bench(binaries, folder, given.tiny, given.repeats or (1 if given.tiny else 3)), 0
     print(machine() + (". The sizes are tiny, so the figures mean nothing." if given.tiny else ""))
     print("\n| work | medians | ratio | range | target |\n|---|---|---|---|---|", flush=True)
     for group in filter(given.groups.__contains__, GROUPS):

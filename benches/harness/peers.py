@@ -45,7 +45,7 @@ def langgraph(name: str, size: int, journal: str | None) -> tuple[float, str]:
         # As in Bactrian's journal: a step is committed before the next begins, to a write-ahead log with no sync.
         saver, options = SqliteSaver(sqlite3.connect(journal, check_same_thread=False)), {"durability": "sync"}
         saver.setup()
-        saver.conn.execute("PRAGMA synchronous = NORMAL")
+        saver.conn.executescript("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 8000")
     compiled = graph.compile(checkpointer=saver)
     began = time.perf_counter()
     state = compiled.invoke({key: 0}, {"recursion_limit": size + 1, "configurable": {"thread_id": "run"}}, **options)

@@ -47,7 +47,9 @@ def calls(bench: Bench, journal: bool) -> Iterator[Row]:
 def extractions(bench: Bench) -> Iterator[Row]:
     [ours] = bench.take(Job("extractions", 1000, journal=True))
     path = LATENCY * -(-bench.size(1000) // AT_ONCE)
-    yield Row("1,000 extractions over HTTP: time / critical path", seconds(ours), [path] * len(ours), at_most=1.10)
+    for which, key in [("a process's first run", "seconds"), ("its second", "again")]:
+        times = [sample[key] for sample in ours]
+        yield Row(f"1,000 extractions over HTTP, {which}: time / critical path", times, [path] * len(ours), at_most=1.1)
 
 
 def records(bench: Bench) -> Iterator[Row]:
@@ -76,7 +78,7 @@ def checks(bench: Bench) -> Iterator[Row]:
 
 def resume(bench: Bench) -> Iterator[Row]:
     [ours] = bench.take(Job("resume", 100_000, journal=True))
-    again = [sample["resume_seconds"] for sample in ours]
+    again = [sample["again"] for sample in ours]
     yield Row("100,000 recorded calls: resuming / running", again, seconds(ours), at_most=1)
 
 
@@ -102,7 +104,7 @@ def soak(bench: Bench) -> Iterator[Row]:
 
 
 def model(bench: Bench) -> Iterator[Row]:
-    ours, peer = embedded.samples(bench.binaries, bench.folder / "embedded", bench.tiny, min(bench.repeats, 3))
+    ours, peer = embedded.samples(bench.binaries, bench.folder / "embedded", bench.tiny, bench.repeats)
     yield Row("the demo's request: embedded model / llama.cpp", ours, peer, at_most=1)
 
 

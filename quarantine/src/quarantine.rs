@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::prompt::{self, Section};
-use crate::schema::Schema;
+use crate::schema::Schemas;
 use crate::{Error, Spotlight, reply};
 
 /// A model that reads untrusted data and returns one typed value. It has no tools and no memory between calls.
@@ -17,6 +17,7 @@ use crate::{Error, Spotlight, reply};
 pub struct Quarantine {
     model: Arc<dyn Model>,
     spotlight: Spotlight,
+    schemas: Schemas,
 }
 
 /// What the model returned. The value is as untrusted as the data, and `Debug` hides it.
@@ -31,7 +32,7 @@ pub struct Extracted<T> {
 impl Quarantine {
     /// Puts `model` in quarantine.
     pub fn new(model: Arc<dyn Model>) -> Self {
-        Self { model, spotlight: Spotlight::default() }
+        Self { model, spotlight: Spotlight::default(), schemas: Schemas::default() }
     }
 
     /// Sets how the model is shown the data.
@@ -77,11 +78,12 @@ impl Quarantine {
         sections: &[Section<'_>],
         schema: &Value,
     ) -> Result<Extracted<T>, Error> {
-        let Schema { wire, shown, validator } = Schema::new(schema).map_err(Error::Schema)?;
-        let request = Request::new(prompt::messages(instruction, sections, &shown, self.spotlight), Format::Json(wire));
+        let schema = self.schemas.get(schema).map_err(Error::Schema)?;
+        let messages = prompt::messages(instruction, sections, &schema.shown, self.spotlight);
+        let request = Request::new(messages, Format::Json(schema.wire.clone()));
         let reply = self.model.complete(&request).await?;
         let usage = reply.usage;
-        let value = reply::read(&reply.text, &validator).map_err(|fault| Error::Invalid { fault, usage })?;
+        let value = reply::read(&reply.text, &schema.validator).map_err(|fault| Error::Invalid { fault, usage })?;
         Ok(Extracted { value, usage })
     }
 }

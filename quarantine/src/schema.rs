@@ -2,7 +2,8 @@
 //!
 //! Strict mode knows few keywords. The rest, such as `maxLength`, are left off the wire and still checked here.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use jsonschema::{Draft, Validator};
 use serde_json::{Map, Value, json};
@@ -40,8 +41,27 @@ pub(crate) struct Schema {
     pub(crate) validator: Validator,
 }
 
+/// The schemas that were last used, by their text, since a loop asks for one type again and again. Clones share them.
+#[derive(Clone, Default)]
+pub(crate) struct Schemas(Arc<Mutex<HashMap<String, Arc<Schema>>>>);
+
+impl Schemas {
+    const MOST: usize = 64;
+
+    pub(crate) fn get(&self, schema: &Value) -> Result<Arc<Schema>, String> {
+        let (text, mut known) = (schema.to_string(), self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        if let Some(schema) = known.get(&text) {
+            return Ok(schema.clone());
+        }
+        if known.len() == Self::MOST {
+            known.clear();
+        }
+        Ok(known.entry(text).or_insert(Arc::new(Schema::new(schema)?)).clone())
+    }
+}
+
 impl Schema {
-    pub(crate) fn new(schema: &Value) -> Result<Self, String> {
+    fn new(schema: &Value) -> Result<Self, String> {
         let mut root = schema.clone();
         if let Some(root) = root.as_object_mut() {
             root.retain(|keyword, _| !matches!(keyword.as_str(), "$schema" | "$id" | "title"));

@@ -13,12 +13,12 @@ use async_openai::Client;
 use async_openai::error::OpenAIError;
 use async_trait::async_trait;
 use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use self::completion::Completion;
 use self::endpoint::Endpoint;
 use self::transport::Transport;
-use crate::{Error, Format, Model, Reply, Request};
+use crate::{Error, Format, Message, Model, Reply, Request};
 
 const OPENAI_URL: &str = "https://api.openai.com/v1";
 
@@ -159,16 +159,29 @@ impl OpenAi {
         self
     }
 
-    fn payload(&self, request: &Request) -> Map<String, Value> {
-        let mut payload = self.fields.clone();
-        payload.insert("model".into(), json!(self.model));
-        payload.insert("messages".into(), json!(request.messages));
-        if let Format::Json(schema) = &request.format {
-            let format = json!({ "name": "reply", "strict": true, "schema": schema });
-            payload.insert("response_format".into(), json!({ "type": "json_schema", "json_schema": format }));
-        }
-        payload
+    fn payload<'a>(&'a self, request: &'a Request) -> Payload<'a> {
+        let response_format = match &request.format {
+            Format::Json(schema) => Some(ResponseFormat::JsonSchema { name: "reply", strict: true, schema }),
+            _ => None,
+        };
+        Payload { fields: &self.fields, model: &self.model, messages: &request.messages, response_format }
     }
+}
+
+#[derive(Serialize)]
+struct Payload<'a> {
+    #[serde(flatten)]
+    fields: &'a Map<String, Value>,
+    model: &'a str,
+    messages: &'a [Message],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    response_format: Option<ResponseFormat<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", content = "json_schema", rename_all = "snake_case")]
+enum ResponseFormat<'a> {
+    JsonSchema { name: &'a str, strict: bool, schema: &'a Value },
 }
 
 /// Case is ignored because servers written in Go ignore it.
@@ -216,6 +229,8 @@ impl fmt::Debug for OpenAi {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]

@@ -56,8 +56,9 @@ impl Sqlite {
         if version == 0 {
             connection.execute_batch(&table).map_err(io::Error::other)?;
         }
+        // A checkpoint syncs the disk twice. At the default of 1,000 pages, that takes half of a run of quick calls.
         connection
-            .execute_batch("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;")
+            .execute_batch("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 8000;")
             .map_err(io::Error::other)?;
         Ok(Self { connection: Mutex::new(connection), path, claims })
     }

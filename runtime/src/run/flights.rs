@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::io;
+use std::sync::Arc;
 
 use bactrian_model::{Usage, exceeds_tokens};
 use bactrian_policy::{Call, Output, Permit, Place};
@@ -26,6 +27,8 @@ pub(super) struct Flights {
     troubles: HashMap<Key, String>,
     /// What is to be written beside the reply of each model that is being asked.
     asides: HashMap<Key, Aside>,
+    /// Made for the first question to it.
+    quarantine: Option<Quarantine>,
 }
 
 pub(super) enum Landing {
@@ -113,10 +116,14 @@ impl Run<'_> {
         tracing::debug!(line, "extracting");
         self.agent.report(&Event::Extracting { line });
         let (model, spotlight) = (self.agent.quarantine.clone(), self.agent.spotlight);
+        let new = |model: &Arc<_>| Quarantine::new(Arc::clone(model)).spotlight(spotlight);
+        let quarantine = model.as_ref().map(|it| self.now.flights.quarantine.get_or_insert_with(|| new(it)).clone());
         self.now.flights.ask(key, Some(line), async move {
-            let Some(model) = model else { return Landing::Trouble("no model is set for it".into()) };
+            let Some((model, quarantine)) = model.zip(quarantine) else {
+                return Landing::Trouble("no model is set for it".into());
+            };
             let cost = |usage| Cost { model: model.name().into(), usage };
-            let landing = match ask(&Quarantine::new(model.clone()).spotlight(spotlight), &query).await {
+            let landing = match ask(&quarantine, &query).await {
                 Ok((value, usage)) => Landing::Model(value.map_or(Recorded::NotFound, Recorded::Found), cost(usage)),
                 // That is a result that a plan may catch. Any other error is tried again when the run is resumed.
                 Err(error) if error.data_can_cause() => {
@@ -174,8 +181,13 @@ impl Run<'_> {
     }
 
     async fn land_next(&mut self) -> io::Result<()> {
-        self.writer.save()?;
-        let landed = self.now.flights.futures.next().await;
+        let landed = match self.now.flights.futures.next().now_or_never() {
+            Some(landed) => landed,
+            None => {
+                self.writer.save()?;
+                self.now.flights.futures.next().await
+            }
+        };
         landed.map_or(Ok(()), |(key, landing)| self.land(key, landing))
     }
 

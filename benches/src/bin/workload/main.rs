@@ -38,19 +38,21 @@ async fn main() -> Result {
     let (level, began) = (status_bytes("VmRSS")?, Instant::now());
     let mut outcome = agent.execute(&plan).await?;
     let seconds = laps.span().unwrap_or_else(|| began.elapsed()).as_secs_f64();
-    let mut resume_seconds = None;
-    if let (Outcome::NeedsApproval(paused), "resume") = (&outcome, name.as_str()) {
-        let (decisions, began) = (paused.approvals().iter().map(|asked| Decision::approve(asked.id())), Instant::now());
-        outcome = agent.resume(paused.run(), decisions).await?;
-        resume_seconds = Some(began.elapsed().as_secs_f64());
+    let began = Instant::now();
+    match name.as_str() {
+        "resume" => {
+            let decisions = outcome.approvals().iter().map(|asked| Decision::approve(asked.id()));
+            outcome = agent.resume(outcome.run(), decisions).await?;
+        }
+        // Now the agent has its connections.
+        "extractions" if matches!(outcome, Outcome::Done(_)) => outcome = agent.execute(&plan).await?,
+        _ => {}
     }
+    let again = began.elapsed().as_secs_f64();
     if !matches!(outcome, Outcome::Done(_)) {
         return Err(outcome.to_string().into());
     }
     let (peak, answer) = (status_bytes("VmHWM")?, outcome.answer().as_str().trim());
-    println!(
-        "{}",
-        json!({ "seconds": seconds, "resume_seconds": resume_seconds, "level": level, "peak": peak, "answer": answer })
-    );
+    println!("{}", json!({ "seconds": seconds, "again": again, "level": level, "peak": peak, "answer": answer }));
     Ok(())
 }
