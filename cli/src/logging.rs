@@ -9,24 +9,24 @@ use tracing_subscriber::{Layer, Registry};
 use crate::failure::Failure;
 use crate::telemetry::Telemetry;
 
+/// What explains a long wait: a model's rate limit, and trouble with Temporal.
+const DEFAULT: &str = "bactrian_model::openai::pace=warn,bactrian_temporal=warn";
+
 /// Hands spans and events to the log, and to `telemetry`.
 pub fn start(telemetry: &Telemetry) -> Result<(), Failure> {
-    let layers: Vec<_> = telemetry.layers().chain(lines()?).collect();
-    if layers.is_empty() {
-        return Ok(());
-    }
+    let layers: Vec<_> = telemetry.layers().chain([lines()?]).collect();
     // Dependencies log whole requests and replies, which are private.
     let own = filter_fn(|metadata| metadata.target().starts_with("bactrian"));
     let subscriber = tracing_subscriber::registry().with(layers).with(own);
     tracing::subscriber::set_global_default(subscriber).map_err(Failure::failed)
 }
 
-fn lines() -> Result<Option<Box<dyn Layer<Registry> + Send + Sync>>, Failure> {
-    let Some(wanted) = std::env::var_os("BACTRIAN_LOG").filter(|wanted| !wanted.is_empty()) else { return Ok(None) };
-    let wanted: Targets = wanted.to_string_lossy().parse().map_err(|error| {
+fn lines() -> Result<Box<dyn Layer<Registry> + Send + Sync>, Failure> {
+    let wanted = std::env::var_os("BACTRIAN_LOG").filter(|wanted| !wanted.is_empty());
+    let wanted: Targets = wanted.unwrap_or_else(|| DEFAULT.into()).to_string_lossy().parse().map_err(|error| {
         Failure::invalid(format!("BACTRIAN_LOG cannot be read: {error}"))
             .help("Write a level, such as `debug`, or a list such as `info,bactrian_mcp=trace`.")
     })?;
     let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_ansi(io::stderr().is_terminal());
-    Ok(Some(lines.log_internal_errors(false).with_filter(wanted).boxed()))
+    Ok(lines.log_internal_errors(false).with_filter(wanted).boxed())
 }

@@ -35,8 +35,8 @@ pub struct Session {
     pub options: Options,
     pub keyboard: Keyboard,
     pub interrupt: Interrupt,
-    /// Whether runs go to workers.
-    is_remote: bool,
+    /// Where runs go, if that is to workers.
+    remote: Option<temporal::Remote>,
     /// The run, once work on it has begun.
     run: Arc<OnceLock<String>>,
     pub host: Option<Host>,
@@ -48,7 +48,7 @@ impl Session {
             options,
             keyboard: Keyboard::new(interrupt.clone()),
             interrupt,
-            is_remote: false,
+            remote: None,
             run: Arc::default(),
             host: None,
         }
@@ -89,10 +89,12 @@ impl Session {
 
     /// An agent to carry out runs with: here, or on the workers if the config has Temporal.
     pub async fn connect(&mut self, project: &Project) -> Result<Agent, Failure> {
-        self.is_remote = project.config.keys.temporal.is_some();
-        let builder = match self.is_remote {
-            true => temporal::client(&project.config).await?.tools(project.pinned_tools()?),
-            false => Agent::builder().tools(self.start(project, self.host(project)?).await?),
+        let builder = if project.config.keys.temporal.is_some() {
+            let (builder, remote) = temporal::client(&project.config).await?;
+            self.remote = Some(remote);
+            builder.tools(project.pinned_tools()?)
+        } else {
+            Agent::builder().tools(self.start(project, self.host(project)?).await?)
         };
         project.build(self.watch(builder))
     }
@@ -162,8 +164,8 @@ impl Session {
     pub fn failed(&self, failure: Failure) -> Report {
         let failure = match self.run.get() {
             Some(run) if failure.exit == Exit::Failed => {
-                let is_left = self.is_remote && self.interrupt.has_come();
-                let stop = if is_left { temporal::how_to_stop(run) } else { String::new() };
+                let left = self.remote.as_ref().filter(|_| self.interrupt.has_come());
+                let stop = left.map(|remote| remote.how_to_stop(run)).unwrap_or_default();
                 failure.help(format!("{stop}To go on: {}", self.resume_command(run)))
             }
             _ => failure,

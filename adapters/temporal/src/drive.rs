@@ -66,8 +66,8 @@ impl Driver {
         let post = &self.temporal.post;
         let order = match job.open::<Order>(post).await? {
             Ok(order) if order.fits(&self.agent) => order,
-            Ok(_) => return Ok(Reply::Refused(MISFIT.into())),
-            Err(reason) => return Ok(Reply::Refused(reason)),
+            Ok(_) => return Ok(Reply::refuse(MISFIT.into())),
+            Err(reason) => return Ok(Reply::refuse(reason)),
         };
         let (driver, ticket) = (self.clone(), job.ticket.clone());
         let result = match on_thread(move || driver.work(order, ticket)).await? {

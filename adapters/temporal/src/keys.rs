@@ -57,7 +57,10 @@ impl Keys {
         let (id, rest) = rest.split_first_chunk::<8>().ok_or_else(damaged)?;
         let (salt, body) = rest.split_first_chunk::<24>().ok_or_else(damaged)?;
         let key = self.0.iter().find(|key| key.id == *id).ok_or_else(|| {
-            invalid("data in Temporal was encrypted with another key; set the same keys everywhere, old ones included")
+            invalid(
+                "data in Temporal was encrypted with another key; set the same keys everywhere, old ones included. A \
+                 namespace takes the key of the first command that uses it, so if that is lost, use a new namespace",
+            )
         })?;
         let mut body = body.to_vec();
         let length =

@@ -58,7 +58,7 @@ impl Answerer {
     async fn attempt(&self, job: Job) -> io::Result<Reply> {
         let requests: Vec<Request> = match job.open(&self.post).await? {
             Ok(requests) => requests,
-            Err(reason) => return Ok(Reply::Refused(reason)),
+            Err(reason) => return Ok(Reply::refuse(reason)),
         };
         let ask = |request: Request| {
             let model = Arc::clone(&self.model);

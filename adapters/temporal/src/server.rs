@@ -83,8 +83,12 @@ impl Server {
                 | Code::Cancelled
                 | Code::Unknown
                 | Code::ResourceExhausted
-                    if first_failure.get_or_insert_with(Instant::now).elapsed() < PATIENCE =>
+                    if first_failure.is_none_or(|first: Instant| first.elapsed() < PATIENCE) =>
                 {
+                    if first_failure.is_none() && status.code() == Code::Unavailable {
+                        tracing::warn!(address = %self.address, "Temporal is away; waiting for it");
+                    }
+                    first_failure.get_or_insert_with(Instant::now);
                     tokio::time::sleep(Duration::from_millis(500)).await;
                     continue;
                 }

@@ -45,6 +45,13 @@ pub(crate) enum Reply {
     Refused(String),
 }
 
+impl Reply {
+    pub fn refuse(reason: String) -> Self {
+        tracing::warn!(reason, "refused a job");
+        Self::Refused(reason)
+    }
+}
+
 impl Job {
     /// The inner error is the reason to refuse it.
     pub async fn open<T: DeserializeOwned>(&self, post: &Post) -> io::Result<Result<T, String>> {

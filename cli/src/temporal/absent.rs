@@ -13,7 +13,7 @@ pub async fn journal(config: &Config) -> Result<Journal, Failure> {
     Err(absent().at(config.place(&["temporal"])))
 }
 
-pub async fn client(config: &Config) -> Result<AgentBuilder, Failure> {
+pub async fn client(config: &Config) -> Result<(AgentBuilder, Remote), Failure> {
     Err(absent().at(config.place(&["temporal"])))
 }
 
@@ -21,8 +21,12 @@ pub async fn work(_: &mut Session, _: Option<Share>) -> Result<(), Failure> {
     Err(absent())
 }
 
-pub fn how_to_stop(_: &str) -> String {
-    String::new()
+pub enum Remote {}
+
+impl Remote {
+    pub fn how_to_stop(&self, _: &str) -> String {
+        match *self {}
+    }
 }
 
 fn absent() -> Failure {

@@ -5,7 +5,7 @@ mod table;
 use std::time::Duration;
 
 use bactrian::{Agent, AgentBuilder, Journal, visible};
-use bactrian_temporal::{QuarantineWorker, Temporal};
+use bactrian_temporal::{QuarantineWorker, Settings, Temporal};
 use tokio::time::timeout;
 
 use self::table::Section;
@@ -25,26 +25,33 @@ pub async fn journal(config: &Config) -> Result<Journal, Failure> {
 }
 
 /// The start of an agent whose runs go to the workers.
-pub async fn client(config: &Config) -> Result<AgentBuilder, Failure> {
+pub async fn client(config: &Config) -> Result<(AgentBuilder, Remote), Failure> {
     let section = Section::of(config)?;
     let settings = section.settings()?;
     let temporal = Temporal::connect(&settings, section.keys()?).await?;
     let quarantine = config.has_quarantine().then(|| settings.quarantine_queue());
-    for queue in [settings.task_queue].into_iter().chain(quarantine) {
+    for queue in [settings.task_queue.clone()].into_iter().chain(quarantine) {
         if !temporal.is_served(&queue).await? {
             let queue = visible(&queue);
             output::remark(format_args!(
-                "Note: no worker serves the queue `{queue}`, so its work waits. Start `bactrian worker`."
+                "Note: no worker has served the queue `{queue}` lately, and its work waits for one. Start `bactrian worker`."
             ));
             break;
         }
     }
-    Ok(Agent::builder().remote(temporal))
+    Ok((Agent::builder().remote(temporal), Remote(settings)))
 }
 
-pub fn how_to_stop(run: &str) -> String {
-    let id = Temporal::workflow_id(run);
-    format!("The workers go on with the run. To stop it: temporal workflow cancel --workflow-id {id}\n")
+/// The server that a command's runs go to.
+pub struct Remote(Settings);
+
+impl Remote {
+    pub fn how_to_stop(&self, run: &str) -> String {
+        let (Settings { address, namespace, .. }, id) = (&self.0, Temporal::workflow_id(run));
+        let flags = shlex::try_join(["--address", address, "--namespace", namespace, "--workflow-id", &id]);
+        let flags = visible(&flags.unwrap_or_default());
+        format!("The run goes on, or waits for a worker. To stop it: temporal workflow cancel {flags}\n")
+    }
 }
 
 /// Serves the queues until a signal comes.

@@ -52,7 +52,12 @@ impl Flights {
     /// Starts a request to a model.
     pub fn ask(&mut self, key: Key, line: Option<u32>, flight: impl Future<Output = Landing> + Send + 'static) {
         self.asides.insert(key.clone(), Aside::Model { began: jiff::Timestamp::now(), line });
-        self.start(key, flight);
+        // Its request leaves now, and not after every reply that is ready. Otherwise all would wait for each other.
+        let mut flight = flight.boxed();
+        match flight.as_mut().now_or_never() {
+            Some(landing) => self.start(key, std::future::ready(landing)),
+            None => self.start(key, flight),
+        }
     }
 
     fn start(&mut self, key: Key, flight: impl Future<Output = Landing> + Send + 'static) {
@@ -142,10 +147,12 @@ impl Run<'_> {
     /// Waits until `key` is not in flight. Meanwhile the scout runs ahead.
     pub(super) async fn wait(&mut self, frame: &mut Frame, key: &Key) -> io::Result<()> {
         while self.now.flights.keys.contains(key) {
-            self.land_ready()?;
+            let has_landed = self.land_if_ready()?;
             if self.now.flights.keys.contains(key) {
                 self.scout(frame)?;
-                self.land_next().await?;
+                if !has_landed {
+                    self.land_next().await?;
+                }
             }
         }
         Ok(())
@@ -174,20 +181,21 @@ impl Run<'_> {
     }
 
     pub(super) fn land_ready(&mut self) -> io::Result<()> {
-        while let Some(Some((key, landing))) = self.now.flights.futures.next().now_or_never() {
-            self.land(key, landing)?;
-        }
+        while self.land_if_ready()? {}
         Ok(())
     }
 
+    fn land_if_ready(&mut self) -> io::Result<bool> {
+        let landed = self.now.flights.futures.next().now_or_never().flatten();
+        landed.map_or(Ok(false), |(key, landing)| self.land(key, landing).map(|()| true))
+    }
+
     async fn land_next(&mut self) -> io::Result<()> {
-        let landed = match self.now.flights.futures.next().now_or_never() {
-            Some(landed) => landed,
-            None => {
-                self.writer.save()?;
-                self.now.flights.futures.next().await
-            }
-        };
+        if self.land_if_ready()? {
+            return Ok(());
+        }
+        self.writer.save()?;
+        let landed = self.now.flights.futures.next().await;
         landed.map_or(Ok(()), |(key, landing)| self.land(key, landing))
     }
 

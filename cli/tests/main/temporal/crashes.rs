@@ -75,7 +75,10 @@ fn a_run_outlasts_its_client_and_a_worker_that_is_told_to_stop() {
     signal(&leaving.0, "TERM");
     signal(&client, "INT");
     office.state().pay_delay = Duration::ZERO;
-    assert_has(error(&outcome(client, "failed")), &["workers go on", "bactrian/run/first", "bactrian resume first"]);
+    assert_has(
+        error(&outcome(client, "failed")),
+        &["The run goes on", "--address", "bactrian/run/first", "bactrian resume first"],
+    );
     assert!(leaving.0.wait().unwrap().success());
     assert_eq!(office.amounts(), [1]);
     assert_has(error(&cluster.json(&["runs", "prune", "first"], "failed")), &["being worked on"]);

@@ -47,7 +47,7 @@ fn a_run_waits_for_a_worker_with_its_own_policies() {
     wait_until("the run", || cluster.server.ask(&["workflow", "list"]).contains("bactrian/run/first"));
     let lenient = cluster.worker();
     let printed = Printed::from(client.wait_with_output().unwrap());
-    assert_has(&printed.err, &["no worker serves the queue `bactrian`"]);
+    assert_has(&printed.err, &["no worker has served the queue `bactrian`"]);
     assert_eq!(printed.object("done")["answer"], "patient");
 
     cluster.json(&["runs", "prune", "first"], "done");
