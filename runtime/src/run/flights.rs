@@ -147,6 +147,10 @@ impl Run<'_> {
     /// Waits until `key` is not in flight. Meanwhile the scout runs ahead.
     pub(super) async fn wait(&mut self, frame: &mut Frame, key: &Key) -> io::Result<()> {
         while self.now.flights.keys.contains(key) {
+            // A new scout never comes back to a result that it found missing, so it starts with all that are ready.
+            if frame.scouting.starts_afresh() {
+                self.land_ready()?;
+            }
             let has_landed = self.land_if_ready()?;
             if self.now.flights.keys.contains(key) {
                 self.scout(frame)?;

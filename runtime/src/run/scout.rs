@@ -56,6 +56,10 @@ impl Scouting {
         self.scout = self.scout.take().and_then(|scout| Some(Scout { lead: scout.lead.checked_sub(1)?, ..scout }));
     }
 
+    pub fn starts_afresh(&self) -> bool {
+        self.scout.is_none()
+    }
+
     /// The evaluator knows something that the scout did not, so the next one starts afresh.
     pub fn dismiss(&mut self) {
         self.scout = None;
