@@ -33,6 +33,11 @@ impl Error {
         }
     }
 
+    /// Whether the reply was cut, empty or invalid, so that asking again later may give a value.
+    pub fn may_pass(&self) -> bool {
+        matches!(self, Self::Invalid { .. } | Self::Model(bactrian_model::Error::CutOff))
+    }
+
     /// The tokens that are known to have been spent on the failed call.
     pub fn usage(&self) -> Usage {
         match self {
