@@ -63,10 +63,6 @@ impl Audience {
         self.public || !self.others.members().is_empty()
     }
 
-    pub(crate) fn is_user_alone(&self) -> bool {
-        self.user && !self.is_outward()
-    }
-
     pub(crate) fn may_read(&self, label: &Label) -> bool {
         label.readers().is_none_or(|readers| !self.public && self.others.is_within(&readers.0))
     }

@@ -1,6 +1,5 @@
 //! A call that fits its tool's schema and awaits a decision.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -71,7 +70,7 @@ impl Policy {
         }
         let json = validate(tool, &mut args).map_err(|problem| InvalidCall(format!("{}: {problem}", tool.name())))?;
         let mut paths = Vec::new();
-        edit(&mut args, &tool.0.paths, false, |path, _| paths.push(path.clone()));
+        edit(&mut args, &tool.0.paths, |path| paths.push(path.clone()));
         let call = Call {
             policy: self.clone(),
             tool: tool.clone(),
@@ -98,9 +97,6 @@ impl Call {
     }
 
     /// What will be sent.
-    ///
-    /// With one exception: only [`Policy::decide`] can tell that `readers(id)` is the user alone, so in that case the
-    /// content is made inert in the decision's arguments and not in these.
     pub fn args(&self) -> &Map<String, Value> {
         &self.args
     }
@@ -118,7 +114,7 @@ impl Call {
             return self;
         }
         let mut paths = resolved.iter();
-        edit(&mut self.labelled, &self.tool.0.paths, false, |path, _| {
+        edit(&mut self.labelled, &self.tool.0.paths, |path| {
             paths.next().into_iter().for_each(|new| path.clone_from(new))
         });
         Self { args: to_json(&self.labelled), paths: resolved, resolved: true, ..self }.settle()
@@ -171,32 +167,7 @@ impl Call {
                 }
             }
         }
-        if self.has_untrusted_content() && self.audience(&Objects::default()).is_user_alone() {
-            self.make_content_inert();
-        }
         self
-    }
-
-    /// The call as `audience` is to get it.
-    pub(crate) fn for_audience(&self, audience: &Audience) -> Cow<'_, Self> {
-        let mut call = Cow::Borrowed(self);
-        if self.has_untrusted_content() && audience.is_user_alone() {
-            call.to_mut().make_content_inert();
-        }
-        call
-    }
-
-    fn has_untrusted_content(&self) -> bool {
-        !self.terms.content.is_empty() && self.label.has_untrusted_author()
-    }
-
-    fn make_content_inert(&mut self) {
-        edit(&mut self.labelled, &self.terms.content, true, |text, label| {
-            if label.has_untrusted_author() {
-                *text = self.policy.inert(text).into();
-            }
-        });
-        self.args = to_json(&self.labelled);
     }
 }
 
@@ -207,10 +178,10 @@ impl fmt::Debug for Call {
     }
 }
 
-fn edit(args: &mut [(String, Labelled)], paths: &[ArgPath], keys: bool, mut change: impl FnMut(&mut String, &Label)) {
+fn edit(args: &mut [(String, Labelled)], paths: &[ArgPath], mut change: impl FnMut(&mut String)) {
     for path in paths {
         for (_, value) in args.iter_mut().filter(|(name, _)| *name == path.name) {
-            value.edit_text(&path.inside, keys, &mut change);
+            value.edit_text(&path.inside, &mut change);
         }
     }
 }

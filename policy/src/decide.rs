@@ -41,7 +41,6 @@ impl Policy {
             return deny(AMBIGUOUS_STORE, "the arguments fit more than one store; make one call for each");
         }
         let audience = call.audience(objects);
-        let call = &*call.for_audience(&audience);
         let operator = match self.0.operator.judge(call, &audience) {
             Ok(rules) => rules,
             Err((rule, problem)) => {

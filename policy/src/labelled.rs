@@ -86,25 +86,22 @@ impl Labelled {
         })
     }
 
-    /// Shows `edit` each string at or below `path`, with its label, and each key if `keys` is set.
-    pub(crate) fn edit_text(&mut self, path: &[Step], keys: bool, edit: &mut impl FnMut(&mut String, &Label)) {
+    /// Shows `edit` each string at or below `path`.
+    pub(crate) fn edit_text(&mut self, path: &[Step], edit: &mut impl FnMut(&mut String)) {
         match &mut self.node {
-            Node::Scalar(Value::String(text)) if path.is_empty() => edit(text, &self.label),
+            Node::Scalar(Value::String(text)) if path.is_empty() => edit(text),
             Node::Scalar(_) => {}
             Node::List(items) => {
                 for (index, (_, item)) in items.iter_mut().enumerate() {
                     if let Some(rest) = Position::Index(index).descend(path) {
-                        item.edit_text(rest, keys, edit);
+                        item.edit_text(rest, edit);
                     }
                 }
             }
             Node::Record(fields) => {
-                for (key, label, value) in fields {
+                for (key, _, value) in fields {
                     if let Some(rest) = Position::Key(key).descend(path) {
-                        value.edit_text(rest, keys, edit);
-                    }
-                    if keys && path.is_empty() {
-                        edit(key, label);
+                        value.edit_text(rest, edit);
                     }
                 }
             }

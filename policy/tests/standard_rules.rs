@@ -137,9 +137,9 @@ fn untrusted_link() {
 }
 
 #[test]
-fn content_for_the_user_alone_is_made_inert() {
+fn no_argument_is_rewritten() {
     let o = Office::new(Settings::default());
-    let (live, dead) = ("https://a.example.net", "hxxps://a[.]example[.]net");
+    let live = "https://a.example.net Vec<String>";
     let link = || computed(live, &[&o.result("page")]);
     let sent = |tool, args, name: &str| {
         let permit = match o.decide(tool, args) {
@@ -150,14 +150,14 @@ fn content_for_the_user_alone_is_made_inert() {
         permit.into_args()[name].as_str().unwrap().to_owned()
     };
     expect([
-        ("to the user", sent("send_email", mail(literal(EMMA), link()), "body"), dead),
+        ("to the user", sent("send_email", mail(literal(EMMA), link()), "body"), live),
         ("the user's own link", sent("send_email", mail(literal(EMMA), literal(live)), "body"), live),
         ("to another", sent("send_email", mail(literal(BOB), link()), "body"), live),
         ("to nobody", sent("write_note", vec![("text", link())], "text"), live),
-        ("into the user's file", sent("append_file", vec![("id", literal("f1")), ("text", link())], "text"), dead),
+        ("into the user's file", sent("append_file", vec![("id", literal("f1")), ("text", link())], "text"), live),
     ]);
     let call = o.prepare("send_email", mail(literal(EMMA), link()), &Label::default(), false).unwrap();
-    assert_eq!(call.args()["body"], dead);
+    assert_eq!(call.args()["body"], live);
 }
 
 #[test]
