@@ -22,6 +22,11 @@ pub(crate) fn explain(rule: StandardRule, part: &Part, call: &Call, audience: &A
         StandardRule::UnreviewedTool => format!("{} has no contract, so nobody has said what it does", call.tool()),
         StandardRule::UntrustedArgument => format!("{subject} was written {}", by(part.sensitive.authors())),
         StandardRule::SteeredAction => format!("{subject} was influenced {}", by(part.sensitive.influencers())),
+        StandardRule::UntrustedLink if !audience.is_outward() => format!(
+            "{subject} holds a made-up link or an image, which could send private data to a stranger when you open it, \
+             and was written {}",
+            by(part.label.authors())
+        ),
         StandardRule::UntrustedLink => format!("{subject} holds a link and was written {}", by(part.label.authors())),
         StandardRule::PrivateData => {
             let origin = part.label.readers().map(|readers| readers.1.to_string()).unwrap_or_default();

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::audience::Audience;
+use crate::contract::Effect;
 use crate::decide::{AMBIGUOUS_STORE, POLICY_ERROR};
 use crate::path::Step;
 use crate::shape::Shape;
@@ -114,6 +115,7 @@ impl Policy {
                 sensitive_written: sensitive && taint.untrusted_author,
                 sensitive_steered: sensitive && taint.steered(),
                 untrusted_link: taint.untrusted_author
+                    && (outward || (taint.private && terms.effect != Effect::Read))
                     && tool.all_terms().any(|terms| !terms.content_of(name).is_empty()),
                 ..whole(*taint)
             };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use url::{Host, ParseError, Url};
 
-use crate::characters::is_invisible;
+use crate::text::is_invisible;
 
 /// The longest name or mailbox, in bytes.
 const MAX_LENGTH: usize = 512;

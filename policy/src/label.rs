@@ -8,17 +8,26 @@ use serde::{Deserialize, Serialize};
 use crate::identity::{Circle, Identity};
 use crate::parties::{self, Parties};
 use crate::provenance::Origin;
+use crate::text::TextSource;
 
 /// The authors, influencers and readers of a value. Trusted parties are left out, since no rule asks about them.
 ///
-/// The default is the label of a literal in a plan: written by the user, for anyone. It is two pointers, so that
-/// cloning it, dropping its authors and most joins allocate nothing.
-#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// The default is the label of a literal in a plan: written by the user, for anyone. It is two pointers and a
+/// number, so that cloning it, dropping its authors and most joins allocate nothing.
+#[derive(Clone, Default, Eq, Serialize, Deserialize)]
 #[serde(from = "Option<Stored>", into = "Option<Stored>")]
 pub struct Label {
     /// Each is an influencer too.
     authors: Option<Parties>,
     influence: Option<Arc<Influence>>,
+    /// It means nothing outside this process, so it is neither stored nor compared.
+    pub(crate) source: TextSource,
+}
+
+impl PartialEq for Label {
+    fn eq(&self, other: &Self) -> bool {
+        self.authors == other.authors && self.influence == other.influence
+    }
 }
 
 /// At least one of the two is there.
@@ -51,7 +60,8 @@ impl Label {
 
     fn new(authors: Option<Parties>, influencers: Option<Parties>, readers: Option<Readers>) -> Self {
         let matters = influencers.is_some() || readers.is_some();
-        Self { authors, influence: matters.then(|| Arc::new(Influence { influencers, readers })) }
+        let influence = matters.then(|| Arc::new(Influence { influencers, readers }));
+        Self { authors, influence, source: TextSource::NONE }.mixed()
     }
 
     /// Unites the authors and the influencers, and intersects the readers.
@@ -75,6 +85,7 @@ impl Label {
     #[inline]
     pub fn absorb(&mut self, other: &Self) {
         self.absorb_influence(other);
+        self.source = self.source.join(other.source);
         if let Some(theirs) = &other.authors {
             match &mut self.authors {
                 Some(ours) => ours.absorb(theirs),
@@ -99,14 +110,17 @@ impl Label {
     #[must_use]
     #[inline]
     pub fn influence(&self) -> Self {
-        Self { authors: None, influence: self.influence.clone() }
+        Self { authors: None, influence: self.influence.clone(), source: TextSource::NONE }
     }
 
     /// The label of a value computed from this one: every influencer becomes an author.
     #[must_use]
     #[inline]
     pub fn computed(&self) -> Self {
-        Self { authors: unite(self.authors(), self.influencers()), influence: self.influence.clone() }
+        let authors = unite(self.authors(), self.influencers());
+        let label = Self { authors, influence: self.influence.clone(), source: self.source };
+        // What is made of influence alone, as `len(mails)` is, is data too.
+        if self.source == TextSource::NONE { label.mixed() } else { label }
     }
 
     /// Whether this is the default label.
@@ -219,7 +233,7 @@ impl From<Option<Stored>> for Label {
 }
 
 impl From<Label> for Option<Stored> {
-    fn from(Label { authors, influence }: Label) -> Self {
+    fn from(Label { authors, influence, .. }: Label) -> Self {
         influence.map(|it| Stored { authors, influencers: it.influencers.clone(), readers: it.readers.clone() })
     }
 }

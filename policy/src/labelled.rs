@@ -74,16 +74,19 @@ impl Labelled {
         label
     }
 
-    /// Whether `test` holds for a string or key, at or below `path`, that has an untrusted author.
-    pub(crate) fn any_untrusted_text(&self, path: &[Step], test: &impl Fn(&str) -> bool) -> bool {
-        let holds = |text, label: &Label| path.is_empty() && label.has_untrusted_author() && test(text);
-        if let Node::Scalar(Value::String(text)) = &self.node {
-            return holds(text, &self.label);
+    /// Shows `visit` each string and each key at or below `path`, with its label.
+    pub(crate) fn each_text(&self, path: &[Step], visit: &mut impl FnMut(&str, &Label)) {
+        if let (Node::Scalar(Value::String(text)), []) = (&self.node, path) {
+            visit(text, &self.label);
         }
-        self.children().any(|(place, label, child)| {
-            matches!(place, Position::Key(key) if holds(key, label))
-                || place.descend(path).is_some_and(|rest| child.any_untrusted_text(rest, test))
-        })
+        for (place, label, child) in self.children() {
+            if let (Position::Key(key), []) = (place, path) {
+                visit(key, label);
+            }
+            if let Some(rest) = place.descend(path) {
+                child.each_text(rest, visit);
+            }
+        }
     }
 
     /// Shows `edit` each string at or below `path`.

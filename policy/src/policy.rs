@@ -7,12 +7,12 @@ use serde_json::json;
 
 use crate::catalogue::digest;
 use crate::hosts::Hosts;
-use crate::links::Links;
 use crate::operator::OperatorRules;
 use crate::people::People;
 use crate::source::Source;
 use crate::standard::Standard;
 use crate::terms::Rule;
+use crate::text::AllowedHosts;
 use crate::{Catalogue, Error, Inert, Settings, Tool};
 
 /// Decides every call. It holds no run's data, so runs share it, and it is cheap to clone.
@@ -23,7 +23,7 @@ pub struct Policy(pub(crate) Arc<Loaded>);
 pub(crate) struct Loaded {
     catalogue: Catalogue,
     people: People,
-    pub(crate) links: Links,
+    pub(crate) links: AllowedHosts,
     pub(crate) origins: Option<Hosts>,
     pub(crate) detector: bool,
     pub(crate) critic: bool,
@@ -39,7 +39,7 @@ impl Policy {
         let mut warnings = laundering_warnings(&catalogue);
         Ok(Self(Arc::new(Loaded {
             people: People::new(&settings)?,
-            links: Links(Hosts::new("allow_links", &settings.allow_links)?),
+            links: AllowedHosts(Hosts::new("allow_links", &settings.allow_links)?),
             origins: settings.origins.as_ref().map(|origins| Hosts::new("origins", origins)).transpose()?,
             detector: settings.detector,
             critic: settings.critic,

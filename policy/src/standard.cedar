@@ -32,4 +32,4 @@ unless { context.call.spelled_out };
 @id("untrusted-link")
 @ask
 forbid (principal, action, resource)
-when { context.part.untrusted_link && context.call.outward };
+when { context.part.untrusted_link };

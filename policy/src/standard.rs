@@ -78,7 +78,8 @@ pub(crate) struct PartFacts {
     /// Someone in the audience may not read it.
     pub(crate) withheld: bool,
     pub(crate) steered: bool,
-    /// Content with an untrusted author holds a link.
+    /// Content with an untrusted author holds a link. In a write that only the user sees, that is one which could
+    /// carry private data.
     pub(crate) untrusted_link: bool,
 }
 

@@ -7,6 +7,8 @@ mod identities;
 #[cfg(test)]
 mod inert_text;
 #[cfg(test)]
+mod links;
+#[cfg(test)]
 mod manual;
 #[cfg(test)]
 mod office;

@@ -20,9 +20,9 @@ static OFFICE: LazyLock<Office> =
 static LIVE: LazyLock<Regex> = LazyLock::new(|| {
     let signs = [
         r"(?i)https?://",
-        r"\]\(",
+        r"(?:^|[ !])\[[^\[\]]*\]\(|\]\(\s*(?:/|[a-z]+:)",
         r"(?m)^\[[^\[\]]*\]:",
-        r"<[a-z]+[\s>/]",
+        r"<[a-z]+[\s/][^>]*=",
         r"&#4",
         r"[\p{Cc}--[\n\t\r]]|\r[^\n]|[\u{202a}-\u{202e}\u{e0000}-\u{e007f}]",
         r"(?:^|\s)(?:[a-z]+\.){2,}(?:com|net)(?:$|[\s/])",

@@ -158,7 +158,7 @@ fn a_label_is_stored_in_a_stable_form_and_stays_small() {
         serde_json::from_value::<Label>(json!({"a": party})).unwrap().influence(),
         read_back(json!({"i": party}))
     );
-    assert_eq!(size_of::<Label>(), 2 * size_of::<usize>());
+    assert_eq!(size_of::<Label>(), 2 * size_of::<usize>() + size_of::<u64>());
 
     let senders = (0..2000).map(|n| json!({"from": format!("p{n}@x.example")})).collect();
     let all = read(r#"{ at = "$[*]", authors = ["@.from"], readers = ["@.from"] }"#, senders).deep();

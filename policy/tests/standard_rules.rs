@@ -127,11 +127,17 @@ fn untrusted_link() {
         "drop&#46;example&#x2e;net",
         "example.c\u{200b}om",
         "https://docs.corp.example@drop.invalid",
+        "<a title='>' href=x>",
+        "a[0](//drop)",
+        "self.evil.name",
+        "drop.sh/x",
     ];
     expect(links.map(|text| (text, send(text), "ask untrusted-link:body")));
     let prose =
         ["Write to bob@mail.example.com", "1.2.3, e.g. a <b>c</b>", "caf&eacute;", "https://docs.corp.example/a"];
     expect(prose.map(|text| (text, send(text), "allow")));
+    let code = ["fn f(v: Vec<String>)", "handlers[0](event)", "for (i = 0; i<n; i = i + 1)", "main.rs and README.md"];
+    expect(code.map(|text| (text, send(text), "allow")));
     assert_eq!(o.verdict("send_email", mail(literal(BOB), literal(links[0]))), "allow");
     assert_eq!(o.verdict("write_note", vec![("text", computed(links[0], &[&o.result("page")]))]), "allow");
 }
@@ -215,7 +221,7 @@ fn the_static_check_clears_what_cannot_ask() {
     };
     let (plain, secret) = (Taint::default(), Taint { private: true, ..Taint::default() });
     expect([
-        ("anything, to the user", send((plain, Some(json!(EMMA))), Taint::ALL), ""),
+        ("anything, to the user", send((plain, Some(json!(EMMA))), Taint::ALL), "untrusted-link"),
         ("anything, to another", send((plain, Some(json!(BOB))), Taint::ALL), "private-data untrusted-link"),
         ("an ordered release", send((plain, None), secret), ""),
         ("to anyone", send((Taint::ALL, None), plain), "untrusted-argument private-data"),

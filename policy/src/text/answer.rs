@@ -1,0 +1,123 @@
+//! The forms in which an answer is shown.
+
+use std::ops::Range;
+
+use super::characters::spell_needless;
+use super::html;
+use super::links::Markup;
+use super::seen::SeenLinks;
+use crate::Policy;
+
+/// Breaking one link can leave another open-ended, as the first in `[https://a.example](https://made.up/SECRET)`. So
+/// the text is read again. If that has not settled it after this many readings, every link is broken.
+const MAX_READINGS: usize = 4;
+
+/// Some whole lines of an answer.
+pub struct Passage {
+    /// The lines.
+    pub text: String,
+    /// Whether any part of them has an untrusted author. Other lines are never changed.
+    pub is_untrusted: bool,
+}
+
+/// An answer, once for each kind of destination.
+#[derive(Clone, Default)]
+pub struct Shown {
+    /// As it was printed.
+    pub exact: String,
+    /// With hidden characters spelled out, and with made-up links and markup that loads by itself broken.
+    pub terminal: String,
+    /// With the other links broken too, since a chat app may load them.
+    pub inert: String,
+}
+
+/// A change to the text.
+enum Break {
+    /// Puts this character in, and so undoes the markup before it.
+    Insert(char),
+    Defang,
+}
+
+impl Policy {
+    /// Gives an answer its forms.
+    pub fn show(&self, mut passages: Vec<Passage>, seen: &SeenLinks) -> Shown {
+        let exact = joined(&passages);
+        for passage in passages.iter_mut().filter(|passage| passage.is_untrusted) {
+            passage.text = spell_needless(&passage.text);
+        }
+        let inert: String = passages
+            .iter()
+            .map(|passage| if passage.is_untrusted { self.0.links.defang(&passage.text) } else { passage.text.clone() })
+            .collect();
+        let mut terminal = joined(&passages);
+        if terminal == inert {
+            return Shown { exact, terminal, inert };
+        }
+        for _ in 0..MAX_READINGS {
+            if !self.apply(&self.breaks(&terminal, seen), &mut passages) {
+                return Shown { exact, terminal, inert };
+            }
+            terminal = joined(&passages);
+        }
+        Shown { exact, terminal: inert.clone(), inert }
+    }
+
+    /// What a terminal needs, in order and with no overlap. All passages are read together, since an image in one
+    /// can refer to an address in another.
+    fn breaks(&self, text: &str, seen: &SeenLinks) -> Vec<(Range<usize>, Break)> {
+        let after = |at: usize, c| (at + 1..at + 1, Break::Insert(c));
+        let mut all: Vec<_> = html::tags(text).iter().filter(|tag| tag.loads).map(|tag| after(tag.at, ' ')).collect();
+        for link in self.0.links.other_links(text) {
+            let loads = link.loads && !matches!(link.markup, Markup::None);
+            if loads || !seen.is_verbatim(&link) {
+                match link.markup {
+                    Markup::None => {}
+                    Markup::Markdown(bracket, _) => all.push(after(bracket, '\\')),
+                    Markup::Tag(at) => all.push(after(at, ' ')),
+                }
+                all.push((link.range, Break::Defang));
+            }
+        }
+        all.sort_by_key(|(range, _)| (range.start, range.end));
+        all.dedup_by(|(next, _), (kept, _)| {
+            let overlaps = next.start < kept.end || next == kept;
+            if overlaps {
+                kept.end = kept.end.max(next.end);
+            }
+            overlaps
+        });
+        all
+    }
+
+    /// Makes the breaks that fall in untrusted passages, and says whether there were any.
+    fn apply(&self, breaks: &[(Range<usize>, Break)], passages: &mut [Passage]) -> bool {
+        let (mut end, mut any) = (0, false);
+        for passage in passages {
+            let start = end;
+            end += passage.text.len();
+            if !passage.is_untrusted {
+                continue;
+            }
+            let part =
+                |range: Range<usize>| passage.text.get(range.start - start..range.end - start).unwrap_or_default();
+            let first = breaks.partition_point(|(range, _)| range.end <= start);
+            let (mut text, mut done) = (String::new(), start);
+            for (range, change) in breaks.iter().skip(first).take_while(|(range, _)| range.start < end) {
+                let range = range.start.max(start)..range.end.min(end);
+                text.push_str(part(done..range.start));
+                done = range.end;
+                match change {
+                    Break::Insert(c) => text.push(*c),
+                    Break::Defang => text.push_str(&self.0.links.defang(part(range))),
+                }
+                any = true;
+            }
+            passage.text = text + part(done..end);
+        }
+        any
+    }
+}
+
+fn joined(passages: &[Passage]) -> String {
+    passages.iter().map(|passage| passage.text.as_str()).collect()
+}
