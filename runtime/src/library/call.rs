@@ -69,6 +69,7 @@ pub(crate) fn call(function: Function, args: &[&Data], room: Room) -> Result<Dat
         F::ClassName => Data::text(if let Data::Error(class, _) = a { class.to_string() } else { a.class().into() }),
         F::Stop => return Err(Fault::Fatal(string(a)?.into())),
 
+        F::Int if super::object::large_int(a).is_some() && matches!(b, Data::None) => a.clone(),
         F::Int => number::to_int(a, b)?,
         F::Float => number::to_float(a)?,
         F::Abs => number::unary(a, "abs()", i128::abs, f64::abs)?,

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use bactrian_planner::Exception;
 
-use super::object::{Inner, inner};
+use super::object::{Inner, inner, large_int};
 use crate::fault::Fault;
 use crate::value::{Data, Table};
 
@@ -19,11 +19,12 @@ pub(super) fn order(a: &Data, b: &Data, symbol: &str) -> Result<Option<Ordering>
         let (a, b) = (a.class(), b.class());
         Fault::type_error(format!("'{symbol}' not supported between instances of '{a}' and '{b}'"))
     };
+    let int = |data: &Data| data.as_int().map(i128::from).or_else(|| large_int(data).map(i128::from));
     Ok(match (a, b) {
         (Data::Str(a), Data::Str(b)) => Some(a.cmp(b)),
         (Data::Float(a), Data::Float(b)) => a.partial_cmp(b),
-        (Data::Float(a), _) => int_to_float(b.as_int().ok_or_else(refused)?, *a).map(Ordering::reverse),
-        (_, Data::Float(b)) => int_to_float(a.as_int().ok_or_else(refused)?, *b),
+        (Data::Float(a), _) => int_to_float(int(b).ok_or_else(refused)?, *a).map(Ordering::reverse),
+        (_, Data::Float(b)) => int_to_float(int(a).ok_or_else(refused)?, *b),
         (Data::List(a), Data::List(b)) | (Data::Tuple(a), Data::Tuple(b)) => {
             match a.data().zip(b.data()).find(|(a, b)| a != b) {
                 Some((a, b)) => order(a, b, symbol)?,
@@ -34,14 +35,14 @@ pub(super) fn order(a: &Data, b: &Data, symbol: &str) -> Result<Option<Ordering>
         _ => Some(match (inner(a), inner(b)) {
             (Some(Inner::Delta(a)), Some(Inner::Delta(b))) => a.micros().cmp(&b.micros()),
             (Some(Inner::Moment(a)), Some(Inner::Moment(b))) if a.kind == b.kind => a.since(b, "compare")?.cmp(&0),
-            _ => a.as_int().zip(b.as_int()).map(|(a, b)| a.cmp(&b)).ok_or_else(refused)?,
+            _ => int(a).zip(int(b)).map(|(a, b)| a.cmp(&b)).ok_or_else(refused)?,
         }),
     })
 }
 
 /// Exact, though a large integer has no float of its own.
-fn int_to_float(int: i64, float: f64) -> Option<Ordering> {
-    Some((int as f64).partial_cmp(&float)?.then(i128::from(int).cmp(&(float as i128))))
+fn int_to_float(int: i128, float: f64) -> Option<Ordering> {
+    Some((int as f64).partial_cmp(&float)?.then(int.cmp(&(float as i128))))
 }
 
 fn within(a: &Table, b: &Table) -> bool {

@@ -6,6 +6,7 @@ use super::buffer::Buffer;
 use super::compare::order;
 use super::format::float_repr;
 use super::number::too_large;
+use super::object::large_int;
 use super::operand::{items, length, raise, string, unsupported};
 use super::string::{cut, span};
 use super::unicode::from_code;
@@ -191,6 +192,7 @@ impl Writer<'_> {
     fn value(&self, value: &Data, depth: usize, out: &mut Buffer) -> Result<(), Fault> {
         match value {
             Data::Str(text) => self.string(text, out),
+            _ if large_int(value).is_some() => out.push(&scalar(value)?),
             Data::List(list) | Data::Tuple(list) => {
                 self.container(["[", "]"], list.data().map(|item| (None, item)).collect(), depth, out)
             }
@@ -275,6 +277,7 @@ fn scalar(value: &Data) -> Result<String, Fault> {
         Data::Bool(truth) => truth.to_string(),
         Data::Int(number) => number.to_string(),
         Data::Float(number) => float_repr(*number).replace("nan", "NaN").replace("inf", "Infinity"),
+        _ if let Some(number) = large_int(value) => number.to_string(),
         _ => return Err(Fault::type_error(format!("Object of type {} is not JSON serializable", value.class()))),
     })
 }

@@ -1,9 +1,10 @@
-//! The values that are neither numbers, strings nor containers.
+//! The values that are neither plain numbers, strings nor containers.
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::calendar::{Delta, Kind, Moment, Zone};
+use super::number::too_large;
 use super::operand::no_attribute;
 use super::re::{Match, Pattern};
 use crate::fault::Fault;
@@ -19,6 +20,8 @@ pub(super) enum Inner {
     Zone(Zone),
     Pattern(Pattern),
     Match(Match),
+    /// An `int` from 2^63 up, which is most likely an id. It can be compared, printed and sent, but not computed with.
+    LargeInt(u64),
 }
 
 impl Object {
@@ -39,7 +42,17 @@ impl Object {
         Moment::from_iso(kind, &text.to_ascii_uppercase()).ok().map(|moment| Self(Inner::Moment(moment)))
     }
 
+    /// An integer that is too large for `Data::Int`.
+    pub fn large_int(number: u64) -> Self {
+        Self(Inner::LargeInt(number))
+    }
+
     /// Its form as a tool's argument.
+    pub fn to_json(&self) -> Option<serde_json::Value> {
+        if let Inner::LargeInt(number) = self.0 { Some(number.into()) } else { self.iso().map(Into::into) }
+    }
+
+    /// Its form in ISO 8601, if it is a date or a time.
     pub fn iso(&self) -> Option<String> {
         if let Inner::Moment(moment) = &self.0 { Some(moment.iso('T')) } else { None }
     }
@@ -52,6 +65,7 @@ impl Object {
             Inner::Zone(Zone::Named(_)) => "ZoneInfo",
             Inner::Pattern(_) => "Pattern",
             Inner::Match(_) => "Match",
+            Inner::LargeInt(_) => "int",
         }
     }
 
@@ -60,7 +74,7 @@ impl Object {
         size_of::<Self>()
             + match &self.0 {
                 Inner::Moment(Moment { zone: Some(zone), .. }) | Inner::Zone(zone) => zone.size(),
-                Inner::Moment(_) | Inner::Delta(_) => 0,
+                Inner::Moment(_) | Inner::Delta(_) | Inner::LargeInt(_) => 0,
                 Inner::Pattern(pattern) => pattern.source.len(),
                 Inner::Match(found) => found.size(),
             }
@@ -91,6 +105,15 @@ impl From<Inner> for Data {
 
 pub(super) fn inner(data: &Data) -> Option<&Inner> {
     if let Data::Object(object) = data { Some(&object.0) } else { None }
+}
+
+pub(super) fn large_int(data: &Data) -> Option<u64> {
+    if let Some(Inner::LargeInt(number)) = inner(data) { Some(*number) } else { None }
+}
+
+/// Stops the run where CPython would compute with a large integer. A `TypeError` could be caught, and hide that.
+pub(super) fn refuse_large_int(data: &Data) -> Result<(), Fault> {
+    if large_int(data).is_some() { Err(too_large()) } else { Ok(()) }
 }
 
 /// `value.name`, for what is not a record.

@@ -2,10 +2,12 @@
 
 use bactrian_planner::Exception;
 
+use super::object::refuse_large_int;
 use crate::fault::Fault;
 use crate::value::Data;
 
 pub(super) fn int(data: &Data) -> Result<i64, Fault> {
+    refuse_large_int(data)?;
     data.as_int()
         .ok_or_else(|| Fault::type_error(format!("'{}' object cannot be interpreted as an integer", data.class())))
 }
@@ -19,7 +21,7 @@ pub(super) fn real(data: &Data) -> Result<f64, Fault> {
     match (data, data.as_int()) {
         (Data::Float(number), _) => Ok(*number),
         (_, Some(number)) => Ok(number as f64),
-        _ => Err(expected("real number", data)),
+        _ => refuse_large_int(data).and(Err(expected("real number", data))),
     }
 }
 

@@ -3,7 +3,7 @@
 use bactrian_planner::Op;
 
 use super::buffer::written;
-use super::object::{Inner, inner};
+use super::object::{Inner, inner, refuse_large_int};
 use super::operand::{length, real};
 use super::{format, number};
 use crate::fault::{Fault, Room};
@@ -90,6 +90,7 @@ fn on_objects(operator: Operator, a: &Data, b: &Data) -> Result<Option<Data>, Fa
     use Inner::{Delta, Moment};
     use Operator::{Add, Multiply, Subtract};
 
+    refuse_large_int(a).and(refuse_large_int(b))?;
     Ok(match (operator, inner(a), inner(b)) {
         (Add, Some(Moment(moment)), Some(Delta(delta))) | (Add, Some(Delta(delta)), Some(Moment(moment))) => {
             moment.shifted(*delta, 1)?.map(Data::from)

@@ -70,6 +70,7 @@ pub(super) fn write_repr(data: &Data, out: &mut Buffer) -> Result<(), Fault> {
             Inner::Zone(zone) => zone.repr(),
             Inner::Pattern(pattern) => pattern.repr(),
             Inner::Match(found) => found.repr(),
+            Inner::LargeInt(number) => number.to_string(),
         }),
     }
 }

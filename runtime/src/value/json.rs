@@ -87,12 +87,17 @@ impl Data {
             Json::Bool(truth) => Self::Bool(*truth),
             Json::Number(number) => {
                 let float = Self::Float(number.as_f64().unwrap_or(f64::NAN));
-                let whole = match keyword(schema, "type").and_then(Json::as_str) {
+                let kind = keyword(schema, "type").and_then(Json::as_str);
+                let whole = match kind {
                     Some("number") => None,
                     Some("integer") => number.as_i64().or_else(|| float.whole()),
                     _ => number.as_i64(),
                 };
-                whole.map_or(float, Self::Int)
+                match (whole, number.as_u64()) {
+                    (Some(whole), _) => Self::Int(whole),
+                    (None, Some(large)) if kind != Some("number") => Self::Object(Arc::new(Object::large_int(large))),
+                    (None, _) => float,
+                }
             }
             Json::String(text) => keyword(schema, "format")
                 .and_then(|format| Object::from_iso(format.as_str()?, text))
@@ -120,7 +125,7 @@ impl Data {
             Self::Int(number) => Some((*number).into()),
             Self::Float(number) => serde_json::Number::from_f64(*number).map(Json::Number),
             Self::Str(text) => Some(text.as_str().into()),
-            Self::Object(object) => object.iso().map(Json::String),
+            Self::Object(object) => object.to_json(),
             _ => None,
         };
         json.ok_or_else(|| Fault::type_error(format!("this {} has no form in JSON", self.class())))

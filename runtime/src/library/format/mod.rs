@@ -10,6 +10,7 @@ pub(super) use percent::percent;
 pub(super) use template::template;
 
 use super::buffer::Buffer;
+use super::number::too_large;
 use super::object::{Inner, inner};
 use super::repr::{escaped, repr, text, write_text};
 use crate::fault::Fault;
@@ -23,6 +24,7 @@ pub(super) fn value(value: &Data, spec: &str, out: &mut Buffer) -> Result<(), Fa
         (Data::Str(text), ..) => Spec::parse(spec)?.text(text, out),
         (Data::Float(number), ..) => Spec::parse(spec)?.float(*number, out),
         (_, Some(number), _) => Spec::parse(spec)?.int(number, out),
+        (.., Some(Inner::LargeInt(_))) => Err(too_large()),
         (.., Some(Inner::Moment(moment))) => moment.strftime(spec, out),
         _ => Err(Fault::type_error(format!("unsupported format string passed to {}.__format__", value.class()))),
     }
