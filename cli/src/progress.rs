@@ -67,7 +67,7 @@ impl Progress {
                 format!("{heading}:\n{}", output::quoted(plan.source()))
             }
             Event::Calling { tool, args, effect, .. } if steps <= SHOWN_STEPS => {
-                format!("{} {tool} {args}", if *effect { "Sending" } else { "Reading" })
+                format!("{} {tool} {}", if *effect { "Sending" } else { "Reading" }, args.for_terminal())
             }
             Event::Extracting { line, .. } if steps <= SHOWN_STEPS => format!("Asking the quarantine, for line {line}"),
             Event::Calling { .. } | Event::Extracting { .. } if steps == SHOWN_STEPS + 1 => {

@@ -31,7 +31,7 @@ const CHOICES: [(&str, Choice); 5] = [
 pub async fn ask(terminal: &impl Terminal, approvals: &[Approval]) -> Option<Answers> {
     let mut decisions = Vec::new();
     for (approval, number) in approvals.iter().zip(1..) {
-        let heading = format!("\nQuestion {number} of {}: {approval}\n", approvals.len());
+        let heading = format!("\nQuestion {number} of {}: {}\n", approvals.len(), approval.for_terminal());
         let choice = choose(terminal, heading, approval.may_have_happened()).await?;
         let id = approval.id();
         decisions.push(match choice {

@@ -184,6 +184,14 @@ impl Plan {
         self.node(id).2
     }
 
+    /// Every string that the plan writes as a literal.
+    pub fn literals(&self) -> impl Iterator<Item = &str> {
+        self.0.graph.node_weights().filter_map(|node| match node {
+            Node::Step { step: Step::Literal(Literal::Str(text)), .. } => Some(text.as_str()),
+            _ => None,
+        })
+    }
+
     /// How many steps there are.
     pub fn step_count(&self) -> usize {
         self.0.step_count

@@ -1,5 +1,7 @@
 //! Questions for the user, and their answers.
 
+pub(crate) mod arguments;
+
 use std::fmt;
 
 use bactrian_policy::{Reason, inert, visible};
@@ -8,7 +10,7 @@ use serde_json::{Map, Value as Json};
 
 pub(crate) const UNKNOWN_OUTCOME: &str = "unknown-outcome";
 
-/// One call that waits for the user. It displays as the whole question, safe to put on a terminal.
+/// One call that waits for the user. It displays as the whole question, made inert.
 #[derive(Clone)]
 pub struct Approval {
     pub(crate) id: String,
@@ -34,9 +36,27 @@ impl Approval {
         self.server.as_deref()
     }
 
-    /// Exactly what would be sent. It is *not* inert.
+    /// Exactly what would be sent. It is *not* inert, so do not render it.
     pub fn args(&self) -> &Map<String, Json> {
         &self.args
+    }
+
+    /// The arguments with their links and markup broken, for a chat app or a page that renders Markdown.
+    pub fn inert_args(&self) -> Map<String, Json> {
+        arguments::inert_fields(&self.args)
+    }
+
+    /// The whole question, with each argument as it would be sent and only hidden characters escaped. Its links are
+    /// live, so show it only where text stays text.
+    pub fn for_terminal(&self) -> String {
+        let reasons =
+            self.reasons.iter().map(|reason| format!("\n  ! {} [{}]", reason.why.for_terminal(), reason.rule));
+        self.call() + &reasons.collect::<String>()
+    }
+
+    fn call(&self) -> String {
+        let server = self.server.as_deref().map(|server| format!(", on the server {}", visible(server)));
+        format!("{}{}{}", self.tool, server.unwrap_or_default(), arguments::list(&self.args, "  "))
     }
 
     /// Why the call asks.
@@ -62,20 +82,10 @@ pub(crate) fn rules(reasons: &[Reason]) -> Vec<&str> {
 
 impl fmt::Display for Approval {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let shown = |text: &str| inert(visible(text).as_ref());
-        write!(f, "{}", self.tool)?;
-        if let Some(server) = &self.server {
-            write!(f, ", on the server {}", shown(server))?;
-        }
-        for (name, value) in &self.args {
-            write!(f, "\n  {}:", shown(&name.escape_debug().to_string()))?;
-            match value {
-                // The bar keeps a line of data from passing for a line of the question.
-                Json::String(text) if text.contains('\n') => {
-                    shown(text).as_ref().split('\n').try_for_each(|line| write!(f, "\n    | {line}"))?;
-                }
-                _ => write!(f, " {}", shown(&value.to_string()))?,
-            }
+        let call = inert(&self.call());
+        write!(f, "{call}")?;
+        if call.as_ref() != call.for_terminal() {
+            f.write_str("\n  (Links and markup are shown broken. The call has them whole.)")?;
         }
         self.reasons.iter().try_for_each(|reason| write!(f, "\n  ! {} [{}]", reason.why, reason.rule))
     }
@@ -91,9 +101,16 @@ impl fmt::Debug for Approval {
 impl Serialize for Approval {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Self { id, tool, server, args, reasons } = self;
-        let reasons: Vec<_> = reasons.iter().map(crate::journal::Why::from).collect();
-        serde_json::json!({ "id": id, "tool": tool, "server": server, "args": args, "rules": self.rules(), "reasons": reasons })
-            .serialize(serializer)
+        serde_json::json!({
+            "id": id,
+            "tool": tool,
+            "server": server,
+            "args": args,
+            "inert_args": self.inert_args(),
+            "rules": self.rules(),
+            "reasons": reasons,
+        })
+        .serialize(serializer)
     }
 }
 

@@ -40,5 +40,5 @@ pub(crate) fn check(plan: &Plan, limits: &Limits) -> Result<Inputs, Error> {
 pub(crate) fn value(input: &Input, inputs: &Inputs, policy: &Policy) -> Option<Value> {
     let author = if let Author::NamedBy(other) = &input.author { Some(inputs.get(other)?.as_str()) } else { None };
     let label = policy.label_input(&input.name, author, input.author == Author::Trusted, input.public);
-    Some(Value::new(Data::text(inputs.get(&input.name)?), label))
+    Some(Value::new(Data::text(inputs.get(&input.name)?), label.of_one_text()))
 }

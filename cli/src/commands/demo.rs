@@ -45,6 +45,7 @@ fn story(outcome: &Outcome) -> Result<Report, Failure> {
     let Some(send) = outcome.approvals().first() else {
         return Err(Failure::failed(format!("the run should have paused at the send, and did not. {outcome}")));
     };
+    let send = send.for_terminal();
     let (request, plan, run) = (worst_case::REQUEST, output::quoted(worst_case::PLAN), outcome.run());
     Ok(Report::done(format!(
         "{INBOX}\n{SCRIPTED}\n\nRequest: {request}\n{plan}\n\n\

@@ -44,5 +44,5 @@ impl Plans {
 }
 
 fn describe(KeptPlan { request, written, source, .. }: &KeptPlan) -> String {
-    format!("{}  {request}\n{}", super::local(*written), output::quoted(source.as_ref()))
+    format!("{}  {}\n{}", super::local(*written), request.for_terminal(), output::quoted(source.for_terminal()))
 }

@@ -47,7 +47,10 @@ impl Unscreened {
         let Recorded::Tool { output, stored, paths } = result else { return Err(Halt::diverged()) };
         let call = call.with_paths(paths.clone());
         let result = match output.as_ref().map(|output| call.read(output, stored, objects)) {
-            Ok(Ok(value)) => Ok(value),
+            Ok(Ok(mut value)) => {
+                value.note_texts();
+                Ok(value)
+            }
             Ok(Err(bad)) if call.is_effect() => return Err(unusable(&bad.to_string())),
             Ok(Err(bad)) => Err(bad.to_string()),
             Err(error) => Err(error.clone()),

@@ -17,7 +17,7 @@ async fn the_declaration_decides_what_asks_and_the_check_foresees_it() {
     let declarations = ["", "public=True", "by=who", "trusted=True", "trusted=True, public=True"];
     // For each declaration: the run asks (A), only the check says that it may (m), or neither (-).
     let cases = [
-        ("send('me@firm.example', text)", "-----"),
+        ("send('me@firm.example', text)", "m-m--"),
         ("send(who, text)", "Amm--"),
         ("send('tom@firm.example', text)", "AmA--"),
         ("send('tom@firm.example', text + post().address)", "AmAAm"),

@@ -55,7 +55,7 @@ if post().yes:
     let page = page(&agent, execute(&agent, plan).await.run());
     assert_links_arrive(&page);
     let number = |text| (1..).find(|number| row(&page, *number).contains(text)).unwrap();
-    let (second, post) = (number("b[.]example"), number("Line 5 "));
+    let (second, post) = (number("b.example"), number("Line 5 "));
     assert_has(
         &row(&page, number("Line 3 ")),
         &[

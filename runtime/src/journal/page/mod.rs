@@ -1,6 +1,6 @@
 //! A run as one web page, which has no script and loads nothing.
 //!
-//! Three things keep data in it harmless: the [`story`] holds inert text, `maud` escapes all that it is given, and the
+//! Three things keep data in it harmless: the [`story`] holds no hidden character, `maud` escapes all that it is given, and the
 //! Content Security Policy allows only the page's own style sheet.
 
 mod graph;

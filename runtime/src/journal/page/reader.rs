@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use bactrian_planner::{Port, Role};
-use bactrian_policy::{Inert, Provenance, Witness, inert, visible};
+use bactrian_policy::{Inert, Provenance, Witness, visible};
 use jiff::Timestamp;
 use serde_json::{Map, Value as Json};
 
@@ -82,7 +82,7 @@ impl<'a> Reader<'a> {
                 let row = self.add(Kind::Withheld, tool, at);
                 row.line = Some(*line);
                 row.notes =
-                    vec![("By", inert(&layer.to_string())), ("Parts", clipped(&parts.join(", "), LONGEST_VALUE))];
+                    vec![("By", visible(&layer.to_string())), ("Parts", clipped(&parts.join(", "), LONGEST_VALUE))];
             }
             Entry::Encoded { .. } => {}
             Entry::Paused { questions } => {
@@ -167,7 +167,7 @@ impl<'a> Reader<'a> {
             self.questions.insert(id, self.story.rows.len());
             let row = self.call(Kind::Question, key, tool, args, trail, at);
             row.verdict = Some("not answered");
-            row.notes.extend(reasons.iter().map(because).chain([("Id", inert(id))]));
+            row.notes.extend(reasons.iter().map(because).chain([("Id", visible(id))]));
         }
     }
 
@@ -236,7 +236,7 @@ impl<'a> Reader<'a> {
         let Provenance { authors, influencers, has_others, private } = provenance;
         let clue = |lead, Witness { who, origin, call }: &Witness, unnamed: Option<&str>| Clue {
             lead,
-            who: who.as_deref().or(unnamed).map(inert),
+            who: who.as_deref().or(unnamed).map(visible),
             origin: clipped(origin, LONGEST_VALUE),
             row: call.as_deref().and_then(|call| self.calls.get(call)).copied(),
         };

@@ -1,9 +1,9 @@
-//! What the page shows. Every text from the journal is [`Inert`] by the time that it is here.
+//! What the page shows. Every text from the journal has its hidden characters escaped by the time that it is here.
 
 use std::collections::HashMap;
 
 use bactrian_planner::{Port, Sketch};
-use bactrian_policy::{Inert, Trust, inert};
+use bactrian_policy::{Inert, Trust, visible};
 use indexmap::IndexSet;
 use jiff::Timestamp;
 
@@ -177,8 +177,8 @@ pub(super) fn trust_name(trust: Trust) -> &'static str {
 /// At most `most` characters of a text from data, and how many more there are.
 pub(super) fn clipped(text: &str, most: usize) -> Inert {
     match text.char_indices().nth(most).map(|(end, _)| text.split_at(end)) {
-        Some((start, rest)) => inert(&format!("{start} … [{} more characters]", super::number(rest.chars().count()))),
-        None => inert(text),
+        Some((start, rest)) => visible(&format!("{start} … [{} more characters]", super::number(rest.chars().count()))),
+        None => visible(text),
     }
 }
 
