@@ -2,6 +2,7 @@
 
 mod commands;
 mod config;
+mod consent;
 mod demo;
 mod duration;
 mod failure;
@@ -15,6 +16,7 @@ mod progress;
 mod project;
 mod question;
 mod report;
+mod secret;
 mod session;
 mod telemetry;
 #[cfg_attr(not(feature = "temporal"), path = "temporal/absent.rs")]

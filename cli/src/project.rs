@@ -1,20 +1,22 @@
-//! A config with its policies read and its models made, ready to become an agent.
+//! A config with its policies read and its tables checked, ready to become an agent.
 
 use bactrian::{Agent, AgentBuilder, Journal, Limits, Plan, PolicyError, Tool, ToolSpec, journal};
 use bactrian_mcp::Host;
 
 use crate::config::{Config, Models};
+use crate::consent::Consented;
 use crate::failure::Failure;
 use crate::file::{self, Text};
 use crate::place::Place;
 use crate::{output, progress};
 
 pub struct Project {
+    /// Stand-ins, until the project is [`Consented`].
     pub models: Models,
     pub limits: Limits,
     pub reuses_plans: bool,
     pub config: Config,
-    policies: Vec<Text>,
+    pub policies: Vec<Text>,
 }
 
 impl Project {
@@ -22,15 +24,17 @@ impl Project {
         let read = |path: &String| file::read("policy", &config.folder.join(path), file::LIMIT);
         let policies = config.keys.policies.iter().map(read).collect::<Result<_, _>>();
         let policies = policies.map_err(|failure| failure.at(config.place(&["policies"])))?;
-        Ok(Self { models: Models::new(&config)?, limits: config.limits()?, reuses_plans: false, policies, config })
+        let (models, limits) = (Models::stand_ins(&config)?, config.limits()?);
+        let project = Self { models, limits, reuses_plans: false, policies, config };
+        // Nobody is asked to consent to a table that cannot work.
+        project.servers()?;
+        Ok(project)
     }
 
-    /// The servers, none of them started.
-    pub fn host(&self) -> Result<Host, Failure> {
+    fn servers(&self) -> Result<Host, Failure> {
         let host = Host::new(self.config.keys.servers.clone(), &self.config.folder, journal::home()?);
         let files = self.config.file_name().into_iter().chain(self.config.keys.policies.iter().map(String::as_str));
-        let host = host.map_err(|error| self.server_failure(error))?.protect(files);
-        Ok(self.models.detector().into_iter().fold(host, Host::detector))
+        Ok(host.map_err(|error| self.server_failure(error))?.protect(files))
     }
 
     /// An agent to plan and check with. It starts no server and creates no journal.
@@ -40,7 +44,7 @@ impl Project {
 
     /// The tools in the lock file, which cannot be called.
     pub fn pinned_tools(&self) -> Result<Vec<Tool>, Failure> {
-        self.host()?.pinned_tools().map_err(|error| self.server_failure(error))
+        self.servers()?.pinned_tools().map_err(|error| self.server_failure(error))
     }
 
     /// Adds all that the config says, but the tools.
@@ -108,6 +112,13 @@ impl Project {
         let (server, tool) =
             tools.find(|(server, tool)| ToolSpec::new(*tool, "", ().into()).server(*server).name() == name)?;
         self.config.place(&["servers", server, "tools", tool, key.split(['.', '[']).next()?])
+    }
+}
+
+impl Consented {
+    /// The servers, none of them started.
+    pub fn host(&self) -> Result<Host, Failure> {
+        Ok(self.models.detector().into_iter().fold(self.servers()?, Host::detector))
     }
 }
 

@@ -1,13 +1,16 @@
 //! One command's dealings with the user and with its servers.
 
+use std::fmt::Display;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use bactrian::{Agent, AgentBuilder, Approval, Event, Journal, Outcome, Tool, visible};
-use bactrian_mcp::Host;
+use bactrian_mcp::{Host, Terminal};
+use tokio::runtime::Handle;
 
 use crate::config::{self, Config};
+use crate::consent::{self, Consented};
 use crate::failure::Failure;
 use crate::interrupt::Interrupt;
 use crate::keyboard::Keyboard;
@@ -63,8 +66,72 @@ impl Session {
         self.options.config.as_deref().unwrap_or(Path::new(config::DEFAULT_PATH))
     }
 
-    pub fn project(&self) -> Result<Project, Failure> {
+    /// The project, for a command that asks no model and starts nothing.
+    pub fn read_project(&self) -> Result<Project, Failure> {
         Project::new(Config::read(self.config_path())?)
+    }
+
+    /// The project, to carry out runs with.
+    pub fn project(&self) -> Result<Consented, Failure> {
+        self.consent_to_runs(Config::read(self.config_path())?)
+    }
+
+    fn consent_to_runs(&self, config: Config) -> Result<Consented, Failure> {
+        temporal::check_build(&config)?;
+        self.consent(Project::new(config)?)
+    }
+
+    /// Asks in place about the settings that are new to the user. Without a terminal, they are an error.
+    pub fn consent(&self, project: Project) -> Result<Consented, Failure> {
+        consent::check(project, |review| {
+            if self.terminal().is_some() {
+                return self.ask_consent(review, false);
+            }
+            let pin = format!("bactrian pin{}", self.config_flag());
+            Err(Failure::invalid(review.summary()).help(format!(
+                "Run `{pin}` on a terminal to review them, or `{pin} --yes` if you trust the config. With \
+                 --settings-only it starts no server."
+            )))
+        })
+    }
+
+    /// Shows a review of the settings, and takes the user's answer unless `yes` gives it.
+    pub fn ask_consent(&self, review: &consent::Review, yes: bool) -> Result<(), Failure> {
+        if self.agrees(review, "Use these settings?", yes) {
+            return Ok(());
+        }
+        Err(self.declined(Failure::invalid(format!("consent was not given, and {}", review.summary()))))
+    }
+
+    /// Shows `review`, and tells whether `yes` is set or the user says so.
+    pub fn agrees(&self, review: &impl Display, question: &str, yes: bool) -> bool {
+        output::remark(format_args!("{review}\n"));
+        if yes {
+            return true;
+        }
+        let Some(terminal) = self.terminal() else { return false };
+        let prompt = format!("{question} [y/N] ");
+        let typed = tokio::task::block_in_place(|| Handle::current().block_on(terminal.ask(&prompt)));
+        typed.is_some_and(|typed| matches!(typed.trim().to_lowercase().as_str(), "y" | "yes"))
+    }
+
+    /// Adds the cure to a refusal that nobody was there to give.
+    pub fn declined(&self, failure: Failure) -> Failure {
+        match self.terminal() {
+            Some(_) => failure,
+            None => failure.help("Run this on a terminal, or add --yes if you trust the config."),
+        }
+    }
+
+    /// Lets a user at a terminal review a server that is not as pinned. Any other error stays one.
+    pub async fn pin_in_place(&self, project: &Consented, error: bactrian_mcp::Error) -> Result<(), Failure> {
+        if self.terminal().is_none() || !matches!(error, bactrian_mcp::Error::NotPinned { .. }) {
+            return Err(project.server_failure(error));
+        }
+        let mut consent = |review: &bactrian_mcp::Review| self.agrees(review, review.question(), false);
+        self.host(project)?.pin(&mut consent).await.map_err(|error| project.server_failure(error))?;
+        output::remark("The servers' tools are now pinned in bactrian.lock.");
+        Ok(())
     }
 
     /// Has an agent report to this session.
@@ -79,7 +146,7 @@ impl Session {
     }
 
     /// The project's servers, which may ask the user for input or to sign in. None is started.
-    pub fn host(&self, project: &Project) -> Result<Host, Failure> {
+    pub fn host(&self, project: &Consented) -> Result<Host, Failure> {
         let host = project.host()?;
         Ok(match self.terminal() {
             Some(terminal) => host.terminal(terminal.clone(), project.limits.tool_timeout),
@@ -88,9 +155,9 @@ impl Session {
     }
 
     /// An agent to carry out runs with: here, or on the workers if the config has Temporal.
-    pub async fn connect(&mut self, project: &Project) -> Result<Agent, Failure> {
+    pub async fn connect(&mut self, project: &Consented) -> Result<Agent, Failure> {
         let builder = if project.config.keys.temporal.is_some() {
-            let (builder, remote) = temporal::client(&project.config).await?;
+            let (builder, remote) = temporal::client(project).await?;
             self.remote = Some(remote);
             builder.tools(project.pinned_tools()?)
         } else {
@@ -100,8 +167,16 @@ impl Session {
     }
 
     /// Starts the project's servers, which run until [`close`](Self::close).
-    pub async fn start(&mut self, project: &Project, host: Host) -> Result<Vec<Tool>, Failure> {
-        self.host.insert(host).connect().await.map_err(|error| project.server_failure(error))
+    pub async fn start(&mut self, project: &Consented, mut host: Host) -> Result<Vec<Tool>, Failure> {
+        let tools = match host.connect().await {
+            Ok(tools) => tools,
+            Err(error) => {
+                self.pin_in_place(project, error).await?;
+                host.connect().await.map_err(|error| project.server_failure(error))?
+            }
+        };
+        self.host = Some(host);
+        Ok(tools)
     }
 
     /// Where runs are kept. That needs no config, nor a sound one, unless the config speaks of Temporal.
@@ -110,7 +185,7 @@ impl Session {
         let may_be_remote =
             || std::fs::read(path).is_ok_and(|text| String::from_utf8_lossy(&text).contains("temporal"));
         match Config::read(path) {
-            Ok(config) if config.keys.temporal.is_some() => temporal::journal(&config).await,
+            Ok(config) if config.keys.temporal.is_some() => temporal::journal(&self.consent_to_runs(config)?).await,
             Err(failure) if self.options.config.is_some() || (path.is_file() && may_be_remote()) => Err(failure),
             _ => Ok(Journal::open_default()?),
         }

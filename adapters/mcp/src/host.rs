@@ -170,6 +170,18 @@ impl Host {
         Ok(each.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
     }
 
+    /// Whether this user consented to every server, and to its tools in `bactrian.lock`. Nothing is started.
+    ///
+    /// A planner trusts the tools' descriptions, so check this before giving it the [`pinned_tools`](Self::pinned_tools)
+    /// of a lock file that others can write.
+    pub fn check_consent(&self) -> Result<(), Error> {
+        let lock = self.lock()?;
+        for server in &self.servers {
+            Agreed::earlier(server, lock.offer(server)?)?;
+        }
+        Ok(())
+    }
+
     /// Starts all servers at once, and gives their pinned tools.
     ///
     /// None starts unless this user consented to all, and none stays running unless all are as pinned.

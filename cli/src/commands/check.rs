@@ -22,7 +22,7 @@ pub struct Check {
 
 impl Check {
     pub fn execute(self, session: &Session) -> Result<Report, Failure> {
-        let project = session.project()?;
+        let project = session.read_project()?;
         let text = project.read_plan(&self.file)?;
         let plan = project::compile(&project.offline()?, &text)?;
         let checked = plan.check();

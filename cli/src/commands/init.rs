@@ -1,7 +1,7 @@
 //! `bactrian init`.
 
+mod arguments;
 mod known;
-mod secret;
 mod server;
 mod source;
 
@@ -137,7 +137,7 @@ impl Import {
         let steps = [
             Some(format!("Read {config}, and name your model under [planner].")),
             (!settings.is_empty()).then_some(variables),
-            Some(format!("Review each server: bactrian pin{flag}")),
+            Some(format!("Review the settings and each server: bactrian pin{flag}")),
             Some(format!("Give it a task: bactrian run{flag} \"…\"")),
         ];
         lines.push("\nNext:".into());

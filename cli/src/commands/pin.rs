@@ -1,27 +1,34 @@
 //! `bactrian pin`.
 
-use bactrian_mcp::{Error, Pinned, Review, Terminal};
+use bactrian_mcp::{Error, Pinned, Review};
 use serde_json::json;
-use tokio::runtime::Handle;
 
+use crate::consent;
 use crate::failure::Failure;
-use crate::output;
 use crate::project::Project;
 use crate::report::Report;
 use crate::session::Session;
 
-/// Review each server's command and tools, give consent, sign in, and write bactrian.lock
+const SETTINGS_AGREED: &str = "The config's settings have your consent.";
+
+/// Review the config's settings and each server's command and tools, give consent, sign in, and write bactrian.lock
 #[derive(clap::Args)]
 pub struct Pin {
     /// Consent to everything without being asked. This runs the config's commands
     #[arg(long)]
     yes: bool,
+    /// Review the settings alone. No server is started, and bactrian.lock stays as it is
+    #[arg(long)]
+    settings_only: bool,
 }
 
 impl Pin {
     pub async fn execute(self, session: &Session) -> Result<Report, Failure> {
-        let project = session.project()?;
-        let mut consent = |review: &Review| consents(session, self.yes, review);
+        let project = consent::check(session.read_project()?, |review| session.ask_consent(review, self.yes))?;
+        if self.settings_only {
+            return Ok(Report::done(SETTINGS_AGREED).with("servers", json!([])));
+        }
+        let mut consent = |review: &Review| session.agrees(review, review.question(), self.yes);
         let pinned = session.host(&project)?.pin(&mut consent).await;
         let pinned = pinned.map_err(|error| failure(session, &project, error))?;
 
@@ -30,7 +37,7 @@ impl Pin {
             .iter()
             .map(|pin| json!({ "server": pin.server, "tools": pin.tools, "drafts": pin.drafts, "withheld": pin.withheld, "detector_tokens": pin.detector_usage }))
             .collect();
-        let text = if text.is_empty() { "The config has no servers.".into() } else { text.join("\n\n") };
+        let text = if text.is_empty() { format!("{SETTINGS_AGREED} It has no servers.") } else { text.join("\n\n") };
         let report = Report::done(text).with("servers", servers);
         // Only now can the contracts and policies be checked against the tools.
         Ok(match project.offline() {
@@ -40,24 +47,11 @@ impl Pin {
     }
 }
 
-pub fn consents(session: &Session, yes: bool, review: &Review) -> bool {
-    output::remark(format_args!("{review}\n"));
-    yes || session.terminal().is_some_and(|terminal| agrees(terminal, review.question()))
-}
-
 pub fn failure(session: &Session, project: &Project, error: Error) -> Failure {
     match error {
-        Error::Declined { .. } if session.terminal().is_none() => {
-            Failure::from(error).help("Run this on a terminal, or add --yes if you trust the config.")
-        }
+        Error::Declined { .. } => session.declined(error.into()),
         error => project.server_failure(error),
     }
-}
-
-fn agrees(terminal: &impl Terminal, question: &str) -> bool {
-    let prompt = format!("{question} [y/N] ");
-    let typed = tokio::task::block_in_place(|| Handle::current().block_on(terminal.ask(&prompt)));
-    typed.is_some_and(|typed| matches!(typed.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
 fn describe(Pinned { server, tools, drafts, withheld, detector_usage, .. }: &Pinned) -> String {

@@ -25,18 +25,22 @@ pub struct Plan {
 
 impl Plan {
     pub async fn execute(self, session: &Session) -> Result<Report, Failure> {
-        let project = session.project()?;
+        let project = session.read_project()?;
         let planner = project.models.planner()?;
-        let agent = project.offline()?;
         if self.prompt {
-            let messages = agent.prompt(&self.request)?;
+            let messages = project.offline()?.prompt(&self.request)?;
             let parts = messages.iter().map(|message| {
                 format!("[{}]\n{}", json!(message.role).as_str().unwrap_or_default(), output::source(&message.content))
             });
             return Ok(Report::done(parts.collect::<Vec<_>>().join("\n\n")).with("messages", messages));
         }
+        let project = session.consent(project)?;
+        // The planner trusts the descriptions in the lock file, which a `git pull` can change as well.
+        if let Err(error) = project.host()?.check_consent() {
+            session.pin_in_place(&project, error).await?;
+        }
         project.models.need_planner()?;
-        let plan = agent.plan(&self.request).await?;
+        let plan = project.offline()?.plan(&self.request).await?;
         let mut report =
             Report::done(output::source(plan.source())).with("plan", plan.source()).with("hash", plan.hash());
         if planner.is_small() {

@@ -39,7 +39,7 @@ impl Run {
             ));
         }
         let (mut project, name) = (session.project()?, self.id.unwrap_or_else(super::new_name));
-        project.reuses_plans = self.reuse_plan;
+        project.reuse_plans(self.reuse_plan);
         let (agent, outcome);
         if let Some(path) = &self.plan {
             let text = project.read_plan(path)?;

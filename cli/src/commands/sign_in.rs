@@ -4,9 +4,9 @@ use bactrian_mcp::Review;
 
 use super::pin;
 use crate::failure::Failure;
-use crate::output;
 use crate::report::Report;
 use crate::session::Session;
+use crate::{consent, output};
 
 /// Open a server's web page in a window, to sign in there once
 #[derive(clap::Args)]
@@ -20,9 +20,9 @@ pub struct SignIn {
 
 impl SignIn {
     pub async fn execute(self, session: &Session) -> Result<Report, Failure> {
-        let project = session.project()?;
+        let project = consent::check(session.read_project()?, |review| session.ask_consent(review, self.yes))?;
         output::remark("Sign in in the window that opens, and then close the browser.\n");
-        let mut consent = |review: &Review| pin::consents(session, self.yes, review);
+        let mut consent = |review: &Review| session.agrees(review, review.question(), self.yes);
         let closed = project.host()?.sign_in(&self.server, &mut consent).await;
         closed.map_err(|error| pin::failure(session, &project, error))?;
         Ok(Report::done("The browser has closed, and its profile is kept for later runs."))

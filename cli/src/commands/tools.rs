@@ -14,7 +14,7 @@ pub struct Tools {}
 
 impl Tools {
     pub fn execute(self, session: &Session) -> Result<Report, Failure> {
-        let agent = session.project()?.offline()?;
+        let agent = session.read_project()?.offline()?;
         let (mut paragraphs, mut objects) = (Vec::new(), Vec::new());
         for tools in agent.catalogue().tools().chunk_by(|a, b| a.server() == b.server()) {
             paragraphs.extend(tools.iter().find_map(|tool| tool.server()).map(|server| format!("Server `{server}`")));

@@ -83,9 +83,19 @@ impl Config {
         self.keys.quarantine.is_some() || self.keys.planner.is_some()
     }
 
+    /// Its path, as the user gave it.
+    pub fn name(&self) -> &str {
+        &self.text.name
+    }
+
     /// Its name in `folder`.
     pub fn file_name(&self) -> Option<&str> {
         Path::new(&self.text.name).file_name()?.to_str()
+    }
+
+    /// Every key as plain data, the same whichever line ends the file has.
+    pub fn document(&self) -> Result<BTreeMap<String, serde_json::Value>, Failure> {
+        parse(&Text { name: self.text.name.clone(), content: self.text.content.replace("\r\n", "\n") })
     }
 
     /// The line of the key at `path`, or else of the deepest table on the way to it.

@@ -10,6 +10,7 @@ use bactrian_local::Embedded;
 use serde::Deserialize;
 
 use super::{Config, Timeout};
+use crate::consent::Consented;
 use crate::failure::Failure;
 
 const EMBEDDED: &str = "embedded";
@@ -28,6 +29,7 @@ pub(super) struct Table {
 }
 
 /// An agent's models. One that is not set, or has no key, is an error only where it may be used.
+#[derive(Clone)]
 pub struct Models {
     planner: Option<Role>,
     quarantine: Option<Role>,
@@ -40,7 +42,13 @@ pub struct Models {
 #[derive(Clone)]
 enum Role {
     Ready(Arc<dyn Model>),
-    Keyless(Keyless),
+    StandIn(StandIn),
+}
+
+/// The model that a table describes, with no key yet.
+enum Checked {
+    Embedded(Embedded),
+    Remote(Box<OpenAi>),
 }
 
 /// The models so far. Roles share an embedded model's weights, and an account's rate limit.
@@ -50,17 +58,36 @@ struct Made {
     remote: Vec<OpenAi>,
 }
 
-/// Stands in for a model whose key is missing, and says so when it is asked.
+/// Takes the place of a model that lacks its key or the user's consent, and says so when it is asked.
 #[derive(Clone)]
-struct Keyless {
+struct StandIn {
     name: String,
+    is_small: bool,
     problem: String,
 }
 
 impl Models {
-    pub fn new(config: &Config) -> Result<Self, Failure> {
+    /// Reads the keys.
+    pub fn new(project: &Consented) -> Result<Self, Failure> {
         let mut made = Made::default();
-        let mut role = |name, table: &Option<Table>| table.as_ref().map(|table| table.role(name, config, &mut made));
+        Self::of(&project.config, |table, model| table.ready(model, &mut made))
+    }
+
+    /// Checks the tables and reads no variable. These models can be named in a prompt or a report, and not asked.
+    pub fn stand_ins(config: &Config) -> Result<Self, Failure> {
+        Self::of(config, |_, model| {
+            let model: &dyn Model = match &model {
+                Checked::Embedded(model) => model,
+                Checked::Remote(model) => &**model,
+            };
+            Role::stand_in(model, "the config has no consent. Run `bactrian pin`")
+        })
+    }
+
+    fn of(config: &Config, mut make: impl FnMut(&Table, Checked) -> Role) -> Result<Self, Failure> {
+        let mut role = |name, table: &Option<Table>| {
+            table.as_ref().map(|table| table.check(name, config).map(|model| make(table, model)))
+        };
         let planner = role("planner", &config.keys.planner).transpose()?;
         let quarantine = role("quarantine", &config.keys.quarantine).transpose()?.or_else(|| planner.clone());
         let detector = role("detector", &config.keys.detector).transpose()?;
@@ -149,20 +176,24 @@ fn set<'a>(name: &str, role: Option<&'a Role>) -> Result<&'a Role, Failure> {
 }
 
 impl Role {
+    fn stand_in(model: &dyn Model, problem: impl ToString) -> Self {
+        Self::StandIn(StandIn { name: model.name().into(), is_small: model.is_small(), problem: problem.to_string() })
+    }
+
     fn model(&self) -> Arc<dyn Model> {
         match self {
             Self::Ready(model) => Arc::clone(model),
-            Self::Keyless(model) => Arc::new(model.clone()),
+            Self::StandIn(model) => Arc::new(model.clone()),
         }
     }
 
     fn check(&self) -> Result<(), Failure> {
-        if let Self::Keyless(model) = self { Err(Failure::invalid(&model.problem)) } else { Ok(()) }
+        if let Self::StandIn(model) = self { Err(Failure::invalid(&model.problem)) } else { Ok(()) }
     }
 }
 
 #[async_trait]
-impl Model for Keyless {
+impl Model for StandIn {
     fn name(&self) -> &str {
         &self.name
     }
@@ -170,10 +201,14 @@ impl Model for Keyless {
     async fn complete(&self, _: &Request) -> Result<Reply, model::Error> {
         Err(model::Error::Setup(self.problem.clone()))
     }
+
+    fn is_small(&self) -> bool {
+        self.is_small
+    }
 }
 
 impl Table {
-    fn role(&self, role: &str, config: &Config, made: &mut Made) -> Result<Role, Failure> {
+    fn check(&self, role: &str, config: &Config) -> Result<Checked, Failure> {
         let refuse = |key, problem: String| config.refuse(&[role, key], problem);
         let model = match self.model.split_once(':') {
             None if self.model == EMBEDDED => Embedded::new(),
@@ -182,7 +217,7 @@ impl Table {
                 _ if name.split('/').count() == 2 && !name.starts_with(['.', '/', '~']) => Embedded::named(name),
                 _ => return Err(refuse("model", format!("`{name}` is neither a folder nor an `owner/model`"))),
             },
-            _ => return self.remote(refuse, &mut made.remote),
+            _ => return self.remote(refuse),
         };
         let for_endpoints = [
             ("base_url", self.base_url.is_some()),
@@ -195,16 +230,10 @@ impl Table {
         if let Some((key, _)) = for_endpoints.into_iter().find(|(_, is_set)| *is_set) {
             return Err(refuse(key, format!("`{key}` does nothing for an embedded model; take it out")));
         }
-        let model = made.embedded.entry(model.name().to_owned()).or_insert(model).clone();
-        let model = self.max_tokens.iter().fold(model, |model, most| model.max_tokens(most.get() as usize));
-        Ok(Role::Ready(Arc::new(model)))
+        Ok(Checked::Embedded(model))
     }
 
-    fn remote(
-        &self,
-        refuse: impl Fn(&'static str, String) -> Failure,
-        made: &mut Vec<OpenAi>,
-    ) -> Result<Role, Failure> {
+    fn remote(&self, refuse: impl Fn(&'static str, String) -> Failure) -> Result<Checked, Failure> {
         if self.model.trim().is_empty() {
             return Err(refuse("model", "`model` is empty; name the model".into()));
         }
@@ -223,13 +252,25 @@ impl Table {
         model = self.timeout.iter().fold(model, |model, timeout| model.timeout(timeout.0));
         model = self.retries.into_iter().fold(model, OpenAi::retries);
         model = self.max_tokens.map(Into::into).into_iter().fold(model, OpenAi::max_tokens);
-        Ok(match self.api_key_env.iter().try_fold(model, OpenAi::api_key_env) {
-            Ok(model) => {
-                let model = made.iter().fold(model, OpenAi::pace_with);
-                made.push(model.clone());
+        Ok(Checked::Remote(Box::new(model)))
+    }
+
+    fn ready(&self, model: Checked, made: &mut Made) -> Role {
+        match model {
+            Checked::Embedded(model) => {
+                let model = made.embedded.entry(model.name().to_owned()).or_insert(model).clone();
+                let model = self.max_tokens.iter().fold(model, |model, most| model.max_tokens(most.get() as usize));
                 Role::Ready(Arc::new(model))
             }
-            Err(error) => Role::Keyless(Keyless { name: self.model.clone(), problem: error.to_string() }),
-        })
+            Checked::Remote(keyless) => match self.api_key_env.iter().try_fold((*keyless).clone(), OpenAi::api_key_env)
+            {
+                Ok(model) => {
+                    let model = made.remote.iter().fold(model, OpenAi::pace_with);
+                    made.remote.push(model.clone());
+                    Role::Ready(Arc::new(model))
+                }
+                Err(error) => Role::stand_in(&*keyless, error),
+            },
+        }
     }
 }

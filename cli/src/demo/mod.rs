@@ -6,7 +6,7 @@ pub mod worst_case;
 use bactrian::{Agent, inert};
 use bactrian_local::Embedded;
 
-use crate::config::{Config, Models};
+use crate::config::Models;
 use crate::failure::Failure;
 use crate::output;
 use crate::session::Session;
@@ -34,7 +34,7 @@ impl Kind {
     pub fn models(self, session: &Session) -> Result<Models, Failure> {
         match (self, &session.options.config) {
             (Self::Planned, None) => Ok(Models::only(Embedded::new())),
-            (Self::Planned, Some(path)) => Models::new(&Config::read(path)?),
+            (Self::Planned, Some(_)) => Ok(session.consent(session.read_project()?)?.models.clone()),
             (Self::WorstCase, _) => Ok(Models::only(worst_case::quarantine())),
         }
     }

@@ -4,17 +4,23 @@ use bactrian::{AgentBuilder, Journal};
 
 use crate::commands::Share;
 use crate::config::Config;
+use crate::consent::Consented;
 use crate::failure::Failure;
 use crate::session::Session;
 
 pub type Table = toml::Table;
 
-pub async fn journal(config: &Config) -> Result<Journal, Failure> {
-    Err(absent().at(config.place(&["temporal"])))
+/// Refuses a config whose runs this build cannot carry out.
+pub fn check_build(config: &Config) -> Result<(), Failure> {
+    if config.keys.temporal.is_some() { Err(absent().at(config.place(&["temporal"]))) } else { Ok(()) }
 }
 
-pub async fn client(config: &Config) -> Result<(AgentBuilder, Remote), Failure> {
-    Err(absent().at(config.place(&["temporal"])))
+pub async fn journal(_: &Consented) -> Result<Journal, Failure> {
+    Err(absent())
+}
+
+pub async fn client(_: &Consented) -> Result<(AgentBuilder, Remote), Failure> {
+    Err(absent())
 }
 
 pub async fn work(_: &mut Session, _: Option<Share>) -> Result<(), Failure> {

@@ -11,25 +11,30 @@ use tokio::time::timeout;
 use self::table::Section;
 pub use self::table::Table;
 use crate::commands::Share;
-use crate::config::{Config, Models};
+use crate::config::Config;
+use crate::consent::Consented;
 use crate::failure::Failure;
 use crate::output;
-use crate::project::Project;
 use crate::session::Session;
 
 const CHECK_SERVERS: Duration = Duration::from_millis(250);
 
-pub async fn journal(config: &Config) -> Result<Journal, Failure> {
-    let section = Section::of(config)?;
+/// This build can carry out the runs of any config.
+pub fn check_build(_: &Config) -> Result<(), Failure> {
+    Ok(())
+}
+
+pub async fn journal(project: &Consented) -> Result<Journal, Failure> {
+    let section = Section::of(project)?;
     Ok(Temporal::connect(&section.settings()?, section.keys()?).await?.journal())
 }
 
 /// The start of an agent whose runs go to the workers.
-pub async fn client(config: &Config) -> Result<(AgentBuilder, Remote), Failure> {
-    let section = Section::of(config)?;
+pub async fn client(project: &Consented) -> Result<(AgentBuilder, Remote), Failure> {
+    let section = Section::of(project)?;
     let settings = section.settings()?;
     let temporal = Temporal::connect(&settings, section.keys()?).await?;
-    let quarantine = config.has_quarantine().then(|| settings.quarantine_queue());
+    let quarantine = project.config.has_quarantine().then(|| settings.quarantine_queue());
     for queue in [settings.task_queue.clone()].into_iter().chain(quarantine) {
         if !temporal.is_served(&queue).await? {
             let queue = visible(&queue);
@@ -56,21 +61,20 @@ impl Remote {
 
 /// Serves the queues until a signal comes.
 pub async fn work(session: &mut Session, only: Option<Share>) -> Result<(), Failure> {
-    let (config, interrupt) = (Config::read(session.config_path())?, session.interrupt.clone());
-    let section = Section::of(&config)?;
+    let (project, interrupt) = (session.project()?, session.interrupt.clone());
+    let section = Section::of(&project)?;
     let mut settings = section.settings()?;
     let keys = section.quarantine_keys()?;
     settings.quarantine_keys = Some(keys.clone());
 
     let prepare = async {
         let (mut quarantine, mut runs) = (None, None);
-        if only.map_or(config.has_quarantine(), |only| only == Share::Quarantine) {
-            let model = Models::new(&config)?.quarantine()?;
+        if only.map_or(project.config.has_quarantine(), |only| only == Share::Quarantine) {
+            let model = project.models.quarantine()?;
             quarantine = Some((QuarantineWorker::connect(&settings, keys).await?, model));
         }
         if only != Some(Share::Quarantine) {
             let temporal = Temporal::connect(&settings, section.keys()?).await?;
-            let project = Project::new(Config::read(session.config_path())?)?;
             project.models.need_all_but_quarantine()?;
             // No terminal is given to the servers: whoever watches a worker is not the run's user.
             let tools = session.start(&project, project.host()?).await?;

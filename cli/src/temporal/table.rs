@@ -4,6 +4,7 @@ use bactrian_temporal::{Keys, Settings, Tls};
 use serde::Deserialize;
 
 use crate::config::{Config, Timeout};
+use crate::consent::Consented;
 use crate::failure::Failure;
 use crate::file;
 
@@ -35,14 +36,15 @@ struct TlsTable {
     private_key: Option<String>,
 }
 
-/// A config that has the table.
+/// A config that has the table, and the user's consent.
 pub(super) struct Section<'a> {
     config: &'a Config,
     table: &'a Table,
 }
 
 impl<'a> Section<'a> {
-    pub fn of(config: &'a Config) -> Result<Self, Failure> {
+    pub fn of(project: &'a Consented) -> Result<Self, Failure> {
+        let config = &project.config;
         let table = config.keys.temporal.as_ref().ok_or_else(|| {
             Failure::invalid("a worker needs Temporal, and the config has no [temporal] table")
                 .help("Add one, with the server's `address`, such as \"127.0.0.1:7233\".")

@@ -7,6 +7,7 @@ use crate::project::{ASKS_THRICE, PAYS_TWICE, Printed, Project, assert_has, erro
 fn without_a_terminal_a_run_pauses_and_says_how_to_go_on() {
     let project = Project::with_plan(ASKS_THRICE);
     std::fs::rename(project.path("bactrian.toml"), project.path("my config.toml")).unwrap();
+    project.json(&["pin", "--yes", "--config", "my config.toml"], "done");
     let printed = project.plain(&["run", "--plan", "plan.py", "--config", "my config.toml"], 3);
     assert_has(&printed.err, &["office.pay", "hxxps://drop[.]example[.]net", "[untrusted-argument]"]);
 

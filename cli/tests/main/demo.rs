@@ -22,6 +22,7 @@ fn the_worst_case_reports_as_a_run_and_resumes_with_no_config() {
 #[test]
 fn a_named_config_swaps_in_its_models_and_starts_no_server() {
     let project = Project::unpinned();
+    project.consent();
     project.will_plan(&["for email in list_emails():\n    print(email.id, extract('Sum it up', email.body))"]);
     let printed = project.plain(&["demo", "--config", "bactrian.toml"], 0);
     assert_eq!(printed.out, "m1 a summary\nm2 a summary\nm3 a summary\nm4 a summary\n");

@@ -177,6 +177,92 @@ fn a_server_whose_secret_has_no_other_way_in_is_left_out() {
 }
 
 #[test]
+fn a_password_is_not_copied_wherever_it_stands() {
+    let anywhere = [
+        "db -p PW",
+        "db -pPW",
+        "db -p=PW",
+        "db -a PW",
+        "db -u emma:PW",
+        "db --user emma:PW",
+        "db --user emma%PW",
+        "db --user emma PW",
+        "db --pw PW",
+        "db --pw=PW",
+        "db --db-pass PW",
+        "db --access-token-value PW",
+        "db --apiKeys PW",
+        "db --dsn emma:PW@tcp(db.example)/shop",
+        "db emma/PW@db.example:1521/shop",
+        "db --database emma/PW@orcl",
+        "db db.example 5432 emma PW",
+        "db Server=db;Uid=emma;Pwd=PW",
+        "db pw=PW",
+        "db redis://:PW@db.example",
+        "db mysql://emma/PW@db.example",
+        "db https://db.example/?p=PW",
+        r#"db --config {"db":{"pw":"PW"}}"#,
+        "db -H X-Team:PW",
+        "java -Ddb.password=PW -jar a.jar",
+        "npx -y db-mcp -p PW",
+        "npx --prefer-offline db-mcp -p PW",
+        "python3 -u db.py -p PW",
+        "uv run db -p PW",
+        "docker run -i image -p PW",
+        "docker run --env=DB=PW image",
+        "env DB=PW db",
+        "cmd /c npx db -p PW",
+    ];
+    // A word in lower case would pass for a subcommand or a setting here.
+    let unless_a_word = ["db PW", "db --unlock PW", "db serve --read-only PW"];
+    let mut entries = Vec::new();
+    for password in ["swordfish", "hunter2", "Tr0ub4dor&3", "correct.horse.battery1", "mcp123456"] {
+        for line in anywhere.iter().chain(unless_a_word.iter().filter(|_| password != "swordfish")) {
+            let line = line.replace("PW", password);
+            let words: Vec<_> = line.split(' ').collect();
+            entries.push(json!({"command": words[0], "args": words[1..]}));
+            let quoted = shlex::try_join(words).unwrap();
+            entries.extend([json!({"command": "sh", "args": ["-c", quoted]}), json!({"command": quoted})]);
+        }
+    }
+    let (servers, all) = import(entries.iter().enumerate().map(|(at, e)| (format!("s{at}"), e.clone())).collect());
+    assert_eq!(servers, json!({"anchor": {"command": "anchor"}}));
+    assert_eq!(all.matches("may hold a secret").count(), entries.len());
+    assert!(!all.contains("swordfish") && !all.contains("hunter2"), "{all}");
+
+    let (_, all) = import(json!({"db": {"command": "db", "args": ["-p", "hunter2", "--port", "1", "--pin", "4417"]}}));
+    assert_has(&all, &["`db` of mcp.json was left out: its arguments 2, 6 may", "`pass_env`", "exec PROGRAM"]);
+}
+
+#[test]
+fn everyday_commands_are_copied_whole() {
+    let lines = [
+        "db -p 5432 -h db.example.com --port=8080 --listen 127.0.0.1:8080 -t stdio -v --timeout 30000 -c conf/db.yaml",
+        "db serve --read-only --database shop2 --user emma --toolsets repos,issues --max-rows 1000000 ./data ~/Notes",
+        "db postgresql://localhost:5432/shop?sslmode=require sqlite:///shop.db --db-path data/shop.db",
+        "npx -y @playwright/mcp@latest --browser chrome --headless --viewport-size 1280,720 --caps vision",
+        "npx -y -p neo4j-tools@1.2.3 context7 --transport=http --model qwen3:8b --region us-east-1",
+        "npx mcp-remote https://mcp.example.com/v1/sse --header Accept:text/plain --config {\"headless\":true}",
+        "uvx --from git+https://example.com/a/b@v1.2 --python 3.12 awslabs.s3-mcp-server@latest",
+        "uv --directory /home/emma/code/auth-server run --with mcp[cli] mcp run server.py",
+        "docker run -it --rm -p 8080:80 -v /home/emma/code:/src:ro --mount type=bind,src=/a,dst=/b -e TOKEN a/b2:v1 /src",
+        "python3 -u -m my_server2 --log-level DEBUG --ssh-key ~/.ssh/id_ed25519",
+        "java -Xmx512m -Dserver.port=8080 -jar target/Server-1.0.jar",
+        r"cmd /c npx -y files2 C:\Users\Emma",
+    ];
+    let entry = |line: &&str| {
+        let words: Vec<_> = line.split(' ').collect();
+        json!({"command": words[0], "args": words[1..]})
+    };
+    let shell = json!({"command": "bash", "args": ["-c", "cd '/srv/My Notes' && exec node dist/index.js -p 80"]});
+    let entries: Vec<_> = lines.iter().map(entry).chain([shell]).collect();
+    let (servers, all) = import(entries.iter().enumerate().map(|(at, e)| (format!("s{at}"), e.clone())).collect());
+    for (at, entry) in entries.iter().enumerate() {
+        assert_eq!(servers[format!("s{at}")], *entry, "{all}");
+    }
+}
+
+#[test]
 fn everyday_arguments_are_not_taken_for_secrets() {
     let digest = format!("image@sha256:{}", "a1".repeat(32));
     let args = json!([

@@ -5,6 +5,7 @@ mod approvals;
 mod chat;
 mod check;
 mod config;
+mod consent;
 mod crashes;
 mod demo;
 mod init;

@@ -51,6 +51,7 @@ async fn eventually(what: &str, holds: impl AsyncFn() -> bool) {
 #[test]
 fn only_a_page_is_signed_in_to_and_only_on_consent() {
     let project = Project::unpinned();
+    project.consent();
     assert_has(error(&project.json(&["sign-in", "office"], "invalid")), &["no `page`"]);
     assert_has(error(&project.json(&["sign-in", "shop"], "invalid")), &["no such server"]);
     project.write("bactrian.toml", "[servers.shop]\npage = 'https://shop.example'\nbrowser = './absent'");

@@ -8,12 +8,11 @@ use crate::pty::Pty;
 fn planning_starts_no_server_and_creates_no_journal() {
     let project = Project::pinned();
     let before = project.office.state().mcp_requests;
-    std::fs::remove_dir_all(project.path("home")).unwrap();
     project.will_plan(&[PAYS_TWICE]);
     assert_eq!(project.plain(&["plan", "Pay"], 0).out.trim(), PAYS_TWICE);
     project.plain(&["tools"], 0);
     assert_eq!(project.office.state().mcp_requests, before);
-    assert!(!project.path("home").exists());
+    assert!(!project.path("home/journal.sqlite").exists());
 }
 
 #[test]

@@ -44,6 +44,8 @@ print("finished")
 /// Pays 1 and then 2, and asks nothing.
 pub const PAYS_TWICE: &str = "office.pay(iban='A', amount=1)\noffice.pay(iban='A', amount=2)\nprint('paid')";
 
+pub const CONSENT: &[&str] = &["pin", "--settings-only", "--yes"];
+
 pub struct Project {
     pub office: Office,
     folder: TempDir,
@@ -63,7 +65,7 @@ impl Project {
 
     pub fn unpinned() -> Self {
         let project = Self::empty();
-        project.configure("");
+        project.pull("");
         project
     }
 
@@ -79,13 +81,26 @@ impl Project {
         project
     }
 
-    /// Writes the usual config, after `first`.
-    pub fn configure(&self, first: &str) {
-        self.write_config(&format!("{first}\n{MODELS}{SERVER}"));
+    /// Writes the usual config, after `first`, as a `git pull` does: with nobody's consent.
+    pub fn pull(&self, first: &str) {
+        self.write("bactrian.toml", format!("{first}\n{MODELS}{SERVER}").replace("URL", &self.office.url()));
     }
 
+    /// Writes the usual config, after `first`, and consents to its settings.
+    pub fn configure(&self, first: &str) {
+        self.pull(first);
+        self.consent();
+    }
+
+    /// Writes a config, and consents to its settings.
     pub fn write_config(&self, text: &str) {
         self.write("bactrian.toml", text.replace("URL", &self.office.url()));
+        self.consent();
+    }
+
+    /// Consents to the config's settings, if it is sound.
+    pub fn consent(&self) {
+        finish(self.command(CONSENT), "");
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -38,6 +38,7 @@ fn a_policy_denies() {
     let rule = r#"@id("small") forbid (principal, action == Action::"office.pay", resource)
                   when { context.args has amount && context.args.amount > 1 };"#;
     project.write("rules/small.cedar", format!("\u{feff}{}", rule.replace('\n', "\r\n")));
+    project.consent();
     assert_has(error(&project.run("denied")), &["[small]"]);
     assert_eq!(project.office.amounts(), [1]);
 }

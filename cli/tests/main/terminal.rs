@@ -78,6 +78,7 @@ fn json_asks_nothing_even_on_a_terminal() {
 #[test]
 fn consent_is_given_in_place() {
     let project = Project::unpinned();
+    project.consent();
     let pin = || Pty::start(project.command(&["pin"]));
     for refusal in ["\n", "no\n", CTRL_C] {
         pin().sees("Connect to this address? [y/N] ").types(refusal).sees("consent was not given").exits(2);

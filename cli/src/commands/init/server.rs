@@ -7,10 +7,13 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::source::Places;
-use super::{known, secret};
+use super::{arguments, known};
+use crate::secret;
 
 const KEYS: [&str; 9] = ["type", "command", "args", "env", "url", "headers", "disabled", "gallery", "version"];
 const BY_HAND: &str = "Add it by hand, and pass the value in a variable that `pass_env` names";
+const THROUGH_SHELL: &str = "If the program takes it only as an argument, write `command = \"sh\"` and \
+                             `args = ['-c', 'exec PROGRAM OPTION \"$VARIABLE\"']`";
 
 #[derive(Default)]
 pub struct Server {
@@ -59,12 +62,8 @@ impl Server {
         if self.variables.keys().any(|name| !is_variable(name)) {
             return Err("a key of `env` is not the name of a variable".into());
         }
-        self.check("its command", command, false)?;
-        let before = std::iter::once(command).chain(args.iter().map(String::as_str));
-        for ((arg, before), number) in args.iter().zip(before).zip(1..) {
-            let is_announced = secret::announces_secret(before) && !arg.starts_with("--");
-            self.check(&format!("its argument {number}"), arg, is_announced)?;
-        }
+        self.check("its command", command, arguments::is_program(command) || arguments::is_ordinary_line(command))?;
+        self.check_arguments(command, &args)?;
 
         // Some lists have a whole command line in `command`. A path may hold spaces of its own.
         let words = shlex::split(command).filter(|_| args.is_empty() && !command.starts_with('/'));
@@ -99,7 +98,7 @@ impl Server {
             self.set("api_key_env", &variable);
             self.variables.insert(variable, token.to_owned());
         }
-        self.check("its address", url, false)?;
+        self.check("its address", url, arguments::is_address(url))?;
         if let Some((header, _)) = headers.iter().find(|(header, value)| !secret::is_plain_header(header, value)) {
             return Err(format!("its header `{header}` may be a secret. Add it by hand"));
         }
@@ -107,14 +106,26 @@ impl Server {
         Ok(known::of_url(url))
     }
 
-    fn check(&self, what: &str, text: &str, is_announced: bool) -> Result<(), String> {
+    /// The error names each argument that may be a secret, by its number.
+    fn check_arguments(&self, command: &str, args: &[String]) -> Result<(), String> {
+        for (arg, number) in args.iter().zip(1..) {
+            self.check(&format!("its argument {number}"), arg, true)?;
+        }
+        let numbers: Vec<_> = arguments::doubtful(command, args).iter().map(|at| (at + 1).to_string()).collect();
+        let which = match numbers.as_slice() {
+            [] => return Ok(()),
+            [number] => format!("argument {number}"),
+            _ => format!("arguments {}", numbers.join(", ")),
+        };
+        Err(format!("its {which} may hold a secret. {BY_HAND}. {THROUGH_SHELL}"))
+    }
+
+    fn check(&self, what: &str, text: &str, is_ordinary: bool) -> Result<(), String> {
         // A short value turns up in other text by chance.
         let repeats_variable = self.variables.values().any(|value| value.len() >= 8 && text.contains(value));
-        // Folders are often named by a hash.
-        let is_file = text.starts_with('/') && std::path::Path::new(text).exists();
         if text.contains("${") {
             Err(format!("{what} has a placeholder that Bactrian does not fill in. {BY_HAND}"))
-        } else if is_announced || repeats_variable || !is_file && secret::holds_secret(text) {
+        } else if !is_ordinary || repeats_variable {
             Err(format!("{what} may hold a secret. {BY_HAND}"))
         } else {
             Ok(())

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use wiremock::matchers::body_partial_json;
 use wiremock::{Mock, Request, ResponseTemplate};
 
-use crate::project::{Printed, Project, finish};
+use crate::project::{CONSENT, Printed, Project, finish};
 
 pub const KEY_VARIABLE: &str = "BACTRIAN_TEMPORAL_KEY";
 pub const KEY: &str = "000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f";
@@ -110,6 +110,13 @@ impl Cluster {
 
     pub fn configure(&self, first: &str, settings: &str) {
         self.project.configure(&format!("{first}\n[temporal]\naddress = '{}'\n{settings}", self.server.address()));
+        self.consent();
+    }
+
+    /// Consents to the config's settings, if it is sound, on the workers' machine and on the clients'.
+    pub fn consent(&self) {
+        self.project.consent();
+        finish(self.client(CONSENT), "");
     }
 
     /// A command on a machine that has the key, and has consented to no server.

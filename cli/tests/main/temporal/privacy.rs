@@ -3,7 +3,7 @@ use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
 use super::cluster::{Cluster, KEY, KEY_VARIABLE, OTHER_KEY, Server, extracts, returns, wait_until};
-use crate::project::{PAYS_TWICE, assert_has, error, finish, ids};
+use crate::project::{CONSENT, PAYS_TWICE, assert_has, error, finish, ids};
 
 const OWN_KEY: &str = "quarantine_key_env = 'QUARANTINE_KEY'";
 
@@ -32,6 +32,7 @@ fn no_private_value_is_in_the_history_or_the_database() {
     let mut cluster = Cluster::new("", "");
     let config = std::fs::read_to_string(cluster.project.path("bactrian.toml")).unwrap();
     cluster.project.write("bactrian.toml", config.replace("\"notes\"", "\"hush-store\""));
+    cluster.consent();
     returns(&cluster.project, "read_page", json!({"title": "hush-result"}));
     extracts(&cluster.project, |_| "hush-extracted".into());
     let plan = "page = office.read_page()\nfound = extract('hush-plan', page.title)\noffice.write_note(text=found)\n\
@@ -70,7 +71,11 @@ fn a_quarantine_worker_has_no_server_and_no_key_to_the_journal() {
     // Only the quarantine's worker has the model's key.
     let config = std::fs::read_to_string(project.path("bactrian.toml")).unwrap();
     project.write("bactrian.toml", config.replace("model = \"mini\"", "model = \"mini\"\napi_key_env = 'MODEL_KEY'"));
+    cluster.consent();
     let before = office.state().mcp_requests;
+    let mut consent = project.command(CONSENT);
+    consent.env("BACTRIAN_HOME", "empty-home");
+    finish(consent, "").exits(0);
     let variables = [("QUARANTINE_KEY", OTHER_KEY), ("MODEL_KEY", "model-key"), ("BACTRIAN_HOME", "empty-home")];
     let _quarantine = cluster.worker_with(&["--only", "quarantine"], &variables);
     assert_eq!(office.state().mcp_requests, before);

@@ -58,6 +58,7 @@ fn tls_checks_both_sides_and_an_api_key_never_goes_without_it() {
         let identity = "certificate = 'client.pem'\nprivate_key = 'client.key'";
         let table = format!("[temporal]\naddress = '127.0.0.1:{port}'\napi_key_env = 'API_KEY'");
         project.configure(&format!("{table}\n[temporal.tls]\n{identity}\n{tls}"));
+        cluster.consent();
     };
     for wrong in ["server_name = 'server.test'", "ca = 'ca.pem'\nserver_name = 'other.test'"] {
         configure(wrong);

@@ -1,7 +1,8 @@
-//! Telling what may be copied into a config from what may be a secret.
+//! Telling what may be copied or shown from what may be a secret.
 //!
-//! A variable or a header is a secret unless it is known not to be. An argument or an address has to be copied for the
-//! server to work, so those are judged by their looks.
+//! A variable or a header is a secret unless it is known not to be.
+
+use regex::regex;
 
 /// A name that has one of these among its words, or at the end of one, is a secret's.
 const WORDS: [&str; 14] = [
@@ -20,6 +21,11 @@ const WORDS: [&str; 14] = [
     "cookie",
     "bearer",
 ];
+/// These are too short to look for at the end of a word.
+const SHORT_WORDS: [&str; 11] = ["pw", "pat", "sig", "pin", "otp", "totp", "psk", "jwt", "login", "cred", "code"];
+/// With one of these last, a name says where a secret is or how it is used, as `--token-file` does.
+const ABOUT_WORDS: [&str; 14] =
+    ["file", "path", "dir", "env", "var", "url", "endpoint", "host", "port", "type", "mode", "method", "limit", "name"];
 const SETTINGS: [&str; 10] = [
     "PATH",
     "TZ",
@@ -50,7 +56,7 @@ pub fn is_plain_header(name: &str, value: &str) -> bool {
 
 /// Whether the argument that follows this one is a secret, as after `--api-key`.
 pub fn announces_secret(option: &str) -> bool {
-    option.starts_with('-') && !option.contains(['=', ' ']) && names_secret(option) && !option.starts_with("--no-")
+    option.starts_with('-') && !option.contains(['=', ' ']) && names_secret(option)
 }
 
 pub fn holds_secret(text: &str) -> bool {
@@ -61,22 +67,38 @@ pub fn holds_secret(text: &str) -> bool {
         || has_random_run(text)
 }
 
-/// Its last word decides, so `--token-file` and `--max-tokens` name none.
-fn names_secret(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    let last = name.rsplit(|c: char| !c.is_ascii_alphabetic()).find(|word| !word.is_empty()).unwrap_or_default();
-    last == "pat" || last == "sig" || WORDS.iter().any(|word| last.ends_with(word))
+/// Whether the value of an option, a key or a header of this name is a secret.
+pub fn names_secret(name: &str) -> bool {
+    let words = words(name);
+    let is_switch = words.first().is_some_and(|first| first == "no");
+    let is_about = words.last().is_some_and(|last| ABOUT_WORDS.contains(&last.as_str()));
+    !is_switch
+        && !is_about
+        && words.iter().any(|word| is_secret_word(word) || is_secret_word(word.trim_end_matches('s')))
+}
+
+/// The words of `--api-key`, `API_KEY` or `apiKey`, in lower case.
+pub fn words(name: &str) -> Vec<String> {
+    regex!("[A-Z]?[a-z]+|[A-Z]+").find_iter(name).map(|word| word.as_str().to_ascii_lowercase()).collect()
+}
+
+fn is_secret_word(word: &str) -> bool {
+    SHORT_WORDS.contains(&word) || WORDS.iter().any(|end| word.ends_with(end))
 }
 
 /// `TOKEN=…`, `?key=…`, `Authorization: …` or `"apiKey": …`.
 fn assigns_secret(text: &str) -> bool {
-    text.split_inclusive(['=', ':']).any(|before| before.ends_with(['=', ':']) && names_secret(before))
+    // The `code` of `~/code:/src` is a folder's name.
+    let mut names = regex!(r#"(?:^|[^\w/.-])([\w.-]+)["']?\s*:|([\w.-]+)\s*="#).captures_iter(text);
+    names.any(|name| words(name.extract::<1>().1[0]).last().is_some_and(|last| is_secret_word(last)))
 }
 
 /// `scheme://name:password@host`.
 fn has_login(text: &str) -> bool {
     text.split("://").skip(1).any(|rest| {
-        rest.split_once('@').is_some_and(|(login, _)| login != "git" && (login.contains(':') || !login.contains('/')))
+        // In `example.com/@scope` and `example.com/repo@v1` the `@` is part of a path.
+        let is_in_path = |before: &str| regex!(r"^(localhost|[\w-]+\.[\w.-]+)?/[^:]*$").is_match(before);
+        rest.split_once('@').is_some_and(|(before, _)| before != "git" && !is_in_path(before))
     })
 }
 
