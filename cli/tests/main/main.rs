@@ -22,6 +22,7 @@ mod project;
 mod pty;
 mod run;
 mod sign_in;
+mod stored;
 #[cfg(feature = "temporal")]
 mod temporal;
 mod terminal;
