@@ -133,7 +133,7 @@ impl Plan {
         }
 
         let catalogue_hash = catalogue.hash().to_owned();
-        let hash = hex::encode(Sha256::new().chain_update(&catalogue_hash).chain_update(&canonical).finalize());
+        let hash = hash_of(&catalogue_hash, &canonical);
         let (names, source) = (draft.names, source.given().to_owned());
         let checked = Checked {
             graph,
@@ -254,6 +254,10 @@ impl Plan {
     pub fn exports(&self) -> &[(Variable, Var)] {
         &self.0.exports
     }
+}
+
+pub(crate) fn hash_of(catalogue_hash: &str, canonical: &str) -> String {
+    hex::encode(Sha256::new().chain_update(catalogue_hash).chain_update(canonical).finalize())
 }
 
 impl fmt::Display for Plan {

@@ -144,8 +144,8 @@ fn a_frozen_plan_is_checked_again() {
     );
     assert!(refusal(frozen.split_at(frozen.len() / 2).0, &OFFICE).starts_with("the frozen plan is damaged: EOF"));
     assert_eq!(
-        refusal("{\"bactrian_plan\": 2}", &OFFICE),
-        "the frozen plan has version 2, and this Bactrian reads version 1"
+        refusal("{\"bactrian_plan\": 3}", &OFFICE),
+        "the frozen plan has version 3, and this Bactrian reads up to version 2"
     );
     let empty = Catalogue::new(vec![]).unwrap();
     assert_eq!(refusal(&frozen, &empty), "the tool catalogue has changed since the plan was frozen");

@@ -31,7 +31,7 @@ impl Catalogue {
             };
             return Err(Error::Tool { tool: tool.name().to_owned(), problem: problem.to_owned() });
         }
-        let specs: BTreeMap<_, _> = tools.iter().map(|tool| (tool.name(), &tool.0.spec)).collect();
+        let specs: BTreeMap<_, _> = tools.iter().map(|tool| (tool.name(), hashed(&tool.0.spec))).collect();
         Ok(Self { hash: digest(json!(specs)).into(), by_name: Arc::new(by_name), tools })
     }
 
@@ -45,10 +45,24 @@ impl Catalogue {
         self.tools.get(*self.by_name.get(name)?)
     }
 
-    /// SHA-256, in hex, of every name, description, schema and contract. The order of tools and keys does not matter.
+    /// Whether any tool has a [ready contract](ToolSpec::ready_contract).
+    pub fn has_ready_contracts(&self) -> bool {
+        self.tools.iter().any(|tool| tool.0.spec.has_ready_contract)
+    }
+
+    /// SHA-256, in hex, of every name, description, schema and operator's contract. The order of tools and keys does not
+    /// matter.
     pub fn hash(&self) -> &str {
         &self.hash
     }
+}
+
+fn hashed(spec: &ToolSpec) -> Value {
+    let mut fields = json!(spec);
+    if let Some(contract) = fields.get_mut("contract").filter(|_| spec.has_ready_contract) {
+        *contract = "ready".into();
+    }
+    fields
 }
 
 fn is_server_of(name: &str, tool: &Tool) -> bool {

@@ -33,13 +33,24 @@ pub struct ToolSpec {
     contract: Option<Contract>,
     #[serde(skip_serializing_if = "Option::is_none")]
     site: Option<Site>,
+    #[serde(skip)]
+    pub(crate) has_ready_contract: bool,
 }
 
 impl ToolSpec {
     /// A tool whose arguments have this JSON Schema.
     pub fn new(name: impl Into<String>, description: impl Into<String>, arguments: Value) -> Self {
         let (name, description) = (name.into(), description.into());
-        Self { name, server: None, description, arguments, returns: None, contract: None, site: None }
+        Self {
+            name,
+            server: None,
+            description,
+            arguments,
+            returns: None,
+            contract: None,
+            site: None,
+            has_ready_contract: false,
+        }
     }
 
     /// The server that it belongs to.
@@ -54,7 +65,13 @@ impl ToolSpec {
 
     /// The operator's contract. Without one, every call asks.
     pub fn contract(self, contract: Contract) -> Self {
-        Self { contract: Some(contract), ..self }
+        Self { contract: Some(contract), has_ready_contract: false, ..self }
+    }
+
+    /// A contract that comes with Bactrian. It changes between releases and names this machine's files, so the
+    /// catalogue's hash covers only that there is one.
+    pub fn ready_contract(self, contract: Contract) -> Self {
+        Self { contract: Some(contract), has_ready_contract: true, ..self }
     }
 
     /// The web origin that it belongs to, if it is a page's.
