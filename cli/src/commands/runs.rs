@@ -25,7 +25,7 @@ enum Action {
         /// The runs to delete, even if they could still go on
         #[arg(value_name = "RUN", required_unless_present = "older_than", conflicts_with = "older_than")]
         names: Vec<String>,
-        /// Delete the runs that ended longer ago than this, such as 30d. Any that can go on is kept
+        /// Delete the runs that ended longer ago than this, such as 30d. Any that can go on, or is damaged, is kept
         #[arg(long, value_name = "AGE", value_parser = duration::parse)]
         older_than: Option<Duration>,
     },
@@ -37,9 +37,12 @@ impl Runs {
         match self.action.unwrap_or(Action::List) {
             Action::List => {
                 let runs = journal.runs()?;
-                Ok(Report::done(table(&runs)).with("runs", runs))
+                Ok(note_damage(Report::done(table(&runs)), &runs).with("runs", runs))
             }
-            Action::Prune { older_than: Some(age), .. } => Ok(pruned(&journal.prune(age)?)),
+            Action::Prune { older_than: Some(age), .. } => {
+                let report = pruned(&journal.prune(age)?);
+                Ok(note_damage(report, &journal.runs()?))
+            }
             Action::Prune { names, .. } => {
                 let mut gone = Vec::new();
                 for name in names {
@@ -59,9 +62,22 @@ fn pruned(names: &[String]) -> Report {
     Report::done(if lines.is_empty() { "No run was deleted.".into() } else { lines.join("\n") }).with("pruned", names)
 }
 
+fn note_damage(mut report: Report, runs: &[Summary]) -> Report {
+    for Summary { name, damage, .. } in runs {
+        if let Some(damage) = damage {
+            let cure = format!("It is kept until you delete it with `bactrian runs prune {name}`.");
+            report = report.notice(&format!("The run {name} is damaged: {damage}. {cure}"));
+        }
+    }
+    report
+}
+
 fn table(runs: &[Summary]) -> String {
     let Some(width) = runs.iter().map(|run| run.name.len()).max() else { return "There are no runs.".into() };
     let row = |run: &Summary| {
+        if run.damage.is_some() {
+            return format!("{:width$}  damaged", run.name);
+        }
         let request = run.request.as_ref().map_or("(a saved plan)", AsRef::as_ref);
         let request: String = request.lines().next().unwrap_or_default().chars().take(60).collect();
         format!("{:width$}  {:14}  {}  {request}", run.name, run.status.to_string(), super::local(run.last))

@@ -1,7 +1,6 @@
 //! What a journal tells a person about its runs. All the text in it is inert.
 
 use std::collections::HashMap;
-use std::time::Duration;
 
 use bactrian_policy::{Inert, Reason, inert, visible};
 use indexmap::IndexMap;
@@ -9,27 +8,10 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
-use super::{Cost, Draft, Entry, Journal, Key, Layer, LayerUse, Question, RUNS, Recorded, Stamped, layers, log_of};
+use super::runs::{Summary, summarise};
+use super::{Cost, Draft, Entry, Journal, Key, Layer, LayerUse, Question, Recorded, Stamped, layers};
 use crate::approval::rules;
 use crate::{Error, Status};
-
-/// One run, in brief.
-#[derive(Clone, Serialize)]
-#[non_exhaustive]
-pub struct Summary {
-    /// The run's name.
-    pub name: String,
-    /// Where its last request stands.
-    pub status: Status,
-    /// Whether resuming it could do more.
-    pub can_resume: bool,
-    /// When it began.
-    pub started: Timestamp,
-    /// When something last happened in it.
-    pub last: Timestamp,
-    /// Its first request, unless it began with a saved plan.
-    pub request: Option<Inert>,
-}
 
 /// All that one run did.
 #[derive(Clone, Serialize)]
@@ -181,32 +163,6 @@ pub struct Tokens {
 }
 
 impl Journal {
-    /// Every run, oldest first.
-    pub fn runs(&self) -> Result<Vec<Summary>, Error> {
-        let mut runs = Vec::new();
-        for name in self.names()? {
-            runs.extend(summarise(&name, &self.entries(&name)?));
-        }
-        runs.sort_by_key(|run| run.started);
-        Ok(runs)
-    }
-
-    /// Deletes the runs that ended at least `older_than` ago, and gives their names. One that could go on is kept.
-    pub fn prune(&self, older_than: Duration) -> Result<Vec<String>, Error> {
-        let Ok(cutoff) = Timestamp::now().checked_sub(older_than) else { return Ok(Vec::new()) };
-        let mut pruned = Vec::new();
-        for name in self.names()? {
-            let log = log_of(&name);
-            // A conversation could otherwise take a new turn between the look and the deletion.
-            let Some(_claim) = self.0.try_claim(&log)? else { continue };
-            if summarise(&name, &self.entries(&name)?).is_some_and(|run| !run.can_resume && run.last <= cutoff) {
-                self.0.remove(&log)?;
-                pruned.push(name);
-            }
-        }
-        Ok(pruned)
-    }
-
     /// What a run read, what it called, what left, and why.
     pub fn audit(&self, run: &str) -> Result<Audit, Error> {
         Self::audit_of(run, self.entries(run)?)
@@ -218,21 +174,6 @@ impl Journal {
         entries.into_iter().for_each(|stamped| reader.read(stamped));
         Ok(Audit { summary, records: reader.records, tokens: reader.tokens.into_values().collect(), layers })
     }
-
-    fn names(&self) -> Result<Vec<String>, Error> {
-        Ok(self.0.logs(RUNS)?.iter().filter_map(|log| log.strip_prefix(RUNS)).map(Into::into).collect())
-    }
-}
-
-fn summarise(name: &str, entries: &[Stamped]) -> Option<Summary> {
-    let (first, last) = (entries.first()?, entries.last()?);
-    let (status, can_resume) = match &last.entry {
-        Entry::Ended(ending) => (ending.status, ending.resumable),
-        Entry::Paused { .. } => (Status::NeedsApproval, true),
-        _ => (Status::Unfinished, true),
-    };
-    let request = if let Entry::Turn { request, .. } = &first.entry { request.as_deref().map(visible) } else { None };
-    Some(Summary { name: name.into(), status, can_resume, started: first.at, last: last.at, request })
 }
 
 /// Turns entries into records.

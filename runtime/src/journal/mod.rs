@@ -8,6 +8,7 @@ mod layers;
 mod page;
 mod plans;
 mod record;
+mod runs;
 mod sqlite;
 mod storage;
 mod stores;
@@ -22,10 +23,11 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 pub(crate) use self::aside::{Aside, Denial, Trail};
-pub use self::audit::{Audit, Call, Fact, Record, Returned, Summary, Tokens};
+pub use self::audit::{Audit, Call, Fact, Record, Returned, Tokens};
 pub(crate) use self::entry::{Cost, Draft, Ending, Entry, Key, Question, Recorded, Stamped, Why};
 pub use self::layers::{Layer, LayerUse};
 pub use self::plans::KeptPlan;
+pub use self::runs::Summary;
 pub use self::storage::{Memory, Storage};
 pub(crate) use self::writer::Writer;
 use crate::Error;
@@ -69,16 +71,6 @@ impl Journal {
     /// A journal in a storage of your own.
     pub fn new(storage: impl Storage + 'static) -> Self {
         Self(Arc::new(storage), Runs::Kept)
-    }
-
-    /// Deletes a run, and with it the memory that its effects happened. The labels of stores stay.
-    pub fn remove(&self, run: &str) -> Result<(), Error> {
-        let log = log_of(run);
-        let _claim = self.0.try_claim(&log)?.ok_or_else(|| Error::Busy(run.into()))?;
-        if !self.0.logs(&log)?.contains(&log) {
-            return Err(Error::unknown_run(run));
-        }
-        Ok(self.0.remove(&log)?)
     }
 
     /// A name promises that a run repeats nothing, which only its record can keep.

@@ -1,11 +1,12 @@
 //! Logs in one SQLite file, which several processes can share.
 
-use std::io;
+use std::fs;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode};
+use rusqlite::{Connection, ErrorCode, Row};
 
 use super::Storage;
 use super::claims::{Claims, private_file};
@@ -13,6 +14,8 @@ use crate::digest::digest;
 
 /// The version of the table. Each record has a version of its own.
 const VERSION: u32 = 1;
+/// The `auto_vacuum` under which SQLite can shrink a file without copying it.
+const INCREMENTAL: u32 = 2;
 
 pub(super) struct Sqlite {
     connection: Mutex<Connection>,
@@ -27,50 +30,46 @@ impl Sqlite {
 
     fn connect(path: &Path) -> io::Result<Self> {
         let path = std::path::absolute(path)?;
-        // SQLite does not wait for another process that is switching a new file to its write-ahead log.
+        // One process at a time gets past this, so only one creates the file.
         let (claims, _setting_up) = Claims::open(path.with_added_extension("locks"))?;
-        // SQLite gives its side files the mode of this one. Closing a file drops the process's locks on it, so an
-        // existing one is never opened here.
-        if !path.try_exists()? {
-            private_file(&path)?;
+        // SQLite keeps its side files beside the target of a link.
+        let file = fs::read_link(&path).map_or_else(|_| path.clone(), |target| path.with_file_name(target));
+        if !file.try_exists()? {
+            create(&file)?;
+        }
+        // Closing a file drops the process's locks on it, so only SQLite may open this one.
+        let (size, has_log) =
+            (file.metadata()?.len(), side_file(&file, "-wal").metadata().is_ok_and(|it| it.len() > 0));
+        // SQLite would take it for a new file, and delete its write-ahead log.
+        if size == 0 {
+            return Err(damaged("the file is empty"));
         }
         #[cfg(unix)]
         if path.is_file() {
-            std::fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
+            fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
         }
 
-        let connection = Connection::open(&path).map_err(io::Error::other)?;
-        connection.busy_timeout(Duration::from_secs(30)).map_err(io::Error::other)?;
-        let version: u32 =
-            connection.pragma_query_value(None, "user_version", |row| row.get(0)).map_err(io::Error::other)?;
+        let connection = Connection::open(&path).map_err(explain)?;
+        connection.busy_timeout(Duration::from_secs(30)).map_err(explain)?;
+        let version = pragma(&connection, "user_version").map_err(explain)?;
         if version > VERSION {
             return Err(super::record::too_new(version));
         }
-        let table = format!(
-            "PRAGMA journal_mode = WAL;
-             BEGIN;
-             CREATE TABLE records (log TEXT, position INTEGER, record TEXT NOT NULL, PRIMARY KEY (log, position)) STRICT;
-             PRAGMA user_version = {VERSION};
-             COMMIT;"
-        );
-        if version == 0 {
-            connection.execute_batch(&table).map_err(io::Error::other)?;
+        // SQLite notices whole pages that are missing, but fills up half a page with zeros. The log may hold the rest.
+        let page = pragma(&connection, "page_size").map_err(explain)?;
+        if version == 0 || (!has_log && !size.is_multiple_of(page.into())) {
+            return Err(damaged("the file is cut short, or is no journal"));
         }
         // A checkpoint syncs the disk twice. At the default of 1,000 pages, that takes half of a run of quick calls.
         connection
             .execute_batch("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 8000;")
-            .map_err(io::Error::other)?;
+            .map_err(explain)?;
         Ok(Self { connection: Mutex::new(connection), path, claims })
     }
 
     fn with<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> io::Result<T> {
-        work(&self.connection.lock().unwrap_or_else(PoisonError::into_inner)).map_err(|error| {
-            let taken = error.sqlite_error_code() == Some(ErrorCode::ConstraintViolation);
-            at(
-                &self.path,
-                &io::Error::new(if taken { io::ErrorKind::AlreadyExists } else { io::ErrorKind::Other }, error),
-            )
-        })
+        work(&self.connection.lock().unwrap_or_else(PoisonError::into_inner))
+            .map_err(|error| at(&self.path, &explain(error)))
     }
 
     /// All of the records or none, in one commit.
@@ -98,7 +97,9 @@ impl Sqlite {
     }
 
     fn column(&self, query: &str, parameter: &str) -> io::Result<Vec<String>> {
-        self.with(|connection| connection.prepare_cached(query)?.query_map([parameter], |row| row.get(0))?.collect())
+        // Damage can leave bytes that are no text. The record's checksum then fails, as for any other damage.
+        let text = |row: &Row<'_>| Ok(String::from_utf8_lossy(row.get_ref(0)?.as_bytes().unwrap_or_default()).into());
+        self.with(|connection| connection.prepare_cached(query)?.query_map([parameter], text)?.collect())
     }
 }
 
@@ -123,10 +124,83 @@ impl Storage for Sqlite {
         self.with(|connection| connection.execute("DELETE FROM records WHERE log = ?1", [log]).map(drop))
     }
 
+    fn reclaim(&self) -> io::Result<()> {
+        self.with(|connection| {
+            if pragma(connection, "freelist_count")? == 0 {
+                return Ok(());
+            }
+            if pragma(connection, "auto_vacuum")? == INCREMENTAL {
+                // It frees one page for each row that is read.
+                connection.pragma_query(None, "incremental_vacuum", |_| Ok(()))?;
+            } else {
+                // A file that was made without the setting gets it by being copied, once.
+                connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; VACUUM;")?;
+            }
+            connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE);")
+        })
+    }
+
     fn try_claim(&self, log: &str) -> io::Result<Option<Box<dyn Send + Sync>>> {
         let claim = self.claims.try_claim(&digest(&log)).map_err(|error| at(&self.path, &error))?;
         Ok(claim.map(|claim| Box::new(claim) as _))
     }
+}
+
+/// Makes a journal under another name, and then moves it to `path`. So a crash leaves a whole journal or none, and an
+/// empty file at `path` is always damage.
+fn create(path: &Path) -> io::Result<()> {
+    let draft = path.with_added_extension("new");
+    // The log of a deleted journal must not be applied to this one.
+    for stale in [side_file(path, "-wal"), side_file(path, "-shm"), draft.clone()] {
+        if stale.try_exists()? {
+            fs::remove_file(stale)?;
+        }
+    }
+    // SQLite gives its side files the mode of this one.
+    private_file(&draft)?;
+    let connection = Connection::open(&draft).map_err(explain)?;
+    let tables = format!(
+        "PRAGMA auto_vacuum = INCREMENTAL;
+         PRAGMA journal_mode = MEMORY;
+         PRAGMA synchronous = OFF;
+         CREATE TABLE records (log TEXT, position INTEGER, record TEXT NOT NULL, PRIMARY KEY (log, position)) STRICT;
+         PRAGMA user_version = {VERSION};
+         PRAGMA journal_mode = WAL;"
+    );
+    connection.execute_batch(&tables).map_err(explain)?;
+    connection.close().map_err(|(_, error)| explain(error))?;
+    private_file(&draft)?.sync_all()?;
+    fs::rename(&draft, path)?;
+    #[cfg(unix)]
+    if let Some(folder) = path.parent() {
+        fs::File::open(folder)?.sync_all()?;
+    }
+    Ok(())
+}
+
+fn side_file(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+fn pragma(connection: &Connection, name: &str) -> rusqlite::Result<u32> {
+    connection.pragma_query_value(None, name, |row| row.get(0))
+}
+
+fn explain(error: rusqlite::Error) -> io::Error {
+    match error.sqlite_error_code() {
+        Some(ErrorCode::ConstraintViolation) => io::Error::new(ErrorKind::AlreadyExists, error),
+        Some(ErrorCode::DatabaseCorrupt) => damaged("the file is cut short or damaged"),
+        Some(ErrorCode::NotADatabase) => damaged("the file is damaged, or is no journal"),
+        _ => io::Error::other(error),
+    }
+}
+
+fn damaged(cause: &str) -> io::Error {
+    let cure = "restore it from a backup, or move it and its `-wal` file away to start a new journal, which will not know \
+                which effects were sent or who wrote to a store";
+    io::Error::new(ErrorKind::InvalidData, format!("{cause}; {cure}"))
 }
 
 fn at(path: &Path, error: &io::Error) -> io::Error {

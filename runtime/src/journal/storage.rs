@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// Named logs of text records. Implement it to keep a [`Journal`](super::Journal) in a database of your own.
 pub trait Storage: Send + Sync {
-    /// A log's records, in order. A log that does not exist has none.
+    /// A log's records, in order. A log that does not exist has none. A damaged one is [`io::ErrorKind::InvalidData`].
     fn read(&self, log: &str) -> io::Result<Vec<String>>;
 
     /// Adds a log's record number `position`, counted from 0. If there is one already, this must change nothing and
@@ -25,6 +25,11 @@ pub trait Storage: Send + Sync {
 
     /// Deletes a log.
     fn remove(&self, log: &str) -> io::Result<()>;
+
+    /// Gives the space of deleted logs back to the system. It is called after runs are deleted.
+    fn reclaim(&self) -> io::Result<()> {
+        Ok(())
+    }
 
     /// Claims a log until the result is dropped or the process ends. Gives `None` if it is claimed already.
     fn try_claim(&self, log: &str) -> io::Result<Option<Box<dyn Send + Sync>>>;

@@ -175,3 +175,76 @@ async fn a_journal_of_format_1_resumes_as_one_written_today_does() {
         assert_eq!(agent.journal().stores().unwrap(), ["memory"]);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_damaged_run_is_listed_and_hides_no_other() {
+    let (desk, folder) = (Desk::default(), tempfile::tempdir().unwrap());
+    let path = folder.path().join("journal.sqlite");
+    let agent = agent_at(&desk, &path);
+    for name in ["changed", "no-text", "sound"] {
+        agent.execute_as(name, &agent.load(&format!("archive('mark-{name}')")).unwrap()).await.unwrap();
+    }
+    drop(agent);
+    let mut bytes = std::fs::read(&path).unwrap();
+    for (mark, byte) in [("mark-changed", b'M'), ("mark-no-text", 0xff)] {
+        while let Some(at) = bytes.windows(mark.len()).position(|it| it == mark.as_bytes()) {
+            bytes[at] = byte;
+        }
+    }
+    std::fs::write(&path, bytes).unwrap();
+
+    let journal = Journal::open(&path).unwrap();
+    let listed = || Vec::from_iter(journal.runs().unwrap().into_iter().map(|run| (run.name, run.damage.is_some())));
+    assert_eq!(listed(), [("changed".into(), true), ("no-text".into(), true), ("sound".into(), false)]);
+    assert_eq!(journal.prune(Duration::ZERO).unwrap(), ["sound"]);
+    journal.remove("changed").unwrap();
+    assert_eq!(listed(), [("no-text".into(), true)]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn deleting_runs_frees_the_disk_in_a_new_journal_and_an_old_one() {
+    for is_old in [false, true] {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("journal.sqlite");
+        if is_old {
+            std::fs::copy(FIXTURE, &path).unwrap();
+        }
+        let agent = agent_at(&Desk::default(), &path);
+        for name in ["first", "second"] {
+            agent.execute_as(name, &agent.load("archive('x' * 1_000_000)").unwrap()).await.unwrap();
+        }
+        let size = || folder.path().read_dir().unwrap().map(|it| it.unwrap().metadata().unwrap().len()).sum::<u64>();
+        let before = size();
+        agent.journal().remove("first").unwrap();
+        assert!((1_000_000..before * 2 / 3).contains(&size()), "{} of {before}", size());
+        assert_eq!(agent.journal().prune(Duration::ZERO).unwrap(), ["second"]);
+        assert!(size() < 200_000, "{}", size());
+        assert_eq!(agent.journal().audit("kept").is_ok(), is_old);
+    }
+}
+
+#[test]
+fn a_journal_that_is_cut_short_or_empty_does_not_pass_for_a_new_one() {
+    let (folder, whole) = (tempfile::tempdir().unwrap(), std::fs::read(FIXTURE).unwrap());
+    let path = folder.path().join("journal.sqlite");
+    for size in [0, 1, 50, 100, 4096, whole.len() / 2, whole.len() - 4096, whole.len() - 1] {
+        std::fs::write(&path, &whole[..size]).unwrap();
+        let error = Journal::open(&path).err().unwrap_or_else(|| panic!("{size} bytes passed")).to_string();
+        assert!(error.contains("journal.sqlite") && error.contains("restore it from a backup, or move it"), "{error}");
+        assert_eq!(std::fs::read(&path).unwrap(), whole[..size]);
+    }
+    std::fs::rename(&path, folder.path().join("aside")).unwrap();
+    assert!(Journal::open(&path).unwrap().runs().unwrap().is_empty());
+}
+
+#[test]
+fn many_can_create_a_journal_at_once_after_one_crashed_at_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("journal.sqlite");
+    std::fs::write(folder.path().join("journal.sqlite.new"), "SQLite form").unwrap();
+    std::thread::scope(|threads| {
+        for _ in 0..16 {
+            threads.spawn(|| assert!(Journal::open(&path).unwrap().runs().unwrap().is_empty()));
+        }
+    });
+}
