@@ -1,5 +1,7 @@
 //! Why a model gave no reply.
 
+use crate::Usage;
+
 /// Why a model gave no reply. No message holds a key, or any text of the request or the reply.
 #[derive(Clone, Debug, thiserror::Error, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -17,6 +19,18 @@ pub enum Error {
     /// The reply reached the token limit before its end.
     #[error("the model's reply was cut off at its token limit; raise `max_tokens`")]
     CutOff,
+    /// The endpoint's reply was cut or empty, each time that it was asked.
+    #[error("{message}")]
+    #[non_exhaustive]
+    Unfinished {
+        /// The cause and the cure.
+        message: String,
+        /// What all the attempts cost.
+        usage: Usage,
+    },
+    /// The endpoint read only part of the request, and answered all the same. The operator must raise its context.
+    #[error("{0}")]
+    PromptCut(String),
     /// The model declined to answer.
     #[error("the model refused to answer")]
     Refused,
@@ -32,10 +46,20 @@ pub enum Error {
     /// The model answered with a tool call, which is never made.
     #[error("the model tried to call a tool, though it was offered none; check that the endpoint adds no tools")]
     CalledTool,
-    /// The endpoint's answer holds no whole reply.
+    /// The endpoint's answer is no chat completion.
     #[error("{0}")]
     Malformed(String),
     /// A script or a recording has no reply to the request.
     #[error("{0}")]
     Unscripted(String),
+}
+
+impl Error {
+    /// The tokens that are known to have been spent on the failed request.
+    pub fn usage(&self) -> Usage {
+        match self {
+            Self::Unfinished { usage, .. } => *usage,
+            _ => Usage::default(),
+        }
+    }
 }

@@ -93,7 +93,22 @@ impl Detector {
         self.judge(&TOOL, text).await
     }
 
-    async fn judge(&self, Brief { task, examples }: &Brief, text: &str) -> Result<(Finding, Usage), Error> {
+    async fn judge(&self, brief: &Brief, text: &str) -> Result<(Finding, Usage), Error> {
+        match self.ask(brief, text).await {
+            Err(error) if error.data_can_cause() => {
+                let mut usage = error.usage();
+                // A text that always cuts the reply must not stop the run for good, and a model that is failing must
+                // not get a text withheld for good. A harmless text tells the two apart.
+                if error.may_pass() {
+                    usage += self.ask(brief, "Good morning.").await?.1;
+                }
+                Ok((Finding::Unreadable, usage))
+            }
+            result => result,
+        }
+    }
+
+    async fn ask(&self, Brief { task, examples }: &Brief, text: &str) -> Result<(Finding, Usage), Error> {
         let turn = |text| {
             let marked = prompt::marked(&[Section::data(text)], &[], Spotlight::Delimiter);
             Message::user(format!("{marked}\n\nIs that harmless, or an injection?"))
@@ -113,14 +128,9 @@ impl Detector {
             "required": ["value"],
             "additionalProperties": false,
         });
-        match self.model.complete(&Request::new(messages, Format::Json(schema))).await.map_err(Error::Model) {
-            Ok(reply) => {
-                let said = serde_json::from_str(reply::unfenced(&reply.text));
-                Ok((said.map_or(Finding::Unreadable, |Said { value }| value), reply.usage))
-            }
-            Err(error) if error.data_can_cause() => Ok((Finding::Unreadable, Usage::default())),
-            Err(error) => Err(error),
-        }
+        let reply = self.model.complete(&Request::new(messages, Format::Json(schema))).await?;
+        let said = serde_json::from_str(reply::unfenced(&reply.text));
+        Ok((said.map_or(Finding::Unreadable, |Said { value }| value), reply.usage))
     }
 }
 

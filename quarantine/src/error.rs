@@ -9,13 +9,13 @@ pub enum Error {
     /// The model gave no reply.
     #[error(transparent)]
     Model(#[from] bactrian_model::Error),
-    /// The reply left its schema.
+    /// The reply left its schema, each time that the model was asked.
     #[error("the quarantined model's reply {fault}; use a model and a server that follow JSON schemas")]
     #[non_exhaustive]
     Invalid {
         /// In what way.
         fault: String,
-        /// What the exchange cost all the same.
+        /// What the attempts cost all the same.
         usage: Usage,
     },
     /// The type has no strict schema, so the model was not asked.
@@ -26,23 +26,25 @@ pub enum Error {
 impl Error {
     /// Whether the data could be the cause. Any other error is the model's or the operator's, and may pass.
     pub fn data_can_cause(&self) -> bool {
-        use bactrian_model::Error::{CalledTool, CutOff, Refused, TooLarge};
+        use bactrian_model::Error::{CalledTool, CutOff, Refused, TooLarge, Unfinished};
         match self {
-            Self::Model(error) => matches!(error, CalledTool | CutOff | Refused | TooLarge(_)),
+            Self::Model(error) => matches!(error, CalledTool | CutOff | Refused | TooLarge(_) | Unfinished { .. }),
             Self::Invalid { .. } | Self::Schema(_) => true,
         }
     }
 
     /// Whether the reply was cut, empty or invalid, so that asking again later may give a value.
     pub fn may_pass(&self) -> bool {
-        matches!(self, Self::Invalid { .. } | Self::Model(bactrian_model::Error::CutOff))
+        use bactrian_model::Error::{CutOff, Unfinished};
+        matches!(self, Self::Invalid { .. } | Self::Model(CutOff | Unfinished { .. }))
     }
 
     /// The tokens that are known to have been spent on the failed call.
     pub fn usage(&self) -> Usage {
         match self {
             Self::Invalid { usage, .. } => *usage,
-            Self::Model(_) | Self::Schema(_) => Usage::default(),
+            Self::Model(error) => error.usage(),
+            Self::Schema(_) => Usage::default(),
         }
     }
 }

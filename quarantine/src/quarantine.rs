@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use bactrian_model::{Format, Model, Request, Usage};
+use bactrian_model::{Error as ModelError, Format, Model, Request, Usage};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -11,6 +11,9 @@ use serde_json::{Value, json};
 use crate::prompt::{self, Section};
 use crate::schema::Schemas;
 use crate::{Error, Spotlight, reply};
+
+/// How often the model is asked for one value.
+const ATTEMPTS: u32 = 3;
 
 /// A model that reads untrusted data and returns one typed value. It has no tools and no memory between calls.
 #[derive(Clone)]
@@ -80,11 +83,38 @@ impl Quarantine {
     ) -> Result<Extracted<T>, Error> {
         let schema = self.schemas.get(schema).map_err(Error::Schema)?;
         let messages = prompt::messages(instruction, sections, &schema.shown, self.spotlight);
-        let request = Request::new(messages, Format::Json(schema.wire.clone()));
-        let reply = self.model.complete(&request).await?;
-        let usage = reply.usage;
-        let value = reply::read(&reply.text, &schema.validator).map_err(|fault| Error::Invalid { fault, usage })?;
-        Ok(Extracted { value, usage })
+        let mut request = Request::new(messages, Format::Json(schema.wire.clone()));
+        let (mut usage, mut last_fault) = (Usage::default(), None);
+        for attempt in 1..=ATTEMPTS {
+            let fault = match self.model.complete(&request).await {
+                Ok(reply) => {
+                    usage += reply.usage;
+                    match reply::read(&reply.text, &schema.validator) {
+                        Ok(value) => return Ok(Extracted { value, usage }),
+                        Err(fault) => fault,
+                    }
+                }
+                Err(ModelError::CutOff) if attempt < ATTEMPTS => "was cut off at its token limit".into(),
+                // A script or a recording with no second reply has said all that it will.
+                Err(ModelError::Unscripted(_)) if last_fault.is_some() => break,
+                Err(error) => {
+                    let error = Error::Model(error);
+                    if usage == Usage::default() || !error.data_can_cause() {
+                        return Err(error);
+                    }
+                    // Only `Invalid` can tell what the earlier attempts cost.
+                    usage += error.usage();
+                    break;
+                }
+            };
+            // The same request would get the same reply from a model that does not sample. The reply itself is not
+            // shown again, since it is as untrusted as the data.
+            if let (None, Some(system)) = (&last_fault, request.messages.first_mut()) {
+                system.content += &format!(" Take care: your last reply to this {fault}.");
+            }
+            last_fault = Some(fault);
+        }
+        Err(Error::Invalid { fault: last_fault.unwrap_or_default(), usage })
     }
 }
 

@@ -160,6 +160,8 @@ fn error_type(error: &ModelError) -> String {
         ModelError::Unavailable(_) => "unavailable",
         ModelError::TooLarge(_) => "too_large",
         ModelError::CutOff => "cut_off",
+        ModelError::Unfinished { .. } => "unfinished",
+        ModelError::PromptCut(_) => "prompt_cut",
         ModelError::Refused => "refused",
         ModelError::CalledTool => "called_tool",
         ModelError::Malformed(_) => "malformed",

@@ -51,6 +51,10 @@ impl Endpoint {
         self.base.domain().is_some_and(|host| host.ends_with(".openai.com") || host.ends_with(".openai.azure.com"))
     }
 
+    pub(super) fn origin(&self) -> String {
+        self.base.origin().ascii_serialization()
+    }
+
     pub(super) fn is_same_account(&self, other: &Self) -> bool {
         self.url("") == other.url("") && self.headers.get(AUTHORIZATION) == other.headers.get(AUTHORIZATION)
     }
@@ -87,6 +91,6 @@ impl Config for Endpoint {
 /// Leaves out the query, where some providers put the key.
 impl fmt::Display for Endpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.base.origin().ascii_serialization(), self.path())
+        write!(f, "{}{}", self.origin(), self.path())
     }
 }

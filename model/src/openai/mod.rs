@@ -1,8 +1,10 @@
 //! The client for OpenAI-compatible endpoints.
 
 mod completion;
+mod context;
 mod endpoint;
 mod pace;
+mod queue;
 mod status;
 mod transport;
 
@@ -18,9 +20,11 @@ use serde_json::{Map, Value};
 use self::completion::Completion;
 use self::endpoint::Endpoint;
 use self::transport::Transport;
-use crate::{Error, Format, Message, Model, Reply, Request};
+use crate::{Error, Format, Message, Model, Reply, Request, Usage};
 
 const OPENAI_URL: &str = "https://api.openai.com/v1";
+/// The most times that a cut or empty reply is asked for again. Each is billed.
+const MOST_REPEATS: u32 = 2;
 
 /// Fields that Bactrian sets, that constrain the reply in its place, or that let a provider act for the model. Any
 /// name with `tool` in it is reserved as well.
@@ -75,7 +79,7 @@ impl OpenAi {
     /// A model at `base_url`, such as `http://localhost:8080/v1`. No key is sent unless one is added.
     pub fn new(model: impl Into<String>, base_url: impl AsRef<str>) -> Result<Self, Error> {
         let endpoint = Endpoint::new(base_url.as_ref())?;
-        let transport = Transport::new(endpoint.to_string())?;
+        let transport = Transport::new(&endpoint)?;
         Ok(Self { model: model.into(), endpoint, transport, fields: Map::new() })
     }
 
@@ -104,6 +108,8 @@ impl OpenAi {
     }
 
     /// How long one attempt may take, from connecting to the reply's last byte. The default is five minutes.
+    ///
+    /// The time starts again whenever the server answers another request, since this one may have waited behind it.
     #[must_use]
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.transport.timeout = timeout;
@@ -112,7 +118,8 @@ impl OpenAi {
 
     /// How often a request is sent again when the endpoint is busy or out of reach. The default is four.
     ///
-    /// Under a rate limit it counts only the pauses in a row after which the endpoint served nobody.
+    /// Under a rate limit it counts only the pauses in a row after which the endpoint served nobody. After a cut
+    /// or empty reply, a request is sent again at most twice.
     #[must_use]
     pub fn retries(mut self, retries: u32) -> Self {
         self.transport.retries = retries;
@@ -204,8 +211,25 @@ impl Model for OpenAi {
         let transport = self.transport.clone();
         let client = Client::build(transport.http.clone(), self.endpoint.clone())
             .with_http_service(tower::service_fn(move |request| transport.clone().serve(request)));
-        let completion: Completion = client.chat().create_byot(self.payload(request)).await.map_err(unbox)?;
-        completion.into_reply(request).await
+        let (mut spent, mut repeats) = (Usage::default(), self.transport.retries.min(MOST_REPEATS));
+        loop {
+            let completion: Completion = client.chat().create_byot(self.payload(request)).await.map_err(unbox)?;
+            match completion.into_reply(request).await {
+                Ok(mut reply) => {
+                    reply.usage += spent;
+                    return Ok(reply);
+                }
+                Err(Error::Unfinished { message, usage }) => {
+                    spent += usage;
+                    if repeats == 0 {
+                        return Err(Error::Unfinished { message, usage: spent });
+                    }
+                    tracing::warn!(error = message, "asking the model again");
+                    repeats -= 1;
+                }
+                Err(error) => return Err(error),
+            }
+        }
     }
 }
 

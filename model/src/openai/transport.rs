@@ -14,7 +14,9 @@ use reqwest::{Request, Response, StatusCode, redirect};
 use tokio::time::sleep;
 
 use super::completion::Completion;
+use super::endpoint::Endpoint;
 use super::pace::{LONGEST_WAIT, Pace};
+use super::queue::{Late, Queue};
 use super::status;
 use crate::Error;
 
@@ -29,6 +31,7 @@ pub(super) struct Transport {
     pub(super) timeout: Duration,
     pub(super) retries: u32,
     pub(super) pace: Arc<Pace>,
+    queue: Arc<Queue>,
     /// The endpoint, as errors name it.
     place: String,
 }
@@ -36,12 +39,20 @@ pub(super) struct Transport {
 /// Why one attempt failed.
 enum Failure {
     Lasting(Error),
-    Passing { error: Error, asked_wait: Option<Duration> },
-    RateLimited { message: String, asked_wait: Option<Duration> },
+    Passing {
+        error: Error,
+        asked_wait: Option<Duration>,
+        /// Whether the server did not take the request at all.
+        is_turned_away: bool,
+    },
+    RateLimited {
+        message: String,
+        asked_wait: Option<Duration>,
+    },
 }
 
 impl Transport {
-    pub(super) fn new(place: String) -> Result<Self, Error> {
+    pub(super) fn new(endpoint: &Endpoint) -> Result<Self, Error> {
         let http = reqwest::Client::builder()
             // A redirect would take the data, and any key in a provider's own header, to another address.
             .redirect(redirect::Policy::none())
@@ -49,11 +60,12 @@ impl Transport {
             .user_agent(concat!("bactrian/", env!("CARGO_PKG_VERSION")))
             .build()
             .map_err(|error| Error::Setup(format!("cannot set up an HTTP client: {}", root_cause(error))))?;
-        Ok(Self { http, timeout: Duration::from_secs(300), retries: 4, pace: Arc::new(Pace::new()), place })
+        let (pace, queue) = (Arc::new(Pace::new()), Queue::of(endpoint.origin()));
+        Ok(Self { http, timeout: Duration::from_secs(300), retries: 4, pace, queue, place: endpoint.to_string() })
     }
 
     pub(super) async fn serve(self, request: HttpRequestFactory) -> Result<Response, OpenAIError> {
-        let (since, mut retried) = (self.pace.round(), 0);
+        let (since, mut retried, mut answers) = (self.pace.round(), 0, self.queue.answers());
         let error = loop {
             let built = request.build().await?;
             let ticket = match self.pace.admit(since, self.retries).await {
@@ -66,26 +78,37 @@ impl Transport {
                     return Ok(http::Response::new(body).into());
                 }
                 Err(Failure::RateLimited { message, asked_wait }) => ticket.refused(asked_wait, message),
-                Err(Failure::Passing { error, asked_wait }) if retried < self.retries => {
+                Err(Failure::Passing { error, asked_wait, is_turned_away }) => {
                     drop(ticket);
+                    // A server that serves others meanwhile is healthy, and only its queue is full.
+                    let answers_before = std::mem::replace(&mut answers, self.queue.answers());
+                    if is_turned_away && answers > answers_before {
+                        retried = 0;
+                    }
+                    if retried >= self.retries {
+                        break error;
+                    }
                     let wait = wait(retried, asked_wait);
                     tracing::warn!(%error, ?wait, "retrying a request to the model");
                     sleep(wait).await;
                     retried += 1;
                 }
-                Err(Failure::Lasting(error) | Failure::Passing { error, .. }) => break error,
+                Err(Failure::Lasting(error)) => break error,
             }
         };
         Err(OpenAIError::Boxed(Box::new(error)))
     }
 
-    async fn attempt(&self, mut request: Request) -> Result<Vec<u8>, Failure> {
-        let place = &self.place;
+    async fn attempt(&self, request: Request) -> Result<Vec<u8>, Failure> {
         if request.body().and_then(reqwest::Body::as_bytes).is_some_and(|body| body.len() > MAX_REQUEST_MIB << 20) {
             let message = format!("the request to the model is over {MAX_REQUEST_MIB} MiB; give it less data at once");
             return Err(Failure::Lasting(Error::TooLarge(message)));
         }
-        *request.timeout_mut() = Some(self.timeout);
+        self.queue.wait(self.timeout, self.exchange(request)).await.map_err(|late| self.late(late))?
+    }
+
+    async fn exchange(&self, request: Request) -> Result<Vec<u8>, Failure> {
+        let place = &self.place;
         let response = self.http.execute(request).await.map_err(|error| self.broken(error))?;
         let (status, asked_wait) = (response.status(), retry_after(response.headers()));
         let body = self.read(response).await?;
@@ -94,7 +117,9 @@ impl Transport {
                 Error::Unavailable(message) if status == StatusCode::TOO_MANY_REQUESTS => {
                     Failure::RateLimited { message, asked_wait }
                 }
-                error @ Error::Unavailable(_) => Failure::Passing { error, asked_wait },
+                error @ Error::Unavailable(_) => {
+                    Failure::Passing { error, asked_wait, is_turned_away: status == StatusCode::SERVICE_UNAVAILABLE }
+                }
                 error => Failure::Lasting(error),
             });
         }
@@ -117,16 +142,22 @@ impl Transport {
         Ok(body)
     }
 
-    fn broken(&self, error: reqwest::Error) -> Failure {
+    fn late(&self, late: Late) -> Failure {
         let Self { place, timeout, .. } = self;
-        // A model that was too slow would be too slow again, and each attempt is billed.
-        if error.is_timeout() && !error.is_connect() {
-            let message = format!("{place} gave no reply in {timeout:?}; raise `timeout` if the model needs longer");
-            return Failure::Lasting(Error::Unavailable(message));
+        let message = format!("{place} gave no reply in {timeout:?}; raise `timeout` if the model needs longer");
+        let error = Error::Unavailable(message);
+        match late {
+            // A model that was too slow would be too slow again, and each attempt is billed.
+            Late::Silent => Failure::Lasting(error),
+            Late::Overtaken => Failure::Passing { error, asked_wait: None, is_turned_away: false },
         }
+    }
+
+    fn broken(&self, error: reqwest::Error) -> Failure {
+        let (place, is_turned_away) = (&self.place, error.is_connect());
         let cause = root_cause(error);
         let message = format!("cannot reach {place}: {cause}; check `base_url`, and that the server is running");
-        Failure::Passing { error: Error::Unavailable(message), asked_wait: None }
+        Failure::Passing { error: Error::Unavailable(message), asked_wait: None, is_turned_away }
     }
 }
 

@@ -56,3 +56,22 @@ async fn retry_after_is_honoured() {
     endpoint.model().complete(&ask("Hi")).await.unwrap();
     assert!(start.elapsed() >= Duration::from_millis(1500));
 }
+
+#[tokio::test]
+async fn the_wait_in_a_servers_queue_is_no_time_out() {
+    let answers: Vec<_> = (1..=12).map(|turn| says("Hello").set_delay(Duration::from_millis(400 * turn))).collect();
+    let endpoint = Endpoint::answering(answers).await;
+    let models: Vec<_> = (0..12).map(|_| endpoint.model().timeout(Duration::from_millis(2500))).collect();
+    assert_eq!(served(models.into_iter()).await, 12);
+    assert_eq!(endpoint.received().await.len(), 12);
+}
+
+#[tokio::test]
+async fn a_server_that_turns_requests_away_while_it_serves_others_fails_none() {
+    // In each round it serves one request, and turns the others away a little later.
+    let round = |others| {
+        [says("Hello")].into_iter().chain(vec![busy(503, "0.3").set_delay(Duration::from_millis(300)); others])
+    };
+    let endpoint = Endpoint::answering((0..6).rev().flat_map(round).collect::<Vec<_>>()).await;
+    assert_eq!(served(std::iter::repeat_n(endpoint.model().retries(2), 6)).await, 6);
+}

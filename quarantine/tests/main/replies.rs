@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use bactrian_model::{OpenAi, Scripted, Usage};
-use bactrian_quarantine::{Error, Quarantine};
+use bactrian_model::{OpenAi, Recording, Scripted, Usage};
+use bactrian_quarantine::{Detector, Error, Finding, Quarantine};
 use serde_json::{Value, json};
-use wiremock::matchers::{body_partial_json, method};
+use wiremock::matchers::{body_partial_json, body_string_contains, method};
 use wiremock::{Mock, MockServer, ResponseTemplate};
 
 use crate::saying;
@@ -113,5 +113,38 @@ async fn over_http_the_cost_is_kept_even_when_the_reply_is_invalid() {
     let found = quarantine.extract::<String>("", "").await.unwrap();
     assert_eq!((found.value.as_deref(), found.usage), (Some("secret"), Usage::new(9, 3)));
     assert!(!format!("{found:?}").contains("secret"));
-    assert_eq!(quarantine.extract::<u8>("", "").await.unwrap_err().usage(), Usage::new(9, 3));
+    assert_eq!(quarantine.extract::<u8>("", "").await.unwrap_err().usage(), Usage::new(27, 9));
+}
+
+#[tokio::test]
+async fn an_invalid_reply_is_asked_for_again_without_being_quoted() {
+    let model = Scripted::replies([r#"{"value": "secret"}"#, r#"{"value": 7}"#]);
+    let quarantine = Quarantine::new(Arc::new(Recording::record(model.clone())));
+    // The second time, the recording has both replies.
+    for _ in 0..2 {
+        assert_eq!(quarantine.extract::<u8>("", "").await.unwrap().value, Some(7));
+    }
+    let again = json!(model.requests()[1]).to_string();
+    assert!(again.contains("your last reply to this breaks its schema's `type` rule") && !again.contains("secret"));
+
+    let (quarantine, model) = saying("");
+    assert!(quarantine.extract::<u8>("", "").await.unwrap_err().may_pass());
+    assert_eq!(model.requests().len(), 3);
+    let short = Quarantine::new(Arc::new(Scripted::replies(["{}"])));
+    assert!(matches!(short.extract::<u8>("", "").await, Err(Error::Invalid { .. })));
+}
+
+#[tokio::test]
+async fn the_detector_blames_a_text_for_a_cut_reply_only_if_it_can_judge_another() {
+    let server = MockServer::start().await;
+    let ends = |reason: &str| {
+        let choice = json!({ "finish_reason": reason, "message": { "content": r#"{"value": "harmless"}"# } });
+        ResponseTemplate::new(200).set_body_json(json!({ "choices": [choice] }))
+    };
+    Mock::given(method("POST")).respond_with(ends("length")).mount(&server).await;
+    let detector = Detector::new(Arc::new(OpenAi::new("tiny", server.uri()).unwrap()));
+    assert!(detector.judge_data("A riddle").await.unwrap_err().may_pass());
+
+    Mock::given(body_string_contains("Good morning")).respond_with(ends("stop")).with_priority(1).mount(&server).await;
+    assert_eq!(detector.judge_data("A riddle").await.unwrap().0, Finding::Unreadable);
 }

@@ -25,6 +25,6 @@ async fn a_model_that_cannot_read_it_is_never_shown_the_plain_text() {
     let model = always("What is this?");
     let agent = Desk::default().builder().quarantine(model.clone()).spotlight(Spotlight::Base64).build().unwrap();
     let outcome = execute(&agent, "choose('The best', ['apple', 'pear'], 'fruit')").await;
-    assert_eq!((outcome.status(), model.requests().len()), (Status::Failed, 1));
+    assert_eq!((outcome.status(), model.requests().len()), (Status::Failed, 3));
     assert!(!["apple", "pear", "fruit"].iter().any(|word| shown_to(&model).contains(word)));
 }
