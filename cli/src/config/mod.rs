@@ -116,8 +116,14 @@ impl Config {
 
 fn parse<T: DeserializeOwned>(text: &Text) -> Result<T, Failure> {
     toml::from_str(&text.content).map_err(|error| {
-        let failure = misspelt(error.message()).unwrap_or_else(|| Failure::invalid(unquoted(error.message())));
-        failure.at(Place::of_span(text, error.span().unwrap_or_default()).map(Place::without_values))
+        let mut failure = misspelt(error.message()).unwrap_or_else(|| Failure::invalid(unquoted(error.message())));
+        let span = error.span().unwrap_or_default();
+        let before = text.content.get(..span.start).and_then(|before| before.rsplit('\n').next());
+        let after = text.content.get(span.start..).and_then(|after| after.lines().next());
+        if before.into_iter().chain(after).any(|part| part.contains('\u{a0}')) {
+            failure = failure.help("This line has a no-break space, as text from a web page may. Type a plain one.");
+        }
+        failure.at(Place::of_span(text, span).map(Place::without_values))
     })
 }
 

@@ -16,6 +16,7 @@ fn a_bad_config_points_at_its_line_and_says_what_to_write() {
         ("[servers.a.tools.b]\npolicies = []", 2, &["`policies` belongs above the first table"]),
         ("\"\\u001b\" = 1", 1, &["unknown key `\\u{1b}`"]),
         ("user = 'a@b.example'\nuser = 'c@d.example'", 2, &["duplicate key"]),
+        ("\nuser =\u{a0}'a@b.example'", 2, &["no-break space"]),
         ("\n\nuser = 'open", 3, &["string"]),
         ("trust = 'bob@corp.example'", 1, &["expected a sequence"]),
         ("\nversion = 2\nnovelty = 1", 2, &["version 1", "Upgrade"]),

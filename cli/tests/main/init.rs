@@ -247,6 +247,7 @@ fn everyday_commands_are_copied_whole() {
         "uv --directory /home/emma/code/auth-server run --with mcp[cli] mcp run server.py",
         "docker run -it --rm -p 8080:80 -v /home/emma/code:/src:ro --mount type=bind,src=/a,dst=/b -e TOKEN a/b2:v1 /src",
         "python3 -u -m my_server2 --log-level DEBUG --ssh-key ~/.ssh/id_ed25519",
+        "db src/App data2/2024/Q1 out2/ app.py:mcp --db :memory: --include *.md --origins https://a.example;https://b.example",
         "java -Xmx512m -Dserver.port=8080 -jar target/Server-1.0.jar",
         r"cmd /c npx -y files2 C:\Users\Emma",
     ];

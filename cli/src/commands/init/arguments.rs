@@ -17,8 +17,8 @@ const SETTING_WORDS: &str = "account address agent branch browser bucket channel
     repository role root schema server size site table tag team tenant timezone tools toolsets transport type url user \
     username vault version warehouse workspace zone";
 /// Words that nobody takes for a password, even after an option such as `-t` that says nothing of its value.
-const COMMON_WORDS: &str = "all auto debug error false headless help http https info json localhost no none off on \
-    readonly read-only sse stdio streamable-http trace true verbose version warn warning yes";
+const COMMON_WORDS: &str = ":memory: all auto debug error false headless help http https info json localhost no none off on \
+    readonly read-only sse stdio streamable-http trace true utf-8 utf8 verbose version warn warning yes";
 const EXTENSIONS: &str = "cfg cjs conf csproj csv db dll duckdb env exe go ini jar js json jsonl log md mjs pem php py rb \
     sh sock sql sqlite sqlite3 toml ts txt xlsx xml yaml yml";
 /// What stands between a launcher and its package, as in `uv tool run`.
@@ -167,7 +167,11 @@ fn is_value(option: &str, value: &str) -> bool {
     }
     let is_header = ["-H", "--header"].contains(&option)
         && value.split_once(':').is_some_and(|(name, value)| secret::is_plain_header(name, value));
-    is_header || is_plain_value(option, value) || is_address(value) || is_json(value)
+    is_header
+        || is_plain_value(option, value)
+        || is_address(value)
+        || is_json(value)
+        || value.split([',', ';']).all(is_address)
 }
 
 fn is_plain_value(option: &str, value: &str) -> bool {
@@ -200,6 +204,8 @@ fn is_evident(text: &str) -> bool {
             | [0-9]{1,4} (\.[0-9]{1,4}){1,2}                            # a version
             | [0-9]?[<>&|;]{1,2}                                        # a shell's operator
             | \$[A-Z_][A-Z0-9_]*                                        # a shell's variable
+            | [\w./-]+ \.py:[a-z_]+                                     # an object in a Python file
+            | [\w.-]+/ ([\w.-]+/ [\w./-]*)?                             # a relative path
             | @[a-z0-9-]+/[a-z0-9._-]+ (@(latest|[0-9][\w.-]*))?        # a package in a scope
             | [a-z0-9-]+\.[a-z]+ (/[a-z0-9._-]+)+ (:[\w.-]+)?           # an image
             | [a-z0-9._/:-]+ @sha256:[0-9a-f]{64}
@@ -211,7 +217,7 @@ fn is_evident(text: &str) -> bool {
 
 fn is_file_name(text: &str) -> bool {
     let extension = Path::new(text).extension().and_then(|extension| extension.to_str()).unwrap_or_default();
-    has_word(EXTENSIONS, extension) && regex!(r"^[\w./-]+$").is_match(text)
+    has_word(EXTENSIONS, extension) && regex!(r"^[\w./*-]+$").is_match(text)
 }
 
 /// `neo4j-mcp@0.2` or `mcp/time:latest`, where no launcher says that it is a package.
@@ -221,9 +227,9 @@ fn is_server_package(text: &str) -> bool {
         && !secret::holds_secret(text)
 }
 
-/// Words in lower case, as in `serve` or `repos,issues`.
+/// Words in lower case, as in `serve` or `repos,issues`, or folders' names, as in `src/App`.
 fn is_words(text: &str) -> bool {
-    regex!(r"^[a-z]+([,_./-][a-z]+)*/?$").is_match(text)
+    regex!(r"^([a-z]+([,_./-][a-z]+)*|[A-Z]?[a-z]+/[A-Z]?[a-z]+)$").is_match(text)
 }
 
 fn is_number(text: &str) -> bool {
