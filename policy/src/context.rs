@@ -7,7 +7,9 @@ use crate::audience::Audience;
 use crate::cedar::{Fields, record};
 use crate::identity::Identity;
 use crate::parties::Parties;
+use crate::people::People;
 use crate::shape::Shape;
+use crate::spelling::canonical_args;
 use crate::{Call, Catalogue, Label, Tool};
 
 pub(crate) fn schema(catalogue: &Catalogue) -> Result<Schema, String> {
@@ -45,17 +47,20 @@ fn context_type(tool: &Tool) -> Value {
 }
 
 pub(crate) fn values(call: &Call, audience: &Audience) -> Result<Fields, String> {
-    let shape = &call.tool.0.args_shape;
+    let (shape, people) = (&call.tool.0.args_shape, call.policy.people());
     let labels = call.labelled.iter().filter(|(name, _)| shape.field(name).is_some());
-    let labels = labels.map(|(name, value)| Ok((name.as_str(), label(&value.deep())?)));
-    let everyone = audience.everyone(call.policy.people());
+    let labels = labels.map(|(name, value)| Ok((name.as_str(), label(&value.deep(), people)?)));
+    let everyone = audience.everyone(people);
     // A bare name could be anywhere, so it counts as the empty domain and host, which no list of allowed ones has.
-    let nowhere = everyone.iter().any(|who| matches!(who, Identity::Name(_))).then_some("");
+    let nowhere = everyone
+        .iter()
+        .any(|who| matches!(who, Identity::Name(_) | Identity::Account(_) | Identity::Page(_)))
+        .then_some("");
     let hosts = everyone.iter().filter_map(|who| if let Identity::Host(host) = who { Some(&**host) } else { None });
     Ok(vec![
-        ("args", fields(shape, &call.args)?),
+        ("args", fields(shape, &canonical_args(call))?),
         ("labels", record(labels.collect::<Result<Vec<_>, String>>()?)?),
-        ("control", label(&call.control)?),
+        ("control", label(&call.control, people)?),
         ("audience", set(&everyone)),
         ("domains", set(everyone.iter().filter_map(|who| who.domain()).chain(nowhere))),
         ("hosts", set(hosts.chain(nowhere))),
@@ -131,18 +136,20 @@ fn set(items: impl IntoIterator<Item = impl ToString>) -> Expr {
     Expr::new_set(items.into_iter().map(|item| Expr::new_string(item.to_string())))
 }
 
-fn label(label: &Label) -> Result<Expr, String> {
+fn label(label: &Label, people: &People) -> Result<Expr, String> {
     record([
-        ("authors", parties(label.authors())),
-        ("influencers", parties(label.influencers())),
+        ("authors", parties(label.authors(), people)),
+        ("influencers", parties(label.influencers(), people)),
         ("private", Expr::new_bool(!label.is_public())),
     ])
 }
 
 /// Each kind has its own prefix, so that a sender cannot pass for a host or a tool.
-fn parties(parties: Option<&Parties>) -> Expr {
+fn parties(parties: Option<&Parties>, people: &People) -> Expr {
     let named = parties.into_iter().flat_map(Parties::named).map(|(who, _)| match who {
-        Identity::Name(name) => format!("name:{name}"),
+        _ if let Some((name, server)) = who.account() => format!("name:{}", people.spell_author(server, name)),
+        _ if let Some(host) = who.host_of_page() => format!("host:{host}"),
+        Identity::Name(_) => Identity::Unknown.to_string(),
         Identity::Host(host) => format!("host:{host}"),
         other => other.to_string(),
     });

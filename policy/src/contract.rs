@@ -55,8 +55,12 @@ pub struct Contract {
     pub(crate) audience: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) discloses: Vec<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) ids: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) store: Option<Store>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) isolated: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) labels: Vec<LabelRule>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -110,9 +114,20 @@ impl Contract {
         Self { discloses: strings(what), ..self }
     }
 
+    /// The [kind](LabelRule::kind) of id that each of these arguments takes: `("args.attach", "file")`.
+    pub fn ids<'a>(self, kinds: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        Self { ids: kinds.into_iter().map(|(path, kind)| (path.to_owned(), kind.to_owned())).collect(), ..self }
+    }
+
     /// The place that this tool writes or reads.
     pub fn store(self, store: impl Into<Store>) -> Self {
         Self { store: Some(store.into()), ..self }
+    }
+
+    /// Says that no other tool of its server gives back what this one is sent, or writes what it returns, except
+    /// through its [`store`](Self::store).
+    pub fn isolated(self) -> Self {
+        Self { isolated: true, ..self }
     }
 
     /// The authors and readers of the result.
@@ -202,12 +217,14 @@ pub struct LabelRule {
     pub(crate) readers: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) handle: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) kind: Option<String>,
 }
 
 impl LabelRule {
     /// A rule for what a JSONPath matches: `$.emails[*]`.
     pub fn at(path: impl Into<String>) -> Self {
-        Self { at: path.into(), authors: None, readers: None, handle: false }
+        Self { at: path.into(), authors: None, readers: None, handle: false, kind: None }
     }
 
     /// Who could have written it: `@.sender`, `user`, `system`, `anyone`.
@@ -223,6 +240,11 @@ impl LabelRule {
     /// Marks a value that nobody but the system can affect, such as an id.
     pub fn handle(self) -> Self {
         Self { handle: true, ..self }
+    }
+
+    /// What a [handle](Self::handle) is the id of: `file`. [`Contract::ids`] says which kind an argument takes.
+    pub fn kind(self, kind: impl Into<String>) -> Self {
+        Self { kind: Some(kind.into()), ..self }
     }
 }
 

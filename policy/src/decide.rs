@@ -4,7 +4,7 @@ use crate::audience::Audience;
 use crate::contract::Effect;
 use crate::explain::explain;
 use crate::objects::Object;
-use crate::source::Source;
+use crate::source::{Reading, Source};
 use crate::standard::{CallFacts, PartFacts};
 use crate::terms::Disclosure;
 use crate::{Call, Decision, Label, Labelled, ORIGINS, Objects, Permit, Policy, Reason, SeenLinks};
@@ -48,7 +48,7 @@ impl Policy {
         if call.ambiguous {
             return deny(AMBIGUOUS_STORE, "the arguments fit more than one store; make one call for each");
         }
-        let audience = call.audience(objects);
+        let audience = call.seen_by(objects);
         let operator = match self.0.operator.judge(call, &audience) {
             Ok(rules) => rules,
             Err((rule, problem)) => {
@@ -125,7 +125,7 @@ impl Policy {
         let label = value.deep();
         let sensitive = if content.is_empty() { label.clone() } else { value.outside(&content) };
         let mut part = Part::new(Subject::Argument(name), label, sensitive, audience);
-        part.facts.is_reply = self.is_reply(call, name, value, &part);
+        part.facts.is_reply = self.is_reply(call, audience, name, value, &part);
         for path in content {
             value.each_text(path, &mut |text, label| {
                 part.facts.untrusted_link |= if audience.is_outward() {
@@ -141,24 +141,25 @@ impl Policy {
     }
 
     /// Whether the argument names one audience member, who is its only untrusted author and may read it.
-    fn is_reply(&self, call: &Call, name: &str, value: &Labelled, part: &Part) -> bool {
+    fn is_reply(&self, call: &Call, audience: &Audience, name: &str, value: &Labelled, part: &Part) -> bool {
         let Some(author) = part.sensitive.authors().and_then(|authors| authors.only()) else { return false };
         let (mut named, mut excused) = (Vec::new(), call.terms.content_of(name));
         for source in call.terms.audience.iter().flatten() {
-            let (Source::Data(query), Some(path)) = (source, source.argument()) else { continue };
-            if path.name == name {
-                let found = query.find(&call.args, None);
-                if found.malformed || query.reads_keys() {
+            let Source::Data(query) = source else { continue };
+            if let Some(path) = query.arguments().find(|path| path.name == name) {
+                let found = query.find(&call.arguments(), None);
+                if found.malformed || query.reading == Reading::Keys {
                     return false;
                 }
                 named.extend(found.identities);
                 excused.push(&path.inside);
             }
         }
-        named == std::slice::from_ref(author)
+        let is_own_link = audience.page.as_ref() == Some(author) && named == author.host_of_page().as_slice();
+        (is_own_link || named == std::slice::from_ref(author))
             // The author may write the address, but nothing else in the argument that is sensitive.
             && !value.outside(&excused).has_untrusted_author()
-            && part.label.readers().is_none_or(|readers| self.people().others(&named).is_within(&readers.0))
+            && (is_own_link || part.label.readers().is_none_or(|readers| self.people().others(&named).is_within(&readers.0)))
     }
 }
 
@@ -184,7 +185,7 @@ fn disclosed<'a>(call: &Call, audience: &Audience, objects: &Objects, what: &'a 
         Disclosure::Object(path) => {
             let ids = path.select(&call.args);
             let mut label = if ids.malformed { Object::unknown().label } else { Label::default() };
-            ids.values.iter().for_each(|id| label.absorb(&objects.get(&call.tool, id).label));
+            ids.values.iter().for_each(|id| label.absorb(&objects.get(call, path, id).label));
             // Whoever picked the id picked the object.
             if let Some((_, id)) = call.labelled.iter().find(|(name, _)| *name == path.name && !ids.values.is_empty()) {
                 label.absorb(&id.deep().influence());

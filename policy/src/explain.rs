@@ -41,7 +41,7 @@ pub(crate) fn explain(rule: StandardRule, part: &Part, call: &Call, audience: &A
 fn by(parties: Option<&Parties>) -> String {
     let named = parties.into_iter().flat_map(Parties::named).map(|(who, origin)| match who {
         Identity::Tool(_) | Identity::Unknown => format!("by someone untrusted, in {origin}"),
-        Identity::Name(name) => format!("by \"{name}\", in {origin}"),
+        Identity::Name(_) | Identity::Account(_) => format!("by \"{who}\", in {origin}"),
         who => format!("by {who}, in {origin}"),
     });
     let others = parties.is_some_and(Parties::has_others).then(|| "and by others".to_owned());
@@ -57,7 +57,12 @@ impl Tool {
         let mut lines = vec![effect(contract.effect), audience(contract.audience.as_deref())];
         lines.extend(listed("Anyone's text may go in", &contract.content));
         lines.extend(listed("The audience also gets to read", &contract.discloses));
+        lines
+            .extend(contract.ids.iter().map(|(path, kind)| format!("{} is an id of the kind `{kind}`.", phrase(path))));
         lines.extend(contract.store.as_ref().map(store));
+        if contract.isolated {
+            lines.push("Shares no text with the server's other tools, unless it names their store.".to_owned());
+        }
         lines.extend(listed("File paths are resolved in", &contract.paths));
         lines.extend(listed("The operator sets", &contract.fixed.keys().cloned().collect::<Vec<_>>()));
         lines.extend(labels(&contract.labels));
@@ -93,7 +98,10 @@ fn labels(rules: &[LabelRule]) -> Vec<String> {
     let sentence = |rule: &LabelRule| {
         let part = if rule.at == "$" { "The result".to_owned() } else { format!("`{}`", rule.at) };
         let authors = match &rule.authors {
-            _ if rule.handle => Some("a handle that only the system can affect".to_owned()),
+            _ if rule.handle => Some(match &rule.kind {
+                Some(kind) => format!("a handle of the kind `{kind}` that only the system can affect"),
+                None => "a handle that only the system can affect".to_owned(),
+            }),
             Some(who) => Some(format!("written by {}", phrases(who))),
             None => (rule.at == "$").then(|| "untrusted".to_owned()),
         };
@@ -138,6 +146,9 @@ fn phrases(entries: &[String]) -> String {
 fn phrase(entry: &str) -> String {
     match (entry, entry.strip_suffix(')').and_then(|entry| entry.split_once('('))) {
         (_, Some(("store", name))) => format!("the store `{name}`"),
+        (_, Some(("repository", inner))) => {
+            format!("the repository {}", inner.split(',').map(|part| phrase(part.trim())).collect::<Vec<_>>().join("/"))
+        }
         (_, Some((function, inner))) => format!("the {function} of {}", phrase(inner)),
         ("user", _) => "you".to_owned(),
         ("system", _) => "the system".to_owned(),

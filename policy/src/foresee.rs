@@ -2,16 +2,18 @@
 
 use serde_json::{Map, Value};
 
-use crate::audience::Audience;
+use crate::audience::{Arguments, Audience};
 use crate::contract::Effect;
 use crate::decide::{AMBIGUOUS_STORE, POLICY_ERROR};
+use crate::objects::Object;
 use crate::path::Step;
+use crate::people::People;
 use crate::shape::Shape;
 use crate::source::Source;
 use crate::standard::{CallFacts, PartFacts};
 use crate::terms::{Disclosure, Rule, Terms};
 use crate::when::{Match, Override};
-use crate::{CRITIC, ORIGINS, Objects, Policy, Tool};
+use crate::{CRITIC, ORIGINS, Policy, ServerStores, Tool};
 
 /// What a value's label could turn out to be. The default is a plan's literal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -84,8 +86,11 @@ impl Policy {
         let known = Known::new(tool, call);
         let (terms, ambiguous) = known.strictest_terms(tool);
         let sources = || terms.audience.iter().flatten();
-        let varies = sources().filter_map(Source::argument).any(|path| known.varies(&path.name));
-        let audience = Audience::of(tool, &terms, &known.constants, &Objects::default(), self.people());
+        let varies = sources().flat_map(Source::arguments).any(|path| known.varies(&path.name));
+        // A name that is not surely a literal is taken for no group, which is the stricter reading.
+        let is_literal =
+            |name: &str| call.args.iter().all(|(other, taint, _)| other != name || *taint == Taint::default());
+        let audience = known.audience(tool, &terms, self.people(), is_literal);
         let outward = varies || audience.is_outward();
         let picks_audience = |name| {
             tool.picks_audience(&terms, name)
@@ -160,17 +165,17 @@ impl Policy {
         // What is not known yet can only add to the audience.
         let (mut terms, _) = known.strictest_terms(tool);
         let is_known = |source: &Source| {
-            !matches!(source, Source::ReadersOf(_)) && source.argument().is_none_or(|path| !known.varies(&path.name))
+            !matches!(source, Source::ReadersOf(_)) && source.arguments().iter().all(|path| !known.varies(&path.name))
         };
         terms.audience.iter_mut().for_each(|sources| sources.retain(is_known));
-        self.beyond_origins(&Audience::of(tool, &terms, &known.constants, &Objects::default(), self.people())).is_some()
+        self.beyond_origins(&known.audience(tool, &terms, self.people(), |_| true)).is_some()
     }
 
     /// Whether every call of `tool` is allowed, whatever its arguments and control.
     pub fn never_asks(&self, tool: &str) -> bool {
         let Some(found) = self.catalogue().get(tool) else { return false };
         let shape = &found.0.args_shape;
-        let named = found.all_terms().flat_map(|terms| terms.audience.iter().flatten()).filter_map(Source::argument);
+        let named = found.all_terms().flat_map(|terms| terms.audience.iter().flatten()).flat_map(Source::arguments);
         let tested = found.0.overrides.iter().flat_map(|when| &when.conditions).map(|condition| &condition.argument);
         let names = shape.fields().map(|(name, _)| name).chain(named.chain(tested).map(|path| path.name.as_str()));
         let names = names.chain((!shape.is_closed()).then_some("any other"));
@@ -201,6 +206,12 @@ impl<'a> Known<'a> {
         known
     }
 
+    /// Who sees the call, as far as the constants tell.
+    fn audience(&self, tool: &Tool, terms: &Terms, people: &People, is_literal: impl Fn(&str) -> bool) -> Audience {
+        let args = Arguments { tool, people, values: &self.constants, is_literal: Box::new(is_literal) };
+        Audience::gather(terms, &args, |_, _| Object::unknown())
+    }
+
     fn varies(&self, name: &str) -> bool {
         self.varying.contains(&name)
     }
@@ -229,10 +240,7 @@ impl<'a> Known<'a> {
 
 impl Tool {
     /// What the part of a result at `path` could be labelled with, counting everything inside it and the way to it.
-    ///
-    /// A call adds to this: join the [`influence`](Taint::influence) of its arguments and control. An error is always
-    /// [`Taint::ALL`].
-    pub fn may_return(&self, path: &[Key]) -> Taint {
+    pub(crate) fn may_return(&self, path: &[Key], stores: &ServerStores) -> Taint {
         let checked = &*self.0;
         if self.all_terms().any(|terms| terms.store.is_some())
             || checked.overrides.iter().any(|when| when.written.labels.is_some())
@@ -240,7 +248,7 @@ impl Tool {
             return Taint::ALL;
         }
         let rules = checked.terms.labels.iter().map(|rule| (rule, rule.at.as_slice(), true)).collect();
-        let mut walk = Walk { rules, region: None, on_the_way: Taint::default() };
+        let mut walk = Walk { rules, stores, region: None, on_the_way: Taint::default() };
         walk.arrive();
         let mut shape = &checked.result_shape;
         for key in path {
@@ -267,6 +275,7 @@ impl Tool {
 struct Walk<'a> {
     /// Each rule that may still match, the rest of its path, and whether it has surely matched so far.
     rules: Vec<(&'a Rule, &'a [Step], bool)>,
+    stores: &'a ServerStores,
     /// `None` while it may be that no rule covers the node.
     region: Option<Taint>,
     on_the_way: Taint,
@@ -291,7 +300,7 @@ impl Walk<'_> {
         let arrived = |sure: bool| {
             self.rules.iter().filter(move |(_, rest, is)| rest.is_empty() && (*is || !sure)).map(|(rule, ..)| *rule)
         };
-        let given = arrived(false).map(given_by).fold(Taint::default(), Taint::join);
+        let given = arrived(false).map(|rule| given_by(rule, self.stores)).fold(Taint::default(), Taint::join);
         let inherited = self.region.or(arrived(true).next().map(|_| Taint::ALL)).map(|above| Taint {
             untrusted_author: above.untrusted_author && arrived(true).all(|rule| rule.authors.is_none()),
             untrusted_influencer: false,
@@ -306,13 +315,19 @@ impl Walk<'_> {
     /// The node, everything inside it, and the way to it.
     fn everything(&self) -> Taint {
         let here = self.region.unwrap_or(Taint::ALL).join(self.on_the_way);
-        self.rules.iter().map(|(rule, ..)| given_by(rule)).fold(here, Taint::join)
+        self.rules.iter().map(|(rule, ..)| given_by(rule, self.stores)).fold(here, Taint::join)
     }
 }
 
 /// The worst that the keys which a rule gives can say.
-fn given_by(rule: &Rule) -> Taint {
+fn given_by(rule: &Rule, stores: &ServerStores) -> Taint {
     let untrusted = rule.authors.iter().flatten().any(|who| *who != Source::Trusted);
     let private = rule.readers.as_ref().is_some_and(|readers| !readers.contains(&Source::Anyone));
-    Taint { untrusted_author: untrusted, untrusted_influencer: untrusted, private }
+    let given = Taint { untrusted_author: untrusted, untrusted_influencer: untrusted, private };
+    if rule.handle || stores.saved.is_empty() && stores.sent.is_empty() {
+        return given;
+    }
+    // Other tools may have written anything there. Where the rule names no author, a rule above it may have.
+    let written = rule.authors.is_some() && (rule.by_user || !stores.saved.is_empty());
+    given.join(if written { Taint::ALL } else { Taint::ALL.influence() })
 }

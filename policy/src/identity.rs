@@ -19,8 +19,12 @@ pub(crate) enum Identity {
     Domain(Arc<str>),
     Mail(Arc<str>),
     Host(Arc<str>),
-    /// A login, a channel, an account number.
+    /// A login, a channel or an account number, on no server. As a party it is a group, or else nobody.
     Name(Arc<str>),
+    /// A name, a line break, and the server that it is on. See [`Identity::on`].
+    Account(Arc<str>),
+    /// A web page: its host, a slash, and a digest of its address.
+    Page(Arc<str>),
     /// Whoever wrote what this tool returned.
     Tool(Arc<str>),
     Unknown,
@@ -64,6 +68,36 @@ impl Identity {
         Some(Self::Host(host.strip_suffix('.').unwrap_or(host).into()))
     }
 
+    /// Reads a web address as the one page that it leads to. The address may be a secret, so only its digest is kept.
+    pub(crate) fn read_page(text: &str) -> Option<Self> {
+        Some(Self::Page(format!("{}/{}", Self::read_host(text)?, crate::catalogue::digest(text.into())).into()))
+    }
+
+    /// Reads a repository's owner and name as one name, so that `acme/app` is neither `acme` nor `app/acme`.
+    pub(crate) fn read_repository(owner: &str, name: &str) -> Option<Self> {
+        let is_plain =
+            |part: &str| !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
+        let whole = format!("{owner}/{name}").to_ascii_lowercase();
+        (is_plain(owner) && is_plain(name) && whole.len() <= MAX_LENGTH).then(|| Self::Name(whole.into()))
+    }
+
+    /// Ties a name to its server, since `support` in a chat is not `support` on a forge. Other kinds need no server.
+    pub(crate) fn on(self, server: &str) -> Self {
+        match self {
+            Self::Name(name) => Self::Account(format!("{name}\n{server}").into()),
+            other => other,
+        }
+    }
+
+    /// The name and the server of an account.
+    pub(crate) fn account(&self) -> Option<(&str, &str)> {
+        if let Self::Account(text) = self { text.split_once('\n') } else { None }
+    }
+
+    pub(crate) fn host_of_page(&self) -> Option<Self> {
+        if let Self::Page(text) = self { Some(Self::Host(text.split_once('/')?.0.into())) } else { None }
+    }
+
     /// Reads one identity that the operator wrote: also `*@domain`, and `https://host`.
     pub(crate) fn written(text: &str) -> Option<Self> {
         if let Some(domain) = text.strip_prefix("*@") {
@@ -100,8 +134,10 @@ impl Identity {
             Self::Mail(text) => (1, text),
             Self::Host(text) => (2, text),
             Self::Name(text) => (3, text),
-            Self::Tool(text) => (4, text),
-            Self::Unknown => (5, ""),
+            Self::Account(text) => (4, text),
+            Self::Page(text) => (5, text),
+            Self::Tool(text) => (6, text),
+            Self::Unknown => (7, ""),
         }
     }
 
@@ -120,6 +156,8 @@ impl fmt::Display for Identity {
         match self {
             Self::Domain(domain) => write!(f, "*@{domain}"),
             Self::Mail(text) | Self::Host(text) | Self::Name(text) => f.write_str(text),
+            Self::Account(text) => f.write_str(text.split_once('\n').map_or(text, |(name, _)| name)),
+            Self::Page(text) => write!(f, "a page of {}", text.split_once('/').map_or(&**text, |(host, _)| host)),
             Self::Tool(tool) => write!(f, "tool:{tool}"),
             Self::Unknown => f.write_str("unknown"),
         }

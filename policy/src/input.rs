@@ -11,7 +11,8 @@ impl Policy {
     /// parse, anyone could have written the text and only the user may read it. `trusted` and `public` lift those.
     pub fn label_input(&self, name: &str, author: Option<&str>, trusted: bool, public: bool) -> Label {
         let (origin, people) = (Origin::from(format!("the input `{name}`")), self.people());
-        let named = author.and_then(Identity::read);
+        let on_server = |all: Vec<Identity>| all.into_iter().map(|who| who.on(people.default_server())).collect();
+        let named: Option<Vec<_>> = author.and_then(Identity::read).map(on_server);
         let readers = people.others(named.as_deref().unwrap_or_default());
         let authors = named.unwrap_or_else(|| vec![Identity::Unknown]);
         let label = Label::written_by(authors.into_iter().filter(|who| !trusted && !people.trusts(who)), &origin);

@@ -123,6 +123,20 @@ impl Label {
         if self.source == TextSource::NONE { label.mixed() } else { label }
     }
 
+    /// Its influencers alone, for anyone to read.
+    pub(crate) fn steering(&self) -> Self {
+        Self::new(None, self.influencers().cloned(), None)
+    }
+
+    /// The same label, with `origin` as the place where all of it came from.
+    pub(crate) fn found_in(&self, origin: &Origin) -> Self {
+        let moved = |parties: &Parties| {
+            Parties::new(parties.named().map(|(who, _)| (who.clone(), origin.clone())), parties.has_others())
+        };
+        let readers = self.readers().map(|readers| Readers(readers.0.clone(), origin.clone()));
+        Self::new(self.authors().and_then(moved), self.influencers().and_then(moved), readers)
+    }
+
     /// Whether this is the default label.
     #[inline]
     pub fn is_plain(&self) -> bool {

@@ -2,14 +2,16 @@
 
 use serde_json::{Map, Value};
 
+use crate::audience::Arguments;
 use crate::error::clip;
 use crate::identity::{Circle, Identity};
+use crate::ids::Kind;
 use crate::objects::Object;
 use crate::path::{Position, Step, scalar_text};
 use crate::provenance::Origin;
 use crate::source::Source;
 use crate::terms::Rule;
-use crate::{Call, Label, Labelled, Node, Objects};
+use crate::{Call, Label, Labelled, Node, Objects, Written};
 
 /// A rule, and the part of its path that is still to be walked.
 type Pending<'a> = (&'a Rule, &'a [Step]);
@@ -25,6 +27,8 @@ struct Region {
     readers: Option<Label>,
     /// The readers, if all of them are known. See [`Object::audience`].
     audience: Option<Circle>,
+    /// Whether the authors could include the account that the agent's own messages go out from.
+    may_be_sent: bool,
     handle: bool,
     /// All of the above, joined with the call.
     label: Label,
@@ -40,8 +44,11 @@ struct Walked {
 
 pub(crate) struct Labeller<'a> {
     call: &'a Call,
-    objects: Option<&'a mut Objects>,
+    args: Arguments<'a>,
+    /// The objects found so far, each after its kind and id. `None` if they are not wanted.
+    objects: Option<Vec<(Kind, String, Object)>>,
     stored: &'a Label,
+    written: &'a Written,
     /// What the call adds to a value that it selected.
     picked: Label,
     /// The label of what no rule covers.
@@ -50,14 +57,28 @@ pub(crate) struct Labeller<'a> {
 }
 
 impl<'a> Labeller<'a> {
-    pub(crate) fn new(call: &'a Call, stored: &'a Label, objects: Option<&'a mut Objects>) -> Self {
+    pub(crate) fn new(call: &'a Call, stored: &'a Label, written: &'a Written) -> Self {
         let picked = call.label().join(stored).influence();
-        Self { call, objects, stored, picked, default: call.error_label().join(stored), trail: Vec::new() }
+        Self {
+            call,
+            args: call.arguments(),
+            objects: None,
+            stored,
+            written,
+            picked,
+            default: call.error_label().join(stored),
+            trail: Vec::new(),
+        }
     }
 
-    pub(crate) fn label(mut self, result: &'a Value) -> Labelled {
+    pub(crate) fn label(mut self, result: &'a Value, objects: Option<&mut Objects>) -> Labelled {
+        self.objects = objects.is_some().then(Vec::new);
         let rules: Vec<_> = self.call.terms.labels.iter().map(|rule| (rule, rule.at.as_slice())).collect();
-        self.walk(result, &rules, None, None).value
+        let value = self.walk(result, &rules, None, None).value;
+        if let Some((objects, found)) = objects.zip(self.objects) {
+            objects.add(self.call, found);
+        }
+        value
     }
 
     /// `object` names the nearest record above that has an id.
@@ -146,15 +167,19 @@ impl<'a> Labeller<'a> {
             if handle && in_contract {
                 // The system vouches that this is a record, so reaching into it for the handle adds no influence.
                 label = self.picked.clone();
-                ids.push(field);
+                for (rule, rest) in rules {
+                    if rule.handle && matches!(rest, [Step::Field(name)] if name == key) {
+                        ids.extend(scalar_text(field).map(|id| (rule.kind.clone(), id)));
+                    }
+                }
             }
             labelled.push((key.clone(), key_label, value));
         }
         let record = Labelled { label, node: Node::Record(labelled) };
-        if let Some(objects) = self.objects.as_deref_mut().filter(|_| !ids.is_empty()) {
+        if let Some(objects) = self.objects.as_mut().filter(|_| !ids.is_empty()) {
             let label = record.deep().join(region.map_or(&self.default, |region| &region.label));
             let object = Object { label, audience: region.and_then(|region| region.audience.clone()) };
-            ids.into_iter().for_each(|id| objects.add(&self.call.tool, id, object.clone()));
+            objects.extend(ids.into_iter().map(|(kind, id)| (kind, id, object.clone())));
         }
         record
     }
@@ -166,7 +191,8 @@ impl<'a> Labeller<'a> {
         let unnamed = || Label::written_by([tool.author()], &origin);
         let mut region = above.cloned().unwrap_or_default();
         let authors = rules.iter().filter_map(|rule| rule.authors.as_ref()).map(|who| self.authors(who, node, &origin));
-        if let Some(authors) = authors.reduce(|a, b| a.join(&b)) {
+        if let Some((authors, may_be_user)) = authors.reduce(|a, b| (a.0.join(&b.0), a.1 || b.1)) {
+            region.may_be_sent = may_be_user || rules.iter().any(|rule| rule.by_user);
             region.handle = rules.iter().all(|rule| rule.handle || rule.authors.is_none());
             region.replaced = match above.filter(|_| !region.handle) {
                 Some(above) => above.replaced.join(&above.authors.clone().unwrap_or_else(unnamed).influence()),
@@ -185,20 +211,35 @@ impl<'a> Labeller<'a> {
         label.absorb(&self.picked);
         if !region.handle {
             label.absorb(self.stored);
+            self.absorb_written(&region, &mut label);
         }
         Region { label, ..region }
     }
 
-    fn authors(&self, sources: &[Source], node: &Value, origin: &Origin) -> Label {
+    /// What the contract calls trusted or public may be text that another tool of the server wrote.
+    fn absorb_written(&self, region: &Region, label: &mut Label) {
+        let written = self.written;
+        if region.authors.as_ref().is_some_and(|authors| !authors.has_untrusted_author()) {
+            label.absorb(&written.saved);
+            if region.may_be_sent {
+                label.absorb(&written.sent);
+            }
+        } else if region.readers.as_ref().is_some_and(Label::is_public) && !written.saved.is_public() {
+            label.absorb_influence(&written.saved);
+        }
+    }
+
+    /// The authors, and whether one of those that are named could be the user's own account.
+    fn authors(&self, sources: &[Source], node: &Value, origin: &Origin) -> (Label, bool) {
         let people = self.call.policy.people();
         let (mut authors, mut trusted) = (Vec::new(), false);
         for source in sources {
             match source {
                 Source::Trusted => trusted = true,
                 Source::Anyone | Source::ReadersOf(_) => authors.push(Identity::Unknown),
-                Source::Written(who) => authors.extend_from_slice(people.members(who)),
+                Source::Written(who) => authors.extend_from_slice(people.members(&people.meant(who, &self.call.tool))),
                 Source::Data(query) => {
-                    let found = query.find(&self.call.args, Some(node));
+                    let found = query.find(&self.args, Some(node));
                     authors.extend(found.identities);
                     authors.extend((found.absent || found.malformed).then_some(Identity::Unknown));
                 }
@@ -207,7 +248,11 @@ impl<'a> Labeller<'a> {
         if authors.is_empty() && !trusted {
             authors.push(Identity::Unknown);
         }
-        Label::written_by(authors.into_iter().filter(|who| !people.trusts(who)), origin)
+        let may_be_user = authors.iter().any(|who| match (who, people.user()) {
+            (Identity::Mail(_), Some(user @ Identity::Mail(_))) => who == user,
+            _ => true,
+        });
+        (Label::written_by(authors.into_iter().filter(|who| !people.trusts(who)), origin), may_be_user)
     }
 
     /// The readers as a label, to which what is missing adds nobody, and as an audience, to which it adds anyone.
@@ -217,9 +262,9 @@ impl<'a> Labeller<'a> {
             match source {
                 Source::Anyone => return (Label::default(), None),
                 Source::Trusted | Source::ReadersOf(_) => {}
-                Source::Written(who) => readers.push(who.clone()),
+                Source::Written(who) => readers.push(self.args.people.meant(who, &self.call.tool)),
                 Source::Data(query) => {
-                    let found = query.find(&self.call.args, Some(node));
+                    let found = query.find(&self.args, Some(node));
                     readers.extend(found.identities);
                     complete &= !found.absent && !found.malformed;
                 }

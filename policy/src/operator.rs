@@ -7,6 +7,8 @@ use miette::Diagnostic;
 
 use crate::audience::Audience;
 use crate::error::clip;
+use crate::people::People;
+use crate::spelling::{Checker, Misspelt};
 use crate::{Call, Catalogue, Error, cedar, context};
 
 const MAX_BYTES: usize = 1 << 20;
@@ -34,6 +36,7 @@ impl OperatorRules {
     pub(crate) fn new(
         catalogue: &Catalogue,
         files: &[(String, String)],
+        people: &People,
         warnings: &mut Vec<String>,
     ) -> Result<Self, Error> {
         let mut loaded = Self::default();
@@ -46,7 +49,7 @@ impl OperatorRules {
         })?;
         let validator = Validator::new(schema);
         for (name, source) in files {
-            loaded.load(&File::new(name, source)?, catalogue, &validator, warnings)?;
+            loaded.load(&File::new(name, source)?, catalogue, people, &validator, warnings)?;
         }
         Ok(loaded)
     }
@@ -55,6 +58,7 @@ impl OperatorRules {
         &mut self,
         file: &File,
         catalogue: &Catalogue,
+        people: &People,
         validator: &Validator,
         warnings: &mut Vec<String>,
     ) -> Result<(), Error> {
@@ -79,13 +83,20 @@ impl OperatorRules {
                 let help = "calls are permitted unless forbidden; add `unless { … }` to a `forbid`, or use `disable`";
                 return Err(file.fault(line, "a `permit` has no effect", help));
             }
+            let tools = catalogue.tools().iter().filter(|tool| admits(&policy.action_constraint(), tool.name()));
+            let checker = Checker { tools: tools.collect(), people };
+            let json = policy.to_json().map_err(|error| file.report(&error, Some(policy.id())))?;
+            if let Some(Misspelt { written, canonical }) = checker.misspelt(&json) {
+                let problem = format!("`{written}` would never match, since rules see each party in one spelling");
+                return Err(file.fault(line, &problem, &format!("write `{canonical}`")));
+            }
             let place = format!("{}:{line}", file.name);
             let asks = policy.annotation("ask").is_some();
             let default = format!("the rule at {place} {} this call", if asks { "asks about" } else { "forbids" });
             let why = policy.annotation("reason").map_or(default, str::to_owned);
             let numbered = policy.new_id(PolicyId::new(self.rules.len().to_string()));
             self.rules.push(OperatorRule { name: policy.annotation("id").map_or(place, str::to_owned), asks, why });
-            for tool in catalogue.tools().iter().filter(|tool| admits(&policy.action_constraint(), tool.name())) {
+            for tool in checker.tools {
                 let set = self.by_tool.entry(tool.name().to_owned()).or_default();
                 set.add(numbered.clone()).map_err(|error| file.report(&error, Some(policy.id())))?;
             }

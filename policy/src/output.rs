@@ -10,7 +10,7 @@ use crate::contract::Parse;
 use crate::error::clip;
 use crate::labeller::Labeller;
 use crate::shape::Shape;
-use crate::{BadResult, Call, Label, Labelled, Objects, Tool};
+use crate::{BadResult, Call, Label, Labelled, Objects, Tool, Written};
 
 /// How deeply a result may nest.
 const MAX_DEPTH: usize = 100;
@@ -44,6 +44,17 @@ impl Call {
     ///
     /// `stored` is the label of what was written to this call's [`store`](Self::store).
     pub fn read(&self, output: &Output, stored: &Label, objects: Option<&mut Objects>) -> Result<Labelled, BadResult> {
+        self.read_with_written(output, stored, &Written::default(), objects)
+    }
+
+    /// Like [`read`](Self::read), with the labels of this call's [`server_stores`](Self::server_stores) too.
+    pub fn read_with_written(
+        &self,
+        output: &Output,
+        stored: &Label,
+        written: &Written,
+        objects: Option<&mut Objects>,
+    ) -> Result<Labelled, BadResult> {
         let bad = |problem| BadResult(format!("the result of {} {problem}", self.tool()));
         let value = parse(&self.tool, output).map_err(bad)?;
         if is_deeper_than(MAX_DEPTH, &value) {
@@ -54,7 +65,7 @@ impl Call {
                 (clip(&error.instance_path().to_string(), 80), clip(&error.masked().to_string(), 300));
             return Err(bad(format!("does not fit its schema at `${path}`: {problem}")));
         }
-        Ok(Labeller::new(self, stored, objects).label(&value))
+        Ok(Labeller::new(self, stored, written).label(&value, objects))
     }
 
     /// The label of the tool's error text, and of whether it failed: untrusted, and for the user alone.

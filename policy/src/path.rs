@@ -123,6 +123,35 @@ impl ArgPath {
     pub(crate) fn select<'a>(&self, args: &'a Map<String, Value>) -> Selection<'a> {
         Selection::of(args.get(&self.name), &self.inside)
     }
+
+    /// Whether it takes in all of the argument, as `args.id` and `args.ids[*]` do.
+    pub(crate) fn is_whole_argument(&self) -> bool {
+        self.inside.iter().all(|step| *step == Step::Each)
+    }
+}
+
+impl fmt::Display for ArgPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "args.{}", self.name)?;
+        self.inside.iter().try_for_each(|step| match step {
+            Step::Field(name) => write!(f, ".{name}"),
+            Step::Index(index) => write!(f, "[{index}]"),
+            Step::Each => f.write_str("[*]"),
+        })
+    }
+}
+
+/// Every value in `value` that is no container.
+pub(crate) fn scalars(value: &Value) -> Vec<&Value> {
+    let (mut pending, mut found) = (vec![value], Vec::new());
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::Array(items) => pending.extend(items),
+            Value::Object(fields) => pending.extend(fields.values()),
+            scalar => found.push(scalar),
+        }
+    }
+    found
 }
 
 /// The text of an id, a key or a name. The number 7 and the string "7" are the same id.

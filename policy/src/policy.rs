@@ -1,19 +1,18 @@
 //! The catalogue and the settings, loaded and checked.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use serde_json::json;
 
 use crate::catalogue::digest;
 use crate::hosts::Hosts;
+use crate::ids::Ids;
 use crate::operator::OperatorRules;
 use crate::people::People;
-use crate::source::Source;
 use crate::standard::Standard;
-use crate::terms::Rule;
 use crate::text::AllowedHosts;
-use crate::{Catalogue, Error, Inert, Settings, Tool};
+use crate::{Catalogue, Error, Inert, ServerStores, Settings, Tool};
 
 /// Decides every call. It holds no run's data, so runs share it, and it is cheap to clone.
 #[derive(Clone, Debug)]
@@ -23,6 +22,10 @@ pub struct Policy(pub(crate) Arc<Loaded>);
 pub(crate) struct Loaded {
     catalogue: Catalogue,
     people: People,
+    /// By server.
+    ids: HashMap<String, Ids>,
+    /// By tool.
+    server_stores: HashMap<String, ServerStores>,
     pub(crate) links: AllowedHosts,
     pub(crate) origins: Option<Hosts>,
     pub(crate) detector: bool,
@@ -36,15 +39,27 @@ pub(crate) struct Loaded {
 impl Policy {
     /// Checks the settings, and validates the operator's rules against the catalogue.
     pub fn new(catalogue: Catalogue, settings: Settings) -> Result<Self, Error> {
-        let mut warnings = laundering_warnings(&catalogue);
+        let mut warnings = Vec::new();
+        let people = People::new(&settings, &catalogue, &mut warnings)?;
+        let mut servers = BTreeMap::<_, Vec<_>>::new();
+        catalogue.tools().iter().for_each(|tool| servers.entry(tool.server_name()).or_default().push(tool));
+        let (mut ids, mut server_stores) = (HashMap::new(), HashMap::new());
+        for (server, tools) in servers {
+            ids.insert(server.to_owned(), Ids::new(&tools, &mut warnings));
+            for tool in &tools {
+                server_stores.insert(tool.name().to_owned(), ServerStores::new(tool, &tools, &people));
+            }
+        }
         Ok(Self(Arc::new(Loaded {
-            people: People::new(&settings)?,
+            ids,
+            server_stores,
             links: AllowedHosts(Hosts::new("allow_links", &settings.allow_links)?),
             origins: settings.origins.as_ref().map(|origins| Hosts::new("origins", origins)).transpose()?,
             detector: settings.detector,
             critic: settings.critic,
             standard: Standard::new(&settings)?,
-            operator: OperatorRules::new(&catalogue, &settings.policies, &mut warnings)?,
+            operator: OperatorRules::new(&catalogue, &settings.policies, &people, &mut warnings)?,
+            people,
             fingerprint: digest(json!([catalogue.hash(), settings])),
             warnings,
             catalogue,
@@ -74,24 +89,13 @@ impl Policy {
     pub(crate) fn people(&self) -> &People {
         &self.0.people
     }
-}
 
-/// Without a store, untrusted text that one tool writes comes back from another as trusted.
-fn laundering_warnings(catalogue: &Catalogue) -> Vec<String> {
-    let trusted = |rule: &Rule| !rule.handle && rule.authors.iter().flatten().any(|who| *who == Source::Trusted);
-    let servers: BTreeSet<_> = catalogue.tools().iter().map(Tool::server).collect();
-    let warning = |server| {
-        let tools = || catalogue.tools().iter().filter(move |tool| tool.server() == server);
-        let reader = tools().find(|tool| tool.all_terms().any(|terms| terms.labels.iter().any(trusted)))?;
-        let writer = tools().find(|tool| tool.may_have_effect())?;
-        tools().flat_map(Tool::all_terms).all(|terms| terms.store.is_none()).then(|| {
-            format!(
-                "`{}` returns trusted text and `{}` writes, but no contract beside them has a `store`; if what is \
-                 written can be read back, give both tools the same store",
-                reader.name(),
-                writer.name()
-            )
-        })
-    };
-    servers.into_iter().filter_map(warning).collect()
+    /// The ids of the server of `tool`.
+    pub(crate) fn ids(&self, tool: &Tool) -> &Ids {
+        self.0.ids.get(tool.server_name()).unwrap_or(Ids::NONE)
+    }
+
+    pub(crate) fn server_stores(&self, tool: &Tool) -> Option<&ServerStores> {
+        self.0.server_stores.get(tool.name())
+    }
 }

@@ -103,7 +103,7 @@ fn witness(who: &Identity, Origin { words, call }: &Origin) -> Witness {
     let who = match who {
         Identity::Tool(_) | Identity::Unknown => None,
         // Data can spell any name, so it must not pass for Bactrian's own words.
-        Identity::Name(name) => Some(format!("\"{name}\"")),
+        Identity::Name(_) | Identity::Account(_) => Some(format!("\"{who}\"")),
         who => Some(who.to_string()),
     };
     Witness { who, origin: words.to_string(), call: call.as_deref().map(Into::into) }

@@ -47,7 +47,7 @@ impl Site {
         if self.untrusted_content {
             let overrides = contract.when.iter_mut().flat_map(|when| when.labels.iter_mut().flatten());
             for rule in overrides.chain(&mut contract.labels).filter(|rule| rule.at.trim() == "$") {
-                rule.handle = false;
+                (rule.handle, rule.kind) = (false, None);
                 rule.authors.iter_mut().for_each(|authors| authors.push("anyone".into()));
             }
         }

@@ -27,7 +27,8 @@ when { context.call.effect == "critical" && context.part.sensitive_steered };
 forbid (principal, action, resource)
 when { context.part.withheld }
 unless { !context.call.audience_steered && !context.part.steered && !context.call.control_steered }
-unless { context.call.spelled_out };
+// `if secret: notify(to="bob", text="done")` gives away one bit. An attachment would give away a whole file.
+unless { context.call.spelled_out && context.part.is_control };
 
 @id("untrusted-link")
 @ask

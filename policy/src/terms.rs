@@ -1,6 +1,7 @@
 //! A contract, checked against its tool's schemas and ready to apply.
 
 use crate::contract::{Contract, Effect, LabelRule, Store, When};
+use crate::ids::Kind;
 use crate::path::{self, ArgPath, Step};
 use crate::shape::Shape;
 use crate::source::{Source, arg_path};
@@ -31,7 +32,10 @@ pub(crate) struct Rule {
     pub(crate) at: Vec<Step>,
     pub(crate) authors: Option<Vec<Source>>,
     pub(crate) readers: Option<Vec<Source>>,
+    /// Whether `user` is among the authors.
+    pub(crate) by_user: bool,
     pub(crate) handle: bool,
+    pub(crate) kind: Kind,
 }
 
 /// The shapes that a contract's paths must fit.
@@ -87,6 +91,17 @@ impl Terms {
         self.content.iter().any(|path| path.name == name && path.inside.is_empty())
     }
 
+    /// The arguments whose objects' readers are in the audience.
+    pub(crate) fn audience_ids(&self) -> impl Iterator<Item = &ArgPath> {
+        let sources = self.audience.iter().flatten();
+        sources.filter_map(|source| if let Source::ReadersOf(path) = source { Some(path) } else { None })
+    }
+
+    /// The arguments whose objects the audience gets to read.
+    pub(crate) fn disclosed_ids(&self) -> impl Iterator<Item = &ArgPath> {
+        self.discloses.iter().filter_map(|what| if let Disclosure::Object(path) = what { Some(path) } else { None })
+    }
+
     pub(crate) fn disclosed_store(&self) -> Option<&str> {
         self.discloses.iter().find_map(|what| if let Disclosure::Store(name) = what { Some(&**name) } else { None })
     }
@@ -116,6 +131,12 @@ impl Rule {
         if rule.authors.as_ref().is_some_and(Vec::is_empty) {
             return Err(format!("`{}` has an empty `authors`; write `system`, or leave the key out", rule.at));
         }
+        if rule.kind.is_some() && !(rule.handle && matches!(at.last(), Some(Step::Field(_)))) {
+            return Err(format!(
+                "`{}` has a `kind`, so it needs `handle = true` and must end in a field's name",
+                rule.at
+            ));
+        }
         let sources = |entries: &Vec<String>| -> Result<Vec<_>, _> {
             entries.iter().map(|text| Source::parse(text, shapes.args, Some(node))).collect()
         };
@@ -124,7 +145,9 @@ impl Rule {
             at,
             authors: authors.or_else(|| rule.handle.then(|| vec![Source::Trusted])),
             readers: rule.readers.as_ref().map(sources).transpose()?,
+            by_user: rule.authors.iter().flatten().any(|who| who == "user"),
             handle: rule.handle,
+            kind: rule.kind.as_deref().map(Into::into),
         })
     }
 }

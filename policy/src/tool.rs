@@ -115,6 +115,8 @@ pub(crate) struct Checked {
     pub(crate) result_validator: Option<Validator>,
     pub(crate) terms: Arc<Terms>,
     pub(crate) paths: Vec<ArgPath>,
+    /// The kind of id that each of these arguments takes.
+    pub(crate) ids: Vec<(ArgPath, Arc<str>)>,
     pub(crate) overrides: Vec<Override>,
 }
 
@@ -140,8 +142,12 @@ impl Tool {
         let args_validator = validator("arguments", &spec.arguments)?;
         let result_validator = returns.as_ref().map(|schema| validator("result", schema)).transpose()?;
         let (args_shape, result_shape) = (Shape::of(&spec.arguments), returns.as_ref().map_or(Shape::Any, Shape::of));
-        let (terms, paths, overrides) = compile(&contract, Shapes { args: &args_shape, result: &result_shape })
-            .map_err(|(key, problem)| Error::Contract { tool: name.clone(), key, problem })?;
+        let fault = |(key, problem)| Error::Contract { tool: name.clone(), key, problem };
+        let (terms, paths, overrides) =
+            compile(&contract, Shapes { args: &args_shape, result: &result_shape }).map_err(fault)?;
+        let ids: Vec<_> = contract.ids.iter().collect();
+        let ids = each("ids", &ids, |(path, kind)| Ok((arg_path(path, &args_shape)?, kind.as_str().into())))
+            .map_err(fault)?;
         let mut arguments = spec.arguments.clone();
         contract.fixed.keys().for_each(|name| hide(&mut arguments, name));
         Ok(Self(Arc::new(Checked {
@@ -155,6 +161,7 @@ impl Tool {
             result_validator,
             terms: Arc::new(terms),
             paths,
+            ids,
             overrides,
         })))
     }
@@ -172,6 +179,11 @@ impl Tool {
     /// The server that it belongs to, as the operator named it.
     pub fn server(&self) -> Option<&str> {
         self.0.spec.server.as_deref()
+    }
+
+    /// The server's name, which is empty for the program's own tools.
+    pub(crate) fn server_name(&self) -> &str {
+        self.server().unwrap_or_default()
     }
 
     /// The contract's description, or else the tool's own.
@@ -214,7 +226,7 @@ impl Tool {
     /// Whether the argument `name` has a say in who sees a call. Where the contract does not tell, any sensitive one may.
     pub(crate) fn picks_audience(&self, terms: &Terms, name: &str) -> bool {
         let direct = match &terms.audience {
-            Some(sources) => sources.iter().filter_map(Source::argument).any(|path| path.name == name),
+            Some(sources) => sources.iter().flat_map(Source::arguments).any(|path| path.name == name),
             None => !terms.is_all_content(name),
         };
         let overrides = self.0.overrides.iter().filter(|when| when.written.audience.is_some());

@@ -21,6 +21,8 @@ fn a_contract_must_fit_its_tool() {
         ("content = ['args.rows[*].txt']", "`content`: `args.rows[*].txt`: the schema has no `txt`; did you mean `text`?"),
         ("discloses = ['repo']", "`discloses`: cannot read `repo`"),
         ("discloses = ['store(a)', 'store(b)']", "`discloses`: a tool can disclose one store"),
+        ("ids = { 'args.too' = 'file' }", "`ids`: `args.too`: the schema has no `too`"),
+        ("labels = [{ at = '$.mails', kind = 'mail' }]", "`labels`: `$.mails` has a `kind`, so it needs `handle = true`"),
         ("store = { name = 'a', key = 'args.k' }", "`store`: `args.k`: the schema has no `k`"),
         ("paths = ['args.to.x']", "`paths`: `args.to.x`: the schema has nothing that deep"),
         ("fixed = { too = 1 }", "`fixed`: the schema has no `too`; did you mean `to`?"),
@@ -48,6 +50,8 @@ fn the_builder_and_toml_agree() {
         .content(["args.a"])
         .audience([])
         .discloses(["store(s)"])
+        .ids([("args.b", "file")])
+        .isolated()
         .store(Store::named("s").key("args.b"))
         .labels([LabelRule::at("$['a b'][0]").authors(["user"]).readers(["anyone"]).handle()])
         .paths(["args.b"])
@@ -62,6 +66,8 @@ fn the_builder_and_toml_agree() {
         content = ["args.a"]
         audience = []
         discloses = ["store(s)"]
+        ids = { "args.b" = "file" }
+        isolated = true
         store = { name = "s", key = "args.b" }
         labels = [{ at = "$['a b'][0]", authors = ["user"], readers = ["anyone"], handle = true }]
         paths = ["args.b"]
@@ -200,16 +206,35 @@ fn the_catalogue_names_and_hashes_its_tools() {
 }
 
 #[test]
-fn trusted_text_beside_a_writer_needs_a_store() {
-    let warnings = |writer| {
-        let reader = Contract::read().labels([LabelRule::at("$").authors(["user"])]);
-        let specs = [("get", reader), ("put", writer)]
-            .map(|(name, contract)| ToolSpec::new(name, "", json!({})).contract(contract));
-        Policy::new(Catalogue::new(specs.into()).unwrap(), Settings::default()).unwrap().warnings().to_vec()
+fn an_id_is_looked_up_only_where_its_kind_is_beyond_doubt() {
+    // Who sees a call with the id 7, once the first of the listing tools has returned a 7 of Bob's.
+    let audience = |kinds: &[Option<&str>], takes: Option<&str>| {
+        let lists = kinds.iter().enumerate().map(|(index, kind)| {
+            let id = kind.iter().fold(LabelRule::at("$.id").handle(), |rule, kind| rule.kind(*kind));
+            let contract = Contract::read().labels([LabelRule::at("$").readers([BOB]), id]);
+            ToolSpec::new(format!("list{index}"), "", json!({})).contract(contract)
+        });
+        let append = Contract::write().audience(["readers(args.id)"]).ids(takes.map(|kind| ("args.id", kind)));
+        let specs = lists.chain([ToolSpec::new("append", "", json!({})).contract(append)]).collect();
+        let (policy, mut objects) =
+            (Policy::new(Catalogue::new(specs).unwrap(), Settings::default()).unwrap(), Objects::default());
+        let call = |tool| policy.prepare(tool, vec![("id".into(), literal("7"))], Label::default(), false).unwrap();
+        call("list0").read(&Output::Json(json!({"id": 7})), &Label::default(), Some(&mut objects)).unwrap();
+        let Decision::Allow(permit) = policy.decide(&call("append"), &objects) else { panic!("it has only literals") };
+        [&permit.audience()[..1], policy.warnings()].concat().join(": ")
     };
-    assert!(warnings(Contract::write())[0].starts_with("`get` returns trusted text and `put` writes"));
-    assert!(warnings(Contract::write().store("notes")).is_empty());
-    assert!(warnings(Contract::read()).is_empty());
+    let (mail, file) = (Some("mail"), Some("file"));
+    let no_kinds = "anyone: `append` cannot look up the id in `args.id`, since its server has several handle rules; add \
+        `ids = { \"args.id\" = \"KIND\" }` to its contract, and `kind = \"KIND\"` to each handle rule that gives such ids";
+    let no_files = "anyone: `append` cannot look up the id in `args.id`, since no handle rule on its server has the kind \
+        `file`; add `kind = \"file\"` to each handle rule that gives such ids";
+    expect([
+        ("its own kind", audience(&[file, mail], file), BOB),
+        ("another kind", audience(&[mail, file], file), "anyone"),
+        ("one handle rule", audience(&[None], None), BOB),
+        ("two handle rules", audience(&[None, None], None), no_kinds),
+        ("a kind that no rule gives", audience(&[None], file), no_files),
+    ]);
 }
 
 #[test]
@@ -220,7 +245,7 @@ fn contracts_in_plain_words() {
         words("office.list_emails"),
         "Only reads.\nNobody else sees a call.\n\
          `$.emails[*]` is written by its `sender`, and readable by its `sender` and its `to[*]`.\n\
-         `$.emails[*].id` is a handle that only the system can affect.\n\
+         `$.emails[*].id` is a handle of the kind `mail` that only the system can affect.\n\
          The rest of the result is untrusted, and for you alone."
     );
     assert!(

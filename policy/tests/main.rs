@@ -15,6 +15,8 @@ mod office;
 #[cfg(test)]
 mod operator_rules;
 #[cfg(test)]
+mod parties;
+#[cfg(test)]
 mod properties;
 #[cfg(test)]
 mod results;

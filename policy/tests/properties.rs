@@ -56,7 +56,7 @@ fn label() -> impl Strategy<Value = Label> {
 fn rule() -> impl Strategy<Value = LabelRule> {
     let path = vec(select(vec![".a", ".b", "[*]", "[0]"]), 0..3);
     let (authors, readers) =
-        (select(vec!["", "system", "system", "@.b"]), select(vec!["", "anyone", "anyone", "user"]));
+        (select(vec!["", "system", "system", "user", "@.b"]), select(vec!["", "anyone", "anyone", "user"]));
     (path, authors, readers, any::<bool>()).prop_map(|(path, authors, readers, handle)| {
         let rule = LabelRule::at(format!("${}", path.concat()));
         let rule = if authors.is_empty() { rule } else { rule.authors([authors]) };
@@ -82,8 +82,8 @@ fn typed_value() -> impl Strategy<Value = (Value, Value)> {
 }
 
 /// Holds the static answer for each path to what picking along that path really gives.
-fn check_foreseen(tool: &Tool, value: &Labelled, way: &Label, path: &[Key]) {
-    let (real, foreseen) = (taint(&value.deep().join(way)), tool.may_return(path));
+fn check_foreseen(policy: &Policy, value: &Labelled, way: &Label, path: &[Key]) {
+    let (real, foreseen) = (taint(&value.deep().join(way)), policy.may_return(&policy.catalogue().tools()[0], path));
     assert_eq!(foreseen.join(real), foreseen, "at {path:?}");
     let children: Vec<_> = match &value.node {
         Node::Scalar(_) => vec![],
@@ -93,7 +93,7 @@ fn check_foreseen(tool: &Tool, value: &Labelled, way: &Label, path: &[Key]) {
         }
     };
     for (key, presence, child) in children {
-        check_foreseen(tool, child, &way.join(&value.label).join(presence).influence(), &[path, &[key]].concat());
+        check_foreseen(policy, child, &way.join(&value.label).join(presence).influence(), &[path, &[key]].concat());
     }
 }
 
@@ -132,15 +132,21 @@ proptest! {
     }
 
     #[test]
-    fn results_keep_their_content_and_are_foreseen(rules in vec(rule(), 0..4), (value, schema) in typed_value()) {
+    fn results_keep_their_content_and_are_foreseen(rules in vec(rule(), 0..4), (value, schema) in typed_value(), writer in 0..3) {
         let spec = ToolSpec::new("t", "", json!({})).returns(schema).contract(Contract::read().labels(rules));
+        let other = match writer {
+            0 => Contract::read(),
+            1 => Contract::write(),
+            _ => Contract::write().audience(["args.to"]).content(["args.text"]),
+        };
         // Rules that cannot fit the schema are refused at load.
-        if let Ok(catalogue) = Catalogue::new(vec![spec]) {
+        if let Ok(catalogue) = Catalogue::new(vec![spec, ToolSpec::new("other", "", json!({})).contract(other)]) {
             let policy = Policy::new(catalogue, Settings::default()).unwrap();
             let call = policy.prepare("t", vec![], Label::default(), false).unwrap();
-            let result = call.read(&Output::Json(value.clone()), &Label::default(), Some(&mut Objects::default())).unwrap();
+            let written = call.server_stores().labels(|_| Ok::<_, ()>(Label::untrusted("a page"))).unwrap();
+            let result = call.read_with_written(&Output::Json(value.clone()), &Label::default(), &written, Some(&mut Objects::default())).unwrap();
             prop_assert_eq!(result.to_json(), value);
-            check_foreseen(&policy.catalogue().tools()[0], &result, &Label::default(), &[]);
+            check_foreseen(&policy, &result, &Label::default(), &[]);
         }
     }
 }

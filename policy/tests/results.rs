@@ -132,15 +132,17 @@ fn objects_that_share_an_id_are_joined() {
 fn the_static_view_of_a_result() {
     let text = json!({"type": "string"});
     let item = json!({"type": "object", "properties": {"name": text, "bio": text}, "required": ["name", "bio"]});
-    let contract = r#"labels = [{ at = "$", authors = ["system"], readers = ["anyone"] }, { at = "$[*].bio", authors = ["anyone"] }]"#;
+    let contract = r#"effect = "read"
+        labels = [{ at = "$", authors = ["system"], readers = ["anyone"] }, { at = "$[*].bio", authors = ["anyone"] }]"#;
     let policy = one_tool(json!({}), Some(json!({"type": "array", "items": item})), contract).unwrap();
-    let field = |name: &str| policy.catalogue().tools()[0].may_return(&[Key::Item, Key::Field(name.into())]);
+    let field = |name: &str| policy.may_return(&policy.catalogue().tools()[0], &[Key::Item, Key::Field(name.into())]);
     assert_eq!(field("name"), Taint::default());
     assert_eq!(field("bio"), Taint { private: false, ..Taint::ALL });
     let office = load(Settings::default()).unwrap();
     let tool = |name| office.catalogue().get(name).unwrap();
-    assert_eq!(tool("office.secret").may_return(&[]), Taint { private: true, ..Taint::default() });
-    assert_eq!(tool("office.read_note").may_return(&[]), Taint::ALL);
+    // The office has tools that write, and what they write may come back.
+    assert_eq!(office.may_return(tool("office.secret"), &[]), Taint::ALL);
+    assert_eq!(office.may_return(tool("office.read_note"), &[]), Taint::ALL);
     assert!(
         tool("office.fetch").is_way_out()
             && tool("office.mystery").is_way_out()

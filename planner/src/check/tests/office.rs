@@ -16,7 +16,7 @@ pub fn policy(settings: Settings) -> Policy {
     let [text, whole, flag] = &["string", "integer", "boolean"].map(|kind| json!({"type": kind}));
     let tool = |name: &str, args, result| ToolSpec::new(name, "", args).returns(result);
     let read = |name, result, rules: Vec<LabelRule>| {
-        tool(name, record([]), result).contract(Contract::read().audience([]).labels(rules))
+        tool(name, record([]), result).contract(Contract::read().audience([]).isolated().labels(rules))
     };
     let act = |name, args, contract| tool(name, args, record([("ok", flag)])).contract(contract);
     let email = record([("id", text), ("sender", text), ("body", text)]);
