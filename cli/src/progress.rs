@@ -61,7 +61,8 @@ impl Progress {
         let steps = self.calls + self.extractions;
         let line = match event {
             Event::Planning { again: false, .. } => "Planning…".into(),
-            Event::Planning { again: true, .. } => "The plan failed. Planning again…".into(),
+            Event::Planning { again: true, .. } => "Planning how to go on…".into(),
+            Event::Failed { error, .. } => format!("The plan failed: {error}"),
             Event::Planned(plan) => {
                 let heading = if plan.is_reused() { "The kept plan is reused" } else { "The plan is frozen" };
                 format!("{heading}:\n{}", output::quoted(plan.source()))

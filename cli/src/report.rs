@@ -18,6 +18,7 @@ pub enum Exit {
     Invalid = 2,
     NeedsApproval = 3,
     Denied = 4,
+    Incomplete = 5,
 }
 
 #[must_use]
@@ -34,7 +35,7 @@ impl Report {
     /// A command that did its job. `text` must be safe on a terminal.
     pub fn done(text: impl Into<String>) -> Self {
         let object = json!({
-            "run": null, "status": Exit::Done, "answer": "", "error": null, "approvals": [], "notices": [],
+            "run": null, "status": Exit::Done, "answer": "", "error": null, "approvals": [], "actions": null, "notices": [],
         });
         Self { exit: Exit::Done, text: text.into(), remarks: Vec::new(), object }
     }
@@ -119,6 +120,7 @@ impl From<&Outcome> for Report {
             Status::Done => Exit::Done,
             Status::NeedsApproval => Exit::NeedsApproval,
             Status::Denied => Exit::Denied,
+            Status::Incomplete => Exit::Incomplete,
             _ => Exit::Failed,
         };
         let notices = outcome.notices().iter().map(|notice| format!("Note: {notice}"));

@@ -1,11 +1,12 @@
 //! One command's dealings with the user and with its servers.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use bactrian::{Agent, AgentBuilder, Approval, Event, Journal, Outcome, Tool, visible};
+use bactrian::{Action, Agent, AgentBuilder, Approval, Event, Journal, Outcome, Tool, visible};
 use bactrian_mcp::{Host, Terminal};
 use tokio::runtime::Handle;
 
@@ -42,6 +43,8 @@ pub struct Session {
     remote: Option<temporal::Remote>,
     /// The run, once work on it has begun.
     run: Arc<OnceLock<String>>,
+    /// Where that run is kept.
+    journal: Option<Journal>,
     pub host: Option<Host>,
 }
 
@@ -53,6 +56,7 @@ impl Session {
             interrupt,
             remote: None,
             run: Arc::default(),
+            journal: None,
             host: None,
         }
     }
@@ -163,7 +167,9 @@ impl Session {
         } else {
             Agent::builder().tools(self.start(project, self.host(project)?).await?)
         };
-        project.build(self.watch(builder))
+        let agent = project.build(self.watch(builder))?;
+        self.journal = Some(agent.journal().clone());
+        Ok(agent)
     }
 
     /// Starts the project's servers, which run until [`close`](Self::close).
@@ -199,9 +205,11 @@ impl Session {
 
     /// Takes a run on from `outcome` for as long as the user answers its questions, and says how it ended.
     pub async fn finish(&self, agent: &Agent, mut outcome: Outcome) -> Result<Report, Failure> {
-        let mut is_explained = false;
+        let (mut is_explained, mut told) = (false, HashSet::new());
         while let (Some(terminal), Outcome::NeedsApproval(paused)) = (self.terminal(), &outcome) {
-            outcome.notices().iter().for_each(|notice| output::remark(format_args!("Note: {notice}")));
+            for notice in outcome.notices().iter().filter(|notice| told.insert(notice.to_string())) {
+                output::remark(format_args!("Note: {notice}"));
+            }
             if blames_small_planner(paused.approvals()) && !std::mem::replace(&mut is_explained, true) {
                 output::remark(format_args!("Note: {SMALL_PLANNER_NOTE}"));
             }
@@ -235,7 +243,7 @@ impl Session {
         }
     }
 
-    /// A failure, with the name of the run that it cut short.
+    /// A failure, with the name of the run that it cut short, and what that run had sent.
     pub fn failed(&self, failure: Failure) -> Report {
         let failure = match self.run.get() {
             Some(run) if failure.exit == Exit::Failed => {
@@ -245,7 +253,11 @@ impl Session {
             }
             _ => failure,
         };
-        Report::from(failure).with("run", self.run.get())
+        let report = Report::from(failure).with("run", self.run.get());
+        match self.journal.as_ref().zip(self.run.get()).map(|(journal, run)| journal.actions(run)) {
+            Some(Ok(actions)) => report.remark(Action::list(&actions)).with("actions", actions),
+            Some(Err(_)) | None => report,
+        }
     }
 
     fn resume_command(&self, run: &str) -> String {

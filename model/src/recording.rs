@@ -124,9 +124,18 @@ impl fmt::Debug for Recording {
     }
 }
 
-/// Keys are sorted so that a recording still replays after a JSON formatter has reordered them.
+/// What a request is known by.
+///
+/// The planner's guide, which stands before the tools in its system message, is left out: it is Bactrian's text and not
+/// the user's, so a recording outlasts an upgrade. Keys are sorted, since a JSON formatter may have reordered them.
 fn key(request: &Request) -> String {
-    let mut content: Value = json!([request.messages, request.format]);
+    let mut messages = request.messages.clone();
+    if let Some(system) = messages.first_mut().filter(|message| message.role == Role::System)
+        && let Some(tools) = system.content.find("\n\n# Tools\n\n")
+    {
+        system.content.drain(..tools);
+    }
+    let mut content: Value = json!([messages, request.format]);
     content.sort_all_objects();
     content.to_string()
 }

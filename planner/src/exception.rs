@@ -8,6 +8,8 @@ pub enum Exception {
     ArithmeticError,
     AssertionError,
     AttributeError,
+    /// What `give_up` raises. No plan can name it or catch it.
+    GiveUp,
     IndexError,
     JSONDecodeError,
     KeyError,
@@ -25,7 +27,7 @@ pub enum Exception {
 }
 
 impl Exception {
-    /// Every class.
+    /// Every class that a plan can name.
     pub const ALL: [Self; 16] = [
         Self::Exception,
         Self::ArithmeticError,
@@ -48,6 +50,7 @@ impl Exception {
     /// Whether this is `class` or one of its subclasses.
     pub fn is_a(self, class: Self) -> bool {
         let parent = match self {
+            Self::GiveUp => return self == class,
             Self::IndexError | Self::KeyError => Self::LookupError,
             Self::OverflowError | Self::ZeroDivisionError => Self::ArithmeticError,
             Self::JSONDecodeError => Self::ValueError,

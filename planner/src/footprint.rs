@@ -23,6 +23,8 @@ pub struct Footprint {
     pub raises: BTreeSet<Option<Exception>>,
     /// The tools that it could call.
     pub tools: BTreeSet<String>,
+    /// Whether it could add to the answer.
+    pub prints: bool,
     /// Whether it could ask the quarantine.
     pub extracts: bool,
     /// Whether it could `follow` a text, and so do anything.
@@ -73,6 +75,7 @@ impl Footprint {
             Step::Call { tool, .. } => drop(all.tools.insert(tool.clone())),
             Step::Extract { .. } | Step::Choose { .. } => all.extracts = true,
             Step::Follow { .. } => all.follows = true,
+            Step::Print(_) => all.prints = true,
             Step::Literal(_)
             | Step::Load(_)
             | Step::Block(_)
@@ -80,13 +83,13 @@ impl Footprint {
             | Step::If { .. }
             | Step::Loop { .. }
             | Step::Try { .. }
-            | Step::Print(_)
             | Step::Now { .. } => {}
         }
         all
     }
 
-    pub(crate) fn changes(&self, var: Var) -> bool {
+    /// Whether it could rebind the variable, or append to it.
+    pub fn changes(&self, var: Var) -> bool {
         self.assigns.contains(&var) || self.appends.contains(&var)
     }
 
@@ -98,6 +101,7 @@ impl Footprint {
         self.returns |= other.returns;
         self.raises.extend(&other.raises);
         self.tools.extend(other.tools.iter().cloned());
+        self.prints |= other.prints;
         self.extracts |= other.extracts;
         self.follows |= other.follows;
     }

@@ -32,7 +32,9 @@ pub use function::Function;
 pub use input::{Author, Input};
 pub use op::{Mutation, Op};
 pub use plan::{Plan, Variable};
-pub use planning::{Briefing, Exchange, Failure, PlanError, Planner, Task};
+pub use planning::{
+    Attempt, Briefing, EffectLine, Exchange, PlanError, Planner, Progress, SHOWN_REQUESTS, Share, StopReason, Task,
+};
 pub use sketch::{Arrow, Port, Role, Shape, Sketch};
 pub use source::SourceLimits;
 pub use step::{Handler, Literal, Site, Step, StepId, Var};

@@ -125,6 +125,19 @@ impl Call {
         if self.resolved { self.terms.effect != Effect::Read } else { self.tool.may_have_effect() }
     }
 
+    /// Whether it touches money, deletion, credentials or access.
+    pub fn is_critical(&self) -> bool {
+        self.terms.effect == Effect::Critical
+    }
+
+    /// The arguments that say what the call acts on: those that the plan set, and that are not content.
+    pub fn sensitive_args(&self) -> impl Iterator<Item = (&String, &Value)> {
+        let is_fixed = |name: &str| self.tool.contract().is_some_and(|contract| contract.fixed.contains_key(name));
+        self.args
+            .iter()
+            .filter(move |(name, value)| !value.is_null() && !is_fixed(name) && !self.terms.is_all_content(name))
+    }
+
     /// The join of every argument and the control.
     pub fn label(&self) -> Label {
         self.label.clone()

@@ -12,8 +12,8 @@ use crate::journal::Cost;
 use crate::plan::Origin;
 use crate::remote::{self, Remote};
 use crate::reuse::Slot;
-use crate::run::Job;
-use crate::{AgentBuilder, Decision, Error, Event, Journal, Limits, Outcome, Plan, Tool, input};
+use crate::run::{Chats, Job};
+use crate::{AgentBuilder, Decision, Error, Event, Journal, Limits, Outcome, Plan, Queue, Tool, input};
 
 pub(crate) type Observer = Arc<dyn Fn(&Event<'_>) + Send + Sync>;
 
@@ -32,6 +32,9 @@ pub(crate) struct Parts {
     pub detector: Option<Detector>,
     pub critic: Option<Arc<dyn Model>>,
     pub tools: HashMap<String, Tool>,
+    /// The calls in flight from all runs, by tool. The tools of a server share one, and so do those that have none.
+    pub queues: HashMap<String, Queue>,
+    pub chats: Chats,
     pub policy: Policy,
     pub limits: Limits,
     pub journal: Journal,
@@ -73,7 +76,7 @@ impl Agent {
     }
 
     /// Like [`run`](Self::run), under a name of up to 128 letters, digits, `.`, `_` and `-`. If a run has that name
-    /// already, it goes on instead, and repeats nothing.
+    /// already, it goes on instead, and repeats nothing. If that run is for another request, this is an error.
     pub async fn run_as(&self, name: &str, request: &str) -> Result<Outcome, Error> {
         remote::work(&self.0, Some(name), Job::Request(request)).await
     }
@@ -125,7 +128,7 @@ impl Agent {
 
     /// Starts a conversation under a name, as for [`run_as`](Self::run_as), or goes on with the run of that name.
     pub fn conversation_as(&self, name: &str) -> Conversation {
-        Conversation { agent: self.clone(), run: name.into() }
+        Conversation { agent: self.clone(), run: name.into(), opening: new_name() }
     }
 
     /// The messages that the planner would get for a request.
@@ -155,12 +158,18 @@ impl Agent {
 pub struct Conversation {
     agent: Agent,
     run: String,
+    /// Tells the requests that are made through this value and its clones from those that were made before.
+    opening: String,
 }
 
 impl Conversation {
-    /// Plans the next request and carries it out. If the last one is paused, it is given up.
+    /// Plans the next request and carries it out. If the last one is paused or was cut short, the same words go on with
+    /// it, and any others give it up.
+    ///
+    /// Words that were said before this value was made may be a script that is run a second time. So the effects
+    /// that they had then are not sent again without a question.
     pub async fn say(&self, request: &str) -> Result<Outcome, Error> {
-        remote::work(&self.agent.0, Some(&self.run), Job::NextRequest(request)).await
+        remote::work(&self.agent.0, Some(&self.run), Job::NextRequest { request, opening: Some(&self.opening) }).await
     }
 
     /// The run's name, for [`Agent::resume`].

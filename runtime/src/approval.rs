@@ -9,6 +9,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
 pub(crate) const UNKNOWN_OUTCOME: &str = "unknown-outcome";
+pub(crate) const REPEATED_EFFECT: &str = "repeated-effect";
+
+/// Whether a question under this rule can be answered with "it has happened".
+pub(crate) fn may_have_happened(rule: &str) -> bool {
+    [UNKNOWN_OUTCOME, REPEATED_EFFECT].contains(&rule)
+}
 
 /// One call that waits for the user. It displays as the whole question, made inert.
 #[derive(Clone)]
@@ -69,9 +75,9 @@ impl Approval {
         rules(&self.reasons)
     }
 
-    /// Whether the call was sent before, and may have happened.
+    /// Whether this call or one like it was sent before, so that [`Decision::happened`] is an answer.
     pub fn may_have_happened(&self) -> bool {
-        self.rules().contains(&UNKNOWN_OUTCOME)
+        self.rules().into_iter().any(may_have_happened)
     }
 }
 
@@ -147,7 +153,8 @@ impl Decision {
         Self { id: id.into(), choice: Choice::Approve }
     }
 
-    /// Ends the loop turn that holds the call, and goes on with the next. Outside a loop, the run is done.
+    /// Ends the loop turn that holds the call, and goes on with the next. Outside a loop, it ends the plan.
+    /// The run will be incomplete.
     pub fn skip(id: impl Into<String>) -> Self {
         Self { id: id.into(), choice: Choice::Skip }
     }
@@ -157,7 +164,8 @@ impl Decision {
         Self { id: id.into(), choice: Choice::Reject }
     }
 
-    /// Says that a call whose outcome was unknown did happen. The plan goes on, with `None` as its result.
+    /// Says that a call whose outcome was unknown did happen, or that a repeat is done already. The plan goes on, with the
+    /// earlier result of the same call if there is one, and else with `None`.
     pub fn happened(id: impl Into<String>) -> Self {
         Self { id: id.into(), choice: Choice::Happened }
     }

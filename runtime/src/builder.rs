@@ -1,5 +1,6 @@
 //! Putting an agent together.
 
+use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use bactrian_model::Model;
@@ -9,7 +10,8 @@ use bactrian_quarantine::{Detector, Spotlight};
 
 use crate::agent::{Observer, Parts};
 use crate::remote::Remote;
-use crate::{Agent, Error, Event, Journal, Limits, Tool, monitor};
+use crate::run::Chats;
+use crate::{Agent, Error, Event, Journal, Limits, Queue, Tool, monitor};
 
 /// Builds an [`Agent`]. Everything is optional: an agent with no models can still run plans that extract nothing.
 #[derive(Default)]
@@ -179,6 +181,8 @@ impl AgentBuilder {
             planner: planner
                 .map(|model| monitor::model("planner", model))
                 .map(|model| Planner::new(model, catalogue, briefing, limits.source(), limits.plan_attempts)),
+            queues: queues(policy.catalogue()),
+            chats: Chats::default(),
             tools: tools.into_iter().map(|tool| (tool.spec.name(), tool)).collect(),
             journal: journal.map_or_else(Journal::open_default, Ok)?,
             remote: self.remote,
@@ -192,4 +196,13 @@ impl AgentBuilder {
             quiet: OnceLock::new(),
         })))
     }
+}
+
+fn queues(catalogue: &Catalogue) -> HashMap<String, Queue> {
+    let mut by_server = HashMap::<_, Queue>::new();
+    catalogue
+        .tools()
+        .iter()
+        .map(|tool| (tool.name().into(), by_server.entry(tool.server()).or_default().clone()))
+        .collect()
 }

@@ -20,6 +20,12 @@ pub enum Event<'a> {
         /// Whether that is because a plan failed.
         again: bool,
     },
+    /// A plan has failed, and the planner will be asked for the next one.
+    #[non_exhaustive]
+    Failed {
+        /// The line, the exception and its text.
+        error: &'a str,
+    },
     /// A plan is frozen, and about to run.
     Planned(&'a Plan),
     /// A tool is being called.

@@ -29,7 +29,7 @@ impl Fault {
         Self::Bound(
             key,
             format!(
-                "the run reached its limit `{key}` ({limit}); if the job needs more, raise that and start a new run"
+                "the run reached its limit `{key}` ({limit}); if the job needs more, raise that and resume the run"
             ),
         )
     }

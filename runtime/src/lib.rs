@@ -1,5 +1,6 @@
 #![doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
 
+mod action;
 mod agent;
 mod approval;
 mod builder;
@@ -16,6 +17,7 @@ mod limits;
 mod monitor;
 mod outcome;
 mod plan;
+mod queue;
 pub mod remote;
 mod reuse;
 mod run;
@@ -38,6 +40,7 @@ pub use bactrian_policy::{
 pub use bactrian_quarantine as quarantine;
 pub use bactrian_quarantine::Spotlight;
 
+pub use self::action::{Action, ActionStatus};
 pub use self::agent::{Agent, Conversation};
 pub use self::approval::{Approval, Decision};
 pub use self::builder::AgentBuilder;
@@ -47,4 +50,5 @@ pub use self::journal::Journal;
 pub use self::limits::Limits;
 pub use self::outcome::{Answer, Outcome, Paused, Status, Stopped};
 pub use self::plan::Plan;
+pub use self::queue::{Queue, Ticket};
 pub use self::tool::{Handler, Tool, ToolError};

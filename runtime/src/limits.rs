@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bactrian_planner::SourceLimits;
 
-/// The bounds of a run. Reaching one fails the run, and no plan can catch that.
+/// The bounds of a run. Reaching one stops the run, and no plan can catch that. Raise it, and resume the run.
 ///
 /// Start from [`Limits::default`] and set fields. In a conversation each request has its own allowance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,7 +12,7 @@ use bactrian_planner::SourceLimits;
 pub struct Limits {
     /// Calls to tools and to the quarantine that are in flight at once. With 1, nothing overlaps.
     pub concurrency: usize,
-    /// How long a tool may take over one call.
+    /// How long a tool may take over one call. Waiting behind other calls that its server is answering does not count.
     pub tool_timeout: Duration,
     /// The bytes of a plan's source.
     pub source_bytes: usize,

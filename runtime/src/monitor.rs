@@ -40,6 +40,7 @@ pub(crate) async fn run(name: &str, work: impl Future<Output = Result<Outcome, E
         &span,
         match &result {
             Ok(Outcome::Done(_) | Outcome::NeedsApproval(_)) => None,
+            Ok(Outcome::Incomplete(_)) => Some("incomplete"),
             Ok(Outcome::Denied(_)) => Some("denied"),
             Ok(Outcome::Failed(_)) => Some("failed"),
             Err(error) if error.is_invalid() => Some("invalid"),
@@ -69,7 +70,7 @@ pub(crate) async fn tool<T>(
     );
     let began = Instant::now();
     let result = call.instrument(span.clone()).await;
-    let error = result.as_ref().err().map(|error| if error.may_have_happened { "unknown_outcome" } else { "failed" });
+    let error = result.as_ref().err().map(|error| if error.may_have_happened() { "unknown_outcome" } else { "failed" });
     fail(&span, error);
     event!(target: TARGET, Level::TRACE, {
         "histogram.gen_ai.client.operation.duration" = began.elapsed().as_secs_f64(),

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Approval;
+use crate::{Action, Approval};
 
 /// How a run ended or paused. All the text in it is inert, except an approval's exact arguments.
 ///
@@ -13,8 +13,10 @@ use crate::Approval;
 #[non_exhaustive]
 #[must_use]
 pub enum Outcome {
-    /// The plan ran to its end.
+    /// Everything was done.
     Done(Answer),
+    /// The user skipped a call, or the plan gave up.
+    Incomplete(Stopped),
     /// The run waits for the user. See [`Agent::resume`](crate::Agent::resume).
     NeedsApproval(Paused),
     /// A policy or the user refused a call.
@@ -36,14 +38,16 @@ pub struct Answer {
 pub struct Paused {
     pub(crate) answer: Answer,
     pub(crate) approvals: Vec<Approval>,
+    pub(crate) actions: Vec<Action>,
 }
 
-/// A run that ended early.
+/// A run that ended with something undone.
 #[derive(Clone)]
 pub struct Stopped {
     pub(crate) answer: Answer,
     pub(crate) error: String,
     pub(crate) resumable: bool,
+    pub(crate) actions: Vec<Action>,
 }
 
 /// Where a run stands.
@@ -53,6 +57,8 @@ pub struct Stopped {
 pub enum Status {
     /// See [`Outcome::Done`].
     Done,
+    /// See [`Outcome::Incomplete`].
+    Incomplete,
     /// See [`Outcome::NeedsApproval`].
     NeedsApproval,
     /// See [`Outcome::Denied`].
@@ -73,6 +79,7 @@ impl Outcome {
     pub fn status(&self) -> Status {
         match self {
             Self::Done(_) => Status::Done,
+            Self::Incomplete(_) => Status::Incomplete,
             Self::NeedsApproval(_) => Status::NeedsApproval,
             Self::Denied(_) => Status::Denied,
             Self::Failed(_) => Status::Failed,
@@ -83,7 +90,7 @@ impl Outcome {
     pub fn answer(&self) -> &Answer {
         match self {
             Self::Done(answer) | Self::NeedsApproval(Paused { answer, .. }) => answer,
-            Self::Denied(stopped) | Self::Failed(stopped) => &stopped.answer,
+            Self::Incomplete(stopped) | Self::Denied(stopped) | Self::Failed(stopped) => &stopped.answer,
         }
     }
 
@@ -92,9 +99,21 @@ impl Outcome {
         if let Self::NeedsApproval(paused) = self { paused.approvals() } else { &[] }
     }
 
-    /// Why the run ended early.
+    /// Why something is undone, if the run has ended so.
     pub fn error(&self) -> Option<&str> {
-        if let Self::Denied(stopped) | Self::Failed(stopped) = self { Some(stopped.error()) } else { None }
+        match self {
+            Self::Incomplete(stopped) | Self::Denied(stopped) | Self::Failed(stopped) => Some(stopped.error()),
+            Self::Done(_) | Self::NeedsApproval(_) => None,
+        }
+    }
+
+    /// What the request has sent, skipped and left unknown, in order. `None` if everything was done.
+    pub fn actions(&self) -> Option<&[Action]> {
+        match self {
+            Self::Done(_) => None,
+            Self::NeedsApproval(paused) => Some(&paused.actions),
+            Self::Incomplete(stopped) | Self::Denied(stopped) | Self::Failed(stopped) => Some(&stopped.actions),
+        }
     }
 
     /// What else the user should hear, such as that the policies changed while the run was paused.
@@ -138,9 +157,14 @@ impl Stopped {
         &self.error
     }
 
-    /// Whether resuming would try again, as it does when a model could not be reached.
+    /// Whether resuming would try again, as it does after a limit, or when a server or a model was down.
     pub fn can_resume(&self) -> bool {
         self.resumable
+    }
+
+    /// What the request sent, skipped and left unknown, in order.
+    pub fn actions(&self) -> &[Action] {
+        &self.actions
     }
 }
 
@@ -150,10 +174,14 @@ impl fmt::Display for Outcome {
             Self::Done(answer) => answer.fmt(f),
             Self::NeedsApproval(paused) => {
                 write!(f, "The run {} needs approval.", paused.run())?;
+                if !paused.actions.is_empty() {
+                    write!(f, "\n{}", Action::list(&paused.actions))?;
+                }
                 paused.approvals.iter().try_for_each(|approval| write!(f, "\n\n{}: {approval}", approval.id()))
             }
-            Self::Denied(stopped) => write!(f, "Denied: {}", stopped.error),
-            Self::Failed(stopped) => write!(f, "Failed: {}", stopped.error),
+            Self::Incomplete(stopped) => write!(f, "Incomplete: {}\n{}", stopped.error, Action::list(&stopped.actions)),
+            Self::Denied(stopped) => write!(f, "Denied: {}\n{}", stopped.error, Action::list(&stopped.actions)),
+            Self::Failed(stopped) => write!(f, "Failed: {}\n{}", stopped.error, Action::list(&stopped.actions)),
         }
     }
 }
@@ -190,6 +218,7 @@ impl Serialize for Outcome {
             "answer": self.answer().as_str(),
             "error": self.error(),
             "approvals": self.approvals(),
+            "actions": self.actions(),
             "notices": self.notices(),
         })
         .serialize(serializer)

@@ -79,8 +79,8 @@ impl Plan {
 
     /// Says which calls may ask or be denied, and why, under the policy of the agent that made or loaded the plan.
     ///
-    /// A call that never asks here is allowed in every run. Only what follows a failure is outside the check: the rules
-    /// `unknown-outcome` and `repeated-effect`, and a new plan.
+    /// A call that never asks here is allowed in every run. Only what follows a failure or a skip is outside the check: the rules
+    /// `unknown-outcome`, `repeated-effect`, `skipped-call` and `after-skip`, and a new plan.
     pub fn check(&self) -> Report {
         let mut report = bactrian_planner::check(&self.graph, &self.policy);
         if self.small {

@@ -17,7 +17,9 @@ use crate::input::Inputs;
 use crate::journal::{Cost, Draft, Why};
 use crate::plan::Origin;
 use crate::run::{self, Job};
-use crate::{Agent, Answer, Approval, CompileError, Decision, Error, Event, Journal, Outcome, Paused, Status, Stopped};
+use crate::{
+    Action, Agent, Answer, Approval, CompileError, Decision, Error, Event, Journal, Outcome, Paused, Status, Stopped,
+};
 
 /// Where an agent's runs are carried out, if not in its own process. See
 /// [`AgentBuilder::remote`](crate::AgentBuilder::remote).
@@ -37,6 +39,9 @@ pub struct Order {
     /// Of the sender's catalogue and policies.
     fingerprint: String,
     reuses_plans: bool,
+    /// Of a conversation's request.
+    #[serde(default)]
+    opening: Option<String>,
     work: Work,
 }
 
@@ -83,7 +88,7 @@ impl Order {
             (Parts { journal, quarantine, reuses_plans: self.reuses_plans, ..Parts::clone(&agent.0) }, None);
         let job = match &self.work {
             Work::Request(request) => Job::Request(request),
-            Work::NextRequest(request) => Job::NextRequest(request),
+            Work::NextRequest(request) => Job::NextRequest { request, opening: self.opening.as_deref() },
             Work::Resume(decisions) => {
                 Job::Resume(decisions.iter().cloned().map(|(id, choice)| Decision { id, choice }).collect())
             }
@@ -102,12 +107,13 @@ impl Order {
 pub(crate) async fn work(agent: &Parts, name: Option<&str>, job: Job<'_>) -> Result<Outcome, Error> {
     let name = &run::name(agent, name)?;
     let Some(remote) = &agent.remote else { return run::work(agent, name, job).await };
+    let opening = if let Job::NextRequest { opening, .. } = job { opening.map(Into::into) } else { None };
     let work = match job {
         Job::Request(request) => Work::Request(request.into()),
-        Job::NextRequest(request) => Work::NextRequest(request.into()),
+        Job::NextRequest { request, .. } => Work::NextRequest(request.into()),
         Job::Resume(decisions) => Work::Resume(decisions.into_iter().map(|it| (it.id, it.choice)).collect()),
         Job::Plan(plan, inputs) => Work::Plan {
-            draft: Draft { source: plan.source().into(), small: plan.small },
+            draft: Draft::first(plan.source(), plan.small),
             origin: plan.origin.clone().map(|origin| (origin.request, origin.cost)),
             inputs,
         },
@@ -117,6 +123,7 @@ pub(crate) async fn work(agent: &Parts, name: Option<&str>, job: Job<'_>) -> Res
         run: name.into(),
         fingerprint: agent.policy.fingerprint().into(),
         reuses_plans: agent.reuses_plans,
+        opening,
         work,
     };
     remote.send(order).await?.0.map(Stretch::into_outcome).map_err(Trouble::into_error)
@@ -141,6 +148,8 @@ struct Stretch {
     error: String,
     resumable: bool,
     questions: Vec<Question>,
+    #[serde(default)]
+    actions: Vec<Action>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -170,11 +179,12 @@ impl Stretch {
             error: outcome.error().unwrap_or_default().into(),
             resumable: matches!(outcome, Outcome::Failed(stopped) if stopped.resumable),
             questions: outcome.approvals().iter().cloned().map(question).collect(),
+            actions: outcome.actions().unwrap_or_default().to_vec(),
         }
     }
 
     fn into_outcome(self) -> Outcome {
-        let Self { run, status, answer, notices, error, resumable, questions } = self;
+        let Self { run, status, answer, notices, error, resumable, questions, actions } = self;
         let answer = Answer { run, text: answer, notices };
         let reason = |Why { rule, argument, why }| {
             let mut reason = Reason::new(rule, inert(&why));
@@ -190,11 +200,14 @@ impl Stretch {
         };
         match status {
             Status::Done => Outcome::Done(answer),
-            Status::NeedsApproval => {
-                Outcome::NeedsApproval(Paused { answer, approvals: questions.into_iter().map(approval).collect() })
-            }
-            Status::Denied => Outcome::Denied(Stopped { answer, error, resumable }),
-            Status::Failed | Status::Unfinished => Outcome::Failed(Stopped { answer, error, resumable }),
+            Status::NeedsApproval => Outcome::NeedsApproval(Paused {
+                answer,
+                approvals: questions.into_iter().map(approval).collect(),
+                actions,
+            }),
+            Status::Incomplete => Outcome::Incomplete(Stopped { answer, error, resumable, actions }),
+            Status::Denied => Outcome::Denied(Stopped { answer, error, resumable, actions }),
+            Status::Failed | Status::Unfinished => Outcome::Failed(Stopped { answer, error, resumable, actions }),
         }
     }
 }

@@ -39,7 +39,7 @@ impl<'a> Slot<'a> {
     }
 
     pub fn keep(self, plan: &bactrian_planner::Plan) -> io::Result<()> {
-        let draft = Draft { source: plan.source().into(), small: self.small };
+        let draft = Draft::first(plan.source(), self.small);
         self.agent.journal.keep_plan(self.request, self.setting, draft)
     }
 }

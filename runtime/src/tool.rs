@@ -92,29 +92,50 @@ pub trait Handler: Send + Sync {
 
 /// Why a tool gave no result. Its text is untrusted, and never reaches the planner.
 ///
-/// Any error converts with `?`, as an [unknown outcome](Self::unknown_outcome): nothing says that it came before the
-/// effect.
+/// Any error converts with `?`. A read has then [failed](Self::failed). An effect has an
+/// [unknown outcome](Self::unknown_outcome), since nothing says that the error came before it.
 pub struct ToolError {
     pub(crate) message: String,
-    pub(crate) may_have_happened: bool,
-    pub(crate) is_fatal: bool,
+    pub(crate) kind: ErrorKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ErrorKind {
+    Failed,
+    Unavailable,
+    /// No answer came.
+    Lost,
+    /// Something went wrong that will go wrong again, perhaps after the effect.
+    Unexplained,
+    Fatal,
 }
 
 impl ToolError {
     /// The call did not happen. The plan sees `ToolError` raised.
     pub fn failed(message: impl Display) -> Self {
-        Self { message: message.to_string(), may_have_happened: false, is_fatal: false }
+        Self::new(ErrorKind::Failed, message)
     }
 
-    /// The call may have happened, as after a lost connection. An effect is then not sent again unless the user
-    /// says so. To a plan, a read has simply failed.
+    /// The call did not happen, because of a fault that may pass, such as a server that is down. It is tried again.
+    /// If the fault lasts, the run stops at this call and can be resumed.
+    pub fn unavailable(message: impl Display) -> Self {
+        Self::new(ErrorKind::Unavailable, message)
+    }
+
+    /// No answer came, as after a time-out or a lost connection. An effect is not sent again unless the user says so.
+    /// A read is tried again. If that fails too, it raises `ToolError` in a plan that catches one, and stops any other
+    /// so that it can be resumed.
     pub fn unknown_outcome(message: impl Display) -> Self {
-        Self { message: message.to_string(), may_have_happened: true, is_fatal: false }
+        Self::new(ErrorKind::Lost, message)
     }
 
     /// The call did not happen, and the run must end: no plan can catch this, and no new plan is made.
     pub fn fatal(message: impl Display) -> Self {
-        Self { is_fatal: true, ..Self::failed(message) }
+        Self::new(ErrorKind::Fatal, message)
+    }
+
+    pub(crate) fn new(kind: ErrorKind, message: impl Display) -> Self {
+        Self { message: message.to_string(), kind }
     }
 
     /// What went wrong.
@@ -124,19 +145,19 @@ impl ToolError {
 
     /// Whether the call may have happened all the same.
     pub fn may_have_happened(&self) -> bool {
-        self.may_have_happened
+        matches!(self.kind, ErrorKind::Lost | ErrorKind::Unexplained)
     }
 }
 
 impl<E: std::error::Error> From<E> for ToolError {
     fn from(error: E) -> Self {
-        Self::unknown_outcome(error)
+        Self::new(ErrorKind::Unexplained, error)
     }
 }
 
 impl std::fmt::Debug for ToolError {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("ToolError").field("may_have_happened", &self.may_have_happened).finish_non_exhaustive()
+        f.debug_struct("ToolError").field("may_have_happened", &self.may_have_happened()).finish_non_exhaustive()
     }
 }
 

@@ -15,13 +15,13 @@ pub struct Resume {
     /// Send this call, once. Each of these four flags may repeat
     #[arg(long, value_name = "ID")]
     approve: Vec<String>,
-    /// Leave this call out, with the rest of its loop turn. Outside a loop, end the run
+    /// Leave this call out, with the rest of its loop turn. Outside a loop, end the plan. The run is then incomplete
     #[arg(long, value_name = "ID")]
     skip: Vec<String>,
     /// End the run at this call
     #[arg(long, value_name = "ID")]
     reject: Vec<String>,
-    /// Say that this call, whose outcome is unknown, did happen
+    /// Say that this call, which has an unknown outcome or repeats another, has happened already
     #[arg(long, value_name = "ID")]
     happened: Vec<String>,
 }

@@ -5,13 +5,12 @@ use bactrian_model::{Format, Message, Request};
 use super::interface::Interface;
 use super::names::{joined, quoted};
 use super::reply::fenced;
+use super::report::{GO_ON, report};
 use super::stubs::stubs;
-use super::{Briefing, Exchange, Task};
+use super::{Attempt, Briefing, Exchange, SHOWN_REQUESTS, Task};
+use crate::Variable;
 
 pub(super) const GUIDE: &str = include_str!("guide.md");
-
-/// How many earlier turns are shown. The variables of all of them are.
-const TURNS: usize = 50;
 
 pub(super) struct CapablePrompt {
     /// The same bytes for every task, with what varies least first, so that providers cache it.
@@ -34,25 +33,68 @@ impl CapablePrompt {
     }
 
     pub fn request(&self, task: &Task<'_>) -> Request {
-        let mut messages = vec![Message::system(&self.system)];
-        for Exchange { request, source } in task.earlier.iter().skip(task.earlier.len().saturating_sub(TURNS)) {
-            let reply =
-                source.as_deref().map_or_else(|| "That request was not carried out in full.".to_owned(), fenced);
-            messages.extend([Message::user(request), Message::assistant(reply)]);
+        let mut dialogue = Dialogue { messages: vec![Message::system(&self.system)], unsaid: Vec::new() };
+        for Exchange { request, attempts } in
+            task.earlier.iter().skip(task.earlier.len().saturating_sub(SHOWN_REQUESTS))
+        {
+            dialogue.ask(None, request);
+            dialogue.show(attempts);
+            if attempts.is_empty() {
+                dialogue.answer("No plan is shown for that request.".to_owned());
+            }
         }
-        messages.push(Message::user(last_turn(task)));
-        Request::new(messages, Format::Text)
+        let variables = declarations(task.variables);
+        if task.attempts.is_empty() {
+            dialogue.ask(variables, task.request);
+        } else {
+            dialogue.ask(None, task.request);
+            dialogue.show(task.attempts);
+            dialogue.unsaid.extend(variables);
+            dialogue.unsaid.push(GO_ON.to_owned());
+        }
+        dialogue.say();
+        Request::new(dialogue.messages, Format::Text)
     }
 }
 
-fn last_turn(task: &Task<'_>) -> String {
-    if task.variables.is_empty() {
-        return task.request.to_owned();
+/// Messages whose roles take turns, as some providers demand.
+struct Dialogue {
+    messages: Vec<Message>,
+    /// The paragraphs of the next message to the planner.
+    unsaid: Vec<String>,
+}
+
+impl Dialogue {
+    fn ask(&mut self, variables: Option<String>, request: &str) {
+        let lead = if self.unsaid.is_empty() { "" } else { "The user's next request:\n" };
+        self.unsaid.extend(variables);
+        self.unsaid.push(format!("{lead}{request}"));
     }
-    let declarations = task.variables.iter().map(|variable| {
+
+    fn show(&mut self, attempts: &[Attempt]) {
+        for Attempt { source, progress } in attempts {
+            self.answer(fenced(source));
+            self.unsaid.extend(progress.as_ref().map(|progress| report(source, progress)));
+        }
+    }
+
+    fn answer(&mut self, reply: String) {
+        self.say();
+        self.messages.push(Message::assistant(reply));
+    }
+
+    fn say(&mut self) {
+        self.messages.push(Message::user(joined(self.unsaid.drain(..), "\n\n")));
+    }
+}
+
+fn declarations(variables: &[Variable]) -> Option<String> {
+    if variables.is_empty() {
+        return None;
+    }
+    let lines = variables.iter().map(|variable| {
         let remark = if variable.name == "last_answer" { "  # what the last plan printed" } else { "" };
         format!("{}: {}{remark}", variable.name, variable.ty)
     });
-    let declarations = fenced(&joined(declarations, "\n"));
-    format!("Earlier plans have run, and left these variables for this one:\n{declarations}\n\n{}", task.request)
+    Some(format!("Earlier plans have run, and left these variables for this one:\n{}", fenced(&joined(lines, "\n"))))
 }

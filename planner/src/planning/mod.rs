@@ -4,6 +4,7 @@ mod capable;
 mod interface;
 mod names;
 mod reply;
+mod report;
 mod schema;
 mod small;
 mod stubs;
@@ -20,8 +21,9 @@ use bactrian_policy::Catalogue;
 use self::capable::CapablePrompt;
 use self::interface::Interface;
 use self::reply::Refusal;
+use self::report::{GO_ON, place, report};
 use self::small::SmallPrompt;
-pub use self::task::{Briefing, Exchange, Failure, Task};
+pub use self::task::{Attempt, Briefing, EffectLine, Exchange, Progress, SHOWN_REQUESTS, Share, StopReason, Task};
 use crate::{CompileError, Plan, SourceLimits};
 
 /// A model that writes plans for one catalogue.
@@ -84,21 +86,17 @@ impl Planner {
 
     /// The first request that [`Self::plan`] sends for this task.
     pub fn prompt(&self, task: &Task<'_>) -> Request {
-        let mut request = match &*self.prompt {
+        match &*self.prompt {
             Prompt::Capable(prompt) => prompt.request(task),
-            Prompt::Small(prompt) => prompt.request(task),
-        };
-        if let Some(Failure { plan, line, kind }) = &task.failure {
-            let complaint = format!(
-                "That plan raised {kind} {}\n\
-                 You cannot be shown the error's text. Write a new plan for the whole request, which avoids or handles \
-                 this. It starts afresh, without that plan's variables. Keep each call that changes or sends something \
-                 exactly as it was: if it was already made, it is not made again.",
-                place(plan.source(), *line)
-            );
-            request.messages.extend(rejection(plan.source(), complaint));
+            Prompt::Small(prompt) => {
+                let mut request = prompt.request(task);
+                for Attempt { source, progress } in task.attempts {
+                    let facts = progress.as_ref().map(|progress| report(source, progress)).unwrap_or_default();
+                    request.messages.extend(rejection(source, format!("{facts}\n\n{GO_ON}")));
+                }
+                request
+            }
         }
-        request
     }
 
     /// A checked plan for the task, and what all the requests for it cost.
@@ -133,12 +131,6 @@ impl Planner {
 
 fn rejection(source: &str, complaint: String) -> [Message; 2] {
     [Message::assistant(reply::fenced(source)), Message::user(complaint)]
-}
-
-/// Models count lines badly, so the line is quoted too.
-fn place(source: &str, line: u32) -> String {
-    let text = source.lines().nth((line as usize).saturating_sub(1)).unwrap_or_default();
-    format!("at line {line}: {}", text.trim().chars().take(200).collect::<String>())
 }
 
 impl fmt::Debug for Planner {

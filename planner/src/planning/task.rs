@@ -1,6 +1,9 @@
 //! All that the planner is told. No type here has a place for a result or for an error's text.
 
-use crate::{Exception, Plan, Variable};
+use crate::{Exception, Variable};
+
+/// How many earlier requests of a conversation the planner is shown.
+pub const SHOWN_REQUESTS: usize = 50;
 
 /// What the planner is told with every task.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,37 +19,86 @@ pub struct Briefing {
 pub struct Task<'a> {
     /// The user's words, or words that the user endorsed.
     pub request: &'a str,
-    /// The earlier turns of the conversation, oldest first.
+    /// The earlier requests of the conversation, oldest first.
     pub earlier: &'a [Exchange],
-    /// The variables that those turns left. `last_answer` holds what the last of them printed.
+    /// The plans for this request so far. The new one goes on from where the last of them stopped.
+    pub attempts: &'a [Attempt],
+    /// The variables that all those plans left.
     pub variables: &'a [Variable],
-    /// How the last plan for this request failed.
-    pub failure: Option<Failure<'a>>,
 }
 
 impl<'a> Task<'a> {
     /// A request that stands alone.
     pub fn new(request: &'a str) -> Self {
-        Self { request, earlier: &[], variables: &[], failure: None }
+        Self { request, earlier: &[], attempts: &[], variables: &[] }
     }
 }
 
-/// An earlier turn of a conversation.
+/// An earlier request of a conversation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Exchange {
     /// What the user asked.
     pub request: String,
-    /// Its plan, if that was carried out.
-    pub source: Option<String>,
+    /// Those of its plans that the planner may see, in order.
+    pub attempts: Vec<Attempt>,
 }
 
-/// Where a plan failed while it ran. The planner is asked for a new, whole plan.
-#[derive(Clone, Copy, Debug)]
-pub struct Failure<'a> {
-    /// The plan that failed.
-    pub plan: &'a Plan,
-    /// The line of its source, from 1.
+/// A plan that has run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Attempt {
+    /// The plan, as the planner wrote it.
+    pub source: String,
+    /// How far it got, if it left something undone and the planner may know.
+    pub progress: Option<Progress>,
+}
+
+/// All that the planner learns of a plan that left something undone. Data can affect which of a few values each fact
+/// has, so the next plan runs under the label of whatever did.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Progress {
+    /// Why it stopped, and on which line, from 1. `None` if it ran to its end.
+    pub stop: Option<(StopReason, u32)>,
+    /// Each line that has a call with an effect, in order.
+    pub effects: Vec<EffectLine>,
+}
+
+/// Why a plan stopped before its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StopReason {
+    /// An exception of this class, which it did not catch.
+    Raised(Exception),
+    /// It read a variable that had no value.
+    Unbound,
+    /// The user skipped a call that was in no loop.
+    Skipped,
+    /// The user or the policy refused a call.
+    Refused,
+    /// Anything else, such as a crash, a limit or a question that was left open.
+    Interrupted,
+}
+
+/// What became of the calls with an effect on one line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct EffectLine {
+    /// The line, from 1.
     pub line: u32,
-    /// The class of the exception.
-    pub kind: Exception,
+    /// How many of the calls that were due were sent and succeeded.
+    pub sent: Share,
+    /// Whether the tool answered one with an error.
+    pub failed: bool,
+    /// Whether the user skipped one.
+    pub skipped: bool,
+    /// Whether one was sent, and no result came.
+    pub unknown: bool,
+}
+
+/// A count with only three values, since a stranger could spell with an exact one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Share {
+    /// No call.
+    None,
+    /// At least one call, but perhaps not every one.
+    Some,
+    /// Every call.
+    All,
 }

@@ -24,6 +24,12 @@ impl<'a> Compiler<'a> {
                 let text = self.argument(text)?;
                 self.draft.add(Step::Follow { site: args.site, text })
             }
+            "give_up" => {
+                let [why] = self.take(name, "why", args)?;
+                let why = self.argument(why)?;
+                let value = self.draft.apply(Op::Exception(Exception::GiveUp), [why]);
+                self.draft.add(Step::Raise { kind: Some(Exception::GiveUp), value })
+            }
             "len" => {
                 let [value] = self.take(name, "obj", args)?;
                 let value = self.sized(value)?;

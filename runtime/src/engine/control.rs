@@ -55,6 +55,14 @@ impl Machine {
             return;
         }
         self.pick_variables(decider, absence, code);
+        // After `if stranger_objects: print("No")`, an empty `last_answer` is the stranger's choice.
+        if code.prints || code.follows {
+            self.decided_prints.absorb(decider);
+        }
+        // After `if stranger_asks: send(…)` and a failure, the planner is told whether that line sent anything.
+        if code.follows || !code.tools.is_disjoint(&self.effectful) {
+            self.decided_effects.absorb(decider);
+        }
         let Control { continued, broke, returned, raised, in_try, .. } = &mut self.control;
         let could_raise = *in_try || !code.raises.is_empty();
         for (could, lasting) in

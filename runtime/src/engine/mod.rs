@@ -9,9 +9,11 @@ mod mutate;
 mod operate;
 mod order;
 mod region;
+mod remains;
 mod request;
 mod store;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use bactrian_planner::{Exception, Plan, Step, StepId, Var};
@@ -19,6 +21,7 @@ use bactrian_policy::Label;
 
 use self::control::Control;
 use self::region::Region;
+pub(crate) use self::remains::Remains;
 pub(crate) use self::request::{Invocation, Query, Reply, Request, Text, Wanted};
 use self::store::Store;
 use crate::Limits;
@@ -33,6 +36,12 @@ pub(crate) struct Machine {
     plan: Plan,
     store: Store,
     control: Control,
+    /// The tools of the plan that can have an effect.
+    effectful: Arc<BTreeSet<String>>,
+    /// What has decided, so far, whether a call with an effect is made.
+    decided_effects: Label,
+    /// What has decided, so far, whether something is printed.
+    decided_prints: Label,
     /// What waits for the value of the current step, innermost last.
     tasks: Vec<Task>,
     next: Option<Next>,
@@ -68,6 +77,8 @@ pub(crate) struct Failure {
     pub limit: Option<&'static str>,
     /// Whether the plan itself raised it.
     pub deliberate: bool,
+    /// Whether it is a variable with no value.
+    pub unbound: bool,
     /// It may quote data.
     pub message: Arc<String>,
     /// What the message was made from.
@@ -120,10 +131,13 @@ fn take(value: &mut Value) -> Value {
 
 impl Machine {
     /// A machine at the start of `plan`, all of which runs under `control`.
-    pub fn new(plan: Plan, limits: &Limits, control: &Label) -> Self {
+    pub fn new(plan: Plan, limits: &Limits, control: &Label, effectful: BTreeSet<String>) -> Self {
         Self {
             store: Store::new(plan.variable_count(), limits),
             control: Control::under(control),
+            effectful: Arc::new(effectful),
+            decided_effects: Label::default(),
+            decided_prints: Label::default(),
             tasks: Vec::new(),
             next: Some(Next::Enter(plan.root())),
             path: Vec::new(),
@@ -140,16 +154,6 @@ impl Machine {
 
     pub fn bind(&mut self, var: Var, value: Value) {
         self.store.set(var, Some(value));
-    }
-
-    /// What decided that the plan has got this far.
-    pub fn control(&self) -> Label {
-        self.control.label()
-    }
-
-    /// A variable of a finished plan.
-    pub fn export(&self, var: Var) -> Option<Value> {
-        self.store.get(var).map(|value| value.clone().picked(&self.control()))
     }
 
     /// A copy that runs ahead, with nothing known of the reply that this machine waits for.
@@ -174,12 +178,13 @@ impl Machine {
             }
             let next = match self.next.take() {
                 Some(Next::Enter(step)) => self.enter(&plan, step),
-                Some(Next::Give(Err(Jump::Raise(failure)))) if failure.kind.is_none() || self.tasks.is_empty() => {
+                // A plan stops where it stands, so that `remains` can tell how far it got.
+                Some(Next::Give(Err(Jump::Raise(failure)))) if !failure.kind.is_some_and(|kind| self.catches(kind)) => {
                     break Stop::Failed(failure);
                 }
+                Some(Next::Give(Err(Jump::Skip(_)))) if !self.is_in_loop() => break Stop::Skipped,
                 Some(Next::Give(flow)) => match self.tasks.pop() {
                     Some(task) => self.resume(&plan, task, flow),
-                    None if matches!(flow, Err(Jump::Skip(_))) => break Stop::Skipped,
                     None => break Stop::Done,
                 },
                 Some(Next::Print(text, label)) => {
@@ -343,7 +348,8 @@ impl Machine {
     ) -> Next {
         self.control.could_fail(|| label.clone());
         let cause = self.control.label().join(&label.influence());
-        let failure = Failure { line: self.plan.line(id), kind, limit, deliberate, message, label, cause };
+        let failure =
+            Failure { line: self.plan.line(id), kind, limit, deliberate, unbound: false, message, label, cause };
         Next::Give(Err(Jump::Raise(Box::new(failure))))
     }
 
@@ -351,11 +357,21 @@ impl Machine {
         self.fail(id, Fault::Fatal(message.into()), &Label::default())
     }
 
-    /// An unbound variable has no label that says why it is unbound, so no plan may catch this.
+    /// An unbound variable has no label that says why it is unbound. So no plan may catch this, and anyone may have
+    /// caused it.
     fn unbound(&mut self, id: StepId, var: Var) -> Next {
-        let message =
-            format!("`{}` has no value here: the code that sets it did not run", self.plan.variable_name(var));
-        self.fatal(id, message)
+        let name = self.plan.variable_name(var);
+        let cause = Label::untrusted(&format!("whatever left `{name}` with no value")).influence();
+        Next::Give(Err(Jump::Raise(Box::new(Failure {
+            line: self.plan.line(id),
+            kind: None,
+            limit: None,
+            deliberate: false,
+            unbound: true,
+            message: Arc::new(format!("`{name}` has no value here: the code that sets it did not run")),
+            label: Label::default(),
+            cause,
+        }))))
     }
 }
 

@@ -5,7 +5,7 @@
 use std::mem::take;
 use std::sync::Arc;
 
-use bactrian_planner::{Plan, Site, Step, StepId, Var};
+use bactrian_planner::{Exception, Plan, Site, Step, StepId, Var};
 use bactrian_policy::Label;
 
 use super::control::leaves_loop;
@@ -39,7 +39,28 @@ pub(super) struct Loop {
     broke: Label,
 }
 
+impl Region {
+    /// The code that runs again, if this is a loop.
+    pub(super) fn repeats(&self) -> Option<StepId> {
+        if let Self::Loop(state) = self { Some(state.body) } else { None }
+    }
+}
+
 impl Machine {
+    /// Whether a `try` around the current step has a handler for this class.
+    pub fn catches(&self, kind: Exception) -> bool {
+        self.tasks.iter().rev().any(|task| match task {
+            Task::Region(Region::Try { step, .. }) if let Step::Try { handlers, .. } = self.plan.step(*step) => {
+                handlers.iter().any(|handler| handler.catches(kind))
+            }
+            _ => false,
+        })
+    }
+
+    pub(super) fn is_in_loop(&self) -> bool {
+        self.tasks.iter().any(|task| matches!(task, Task::Region(Region::Loop(_))))
+    }
+
     pub(super) fn branch(&mut self, plan: &Plan, condition: &Value, then: StepId, otherwise: StepId) -> Next {
         if condition.is_unknown() {
             return self.pass_over(plan, &[then, otherwise]);

@@ -109,7 +109,11 @@ impl Machine {
                 self.conclude(id, result, inputs, Label::default)
             }
             Reply::Garbled(why) => self.fail(id, Fault::value_error(why), &inputs()),
-            Reply::Skip => Next::Give(Err(Jump::Skip(self.control.label()))),
+            Reply::Skip => {
+                // The call's arguments had a say in whether the user was asked.
+                self.decided_effects.absorb_influence(&inputs().join(&self.control.label()));
+                Next::Give(Err(Jump::Skip(self.control.label())))
+            }
             Reply::Unknown => self.unknown(),
         });
     }

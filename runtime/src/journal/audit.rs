@@ -193,7 +193,7 @@ impl Reader {
         let plan = |draft: &Draft| Fact::Plan { source: visible(&draft.source.replace("\r\n", "\n")) };
         let mut facts = Vec::new();
         match entry {
-            Entry::Turn { request, plan: draft, inputs, cost } => {
+            Entry::Turn { request, plan: draft, inputs, cost, .. } => {
                 facts.extend(request.map(|text| Fact::Request { text: visible(&text) }));
                 facts.extend(draft.as_ref().map(plan));
                 facts.extend(inputs.iter().map(|(name, text)| Fact::Input { name: inert(name), text: inert(text) }));
@@ -212,7 +212,7 @@ impl Reader {
                 match &*result {
                     Recorded::Plan(draft) => facts.push(plan(draft)),
                     Recorded::Tool { output, .. } => self.settle(&key, output.as_ref().err()),
-                    Recorded::Fatal(error) => self.settle(&key, Some(error)),
+                    Recorded::Fatal(error) | Recorded::Unsent(error) => self.settle(&key, Some(error)),
                     _ => {}
                 }
                 self.spend(cost);

@@ -40,6 +40,9 @@ pub(crate) enum Entry {
         plan: Option<Draft>,
         #[serde(default, skip_serializing_if = "Inputs::is_empty")]
         inputs: Inputs,
+        /// The same for all the requests that one `Conversation` value made.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        opening: Option<String>,
         cost: Option<Cost>,
     },
     /// The run goes on under the tools and policies that have this fingerprint.
@@ -101,6 +104,8 @@ pub(crate) enum Recorded {
         stored: Label,
         paths: Vec<String>,
     },
+    /// Why a call with an effect never reached its tool. It can be sent again.
+    Unsent(String),
     /// A tool's error that ends the run.
     Fatal(String),
     /// The quarantine found a value.
@@ -121,6 +126,17 @@ pub(crate) struct Draft {
     pub source: String,
     /// Whether its planner was too small to be trusted.
     pub small: bool,
+    /// Whether it was written to go on from the plans before it. In version 2, a plan that followed a failure started
+    /// afresh.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub goes_on: bool,
+}
+
+impl Draft {
+    /// A plan that has none before it.
+    pub fn first(source: &str, small: bool) -> Self {
+        Self { source: source.into(), small, goes_on: false }
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -135,6 +151,8 @@ pub(crate) struct Question {
     pub key: Key,
     /// How often the call had been sent.
     pub attempts: u32,
+    #[serde(default)]
+    pub line: Option<u32>,
     pub tool: String,
     pub args: Map<String, Json>,
     pub reasons: Vec<Why>,

@@ -19,9 +19,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::Timestamp;
-use serde::Deserialize;
-
 pub(crate) use self::aside::{Aside, Denial, Trail};
 pub use self::audit::{Audit, Call, Fact, Record, Returned, Tokens};
 pub(crate) use self::entry::{Cost, Draft, Ending, Entry, Key, Question, Recorded, Stamped, Why};
@@ -85,24 +82,15 @@ impl Journal {
         record::decode(&log, self.0.read(&log)?)
     }
 
-    /// Waits for the sole right to add to a run, and shows `replay` what it has so far, without the asides.
-    pub(crate) async fn claim(&self, run: &str, mut replay: impl FnMut(Timestamp, Entry)) -> Result<Writer, Error> {
-        #[derive(Deserialize)]
-        struct Bare {
-            at: Timestamp,
-            entry: Entry,
-        }
+    /// Waits for the sole right to add to a run.
+    pub(crate) async fn claim(&self, run: &str) -> Result<Writer, Error> {
         if self.1 == Runs::Dropped {
             return Ok(Writer::default());
         }
         let (log, pause) = (log_of(run), Duration::from_millis(25));
         for _ in 0..PATIENCE.as_millis() / pause.as_millis() {
             if let Some(claim) = self.0.try_claim(&log)? {
-                let records = self.0.read(&log)?;
-                let saved = records.len() as u64;
-                record::decode_each(&log, records)
-                    .try_for_each(|bare| bare.map(|Bare { at, entry }| replay(at, entry)))?;
-                return Ok(Writer::new(self.0.clone(), log, saved, claim));
+                return Ok(Writer::new(self.0.clone(), log, claim));
             }
             tokio::time::sleep(pause).await;
         }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 const CHECKSUM_DIGITS: usize = 16;
 
 pub(super) fn encode(log: &str, position: u64, content: &impl Serialize) -> io::Result<String> {
@@ -21,10 +21,15 @@ pub(super) fn encode(log: &str, position: u64, content: &impl Serialize) -> io::
 }
 
 pub(super) fn decode<T: DeserializeOwned>(log: &str, records: Vec<String>) -> io::Result<Vec<T>> {
-    decode_each(log, records).collect()
+    decode_each(log, 0, records).collect()
 }
 
-pub(super) fn decode_each<T: DeserializeOwned>(log: &str, records: Vec<String>) -> impl Iterator<Item = io::Result<T>> {
+/// `first` is the position of the first record.
+pub(super) fn decode_each<T: DeserializeOwned>(
+    log: &str,
+    first: u64,
+    records: Vec<String>,
+) -> impl Iterator<Item = io::Result<T>> {
     let decode = move |(record, position): (String, u64)| {
         // The parser's own message could quote the record, which is private.
         let damaged = || {
@@ -39,12 +44,12 @@ pub(super) fn decode_each<T: DeserializeOwned>(log: &str, records: Vec<String>) 
             .ok_or_else(damaged)?;
         let (version, json) = body.split_once(' ').ok_or_else(damaged)?;
         match version.parse().map_err(|_| damaged())? {
-            // Each version has only added kinds of record.
+            // Each version has only added kinds of record, and fields that have a default.
             1..=VERSION => serde_json::from_str(json).map_err(|_| damaged()),
             version => Err(too_new(version)),
         }
     };
-    records.into_iter().zip(0..).map(decode)
+    records.into_iter().zip(first..).map(decode)
 }
 
 /// It covers the record's place too, so that a missing or misplaced record is noticed.

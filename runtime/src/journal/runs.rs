@@ -87,7 +87,7 @@ impl Journal {
     fn summary(&self, name: &str) -> Result<Option<Summary>, Error> {
         let (log, mut sound) = (log_of(name), Vec::new());
         let read = self.0.read(&log).and_then(|records| {
-            for entry in record::decode_each(&log, records) {
+            for entry in record::decode_each(&log, 0, records) {
                 sound.push(entry?);
             }
             Ok(())

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode, Row};
+use rusqlite::{Connection, ErrorCode, Params, Row};
 
 use super::Storage;
 use super::claims::{Claims, private_file};
@@ -96,16 +96,21 @@ impl Sqlite {
         })
     }
 
-    fn column(&self, query: &str, parameter: &str) -> io::Result<Vec<String>> {
+    fn column(&self, query: &str, parameters: impl Params) -> io::Result<Vec<String>> {
         // Damage can leave bytes that are no text. The record's checksum then fails, as for any other damage.
         let text = |row: &Row<'_>| Ok(String::from_utf8_lossy(row.get_ref(0)?.as_bytes().unwrap_or_default()).into());
-        self.with(|connection| connection.prepare_cached(query)?.query_map([parameter], text)?.collect())
+        self.with(|connection| connection.prepare_cached(query)?.query_map(parameters, text)?.collect())
     }
 }
 
 impl Storage for Sqlite {
     fn read(&self, log: &str) -> io::Result<Vec<String>> {
-        self.column("SELECT record FROM records WHERE log = ?1 ORDER BY position", log)
+        self.read_from(log, 0)
+    }
+
+    fn read_from(&self, log: &str, position: u64) -> io::Result<Vec<String>> {
+        let position = i64::try_from(position).map_err(io::Error::other)?;
+        self.column("SELECT record FROM records WHERE log = ?1 AND position >= ?2 ORDER BY position", (log, position))
     }
 
     fn append(&self, log: &str, position: u64, record: &str, durable: bool) -> io::Result<()> {
@@ -117,7 +122,7 @@ impl Storage for Sqlite {
     }
 
     fn logs(&self, prefix: &str) -> io::Result<Vec<String>> {
-        self.column("SELECT DISTINCT log FROM records WHERE substr(log, 1, length(?1)) = ?1 ORDER BY log", prefix)
+        self.column("SELECT DISTINCT log FROM records WHERE substr(log, 1, length(?1)) = ?1 ORDER BY log", [prefix])
     }
 
     fn remove(&self, log: &str) -> io::Result<()> {

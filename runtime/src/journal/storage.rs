@@ -9,6 +9,11 @@ pub trait Storage: Send + Sync {
     /// A log's records, in order. A log that does not exist has none. A damaged one is [`io::ErrorKind::InvalidData`].
     fn read(&self, log: &str) -> io::Result<Vec<String>>;
 
+    /// The same, from record number `position` on. Each request of a conversation reads its log so.
+    fn read_from(&self, log: &str, position: u64) -> io::Result<Vec<String>> {
+        Ok(self.read(log)?.into_iter().skip(position.try_into().unwrap_or(usize::MAX)).collect())
+    }
+
     /// Adds a log's record number `position`, counted from 0. If there is one already, this must change nothing and
     /// fail with [`io::ErrorKind::AlreadyExists`]: that is what keeps two processes from sending one effect.
     ///
@@ -61,7 +66,12 @@ impl Memory {
 
 impl Storage for Memory {
     fn read(&self, log: &str) -> io::Result<Vec<String>> {
-        Ok(self.lock().records.get(log).cloned().unwrap_or_default())
+        self.read_from(log, 0)
+    }
+
+    fn read_from(&self, log: &str, position: u64) -> io::Result<Vec<String>> {
+        let start = position.try_into().unwrap_or(usize::MAX);
+        Ok(self.lock().records.get(log).and_then(|records| records.get(start..)).unwrap_or_default().to_vec())
     }
 
     fn append(&self, log: &str, position: u64, record: &str, _: bool) -> io::Result<()> {

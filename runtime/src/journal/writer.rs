@@ -4,6 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use serde::Deserialize;
 
 use super::{Aside, Entry, Stamped, Storage, record};
 
@@ -21,8 +22,22 @@ struct Log {
 }
 
 impl Writer {
-    pub(super) fn new(storage: Arc<dyn Storage>, name: String, saved: u64, claim: Box<dyn Send + Sync>) -> Self {
-        Self(Some(Log { storage, name, saved, unsaved: Vec::new(), _claim: claim }))
+    pub(super) fn new(storage: Arc<dyn Storage>, name: String, claim: Box<dyn Send + Sync>) -> Self {
+        Self(Some(Log { storage, name, saved: 0, unsaved: Vec::new(), _claim: claim }))
+    }
+
+    /// Shows `note` the run's entries from this position on, without their asides. The next one is written after them.
+    pub fn replay(&mut self, from: u64, mut note: impl FnMut(Timestamp, Entry)) -> io::Result<()> {
+        #[derive(Deserialize)]
+        struct Bare {
+            at: Timestamp,
+            entry: Entry,
+        }
+        let Some(log) = &mut self.0 else { return Ok(()) };
+        let records = log.storage.read_from(&log.name, from)?;
+        log.saved = from + records.len() as u64;
+        record::decode_each(&log.name, from, records)
+            .try_for_each(|bare| bare.map(|Bare { at, entry }| note(at, entry)))
     }
 
     /// Whether what is written is kept.

@@ -2,22 +2,21 @@
 
 use std::borrow::Cow;
 use std::io;
+use std::sync::Arc;
 
-use bactrian_policy::{CRITIC, Call, Decision, Inert, Label, Objects, Outline, Permit, Place, Reason, inert};
-use serde_json::{Map, Value as Json};
+use bactrian_policy::{CRITIC, Call, Decision, Label, Objects, Outline, Permit, Place, Reason, inert};
+use serde_json::Value as Json;
 
 use super::frame::Frame;
-use super::repeats::Effect;
+use super::retry::BACK_OFF;
 use super::{Asked, Halt, Run, paths};
-use crate::approval::{Choice, UNKNOWN_OUTCOME, rules};
+use crate::action::shorten;
+use crate::approval::{Choice, rules};
 use crate::digest::digest;
 use crate::engine::{Invocation, Reply};
 use crate::journal::{Aside, Denial, Entry, Key, Recorded, Trail};
 use crate::value::{Data, Value};
 use crate::{Event, Tool};
-
-/// The characters of a call's arguments that an observer or a denial shows.
-const SHOWN_CHARACTERS: usize = 200;
 
 /// A call that fits its tool's schema.
 pub(super) struct Prepared {
@@ -40,6 +39,13 @@ pub(super) enum Ruling {
     Deny(Vec<Reason>),
 }
 
+enum Settled {
+    Result(Arc<Recorded>),
+    /// The user says that it has happened, and there is no result.
+    Happened,
+    Skipped,
+}
+
 impl<'a> Run<'a> {
     /// Checks the arguments against the schema. If they do not fit, gives what the plan then sees.
     pub(super) fn prepare(
@@ -60,32 +66,19 @@ impl<'a> Run<'a> {
 
     pub(super) async fn call(&mut self, frame: &mut Frame, mut prepared: Prepared) -> Result<Reply, Halt> {
         let (key, tool) = (prepared.key.clone(), prepared.call.tool().to_owned());
+        let mut back_off = BACK_OFF.into_iter();
         loop {
             self.wait(frame, &key).await?;
-            let result = self.ledger.results.remove(&key);
-            let decision = self.ledger.decision(&key).map(|(choice, _)| choice);
-            let is_settled = result.is_some() || matches!(decision, Some(Choice::Skip | Choice::Happened));
-            if is_settled && self.ledger.attempts(&key) > 0 {
-                // Effects must come up in the order in which they were sent.
-                let turn = self.ledger.turns.get_mut(self.now.turn);
-                turn.and_then(|turn| turn.effects.pop_front_if(|next| *next == key)).ok_or_else(Halt::diverged)?;
-                self.now.repeats.note(Effect {
-                    tool: tool.clone(),
-                    digest: prepared.digest.clone(),
-                    result: result.clone(),
-                });
+            if let Some(trouble) = self.now.flights.take_passing_trouble(&key) {
+                self.recover(frame, &prepared, trouble, back_off.next()).await?;
             }
-            match (result, decision) {
-                (Some(result), _) => return self.deliver(frame, prepared, &result).await,
-                (_, Some(Choice::Happened)) => {
+            match self.settled(frame, &prepared)? {
+                Some(Settled::Result(result)) => return self.deliver(frame, prepared, &result).await,
+                Some(Settled::Happened) => {
                     return Ok(Reply::Value(Value::new(Data::None, prepared.call.error_label())));
                 }
-                (_, Some(Choice::Skip)) => return Ok(Reply::Skip),
-                (_, Some(Choice::Reject)) => return Err(Halt::rejected(&tool)),
-                (None, Some(Choice::Approve) | None) => {}
-            }
-            if let Some(result) = self.now.repeats.take_spare(&prepared.digest) {
-                return self.deliver(frame, prepared, &result).await;
+                Some(Settled::Skipped) => return Ok(Reply::Skip),
+                None => {}
             }
             self.check_live()?;
             self.make_room().await?;
@@ -122,6 +115,50 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// How a call ends without being sent now, if it does: by the journal, the user's answer or an earlier plan's call.
+    fn settled(&mut self, frame: &mut Frame, prepared: &Prepared) -> Result<Option<Settled>, Halt> {
+        let Prepared { key, digest, line, call, .. } = prepared;
+        let result = self.ledger.results.remove(key);
+        let choice = self.ledger.decision(key).map(|(choice, _)| choice);
+        let was_sent = self.ledger.attempts(key) > 0;
+        if was_sent && (result.is_some() || matches!(choice, Some(Choice::Skip | Choice::Happened))) {
+            // Effects must come up in the order in which they were sent.
+            let turn = self.ledger.turns.get_mut(self.now.turn);
+            let next = turn.and_then(|turn| turn.effects.pop_front_if(|next| next == key));
+            self.now.reached.push(next.ok_or_else(Halt::diverged)?);
+            if frame.goes_on {
+                self.now.repeats.outdate();
+            } else {
+                self.now.repeats.outdate_fresh();
+            }
+        }
+        Ok(match (result, choice) {
+            (Some(result), _) => {
+                if was_sent || choice == Some(Choice::Approve) {
+                    self.now.repeats.note_fresh(digest, &result);
+                }
+                Some(Settled::Result(result))
+            }
+            (None, Some(Choice::Happened)) => {
+                frame.done_lines.insert(*line);
+                let earlier = self.now.repeats.result_of(digest).filter(|_| !was_sent);
+                Some(earlier.map_or(Settled::Happened, Settled::Result))
+            }
+            (None, Some(Choice::Skip)) => Some(Settled::Skipped),
+            (None, Some(Choice::Reject)) => return Err(Halt::rejected(call.tool())),
+            (None, None) if !was_sent && let Some(result) = self.now.repeats.take_stand_in(digest) => {
+                frame.done_lines.insert(*line);
+                self.notice(format!(
+                    "An earlier plan had made the same call to {} as line {line}, so its result was used, and the call \
+                     was not sent again.",
+                    call.tool()
+                ));
+                Some(Settled::Result(result))
+            }
+            (None, Some(Choice::Approve) | None) => None,
+        })
+    }
+
     /// Adds what only the world knows: where the call's paths lead, and the label of a store that it discloses.
     pub(super) fn complete<'c>(&self, call: &'c Call) -> io::Result<Result<Cow<'c, Call>, String>> {
         let paths = call.paths();
@@ -143,25 +180,7 @@ impl<'a> Run<'a> {
     /// The policy's decision, tightened by what the run knows, and met by the user's approval if there is one.
     pub(super) fn rule(&self, frame: &Frame, prepared: &Prepared, call: &Call, objects: &Objects) -> Ruling {
         let key = &prepared.key;
-        let mut decision = self.agent.policy.decide(call, objects);
-        if self.ledger.attempts(key) > 0 {
-            let trouble = self.now.flights.trouble(key).unwrap_or("the run was cut short");
-            let why = inert(&format!("this call was sent, and may have happened: {trouble}"));
-            decision = decision.tighten(Reason::new(UNKNOWN_OUTCOME, why));
-        }
-        let tightenings = [
-            (
-                self.now.repeats.was_used(call.tool()),
-                "repeated-effect",
-                "a plan that failed has called this tool already",
-            ),
-            (frame.small, "small-planner", "a small model wrote the plan, and may have misread the request"),
-        ];
-        for (holds, rule, why) in tightenings {
-            if holds && call.is_effect() {
-                decision = decision.tighten(Reason::new(rule, inert(why)));
-            }
-        }
+        let decision = self.tighten(frame, key, call, self.agent.policy.decide(call, objects));
         let objections = self.objections(frame, prepared);
         let reasons = objections.iter().flatten().map(|why| Reason::new(CRITIC, inert(why)));
         match reasons.fold(decision, Decision::tighten) {
@@ -208,15 +227,5 @@ impl<'a> Run<'a> {
 
     fn tool(&self, call: &Call) -> io::Result<&'a Tool> {
         self.agent.tools.get(call.tool()).ok_or_else(|| io::Error::other(format!("{} has no handler", call.tool())))
-    }
-}
-
-/// Arguments on one line.
-fn shorten(args: &Map<String, Json>) -> Inert {
-    let args: Vec<_> = args.iter().map(|(name, value)| format!("{}={value}", name.escape_debug())).collect();
-    let line = args.join(", ");
-    match line.char_indices().nth(SHOWN_CHARACTERS) {
-        Some((end, _)) => inert(&format!("{}…", line.split_at(end).0)),
-        None => inert(&line),
     }
 }

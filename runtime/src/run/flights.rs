@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bactrian_model::{Usage, exceeds_tokens};
 use bactrian_policy::{Call, Output, Permit, Place};
@@ -17,14 +18,15 @@ use super::Run;
 use super::frame::Frame;
 use crate::engine::Query;
 use crate::journal::{Aside, Cost, Entry, Key, Layer, Recorded, Stamped, Writer};
-use crate::{Event, Tool, ToolError, monitor};
+use crate::tool::ErrorKind;
+use crate::{Event, Ticket, Tool, ToolError, monitor};
 
 #[derive(Default)]
 pub(super) struct Flights {
     futures: FuturesUnordered<BoxFuture<'static, (Key, Landing)>>,
     keys: HashSet<Key>,
     /// Why a call ended with no result to record.
-    troubles: HashMap<Key, String>,
+    pub troubles: HashMap<Key, Trouble>,
     /// What is to be written beside the reply of each model that is being asked.
     asides: HashMap<Key, Aside>,
     /// Made for the first question to it.
@@ -39,14 +41,43 @@ pub(super) enum Landing {
     },
     Fatal(String),
     Model(Recorded, Cost),
-    Trouble(String),
+    Trouble(Trouble),
     /// A landing, after an entry that says what a layer did to it.
     Noted(Entry, Box<Self>),
 }
 
+/// Why a call has no result. Each has its reason in words, which may quote data.
+pub(super) enum Trouble {
+    /// The server or the model is down, so nothing happened.
+    Down(String),
+    /// A read or a model gave no answer that can be used.
+    Unanswered(String),
+    /// An effect may have happened.
+    Unknown(String),
+}
+
+impl Trouble {
+    pub fn why(&self) -> &str {
+        let (Self::Down(why) | Self::Unanswered(why) | Self::Unknown(why)) = self;
+        why
+    }
+}
+
+impl Landing {
+    /// A model could not be reached.
+    pub fn down(error: impl ToString) -> Self {
+        Self::Trouble(Trouble::Down(error.to_string()))
+    }
+}
+
 impl Flights {
     pub fn trouble(&self, key: &Key) -> Option<&str> {
-        self.troubles.get(key).map(String::as_str)
+        self.troubles.get(key).map(Trouble::why)
+    }
+
+    /// The trouble of a call that it is safe to make again.
+    pub fn take_passing_trouble(&mut self, key: &Key) -> Option<Trouble> {
+        if matches!(self.troubles.get(key)?, Trouble::Unknown(_)) { None } else { self.troubles.remove(key) }
     }
 
     /// Starts a request to a model.
@@ -82,35 +113,29 @@ impl Run<'_> {
         let most_tokens = tool.max_result_tokens.unwrap_or(self.agent.limits.result_tokens);
         let setting = if tool.max_result_tokens.is_some() { "max_result_tokens" } else { "result_tokens" };
         let name = call.tool().to_owned();
+        let ticket = self.agent.queues.get(&name).cloned().unwrap_or_default().join();
         self.now.flights.start(key.clone(), async move {
-            let late = |limit| {
-                ToolError::unknown_outcome(format!("the tool gave no answer within `tool_timeout` ({limit:?})"))
-            };
-            let call = async {
-                match limit {
-                    Some(limit) => {
-                        tokio::time::timeout(limit, handler.call(permit)).await.unwrap_or_else(|_| Err(late(limit)))
-                    }
-                    None => handler.call(permit).await,
-                }
-            };
-            let output = monitor::tool(&name, is_effect, call).await;
-            // The journal could write such a result, but not read it back.
-            let too_deep = || ToolError::unknown_outcome("the tool's result is nested too deeply");
+            let output = monitor::tool(&name, is_effect, within(limit, ticket, handler.call(permit))).await;
+            let unusable = |why: &str| Err(ToolError::new(ErrorKind::Unexplained, why));
             let landing = |output: Result<Output, ToolError>| match output {
-                Err(error) if error.is_fatal => Landing::Fatal(error.message),
-                Err(error) if is_effect && error.may_have_happened => Landing::Trouble(error.message),
+                Err(ToolError { kind: ErrorKind::Fatal, message }) => Landing::Fatal(message),
+                Err(ToolError { kind: ErrorKind::Unavailable, message }) => Landing::Trouble(Trouble::Down(message)),
+                Err(error) if is_effect && error.may_have_happened() => {
+                    Landing::Trouble(Trouble::Unknown(error.message))
+                }
+                Err(ToolError { kind: ErrorKind::Lost, message }) => Landing::Trouble(Trouble::Unanswered(message)),
                 output => Landing::Tool { output: output.map_err(|error| error.message), store, paths },
             };
             match output {
-                Ok(output) if output.is_too_deep() => landing(Err(too_deep())),
+                // The journal could write such a result, but not read it back.
+                Ok(output) if output.is_too_deep() => landing(unusable("the tool's result is nested too deeply")),
                 Ok(output) if is_too_long(&output, most_tokens).await => {
                     monitor::exhausted("result_tokens");
                     let why =
                         format!("the result has more than {most_tokens} tokens; ask for less, or raise `{setting}`");
                     let note =
                         Entry::Withheld { key, layer: Layer::ResultTokens, line, tool: name, parts: vec!["$".into()] };
-                    Landing::Noted(note, landing(Err(ToolError::unknown_outcome(why))).into())
+                    Landing::Noted(note, landing(unusable(&why)).into())
                 }
                 output => landing(output),
             }
@@ -125,16 +150,20 @@ impl Run<'_> {
         let quarantine = model.as_ref().map(|it| self.now.flights.quarantine.get_or_insert_with(|| new(it)).clone());
         self.now.flights.ask(key, Some(line), async move {
             let Some((model, quarantine)) = model.zip(quarantine) else {
-                return Landing::Trouble("no model is set for it".into());
+                return Landing::down("no model is set for it");
             };
             let cost = |usage| Cost { model: model.name().into(), usage };
             let landing = match ask(&quarantine, &query).await {
                 Ok((value, usage)) => Landing::Model(value.map_or(Recorded::NotFound, Recorded::Found), cost(usage)),
+                Err(error) if error.may_pass() => {
+                    let trouble = Landing::Trouble(Trouble::Unanswered(error.to_string()));
+                    Landing::Noted(Entry::Spent { cost: cost(error.usage()) }, trouble.into())
+                }
                 // That is a result that a plan may catch. Any other error is tried again when the run is resumed.
                 Err(error) if error.data_can_cause() => {
                     Landing::Model(Recorded::Garbled(error.to_string()), cost(error.usage()))
                 }
-                Err(error) => return Landing::Trouble(error.to_string()),
+                Err(error) => return Landing::down(error),
             };
             if spotlight == Spotlight::Delimiter {
                 return landing;
@@ -215,6 +244,10 @@ impl Run<'_> {
             Landing::Model(result, cost) => (result, Some(cost)),
             Landing::Noted(note, landing) => return self.write(note).and_then(|()| self.land(key, *landing)),
             Landing::Trouble(trouble) => {
+                if let (Trouble::Down(why), 1..) = (&trouble, self.ledger.attempts(&key)) {
+                    let result = Recorded::Unsent(why.clone()).into();
+                    self.write(Entry::Answered { key: key.clone(), result, cost: None })?;
+                }
                 self.now.flights.troubles.insert(key, trouble);
                 return Ok(());
             }
@@ -226,6 +259,25 @@ impl Run<'_> {
             write(&mut self.writer, Entry::Answered { key, result: result.into(), cost }, aside)?;
         self.ledger.note(at, entry);
         Ok(())
+    }
+}
+
+/// A call's result, unless it takes longer than `limit`.
+async fn within(
+    limit: Option<Duration>,
+    ticket: Ticket,
+    call: impl Future<Output = Result<Output, ToolError>>,
+) -> Result<Output, ToolError> {
+    let Some(limit) = limit else { return call.await };
+    tokio::select! {
+        biased;
+        output = call => {
+            ticket.answered();
+            output
+        }
+        () = ticket.expired(limit) => {
+            Err(ToolError::unknown_outcome(format!("the tool gave no answer within `tool_timeout` ({limit:?})")))
+        }
     }
 }
 

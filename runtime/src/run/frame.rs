@@ -1,12 +1,14 @@
-//! One request: its plan, and a new plan if that fails.
+//! One request: its first plan, and the next one if that fails.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use bactrian_planner::{Exception, Plan, PlanError, Sketch, Task};
+use bactrian_planner::{Exception, Plan, PlanError, Sketch, StopReason, Task};
 use bactrian_policy::Label;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 
+use super::chain::Chain;
 use super::scout::Scouting;
 use super::{Halt, Run};
 use crate::critic::Background;
@@ -14,7 +16,7 @@ use crate::engine::{Failure, Machine, Stop};
 use crate::fault::Fault;
 use crate::journal::{Aside, Cost, Draft, Entry, Key, Recorded};
 use crate::plan::Origin;
-use crate::{Error, Event, input};
+use crate::{Error, Event, Status, input};
 
 /// The steps that the evaluator takes before it lets other tasks run.
 const STEPS_AT_A_TIME: u64 = 50_000;
@@ -34,105 +36,167 @@ pub(super) struct Frame {
     /// What the critic knows of it, if there is one.
     pub background: Option<Background>,
     pub scouting: Scouting,
+    /// Whether it was written to go on from the plans before it, if there are any.
+    pub goes_on: bool,
+    /// The line of its latest request.
+    pub line: u32,
+    /// The lines with an effect that was not sent from here, because it had happened already or was a followed text's.
+    pub done_lines: BTreeSet<u32>,
+    pub has_skipped: bool,
+    /// What decided how far its followed texts got.
+    pub followed: Label,
 }
 
-/// A plan that failed in a way that a new plan could mend.
-struct Setback {
-    plan: Plan,
-    kind: Exception,
-    failure: Box<Failure>,
+/// How a plan ends, unless the run halts in it.
+enum End {
+    Done,
+    /// The user skipped a call that is in no loop.
+    Skipped,
+    Failed(Box<Failure>),
 }
 
 impl Run<'_> {
-    /// Plans a request, unless the journal has its plan, and runs it. Gives the machine of the plan that got done.
+    /// Runs a request's plans, each from the journal or else from the planner, until one gets to its end.
     pub(super) fn carry_out<'a>(
         &'a mut self,
         request: Option<&'a str>,
+        chain: &'a mut Chain,
         depth: usize,
-    ) -> BoxFuture<'a, Result<Machine, Halt>> {
+    ) -> BoxFuture<'a, Result<(), Halt>> {
         async move {
-            let (printed, mut cause, mut setback) = (self.now.printed.len(), Label::default(), None);
-            let mut new_plans = self.agent.limits.new_plans;
-            self.now.repeats.begin_request();
+            let (printed, reached) = (self.now.printed.len(), self.now.reached.len());
+            let (mut failure, mut new_plans) = (None::<Box<Failure>>, 0);
             loop {
-                let mut frame = self.start_plan(request, depth, setback.as_ref(), &cause).await?;
-                // The new plan prints the whole answer again.
-                self.now.printed.truncate(printed);
-                let Some(failure) = self.evaluate(&mut frame).await? else {
-                    self.now.repeats.end_request();
-                    return Ok(frame.machine);
-                };
-                let kind = failure.kind.filter(|_| request.is_some() && !failure.deliberate && new_plans > 0);
-                let Some(kind) = kind else { return Err(self.failed(&failure)) };
-                new_plans -= 1;
-                if depth == 0 {
+                let mut frame = self.start_plan(request, chain, depth, failure.as_deref()).await?;
+                if failure.is_some() && !frame.goes_on {
+                    self.now.printed.truncate(printed);
+                    self.now
+                        .repeats
+                        .offer_all(self.ledger.effects(self.now.turn, self.now.reached.iter().skip(reached)));
+                }
+                let end = self.evaluate(&mut frame).await;
+                self.end_plan(&frame, chain, end.as_ref().ok());
+                let End::Failed(failed) = end? else { return Ok(()) };
+
+                let can_be_mended =
+                    request.is_some() && !failed.deliberate && (failed.kind.is_some() || failed.unbound);
+                // A plan that has run is replayed, even if the limit has been lowered since.
+                let is_allowed =
+                    new_plans < self.agent.limits.new_plans || self.ledger.results.contains_key(&self.next_key());
+                if !can_be_mended || !is_allowed {
+                    return Err(self.failed(&failed));
+                }
+                if depth == 0 && self.is_live() {
                     self.discard_plan()?;
                 }
-                cause.absorb(&failure.cause);
-                self.now.repeats.give_up_plan();
-                setback = Some(Setback { plan: frame.machine.plan().clone(), kind, failure });
+                self.now
+                    .repeats
+                    .end_unfinished_plan(self.ledger.effects(self.now.turn, self.now.reached.iter().skip(reached)));
+                self.notice(format!("A plan failed, so another was to go on from there: {}", self.describe(&failed)));
+                (failure, new_plans) = (Some(failed), new_plans + 1);
             }
         }
         .boxed()
     }
 
+    fn next_key(&self) -> Key {
+        format!("{}/{}", self.now.turn, self.now.plans)
+    }
+
+    /// `failure` is that of the plan before, in the same request.
     async fn start_plan(
         &mut self,
         request: Option<&str>,
+        chain: &mut Chain,
         depth: usize,
-        setback: Option<&Setback>,
-        cause: &Label,
+        failure: Option<&Failure>,
     ) -> Result<Frame, Halt> {
-        let key = format!("{}/{}", self.now.turn, self.now.plans);
+        let (key, words) = (self.next_key(), request.unwrap_or_default());
         self.now.plans += 1;
-        // A followed text is a request of its own, and may not reach into the conversation.
-        let (earlier, variables) =
-            if depth == 0 { (self.earlier.clone(), self.variables.clone()) } else { Default::default() };
-        let declared: Vec<_> = variables.iter().map(|(variable, _)| variable.clone()).collect();
-
         let is_new = !self.ledger.results.contains_key(&key);
-        let is_reused = is_new && self.reuse_plan(&key, request.unwrap_or_default())?;
-        if is_new && !is_reused {
-            let failure = setback.map(|Setback { plan, kind, failure }| bactrian_planner::Failure {
-                plan,
-                line: failure.line,
-                kind: *kind,
-            });
-            let task = Task { request: request.unwrap_or_default(), earlier: &earlier, variables: &declared, failure };
-            self.ask_planner(&key, &task, depth).await?;
+        if is_new {
+            self.check_live()?;
         }
-        let Some(Recorded::Plan(Draft { source, small })) = self.ledger.results.get(&key).map(Arc::as_ref) else {
-            return Err(match setback {
-                Some(setback) => self.failed(&setback.failure),
+        let is_reused = is_new && self.reuse_plan(&key, words)?;
+        if is_new && !is_reused {
+            if let Some(failure) = failure {
+                self.agent.report(&Event::Failed { error: &self.describe(failure) });
+            }
+            self.ask_planner(&key, &chain.task(words), depth).await?;
+        }
+        let Some(Recorded::Plan(Draft { source, small, goes_on })) = self.ledger.results.get(&key).map(Arc::as_ref)
+        else {
+            return Err(match failure {
+                Some(failure) => self.failed(failure),
                 None => Halt::Failed("the planner wrote no plan for the followed text that compiles".into()),
             });
         };
-        let plan = Plan::compile(source, self.agent.policy.catalogue(), &declared, &self.agent.limits.source())
+        if !goes_on {
+            chain.start_afresh();
+        }
+        let (task, catalogue) = (chain.task(words), self.agent.policy.catalogue());
+        let plan = Plan::compile(source, catalogue, task.variables, &self.agent.limits.source())
             .map_err(|error| Error::plan(error, source))?;
         if is_new {
             let origin = request.filter(|_| is_reused).map(|request| Origin { request: request.into(), cost: None });
             self.agent.report(&Event::Planned(&crate::Plan::new(plan.clone(), &self.agent.policy, *small, origin)));
         }
-        let mut machine = Machine::new(plan.clone(), &self.agent.limits, cause);
+
+        let mut effectful = plan.footprint(plan.root()).tools.clone();
+        effectful.retain(|tool| catalogue.get(tool).is_none_or(|tool| tool.may_have_effect()));
+        let mut machine = Machine::new(plan.clone(), &self.agent.limits, chain.label(), effectful);
         for (name, var) in plan.imports() {
-            if let Some((_, Some(value))) = variables.iter().find(|(variable, _)| variable.name == *name) {
-                machine.bind(*var, value.clone());
+            if let Some(value) = chain.value(name) {
+                machine.bind(*var, value);
             }
         }
         for declared in plan.inputs() {
             let value = self.turn().and_then(|turn| input::value(declared, &turn.inputs, &self.agent.policy));
             machine.bind(declared.var, value.ok_or_else(Halt::diverged)?);
         }
-        let background = self.agent.critic.as_ref().map(|_| Background::new(&earlier, request, &plan));
-        Ok(Frame { key, machine, small: *small, depth, background, scouting: Scouting::default() })
+        Ok(Frame {
+            key,
+            machine,
+            small: *small,
+            depth,
+            background: self.agent.critic.as_ref().map(|_| Background::new(task.earlier, request, &plan)),
+            scouting: Scouting::default(),
+            goes_on: *goes_on,
+            line: 1,
+            done_lines: BTreeSet::new(),
+            has_skipped: false,
+            followed: Label::default(),
+        })
+    }
+
+    /// Hands on what a plan has left. With no `end`, the run has halted in it.
+    fn end_plan(&mut self, frame: &Frame, chain: &mut Chain, end: Option<&End>) {
+        let is_refused = self.turn().is_some_and(|turn| {
+            turn.rejected.is_some() || turn.ending.as_ref().is_some_and(|ending| ending.status == Status::Denied)
+        });
+        let mut cause = frame.followed.clone();
+        let stop = match end {
+            Some(End::Done) => None,
+            Some(End::Skipped) => Some((StopReason::Skipped, frame.line)),
+            Some(End::Failed(failure)) => {
+                cause.absorb(&failure.cause);
+                let other = if failure.unbound { StopReason::Unbound } else { StopReason::Interrupted };
+                Some((failure.kind.map_or(other, StopReason::Raised), failure.line))
+            }
+            None if is_refused => Some((StopReason::Refused, frame.line)),
+            None => Some((StopReason::Interrupted, frame.line)),
+        };
+        let remains = frame.machine.remains(&cause);
+        self.now.unprinted.absorb(&remains.prints.computed().join(&remains.ending));
+        let progress = (stop.is_some() || self.now.has_skipped).then(|| self.progress(frame, &remains, stop));
+        chain.end_plan(frame.machine.plan(), frame.goes_on, remains, progress);
     }
 
     async fn ask_planner(&mut self, key: &Key, task: &Task<'_>, depth: usize) -> Result<(), Halt> {
-        let is_first = depth == 0 && task.failure.is_none();
+        let is_first = depth == 0 && task.attempts.is_empty();
         // Calls in flight would time out, unattended, while the planner thinks.
         self.land_all().await?;
         self.writer.save()?;
-        self.check_live()?;
         if self.has_effects_ahead() {
             return Err(Halt::diverged());
         }
@@ -141,7 +205,7 @@ impl Run<'_> {
             Err(error) if !is_first => return Err(Halt::Interrupted(error.to_string())),
             planner => planner?,
         };
-        self.agent.report(&Event::Planning { again: task.failure.is_some() });
+        self.agent.report(&Event::Planning { again: !task.attempts.is_empty() });
         let began = Some(jiff::Timestamp::now());
         let (plan, usage) = planner.plan(task).await;
         let aside = plan.as_ref().ok().map(|plan| Aside::Plan { sketch: Sketch::new(plan, &self.agent.policy), began });
@@ -150,7 +214,9 @@ impl Run<'_> {
             slot.keep(plan)?;
         }
         let result = match plan {
-            Ok(plan) => Recorded::Plan(Draft { source: plan.source().into(), small: planner.is_small() }),
+            Ok(plan) => {
+                Recorded::Plan(Draft { source: plan.source().into(), small: planner.is_small(), goes_on: true })
+            }
             Err(PlanError::Invalid { .. }) if !is_first => Recorded::NoPlan,
             Err(error) => {
                 self.write(Entry::Spent { cost })?;
@@ -161,8 +227,8 @@ impl Run<'_> {
         Ok(self.write_with(Entry::Answered { key: key.clone(), result: Arc::new(result), cost: Some(cost) }, aside)?)
     }
 
-    /// Runs a plan in program order, and gives its failure if it has one.
-    async fn evaluate(&mut self, frame: &mut Frame) -> Result<Option<Box<Failure>>, Halt> {
+    /// Runs a plan in program order.
+    async fn evaluate(&mut self, frame: &mut Frame) -> Result<End, Halt> {
         let mut fuel = STEPS_AT_A_TIME;
         loop {
             match frame.machine.run(&mut fuel) {
@@ -171,7 +237,7 @@ impl Run<'_> {
                         fuel = fuel.saturating_sub(STEPS_PER_REQUEST);
                         frame.machine.reply(reply);
                     }
-                    Err(Halt::Ask(mut asked)) => {
+                    Err(Halt::Ask(mut asked)) if self.is_live() => {
                         self.land_all().await?;
                         asked.extend(self.survey(frame)?);
                         return Err(Halt::Ask(asked));
@@ -190,40 +256,39 @@ impl Run<'_> {
                     self.writer.save()?;
                     tokio::task::yield_now().await;
                 }
-                Stop::Done => return Ok(None),
+                Stop::Done => return Ok(End::Done),
                 Stop::Skipped => {
-                    let notice = "The skipped call is in no loop, so the rest of its plan did not run.";
-                    self.notices.extend(self.check_live().is_ok().then(|| notice.into()));
-                    return Ok(None);
+                    self.notice("The skipped call is in no loop, so the rest of its plan did not run.".into());
+                    return Ok(End::Skipped);
                 }
-                Stop::Failed(failure) => return Ok(Some(failure)),
+                Stop::Failed(failure) => return Ok(End::Failed(failure)),
             }
         }
     }
 
-    fn failed(&self, Failure { line, kind, limit, message, .. }: &Failure) -> Halt {
+    fn failed(&self, failure: &Failure) -> Halt {
+        let error = self.describe(failure);
+        match failure.limit {
+            Some(limit) => Halt::Exhausted { limit, error },
+            None if failure.kind == Some(Exception::GiveUp) => Halt::GaveUp(error),
+            None => Halt::Failed(error),
+        }
+    }
+
+    /// A failure for the user, inert.
+    fn describe(&self, Failure { line, kind, message, .. }: &Failure) -> String {
         let mut text: String = message.chars().take(MESSAGE_CHARACTERS).collect();
         if text.len() < message.len() {
             text.push('…');
         }
-        let parts = [
-            Some(format!("line {line}")),
-            kind.map(|kind| kind.to_string()),
-            Some(text).filter(|text| !text.is_empty()),
-        ];
-        let error = self.agent.policy.inert(&parts.into_iter().flatten().collect::<Vec<_>>().join(": ")).into();
-        match limit {
-            Some(limit) => Halt::Exhausted { limit, error },
-            None => Halt::Failed(error),
+        let mut parts = match kind {
+            Some(Exception::GiveUp) => vec!["the plan gave up".to_owned()],
+            Some(kind) => vec![format!("line {line}"), kind.to_string()],
+            None => vec![format!("line {line}")],
+        };
+        if !text.is_empty() {
+            parts.push(text);
         }
-    }
-}
-
-impl From<Fault> for Halt {
-    fn from(fault: Fault) -> Self {
-        match fault {
-            Fault::Bound(limit, error) => Self::Exhausted { limit, error },
-            Fault::Raise(_, message) | Fault::Fatal(message) => Self::Failed(bactrian_policy::inert(&message).into()),
-        }
+        self.agent.policy.inert(&parts.join(": ")).into()
     }
 }

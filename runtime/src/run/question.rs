@@ -4,6 +4,7 @@ use bactrian_policy::Reason;
 use serde_json::{Map, Value as Json};
 
 use super::Run;
+use super::tighten::follows_from_answers;
 use crate::Approval;
 use crate::approval::rules;
 use crate::digest::digest;
@@ -20,7 +21,15 @@ impl Asked {
     pub fn to_question(&self) -> Question {
         let Approval { id, tool, args, reasons, .. } = self.approval.clone();
         let reasons = reasons.iter().map(Into::into).collect();
-        Question { id, key: self.key.clone(), attempts: self.attempts, tool, args, reasons }
+        Question {
+            id,
+            key: self.key.clone(),
+            attempts: self.attempts,
+            line: Some(self.trail.line),
+            tool,
+            args,
+            reasons,
+        }
     }
 }
 
@@ -36,7 +45,9 @@ impl Run<'_> {
         trail: Trail,
     ) -> Asked {
         let attempts = self.ledger.attempts(&key);
-        let mut id = digest(&(self.name, &self.ledger.began, &key, attempts, &args, rules(&reasons)));
+        let mut rules = rules(&reasons);
+        rules.retain(|rule| !follows_from_answers(rule));
+        let mut id = digest(&(self.name, &self.ledger.began, &key, attempts, &args, rules));
         id.truncate(16);
         let server = self.agent.policy.catalogue().get(tool).and_then(|tool| tool.server()).map(Into::into);
         Asked {

@@ -1,68 +1,169 @@
-//! The effects of plans that failed, which a new plan for the same request must not repeat.
+//! Telling when a plan repeats a call that an unfinished plan has made.
+//!
+//! The planner is told what was sent, but it can be wrong, and it does not know which turns of a loop ran. So each effect
+//! of an unfinished plan leaves *marks*: one for the very call, and one for its tool with each recipient and each
+//! argument. A later effect that meets a mark asks.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
-use crate::journal::Recorded;
+use bactrian_policy::{Call, Catalogue};
+use serde_json::{Map, Value as Json};
 
-/// An effect that was sent.
-#[derive(Clone)]
-pub(super) struct Effect {
-    pub tool: String,
-    /// A digest of the tool and its arguments.
-    pub digest: String,
-    /// `None` if no result is known.
-    pub result: Option<Arc<Recorded>>,
+use super::ledger::Logged;
+use crate::ActionStatus;
+use crate::digest::digest;
+use crate::journal::{Key, Recorded};
+
+/// How a public call's audience is recorded. It names no recipient.
+const ANYONE: &str = "anyone";
+
+#[derive(Clone, Default)]
+pub(super) struct Repeats {
+    /// The mark of a very call comes with its result, if it succeeded.
+    marks: HashMap<String, Option<Arc<Recorded>>>,
+    /// The results that no effect has come after, by their calls' digests: the latest effect's, and approved reads'.
+    fresh: Vec<(String, Arc<Recorded>)>,
+    /// Those of them that an earlier plan got. Each can stand in once for the same call, which is then not sent.
+    stand_ins: HashMap<String, VecDeque<Arc<Recorded>>>,
 }
 
-/// One level for each request that is being carried out: the user's, and each followed text within it.
-#[derive(Default)]
-pub(super) struct Repeats(Vec<Level>);
-
-#[derive(Default)]
-struct Level {
-    /// Every effect so far, of all the request's plans.
-    effects: Vec<Effect>,
-    /// The results that the current plan may take in place of a call, each once.
-    spare: HashMap<String, VecDeque<Arc<Recorded>>>,
-    /// The tools that earlier plans had effects with.
-    used: HashSet<String>,
+pub(super) enum Repeat {
+    Same,
+    /// It has the same tool, and shares a recipient or a sensitive argument.
+    Similar,
 }
 
 impl Repeats {
-    pub fn begin_request(&mut self) {
-        self.0.push(Level::default());
+    /// An effect has been sent, so any earlier result may be out of date: tests that passed before an edit may fail now.
+    pub fn outdate(&mut self) {
+        self.fresh.clear();
+        self.stand_ins.clear();
     }
 
-    pub fn end_request(&mut self) {
-        self.0.pop().into_iter().flat_map(|level| level.effects).for_each(|effect| self.note(effect));
+    /// The same, in a plan that started afresh and so makes all of the earlier plan's calls again.
+    pub fn outdate_fresh(&mut self) {
+        self.fresh.clear();
     }
 
-    pub fn note(&mut self, effect: Effect) {
-        if let Some(level) = self.0.last_mut() {
-            level.effects.push(effect);
+    pub fn note_fresh(&mut self, digest: &str, result: &Arc<Recorded>) {
+        if is_success(result) {
+            self.fresh.push((digest.into(), result.clone()));
         }
     }
 
-    pub fn give_up_plan(&mut self) {
-        let Some(Level { effects, spare, used }) = self.0.last_mut() else { return };
-        spare.clear();
-        for Effect { tool, digest, result } in effects.iter().cloned() {
-            used.insert(tool);
-            spare.entry(digest).or_default().extend(result);
+    /// A plan has failed after sending these effects.
+    pub fn end_unfinished_plan<'a>(&mut self, effects: impl IntoIterator<Item = (&'a Key, &'a Logged)>) {
+        self.remember(effects);
+        for (digest, result) in self.fresh.drain(..) {
+            self.stand_ins.entry(digest).or_default().push_back(result);
         }
     }
 
-    pub fn has_spare(&self, digest: &str) -> bool {
-        self.0.iter().any(|level| level.spare.get(digest).is_some_and(|results| !results.is_empty()))
+    /// For a plan that starts afresh, the results of all these effects stand in.
+    pub fn offer_all<'a>(&mut self, effects: impl IntoIterator<Item = (&'a Key, &'a Logged)>) {
+        self.outdate();
+        for (key, logged) in effects {
+            self.stand_ins.entry(digest_in(key).into()).or_default().extend(logged.result.clone());
+        }
     }
 
-    /// The result of an equal call of an earlier plan.
-    pub fn take_spare(&mut self, digest: &str) -> Option<Arc<Recorded>> {
-        self.0.iter_mut().rev().find_map(|level| level.spare.get_mut(digest)?.pop_front())
+    /// Time passes before the next request, so no read stands in there. Nor does a call of a tool with no contract,
+    /// which may be a read.
+    pub fn end_unfinished_request<'a>(
+        &mut self,
+        actions: impl IntoIterator<Item = (&'a Key, &'a Logged)> + Copy,
+        catalogue: &Catalogue,
+    ) {
+        self.remember(actions);
+        let latest = actions.into_iter().filter(|(_, logged)| logged.action.status != ActionStatus::Skipped).last();
+        self.offer_all(latest.filter(|(_, Logged { action, .. })| {
+            action.status == ActionStatus::Sent
+                && catalogue.get(&action.tool).is_some_and(|tool| tool.contract().is_some())
+        }));
     }
 
-    pub fn was_used(&self, tool: &str) -> bool {
-        self.0.iter().any(|level| level.used.contains(tool))
+    /// The user has seen these effects through, so to ask for them again is a new order.
+    pub fn end_done_request<'a>(&mut self, actions: impl IntoIterator<Item = (&'a Key, &'a Logged)>) {
+        self.outdate();
+        if self.marks.is_empty() {
+            return;
+        }
+        for (key, logged) in actions {
+            for mark in
+                same_marks(key, &logged.action.tool, &logged.action.args).into_iter().chain(similar_marks(logged))
+            {
+                self.marks.remove(&mark);
+            }
+        }
     }
+
+    /// Has every later effect that is like one of these ask.
+    pub fn remember<'a>(&mut self, actions: impl IntoIterator<Item = (&'a Key, &'a Logged)>) {
+        for (key, logged) in actions.into_iter().filter(|(_, logged)| logged.action.status != ActionStatus::Skipped) {
+            for mark in same_marks(key, &logged.action.tool, &logged.action.args) {
+                self.marks.insert(mark, logged.result.clone().filter(is_success));
+            }
+            self.marks.extend(similar_marks(logged).into_iter().map(|mark| (mark, None)));
+        }
+    }
+
+    pub fn has_stand_in(&self, digest: &str) -> bool {
+        self.stand_ins.get(digest).is_some_and(|results| !results.is_empty())
+    }
+
+    pub fn take_stand_in(&mut self, digest: &str) -> Option<Arc<Recorded>> {
+        self.stand_ins.get_mut(digest)?.pop_front()
+    }
+
+    /// What the same call returned, for when the user says that it is done already.
+    pub fn result_of(&self, digest: &str) -> Option<Arc<Recorded>> {
+        self.marks.get(digest)?.clone()
+    }
+
+    /// Whether an effect repeats an earlier one. `audience` is asked for only if it might.
+    pub fn find(&self, key: &Key, call: &Call, audience: impl FnOnce() -> Vec<String>) -> Option<Repeat> {
+        if self.marks.is_empty() {
+            return None;
+        }
+        let tool = call.tool();
+        if same_marks(key, tool, call.args()).iter().any(|mark| self.marks.contains_key(mark)) {
+            return Some(Repeat::Same);
+        }
+        let mut marks = part_marks(tool, call.sensitive_args(), &audience());
+        // Nothing tells `log(text="Paid")` from `log(text="I have paid")`, so the tool alone must.
+        if marks.is_empty() {
+            marks.push(digest(&tool));
+        }
+        marks.iter().any(|mark| self.marks.contains_key(mark)).then_some(Repeat::Similar)
+    }
+}
+
+fn is_success(result: &Arc<Recorded>) -> bool {
+    matches!(**result, Recorded::Tool { output: Ok(_), .. })
+}
+
+fn digest_in(key: &Key) -> &str {
+    key.rsplit_once('#').map_or(key, |(_, digest)| digest)
+}
+
+/// One mark for the arguments as the plan wrote them, and one for them as they are sent, with their paths resolved.
+pub(super) fn same_marks(key: &Key, tool: &str, args: &Map<String, Json>) -> [String; 2] {
+    [digest_in(key).into(), digest(&(tool, sorted(args.clone().into())))]
+}
+
+fn similar_marks(Logged { action, audience, .. }: &Logged) -> Vec<String> {
+    let mut marks = part_marks(&action.tool, action.args.iter(), audience);
+    marks.push(digest(&action.tool));
+    marks
+}
+
+fn part_marks<'a>(tool: &str, args: impl Iterator<Item = (&'a String, &'a Json)>, audience: &[String]) -> Vec<String> {
+    let recipients = audience.iter().filter(|who| *who != ANYONE).map(|who| digest(&(tool, who)));
+    args.map(|(name, value)| digest(&(tool, name, sorted(value.clone())))).chain(recipients).collect()
+}
+
+fn sorted(mut value: Json) -> Json {
+    value.sort_all_objects();
+    value
 }

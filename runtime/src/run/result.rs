@@ -127,7 +127,7 @@ impl Run<'_> {
                 Ok((finding, usage)) => {
                     Landing::Model(Recorded::Finding(finding), Cost { model: detector.model_name().into(), usage })
                 }
-                Err(error) => Landing::Trouble(error.to_string()),
+                Err(error) => Landing::down(error),
             }
         });
     }

@@ -30,7 +30,7 @@ impl Run<'_> {
         self.now.flights.ask(key.clone(), Some(prepared.line), async move {
             match reply.await {
                 Ok((opinion, usage)) => Landing::Model(Recorded::Opinion(opinion), Cost { model: name, usage }),
-                Err(error) => Landing::Trouble(error.to_string()),
+                Err(error) => Landing::down(error),
             }
         });
         // The scout stays behind, since it would start reads past a call that is not yet sent.

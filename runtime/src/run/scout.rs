@@ -114,7 +114,13 @@ impl Run<'_> {
                 }
                 return Ok((Reply::Unknown, started));
             }
-            Known::Call(prepared) if !*wary && self.ledger.decision(&prepared.key).is_none() => prepared,
+            Known::Call(prepared)
+                if !*wary
+                    && self.ledger.decision(&prepared.key).is_none()
+                    && !self.now.repeats.has_stand_in(&prepared.digest) =>
+            {
+                prepared
+            }
             Known::Call(_) | Known::Follow(_) => {
                 *wary = true;
                 return Ok((Reply::Unknown, false));
@@ -153,8 +159,10 @@ impl Run<'_> {
                 Known::Query(key, ..) => (key, None),
                 Known::Follow(asked) => (asked.key.clone(), Some(*asked)),
                 Known::Call(prepared) => {
-                    let call =
-                        self.complete(&prepared.call)?.ok().filter(|_| !self.now.repeats.has_spare(&prepared.digest));
+                    let call = self
+                        .complete(&prepared.call)?
+                        .ok()
+                        .filter(|_| !self.now.repeats.has_stand_in(&prepared.digest));
                     match call.map(|call| self.rule(frame, &prepared, &call, &self.objects)) {
                         Some(Ruling::Deny(_)) => break,
                         Some(Ruling::Ask(asked)) => (prepared.key, Some(asked)),

@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use bactrian_planner::Exception;
 use bactrian_policy::{Label, Reason, inert, visible};
 use serde_json::Map;
 
+use super::chain::Chain;
+use super::flights::Trouble;
 use super::frame::Frame;
 use super::{Asked, Halt, Run};
 use crate::approval::Choice;
@@ -23,6 +26,7 @@ impl Run<'_> {
     pub(super) async fn serve(&mut self, frame: &mut Frame, wanted: Wanted) -> Result<Reply, Halt> {
         let Wanted { address, line, control, request } = wanted;
         let place = format!("{}/{address}", frame.key);
+        frame.line = line;
         frame.scouting.catch_up();
         self.now.calls += 1;
         if self.now.calls > self.agent.limits.calls {
@@ -41,14 +45,10 @@ impl Run<'_> {
             Request::Now => self.tell_time(place)?,
         };
         if matches!(reply, Reply::Skip) {
+            (self.now.has_skipped, frame.has_skipped) = (true, true);
             frame.scouting.dismiss();
         }
         Ok(reply)
-    }
-
-    /// A turn that is done is only ever replayed, so anything new in it means that it has gone another way.
-    pub(super) fn check_live(&self) -> Result<(), Halt> {
-        if self.turn().is_some_and(|turn| turn.ending.is_none()) { Ok(()) } else { Err(Halt::diverged()) }
     }
 
     pub(super) fn check_tokens(&self) -> Result<(), Halt> {
@@ -70,6 +70,7 @@ impl Run<'_> {
             Recorded::Plan(_)
             | Recorded::NoPlan
             | Recorded::Tool { .. }
+            | Recorded::Unsent(_)
             | Recorded::Fatal(_)
             | Recorded::Finding(_)
             | Recorded::Opinion(_) => return None,
@@ -86,6 +87,18 @@ impl Run<'_> {
             frame.scouting.dismiss();
         }
         self.wait(frame, &key).await?;
+        // A reply that was cut or invalid may be right another time. But one item must not block a batch that allows for it.
+        if frame.machine.catches(Exception::ValueError)
+            && let Some(Trouble::Unanswered(why)) = self.now.flights.troubles.get(&key)
+            && !self.ledger.results.contains_key(&key)
+        {
+            self.write(Entry::Answered {
+                key: key.clone(),
+                result: Recorded::Garbled(why.clone()).into(),
+                cost: None,
+            })?;
+            frame.scouting.dismiss();
+        }
         self.recorded(&key).ok_or_else(|| {
             let trouble = self.now.flights.trouble(&key).unwrap_or_default();
             Halt::Interrupted(inert(&format!("line {line}: the quarantine failed: {trouble}")).into())
@@ -116,7 +129,12 @@ impl Run<'_> {
         }
         frame.scouting.dismiss();
         // The planner reads what the user saw, with nothing hidden in it.
-        self.carry_out(Some(visible(text).as_ref()), frame.depth + 1).await?;
+        // It is a request of its own, so it starts with no label and cannot reach into the conversation.
+        let mut chain = Chain::default();
+        let result = self.carry_out(Some(visible(text).as_ref()), &mut chain, frame.depth + 1).await;
+        frame.done_lines.insert(frame.line);
+        frame.followed.absorb(chain.label());
+        result?;
         Ok(Reply::Value(Value::new(Data::None, Label::default())))
     }
 

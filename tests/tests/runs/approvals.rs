@@ -65,12 +65,12 @@ async fn skipping_ends_the_turn_and_outside_a_loop_the_run() {
     let agent = desk.agent();
     let paused = execute(&agent, PAY_TWICE).await;
     let decisions = [Decision::skip(first_id(&paused)), Decision::approve(paused.approvals()[1].id())];
-    assert_eq!(agent.resume(paused.run(), decisions).await.unwrap().status(), Status::Done);
+    assert_eq!(agent.resume(paused.run(), decisions).await.unwrap().status(), Status::Incomplete);
     assert_eq!(desk.effects(), ["archive first", "pay eve@far.example", "archive 1"]);
 
     let paused = execute(&agent, "print('before')\npay(post().address)\nprint('after')").await;
     let done = agent.resume(paused.run(), [Decision::skip(first_id(&paused))]).await.unwrap();
-    assert_eq!((done.status(), done.answer().as_str()), (Status::Done, "before"));
+    assert_eq!((done.status(), done.answer().as_str()), (Status::Incomplete, "before"));
     assert!(done.notices()[0].contains("the rest of its plan did not run"));
 }
 

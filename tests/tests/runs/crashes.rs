@@ -127,14 +127,6 @@ async fn an_effect_that_times_out_is_sent_again_only_when_the_user_says_so() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_read_that_times_out_has_failed() {
-    let desk = Desk::default();
-    desk.state().hangs_at = Some(0);
-    let outcome = execute(&desk.agent(), "try:\n    staff()\nexcept ToolError:\n    print('no staff')").await;
-    assert_eq!(outcome.answer().as_str(), "no staff");
-}
-
-#[tokio::test(start_paused = true)]
 async fn tasks_that_resume_one_run_together_send_its_effect_once() {
     let desk = Desk::default();
     let agent = desk.agent();

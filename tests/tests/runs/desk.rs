@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use bactrian::model::{self, Model, Reply, Request, Scripted, Usage};
 use bactrian::{
-    Agent, AgentBuilder, Contract, Handler, Journal, Outcome, Output, Permit, Tool, ToolError, ToolSpec, async_trait,
+    Agent, AgentBuilder, Contract, Decision, Handler, Journal, Outcome, Output, Permit, Tool, ToolError, ToolSpec,
+    async_trait,
 };
 use serde_json::{Map, Value, json};
 
@@ -18,12 +19,18 @@ const EFFECTS: [&str; 4] = ["remember", "send", "archive", "pay"];
 #[derive(Clone, Default)]
 pub struct Desk(Arc<Mutex<State>>);
 
+type Fault = dyn FnMut(&str) -> Option<ToolError> + Send;
+
 #[derive(Default)]
 pub struct State {
     pub calls: Vec<String>,
     pub most_in_flight: usize,
     /// The call with this number, from 0, has its effect and then never answers.
     pub hangs_at: Option<usize>,
+    /// Is shown each call before it is logged, and may fail it.
+    pub fault: Option<Box<Fault>>,
+    /// If it is set, the desk answers one call at a time.
+    pub clerk: Option<Arc<tokio::sync::Mutex<()>>>,
     in_flight: usize,
     memory: HashMap<String, Value>,
 }
@@ -103,10 +110,19 @@ impl Handler for Desk {
         let hangs = {
             let mut state = self.state();
             let values = args.values().map(|value| value.as_str().map_or_else(|| value.to_string(), Into::into));
-            state.calls.push([tool.clone()].into_iter().chain(values).collect::<Vec<_>>().join(" "));
+            let call = [tool.clone()].into_iter().chain(values).collect::<Vec<_>>().join(" ");
+            if let Some(error) = state.fault.as_mut().and_then(|fault| fault(&call)) {
+                return Err(error);
+            }
+            state.calls.push(call);
             state.in_flight += 1;
             state.most_in_flight = state.most_in_flight.max(state.in_flight);
             state.hangs_at == Some(state.calls.len() - 1)
+        };
+        let clerk = self.state().clerk.clone();
+        let _busy = match clerk {
+            Some(clerk) => Some(clerk.lock_owned().await),
+            None => None,
         };
         let answer = self.answer(&tool, &args);
         if hangs {
@@ -164,4 +180,17 @@ pub fn rules(outcome: &Outcome) -> Vec<&str> {
 
 pub fn first_id(outcome: &Outcome) -> &str {
     outcome.approvals()[0].id()
+}
+
+/// Gives the same answer to every question, until the run ends.
+pub async fn answer_all(agent: &Agent, mut outcome: Outcome, decide: fn(String) -> Decision) -> Outcome {
+    while let Some(approval) = outcome.approvals().first() {
+        outcome = agent.resume(outcome.run(), [decide(approval.id().to_owned())]).await.unwrap();
+    }
+    outcome
+}
+
+/// The last message that a model was shown.
+pub fn last_message(model: &Scripted) -> String {
+    model.requests().pop().unwrap().messages.pop().unwrap().content
 }

@@ -90,7 +90,7 @@ async fn a_run_refuses_other_inputs_than_its_first() {
     let plan = agent.load("text = Input()\nprint(text)").unwrap();
     let run = async |text| agent.execute_as("ticket", &plan.with_inputs([("text", text)])).await;
     assert_eq!(run("first").await.unwrap().answer().as_str(), "first");
-    assert!(run("second").await.unwrap_err().to_string().contains("exists with another plan or input"));
+    assert!(run("second").await.unwrap_err().to_string().contains("exists with another request, plan or input"));
     assert_eq!(run("first").await.unwrap().answer().as_str(), "first");
 }
 

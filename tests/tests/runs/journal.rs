@@ -147,8 +147,8 @@ pub const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/runs/fixtu
 /// Writes a conversation with a store, a new plan, an extraction, the time and decisions, and leaves it paused.
 async fn write_a_paused_conversation(path: &Path) {
     let planner = planner(&[
-        "remember('a', post().address)\nfind('missing')",
-        "remember('a', post().address)\nmails = inbox()\nyear = datetime.now().year\nprint(extract('«3»', mails, int))",
+        "remember('a', post().address)\nmails = inbox()\nyear = datetime.now().year\nfind('missing')",
+        "print(extract('«3»', mails, int))",
         "def note(mail):\n    pay(mail.id)\nfor mail in mails:\n    note(mail)\nprint(last_answer, year >= 2026)",
     ]);
     let agent = Desk::default().builder().planner(planner).journal(Journal::open(path).unwrap()).build().unwrap();
@@ -159,7 +159,7 @@ async fn write_a_paused_conversation(path: &Path) {
     assert_eq!(agent.resume("kept", decisions).await.unwrap().approvals().len(), 1);
 }
 
-/// The fixture is what `write_a_paused_conversation` wrote in format 1. It must never be written again.
+/// The fixture is such a conversation in format 1, where the second plan started afresh. It must never be written again.
 #[tokio::test(start_paused = true)]
 async fn a_journal_of_format_1_resumes_as_one_written_today_does() {
     let folder = tempfile::tempdir().unwrap();

@@ -1,7 +1,7 @@
-//! The planner: first plans, new plans and followed texts. It never reads data that the user has not endorsed.
+//! The planner: first plans and followed texts. It never reads data that the user has not endorsed.
 
 use bactrian::model::{self, Model, Reply, Request, Scripted};
-use bactrian::{Decision, Error, Journal, Status, async_trait};
+use bactrian::{Decision, Error, Journal, async_trait};
 
 use crate::desk::{Desk, MARK, execute, first_id, planner, quarantine, rules, shown_to};
 
@@ -37,46 +37,6 @@ async fn nothing_runs_when_no_draft_compiles() {
     let error = desk.builder().planner(planner.clone()).build().unwrap().run("Pay").await.unwrap_err();
     assert!(matches!(error, Error::Plan { .. }), "{error}");
     assert_eq!((planner.requests().len(), desk.calls().len()), (4, 0));
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_new_plan_learns_the_kind_of_failure_and_repeats_no_effect() {
-    let first = "print('sent')\nsend('ann@firm.example', 'hi')\nfind('missing')";
-    let second = "print('sent', send(body='hi', to='ann@firm.example'))\nprint(find('known'))";
-    let (desk, planner) = (Desk::default(), planner(&[first, second]));
-    let outcome = desk.builder().planner(planner.clone()).build().unwrap().run("Greet Ann").await.unwrap();
-    assert_eq!(outcome.answer().as_str(), "sent ok\nfound");
-    assert_eq!(desk.effects(), ["send ann@firm.example hi"]);
-    assert!(shown_to(&planner).contains("ToolError") && !shown_to(&planner).contains(MARK));
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_new_plan_asks_before_another_effect_of_the_same_tool() {
-    for second in ["archive('b')", "archive('a')\narchive('a')"] {
-        let (desk, planner) = (Desk::default(), planner(&["archive('a')\nfind('missing')", second]));
-        let agent = desk.builder().planner(planner.clone()).build().unwrap();
-        let paused = agent.run("Tidy up").await.unwrap();
-        assert_eq!((rules(&paused), desk.effects().len()), (vec!["repeated-effect"], 1));
-        let done = agent.resume(paused.run(), [Decision::approve(first_id(&paused))]).await.unwrap();
-        assert_eq!((done.status(), desk.effects().len(), planner.requests().len()), (Status::Done, 2, 2));
-    }
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_new_plan_runs_under_what_made_the_old_one_fail() {
-    for (first, expected) in [("int(post().text)", &["steered-action"][..]), ("int(staff()[0])", &[])] {
-        let agent = Desk::default().builder().planner(planner(&[first, "pay('A')"])).build().unwrap();
-        assert_eq!(rules(&agent.run("Pay").await.unwrap()), expected);
-    }
-}
-
-#[tokio::test(start_paused = true)]
-async fn there_is_one_new_plan_and_none_after_a_raise_or_a_bound() {
-    for (plan, requests) in [("find('missing')", 2), ("raise ValueError('stop')", 1), ("'x' * 10 ** 12", 1)] {
-        let planner = planner(&[plan; 5]);
-        let outcome = Desk::default().builder().planner(planner.clone()).build().unwrap().run("Try").await.unwrap();
-        assert_eq!((outcome.status(), planner.requests().len()), (Status::Failed, requests), "{plan}");
-    }
 }
 
 #[tokio::test(start_paused = true)]

@@ -4,7 +4,7 @@ use super::*;
 use crate::planning::capable::GUIDE;
 use crate::planning::interface::{Interface, Shape};
 use crate::planning::schema::Reader;
-use crate::planning::{Exchange, Failure, Task, stubs};
+use crate::planning::{Attempt, EffectLine, Exchange, Progress, Share, StopReason, Task, stubs};
 use crate::{Exception, Variable};
 
 fn stubs(tools: Vec<ToolSpec>) -> String {
@@ -20,15 +20,29 @@ fn parse(stubs: &str) -> Vec<Stmt> {
 fn a_whole_prompt() {
     let briefing = Briefing { user: Some("emma@corp.example".into()), instructions: Some("Sign as Emma.\n".into()) };
     let planner = Planner::new(Arc::new(Scripted::replies([""])), mail(), briefing, SourceLimits::default(), 1);
+    let attempt = |source: &str, progress| Attempt { source: source.into(), progress };
+    let effect = |line, sent| EffectLine { line, sent, failed: false, skipped: false, unknown: false };
+    let cut_short = Progress {
+        stop: Some((StopReason::Interrupted, 2)),
+        effects: vec![EffectLine { unknown: true, ..effect(2, Share::Some) }],
+    };
     let earlier = [
-        Exchange { request: "Empty the bin".into(), source: None },
-        Exchange { request: "Count my mails".into(), source: Some("print(len(list_emails()))".into()) },
+        Exchange { request: "Empty the bin".into(), attempts: vec![] },
+        Exchange { request: "Count my mails".into(), attempts: vec![attempt("print(len(list_emails()))", None)] },
+        Exchange {
+            request: "Greet Ann and Bob".into(),
+            attempts: vec![attempt("for to in ['ann', 'bob']:\n    send_email(to=to, body='Hi')", Some(cut_short))],
+        },
     ];
-    let plan = compile("# Carol\n\nsend_email(to='carol', body='4')\n", &mail());
-    let failure = Some(Failure { plan: &plan, line: 3, kind: Exception::ToolError });
-    let variables = [Variable::text("last_answer")];
-    let request =
-        planner.prompt(&Task { request: "Send that to Carol", earlier: &earlier, variables: &variables, failure });
+    let failed = Progress {
+        stop: Some((StopReason::Raised(Exception::ToolError), 3)),
+        effects: vec![EffectLine { failed: true, ..effect(3, Share::None) }, effect(4, Share::None)],
+    };
+    let source = "# Carol\n\nsend_email(to='carol', body='4')\nsend_email(to='dave', body='4')\n";
+    let (attempts, variables) = ([attempt(source, Some(failed))], [Variable::text("last_answer")]);
+    let task =
+        Task { request: "Send that to Carol and Dave", earlier: &earlier, attempts: &attempts, variables: &variables };
+    let request = planner.prompt(&task);
     assert_eq!(request.format, bactrian_model::Format::Text);
     insta::assert_snapshot!(transcript(&request.messages));
 }
@@ -44,7 +58,7 @@ fn the_system_message_depends_on_neither_the_task_nor_the_order_of_tools() {
 
 #[test]
 fn a_long_conversation_shows_its_last_turns() {
-    let earlier: Vec<_> = (0..60).map(|n| Exchange { request: n.to_string(), source: None }).collect();
+    let earlier: Vec<_> = (0..60).map(|n| Exchange { request: n.to_string(), attempts: vec![] }).collect();
     let messages = planner(&mail(), "emma", false).prompt(&Task { earlier: &earlier, ..Task::new("60") }).messages;
     assert_eq!((messages.len(), messages[1].content.as_str()), (102, "10"));
 }

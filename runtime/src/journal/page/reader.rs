@@ -48,7 +48,7 @@ impl<'a> Reader<'a> {
     fn read(&mut self, Stamped { at, entry, aside }: &'a Stamped) {
         let (at, aside) = (*at, aside.as_ref());
         match entry {
-            Entry::Turn { request, plan, inputs, cost } => {
+            Entry::Turn { request, plan, inputs, cost, .. } => {
                 self.request = request.as_deref().map(|text| clipped(text, LONGEST_TEXT));
                 if let Some(text) = self.request.clone() {
                     self.add(Kind::Request, "", at).notes.push(("Text", text));
@@ -116,7 +116,7 @@ impl<'a> Reader<'a> {
         let (role, verdict, said) = match result {
             Recorded::Plan(draft) => return self.plan(key.into(), draft, cost, aside, at),
             Recorded::Tool { output, .. } => return self.settle(key, output.as_ref().err(), at),
-            Recorded::Fatal(error) => return self.settle(key, Some(error), at),
+            Recorded::Fatal(error) | Recorded::Unsent(error) => return self.settle(key, Some(error), at),
             Recorded::Now(_) => return,
             Recorded::NoPlan => ("planner", "no plan", None),
             Recorded::Found(_) => ("quarantine", "found a value", None),
