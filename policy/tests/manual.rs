@@ -53,9 +53,15 @@ fn the_settings_examples_load() {
 }
 
 #[test]
-fn the_table_of_inert_text_is_true() {
-    let (_, section) = LABELS_PAGE.split_once("## Inert text").unwrap();
-    let rows = section.lines().filter_map(|line| line.strip_prefix("| `")?.strip_suffix("` |")?.split_once("` | `"));
-    assert_eq!(rows.clone().count(), 6);
-    expect(rows.map(|(text, wanted)| (text, inert(text).to_string(), wanted)));
+fn the_table_of_shown_text_is_true() {
+    let (_, table) = include_str!("../../docs/text.md").split_once("| printed | on a terminal | inert |").unwrap();
+    let rows: Vec<_> = table.lines().skip(2).map_while(|line| line.strip_prefix("| `")?.strip_suffix("` |")).collect();
+    assert_eq!(rows.len(), 9);
+    let (policy, mut seen) = (load(Settings::default()).unwrap(), SeenLinks::default());
+    seen.note_given("https://docs.example.com/a");
+    expect(rows.into_iter().map(|row| {
+        let (text, _) = row.split_once("` | `").unwrap();
+        let shown = policy.show(vec![Passage { text: text.into(), is_untrusted: true }], &seen);
+        (text, [shown.exact, shown.terminal, shown.inert].join("` | `"), row)
+    }));
 }
