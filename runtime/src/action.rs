@@ -107,10 +107,20 @@ impl fmt::Debug for Action {
 
 /// Arguments on one line.
 pub(crate) fn shorten(args: &Map<String, Json>) -> Inert {
-    let args: Vec<_> = args.iter().map(|(name, value)| format!("{}={value}", name.escape_debug())).collect();
+    let args: Vec<_> = args.iter().map(|(name, value)| format!("{}={}", name.escape_debug(), quote(value))).collect();
     let line = args.join(", ");
     match line.char_indices().nth(SHOWN_CHARACTERS) {
         Some((end, _)) => inert(&format!("{}…", line.split_at(end).0)),
         None => inert(&line),
+    }
+}
+
+/// A text stands between quotes that it does not hold, so that only its line ends need escapes.
+fn quote(value: &Json) -> String {
+    let start: Option<String> = value.as_str().map(|text| text.chars().take(SHOWN_CHARACTERS).collect());
+    let Some(text) = start else { return value.to_string() };
+    match ['"', '\'', '`'].into_iter().find(|mark| !text.contains(*mark)) {
+        Some(mark) => format!("{mark}{}{mark}", text.replace('\r', "\\r").replace('\n', "\\n")),
+        None => Json::from(text).to_string(),
     }
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::characters::spell_needless;
 use super::html;
 use super::links::Markup;
@@ -21,7 +23,8 @@ pub struct Passage {
 }
 
 /// An answer, once for each kind of destination.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(from = "Stored", into = "Stored")]
 pub struct Shown {
     /// As it was printed.
     pub exact: String,
@@ -29,6 +32,30 @@ pub struct Shown {
     pub terminal: String,
     /// With the other links broken too, since a chat app may load them.
     pub inert: String,
+}
+
+/// A form is left out if it equals the one before it. Older journals have only the first.
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    answer: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    terminal: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    exact: Option<String>,
+}
+
+impl From<Stored> for Shown {
+    fn from(Stored { answer, terminal, exact }: Stored) -> Self {
+        let terminal = terminal.unwrap_or_else(|| answer.clone());
+        Self { exact: exact.unwrap_or_else(|| terminal.clone()), terminal, inert: answer }
+    }
+}
+
+impl From<Shown> for Stored {
+    fn from(Shown { exact, terminal, inert }: Shown) -> Self {
+        let exact = (exact != terminal).then_some(exact);
+        Self { terminal: (terminal != inert).then_some(terminal), answer: inert, exact }
+    }
 }
 
 /// A change to the text.

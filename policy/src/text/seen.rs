@@ -16,6 +16,13 @@ use crate::{Call, Label, Labelled};
 /// What a run knows of links. Tell it of each text in program order, so that a replay learns the same.
 #[derive(Default)]
 pub struct SeenLinks {
+    /// What a chat's earlier turns saw, and what the latest has seen so far.
+    settled: Seen,
+    recent: Seen,
+}
+
+#[derive(Default)]
+struct Seen {
     verbatim: HashSet<Box<str>>,
     /// The links that calls have carried, by their [`letters`], and whether one was in an argument that mixed a
     /// stranger's text with private data.
@@ -26,9 +33,33 @@ pub struct SeenLinks {
 }
 
 impl SeenLinks {
+    /// Keeps all that was noted so far, as a turn ends.
+    pub fn settle(&mut self) {
+        let Seen { verbatim, supplied, extracted, extracted_labels } = std::mem::take(&mut self.recent);
+        self.settled.verbatim.extend(verbatim);
+        for (link, is_mixed) in supplied {
+            *self.settled.supplied.entry(link).or_default() |= is_mixed;
+        }
+        self.settled.extracted.extend(extracted);
+        self.settled.extracted_labels.extend(extracted_labels);
+    }
+
+    /// Forgets what was noted since then, so that a turn can be replayed.
+    pub fn rewind(&mut self) {
+        self.recent = Seen::default();
+    }
+
+    fn any(&self, test: impl Fn(&Seen) -> bool) -> bool {
+        test(&self.settled) || test(&self.recent)
+    }
+
+    fn has_verbatim(&self, form: &str) -> bool {
+        self.any(|seen| seen.verbatim.contains(form))
+    }
+
     /// Notes a request, a plan's literal or an input.
     pub fn note_given(&mut self, text: &str) {
-        each_form(text, |form| _ = self.verbatim.insert(form.into()));
+        each_form(text, |form| _ = self.recent.verbatim.insert(form.into()));
     }
 
     /// Notes a call, whatever comes of it. Otherwise a write and a read would make any link verbatim:
@@ -37,8 +68,8 @@ impl SeenLinks {
         for (_, value) in &call.labelled {
             value.each_text(&[], &mut |text, label| {
                 each_form(text, |form| {
-                    if !self.verbatim.contains(form) {
-                        *self.supplied.entry(letters(form)).or_default() |= label.mixes_untrusted_and_private();
+                    if !self.has_verbatim(form) {
+                        *self.recent.supplied.entry(letters(form)).or_default() |= label.mixes_untrusted_and_private();
                     }
                 });
             });
@@ -49,8 +80,8 @@ impl SeenLinks {
     pub fn note_result(&mut self, result: &Labelled) {
         result.each_text(&[], &mut |text, _| {
             each_form(text, |form| {
-                if !self.verbatim.contains(form) && !self.supplied.contains_key(&letters(form)) {
-                    self.verbatim.insert(form.into());
+                if !self.has_verbatim(form) && !self.any(|seen| seen.supplied.contains_key(&letters(form))) {
+                    self.recent.verbatim.insert(form.into());
                 }
             });
         });
@@ -60,8 +91,8 @@ impl SeenLinks {
     pub fn note_extracted(&mut self, value: &Value) {
         match value {
             Value::String(text) => {
-                each_form(text, |form| _ = self.extracted.insert(letters(form)));
-                self.extracted_labels.extend(markdown::read(text).image_labels);
+                each_form(text, |form| _ = self.recent.extracted.insert(letters(form)));
+                self.recent.extracted_labels.extend(markdown::read(text).image_labels);
             }
             Value::Array(items) => items.iter().for_each(|item| self.note_extracted(item)),
             Value::Object(fields) => {
@@ -76,31 +107,31 @@ impl SeenLinks {
 
     pub(super) fn is_verbatim(&self, link: &Link) -> bool {
         match link.markup {
-            Markup::None => link.readings().any(|reading| self.verbatim.contains(canonical(reading).as_str())),
+            Markup::None => link.readings().any(|reading| self.has_verbatim(canonical(reading).as_str())),
             // In markup, punctuation is part of the address, and a row of it could spell a secret.
-            Markup::Markdown(..) | Markup::Tag(_) => self.verbatim.contains(canonical(link.address).as_str()),
+            Markup::Markdown(..) | Markup::Tag(_) => self.has_verbatim(canonical(link.address).as_str()),
         }
     }
 
     /// Whether a text that only the user will see could carry private data to a stranger once it is opened.
     pub(crate) fn could_leak(&self, text: &str, label: &Label, allowed: &AllowedHosts) -> bool {
-        let is_mixed = label.mixes_untrusted_and_private();
-        if !is_mixed && (label.is_public() || !label.has_untrusted_author() || self.supplied.is_empty()) {
+        if label.is_public() || !label.has_untrusted_author() {
             return false;
         }
+        let is_mixed = label.mixes_untrusted_and_private();
         allowed.other_links(text).iter().any(|link| {
             if self.is_verbatim(link) {
                 // A stranger can list one image for each digit, and have the quarantine spell a secret with them.
                 return is_mixed && link.loads && self.is_extracted(link);
             }
             // An echo is one text, but its link is the mix that the run sent: `write(echo(page + secret))`.
-            is_mixed || self.supplied.get(&letters(&canonical(link.address))) == Some(&true)
+            is_mixed || self.any(|seen| seen.supplied.get(&letters(&canonical(link.address))) == Some(&true))
         })
     }
 
     fn is_extracted(&self, link: &Link) -> bool {
-        self.extracted.contains(&letters(&canonical(link.address)))
-            || matches!(&link.markup, Markup::Markdown(_, Some(label)) if self.extracted_labels.contains(label))
+        self.any(|seen| seen.extracted.contains(&letters(&canonical(link.address))))
+            || matches!(&link.markup, Markup::Markdown(_, Some(label)) if self.any(|seen| seen.extracted_labels.contains(label)))
     }
 }
 

@@ -78,6 +78,9 @@ impl Run<'_> {
     ) -> Result<Reply, Halt> {
         let tool = call.tool().to_owned();
         let mut result = Unscreened::new(call, result, Some(&mut self.objects))?;
+        if let Ok(value) = &result.result {
+            self.past.links.note_result(value);
+        }
         let unjudged = self.unjudged(&mut result);
         for (key, text) in &unjudged {
             self.check_live()?;

@@ -34,7 +34,10 @@ impl Run<'_> {
         }
         let reply = match request {
             Request::Call(call) => match self.prepare(&place, line, call, control) {
-                Ok(prepared) => self.call(frame, prepared).await?,
+                Ok(prepared) => {
+                    self.past.links.note_call(&prepared.call);
+                    self.call(frame, prepared).await?
+                }
                 Err(invalid) => invalid,
             },
             Request::Quarantine(query) => self.extract(frame, line, query).await?,
@@ -44,6 +47,9 @@ impl Run<'_> {
             }
             Request::Now => self.tell_time(place)?,
         };
+        if let Reply::Said(Some(value)) = &reply {
+            self.past.links.note_extracted(value);
+        }
         if matches!(reply, Reply::Skip) {
             (self.now.has_skipped, frame.has_skipped) = (true, true);
             frame.scouting.dismiss();

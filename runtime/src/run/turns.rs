@@ -1,6 +1,6 @@
 //! A run's turns: replaying the earlier ones for what they left, and working on the last.
 
-use bactrian_policy::{Label, Objects};
+use bactrian_policy::{Label, Objects, SeenLinks};
 
 use super::chain::Chain;
 use super::repeats::Repeats;
@@ -8,12 +8,14 @@ use super::{Current, Halt, Run};
 use crate::{Error, Status};
 
 /// What a run's earlier turns have left for the next.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Past {
     /// How many turns that is.
     pub turns: usize,
     chain: Chain,
     repeats: Repeats,
+    /// The turn that is being worked on adds to this, and is forgotten again before it is replayed.
+    pub links: SeenLinks,
 }
 
 impl Run<'_> {
@@ -24,12 +26,20 @@ impl Run<'_> {
             // Anything may have happened to an object since an earlier turn read it.
             self.objects = Objects::default();
             self.note_same_requests();
+            self.note_given_links();
             let request = self.turn().and_then(|turn| turn.request.clone());
             let result = self.carry_out(request.as_deref(), &mut chain, 0).await;
             if self.is_live() {
                 return result;
             }
             self.leave_turn(request.unwrap_or_default(), chain, result)?;
+        }
+    }
+
+    fn note_given_links(&mut self) {
+        self.past.links.rewind();
+        if let Some(turn) = self.ledger.turns.get(self.now.turn) {
+            turn.request.iter().chain(turn.inputs.values()).for_each(|text| self.past.links.note_given(text));
         }
     }
 
@@ -63,7 +73,9 @@ impl Run<'_> {
         } else {
             repeats.end_unfinished_request(&turn.actions, self.agent.policy.catalogue());
         }
-        self.past = Past { turns: self.now.turn + 1, chain, repeats };
+        let mut links = std::mem::take(&mut self.past.links);
+        links.settle();
+        self.past = Past { turns: self.now.turn + 1, chain, repeats, links };
         Ok(())
     }
 }
