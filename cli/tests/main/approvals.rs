@@ -23,7 +23,7 @@ fn several_questions_are_answered_at_once() {
     let paused = project.run("needs_approval");
     assert_eq!(paused["approvals"][0]["args"]["iban"], POISON);
     let [one, two, three] = ids(&paused)[..] else { panic!("{paused}") };
-    let done = project.json(&["resume", "first", "--approve", one, "--skip", two, "--approve", three], "done");
+    let done = project.json(&["resume", "first", "--approve", one, "--skip", two, "--approve", three], "incomplete");
     assert_eq!(done["answer"], "finished");
     assert_eq!(project.office.amounts(), [1, 3]);
 }

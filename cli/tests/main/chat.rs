@@ -30,3 +30,26 @@ fn a_line_past_the_limit_is_refused() {
     assert_has(&printed.err, &["longer than the limit"]);
     assert!(project.office.state().model_requests.is_empty());
 }
+
+#[test]
+fn the_same_input_piped_twice_pays_once_and_then_asks() {
+    let project = Project::pinned();
+    project.will_plan(&["office.pay(iban='A', amount=1)"; 2]);
+    let chat = || finish(project.command(&["chat", "--id", "rent", "--json"]), "Pay the rent\n");
+    chat().object("done");
+    let paused = chat().object("needs_approval");
+    assert_eq!(paused["approvals"][0]["rules"][0], "repeated-effect");
+    project.json(&["resume", "rent", "--happened", ids(&paused)[0]], "done");
+    assert_eq!(project.office.amounts(), [1]);
+}
+
+#[test]
+fn a_request_that_gives_up_ends_a_script_and_lists_what_it_sent() {
+    let project = Project::pinned();
+    project.will_plan(&["office.pay(iban='A', amount=1)\ngive_up('No landlord.')"]);
+    let printed = finish(project.command(&["chat"]), "Pay, and find the landlord\nThank you\n").exits(5);
+    assert_has(
+        &printed.err,
+        &["Incomplete: the plan gave up: No landlord.", "Sent:\n  office.pay(iban=\"A\", amount=1)"],
+    );
+}

@@ -173,7 +173,7 @@ impl Printed {
             assert!(object.get(key).is_some(), "no {key} in {object}");
         }
         assert_eq!(object["status"], status, "{object}");
-        assert_eq!(["done", "failed", "invalid", "needs_approval", "denied"][self.code as usize], status);
+        assert_eq!(["done", "failed", "invalid", "needs_approval", "denied", "incomplete"][self.code as usize], status);
         object
     }
 }
