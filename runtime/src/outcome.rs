@@ -67,6 +67,8 @@ pub enum Status {
     Failed,
     /// It is at work now, or was cut short and can be resumed. No [`Outcome`] has this status.
     Unfinished,
+    /// Its records cannot be read. No [`Outcome`] has this status.
+    Damaged,
 }
 
 impl Outcome {

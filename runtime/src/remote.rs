@@ -207,7 +207,9 @@ impl Stretch {
             }),
             Status::Incomplete => Outcome::Incomplete(Stopped { answer, error, resumable, actions }),
             Status::Denied => Outcome::Denied(Stopped { answer, error, resumable, actions }),
-            Status::Failed | Status::Unfinished => Outcome::Failed(Stopped { answer, error, resumable, actions }),
+            Status::Failed | Status::Unfinished | Status::Damaged => {
+                Outcome::Failed(Stopped { answer, error, resumable, actions })
+            }
         }
     }
 }

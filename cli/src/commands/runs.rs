@@ -76,7 +76,7 @@ fn table(runs: &[Summary]) -> String {
     let Some(width) = runs.iter().map(|run| run.name.len()).max() else { return "There are no runs.".into() };
     let row = |run: &Summary| {
         if run.damage.is_some() {
-            return format!("{:width$}  damaged", run.name);
+            return format!("{:width$}  {}", run.name, run.status);
         }
         let request = run.request.as_ref().map_or("(a saved plan)", AsRef::as_ref);
         let request: String = request.lines().next().unwrap_or_default().chars().take(60).collect();

@@ -52,7 +52,7 @@ impl Journal {
             // A conversation could otherwise take a new turn between the look and the deletion.
             let Some(_claim) = self.0.try_claim(&log)? else { continue };
             let Some(run) = self.summary(&name)? else { continue };
-            if run.damage.is_none() && !run.can_resume && run.last <= cutoff {
+            if run.status != Status::Damaged && !run.can_resume && run.last <= cutoff {
                 self.0.remove(&log)?;
                 pruned.push(name);
             }
@@ -104,7 +104,7 @@ impl Journal {
         };
         Ok(Some(Summary {
             name: name.into(),
-            status: Status::Failed,
+            status: Status::Damaged,
             can_resume: false,
             started,
             last,

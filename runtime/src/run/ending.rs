@@ -74,7 +74,9 @@ impl Run<'_> {
             Status::Done => Outcome::Done(answer),
             Status::Incomplete => Outcome::Incomplete(stopped(answer)),
             Status::Denied => Outcome::Denied(stopped(answer)),
-            Status::Failed | Status::NeedsApproval | Status::Unfinished => Outcome::Failed(stopped(answer)),
+            Status::Failed | Status::NeedsApproval | Status::Unfinished | Status::Damaged => {
+                Outcome::Failed(stopped(answer))
+            }
         }
     }
 

@@ -182,7 +182,10 @@ async fn a_damaged_run_is_listed_and_hides_no_other() {
     let path = folder.path().join("journal.sqlite");
     let agent = agent_at(&desk, &path);
     for name in ["changed", "no-text", "sound"] {
-        agent.execute_as(name, &agent.load(&format!("archive('mark-{name}')")).unwrap()).await.unwrap();
+        assert_eq!(
+            agent.execute_as(name, &agent.load(&format!("archive('mark-{name}')")).unwrap()).await.unwrap().status(),
+            Status::Done
+        );
     }
     drop(agent);
     let mut bytes = std::fs::read(&path).unwrap();
@@ -211,7 +214,10 @@ async fn deleting_runs_frees_the_disk_in_a_new_journal_and_an_old_one() {
         }
         let agent = agent_at(&Desk::default(), &path);
         for name in ["first", "second"] {
-            agent.execute_as(name, &agent.load("archive('x' * 1_000_000)").unwrap()).await.unwrap();
+            assert_eq!(
+                agent.execute_as(name, &agent.load("archive('x' * 1_000_000)").unwrap()).await.unwrap().status(),
+                Status::Done
+            );
         }
         let size = || folder.path().read_dir().unwrap().map(|it| it.unwrap().metadata().unwrap().len()).sum::<u64>();
         let before = size();
