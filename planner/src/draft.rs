@@ -296,7 +296,9 @@ impl Draft {
     pub fn is_constant(&self, id: StepId) -> bool {
         match &self[id].step {
             Step::Literal(_) => true,
-            Step::Apply(Op::List | Op::Tuple | Op::Dict, items) => items.iter().all(|&item| self.is_constant(item)),
+            Step::Apply(Op::List | Op::Tuple | Op::Dict | Op::Construct(_), items) => {
+                items.iter().all(|&item| self.is_constant(item))
+            }
             _ => false,
         }
     }

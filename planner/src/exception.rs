@@ -22,13 +22,15 @@ pub enum Exception {
     /// A tool failed.
     ToolError,
     TypeError,
+    /// The constructor of a `BaseModel` refused a value.
+    ValidationError,
     ValueError,
     ZeroDivisionError,
 }
 
 impl Exception {
     /// Every class that a plan can name.
-    pub const ALL: [Self; 16] = [
+    pub const ALL: [Self; 17] = [
         Self::Exception,
         Self::ArithmeticError,
         Self::AssertionError,
@@ -43,6 +45,7 @@ impl Exception {
         Self::StopIteration,
         Self::ToolError,
         Self::TypeError,
+        Self::ValidationError,
         Self::ValueError,
         Self::ZeroDivisionError,
     ];
@@ -53,7 +56,7 @@ impl Exception {
             Self::GiveUp => return self == class,
             Self::IndexError | Self::KeyError => Self::LookupError,
             Self::OverflowError | Self::ZeroDivisionError => Self::ArithmeticError,
-            Self::JSONDecodeError => Self::ValueError,
+            Self::JSONDecodeError | Self::ValidationError => Self::ValueError,
             _ => Self::Exception,
         };
         [self, parent, Self::Exception].contains(&class)

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use crate::draft::Draft;
 use crate::error::{CompileError, Result, refuse};
 use crate::types::{Kind, Record, ToolTypes, Type};
-use crate::{Literal, Step, StepId, Var};
+use crate::{Step, StepId, Var};
 
 /// From this round on, a variable whose type still grows is `Any`.
 const WIDENING_ROUND: usize = 4;
@@ -146,13 +146,7 @@ impl Inference<'_> {
             last = self.visit(child);
         }
         Ok(match step {
-            Step::Literal(literal) => Type::plain(match literal {
-                Literal::None => "None",
-                Literal::Bool(_) => "bool",
-                Literal::Int(_) => "int",
-                Literal::Float(_) => "float",
-                Literal::Str(_) => "str",
-            }),
+            Step::Literal(literal) => Type::of_literal(literal),
             Step::Load(var) => self.read(*var),
             Step::Block(steps) if steps.iter().any(|&step| matches!(self.draft[step].step, Step::Return(_))) => {
                 Type::never()

@@ -8,6 +8,7 @@ mod draft;
 mod drawing;
 mod error;
 mod exception;
+mod field_type;
 mod footprint;
 mod frozen;
 mod function;
@@ -27,6 +28,7 @@ pub use check::{CallReport, Flow, Place, Report, Risk, Trifecta, check, distrust
 pub use drawing::Drawing;
 pub use error::CompileError;
 pub use exception::Exception;
+pub use field_type::{Class, ClassField, Constraint, FieldType};
 pub use footprint::Footprint;
 pub use function::Function;
 pub use input::{Author, Input};

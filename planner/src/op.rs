@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Exception, Function};
+use crate::{Class, Exception, Function};
 
 /// A pure operation. All but `Compute` arrange or pick existing values, and have label rules of their own.
 ///
@@ -18,6 +18,9 @@ pub enum Op {
     Tuple,
     /// `{k: v, …}`, from the operands `k, v, …`
     Dict,
+    /// An instance of a `BaseModel`, from the operands `name, value, …` of every field. It is a dict of the values, each
+    /// converted to its field's type and checked.
+    Construct(Arc<Class>),
     /// One list of all the operands' items: `list(a)`, `[*a, *b]`
     Chain,
     /// `tuple(items)`

@@ -8,6 +8,7 @@ use bactrian_policy::Catalogue;
 use petgraph::Direction;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
+use ruff_text_size::TextRange;
 use sha2::{Digest, Sha256};
 
 use crate::error::Result;
@@ -43,6 +44,7 @@ struct Checked {
     step_count: usize,
     root: StepId,
     names: Vec<Option<String>>,
+    types: infer::Types,
     imports: Vec<(String, Var)>,
     inputs: Vec<Input>,
     exports: Vec<(Variable, Var)>,
@@ -57,6 +59,7 @@ enum Node {
         step: Step,
         footprint: Footprint,
         line: u32,
+        span: TextRange,
     },
     /// Where definitions meet. Without these, the edges could be quadratic in number.
     Merge,
@@ -120,7 +123,8 @@ impl Plan {
         for node in draft.nodes {
             let children = node.step.children();
             let line = source.line(node.span);
-            let parent = graph.add_node(Node::Step { step: node.step, footprint: node.footprint, line });
+            let parent =
+                graph.add_node(Node::Step { step: node.step, footprint: node.footprint, line, span: node.span });
             for (rank, child) in (0..).zip(children) {
                 graph.add_edge(parent, NodeIndex::new(child.index()), Edge::Nests(rank));
             }
@@ -140,6 +144,7 @@ impl Plan {
             step_count,
             root,
             names,
+            types,
             imports,
             inputs,
             exports,
@@ -156,7 +161,7 @@ impl Plan {
         static NOTHING: LazyLock<(Step, Footprint)> =
             LazyLock::new(|| (Step::Literal(Literal::None), Footprint::default()));
         match self.0.graph.node_weight(NodeIndex::new(id.index())) {
-            Some(Node::Step { step, footprint, line }) => (step, footprint, *line),
+            Some(Node::Step { step, footprint, line, .. }) => (step, footprint, *line),
             // Only another plan's id gets here.
             Some(Node::Merge) | None => (&NOTHING.0, &NOTHING.1, 0),
         }
@@ -190,6 +195,27 @@ impl Plan {
             Node::Step { step: Step::Literal(Literal::Str(text)), .. } => Some(text.as_str()),
             _ => None,
         })
+    }
+
+    /// Whether the step could give a value of this Python class.
+    pub fn could_be(&self, id: StepId, class: &str) -> bool {
+        id.index() < self.step_count() && self.type_of(id).could_be(class)
+    }
+
+    pub(crate) fn type_of(&self, id: StepId) -> &Type {
+        self.0.types.of(id)
+    }
+
+    /// An error that points at a step, for a check that is made outside the compiler.
+    pub fn refusal(&self, id: StepId, message: impl Into<String>, help: impl Into<String>) -> CompileError {
+        let span = match self.0.graph.node_weight(NodeIndex::new(id.index())) {
+            Some(Node::Step { span, .. }) => *span,
+            Some(Node::Merge) | None => TextRange::default(),
+        };
+        match Source::new(self.source(), &SourceLimits { bytes: usize::MAX, ..SourceLimits::default() }) {
+            Ok(source) => CompileError::new(span, message, help).placed(|span| source.place(span)),
+            Err(error) => error,
+        }
     }
 
     /// How many steps there are.

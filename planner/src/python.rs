@@ -12,6 +12,7 @@ mod clock;
 mod definition;
 mod exit;
 mod expression;
+mod field_type;
 mod import;
 mod input;
 mod inspection;

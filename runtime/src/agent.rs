@@ -10,6 +10,7 @@ use bactrian_quarantine::{Detector, Spotlight};
 
 use crate::journal::Cost;
 use crate::plan::Origin;
+use crate::precheck::precheck;
 use crate::remote::{self, Remote};
 use crate::reuse::Slot;
 use crate::run::{Chats, Job};
@@ -100,6 +101,8 @@ impl Agent {
     pub fn load(&self, text: &str) -> Result<Plan, Error> {
         let graph = bactrian_planner::Plan::load(text, self.catalogue(), &self.0.limits.source());
         let graph = graph.map_err(|error| Error::plan(error, text))?;
+        // A frozen plan's lines are those of the source inside it.
+        precheck(&graph).map_err(|error| Error::plan(error, graph.source()))?;
         Ok(Plan::new(graph, &self.0.policy, false, None))
     }
 

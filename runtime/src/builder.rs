@@ -9,6 +9,7 @@ use bactrian_policy::{Catalogue, Policy, Settings};
 use bactrian_quarantine::{Detector, Spotlight};
 
 use crate::agent::{Observer, Parts};
+use crate::precheck::precheck;
 use crate::remote::Remote;
 use crate::run::Chats;
 use crate::{Agent, Error, Event, Journal, Limits, Queue, Tool, monitor};
@@ -180,7 +181,8 @@ impl AgentBuilder {
             quarantine: quarantine.or_else(|| planner.clone()).map(|model| monitor::model("quarantine", model)),
             planner: planner
                 .map(|model| monitor::model("planner", model))
-                .map(|model| Planner::new(model, catalogue, briefing, limits.source(), limits.plan_attempts)),
+                .map(|model| Planner::new(model, catalogue, briefing, limits.source(), limits.plan_attempts))
+                .map(|planner| planner.checked_by(precheck)),
             queues: queues(policy.catalogue()),
             chats: Chats::default(),
             tools: tools.into_iter().map(|tool| (tool.spec.name(), tool)).collect(),

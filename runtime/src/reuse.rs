@@ -7,6 +7,7 @@ use bactrian_planner::{Planner, Task};
 use crate::agent::Parts;
 use crate::digest::digest;
 use crate::journal::Draft;
+use crate::precheck::precheck;
 
 pub(crate) const NOTICE: &str = "The plan that was kept for this request was reused, so the planner was not asked.";
 
@@ -34,7 +35,7 @@ impl<'a> Slot<'a> {
         let Parts { journal, policy, limits, .. } = self.agent;
         Ok(journal.kept_plan(self.request, &self.setting)?.and_then(|draft| {
             let plan = bactrian_planner::Plan::compile(&draft.source, policy.catalogue(), &[], &limits.source());
-            Some((plan.ok()?, draft))
+            Some((plan.ok().filter(|plan| precheck(plan).is_ok())?, draft))
         }))
     }
 

@@ -76,7 +76,7 @@ impl Analysis<'_> {
                     self.now.forget(source);
                     return self.take((Holder::Var(parts), 1), (result, 0));
                 }
-                (Op::List | Op::Tuple | Op::Dict | Op::Exception(_), _) => &[(0, 1)],
+                (Op::List | Op::Tuple | Op::Dict | Op::Construct(_) | Op::Exception(_), _) => &[(0, 1)],
                 (Op::Chain | Op::ToTuple | Op::Copy | Op::Add | Op::Or, _) => &[(1, 1)],
                 (Op::Slice | Op::Values | Op::Reversed | Op::Sorted { keyed: false }, 0) => &[(1, 1)],
                 (Op::Unpack { star: None, .. }, _) => &[(1, 1)],

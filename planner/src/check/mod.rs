@@ -3,6 +3,7 @@
 //! `walk` and `operate` link each value to what it could be made from, and `spread` carries labels along the links.
 //! They must cover every label rule of the engine: a call that "never asks" here must be allowed in every run.
 
+mod construct;
 mod graph;
 mod operate;
 mod report;

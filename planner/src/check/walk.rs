@@ -121,6 +121,11 @@ impl<'p> Walk<'p> {
             Step::Raise { .. } => self.could_fail(operands),
             Step::Print(_) => drop(self.note(id, operands)),
             Step::Invoke { scope, .. } => return self.scope(id, *scope, operands),
+            Step::Apply(Op::Construct(class), steps) => {
+                self.could_fail(operands);
+                let types: Vec<_> = steps.iter().map(|&step| self.plan.type_of(step)).collect();
+                return self.graph.construct(class, operands, &types);
+            }
             Step::Apply(op, _) => {
                 if !matches!(op, Op::List | Op::Tuple | Op::Truth | Op::Not | Op::IsNone) {
                     self.could_fail(operands);

@@ -59,7 +59,9 @@ impl Inference<'_> {
             (Kind::List(item), Step::Apply(Op::List | Op::Tuple, items)) => {
                 items.iter().try_for_each(|&value| self.fit(value, item, &format!("an item of {what}")))
             }
-            (Kind::Record(record), Step::Apply(Op::Dict, entries)) => self.fit_record(value, entries, record, what),
+            (Kind::Record(record), Step::Apply(Op::Dict | Op::Construct(_), entries)) => {
+                self.fit_record(value, entries, record, what)
+            }
             _ => Ok(()),
         }
     }

@@ -23,6 +23,10 @@ impl Inference<'_> {
             Op::List => Type::all(each()).list(),
             Op::Tuple => Type::tuple(each().collect()),
             Op::Dict => Kind::Dict(Type::all(each().step_by(2)), Type::all(each().skip(1).step_by(2))).into(),
+            Op::Construct(class) => {
+                let values = class.fields.iter().zip(each().skip(1).step_by(2));
+                Kind::Dict(Type::plain("str"), Type::all(values.map(|(field, given)| field.ty.result(&given)))).into()
+            }
             Op::Chain | Op::Reversed => Type::all(items()?).list(),
             Op::ToTuple => Kind::Row(first_items()?).into(),
             Op::ToSet => Kind::Set(first_items()?).into(),

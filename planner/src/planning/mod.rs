@@ -34,6 +34,7 @@ pub struct Planner {
     prompt: Arc<Prompt>,
     limits: SourceLimits,
     attempts: u32,
+    check: fn(&Plan) -> Result<(), CompileError>,
 }
 
 enum Prompt {
@@ -71,7 +72,13 @@ impl Planner {
             true => Prompt::Small(SmallPrompt::new(interface, briefing)),
             false => Prompt::Capable(CapablePrompt::new(&interface, &briefing)),
         };
-        Self { model, catalogue, prompt: Arc::new(prompt), limits, attempts }
+        Self { model, catalogue, prompt: Arc::new(prompt), limits, attempts, check: |_| Ok(()) }
+    }
+
+    /// Adds a check that each draft must pass once it compiles. The model is shown its error, as it is the compiler's.
+    #[must_use]
+    pub fn checked_by(self, check: fn(&Plan) -> Result<(), CompileError>) -> Self {
+        Self { check, ..self }
     }
 
     /// Whether the model is too small for its plans to be trusted.
@@ -102,7 +109,10 @@ impl Planner {
     /// A checked plan for the task, and what all the requests for it cost.
     pub async fn plan(&self, task: &Task<'_>) -> (Result<Plan, PlanError>, Usage) {
         let (mut request, mut usage, mut attempt) = (self.prompt(task), Usage::default(), 1);
-        let compile = |source: &str| Plan::compile(source, &self.catalogue, task.variables, &self.limits);
+        let compile = |source: &str| {
+            let plan = Plan::compile(source, &self.catalogue, task.variables, &self.limits)?;
+            (self.check)(&plan).map(|()| plan)
+        };
         loop {
             let reply = match self.model.complete(&request).await {
                 Ok(reply) => reply,

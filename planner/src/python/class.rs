@@ -8,10 +8,11 @@ use ruff_text_size::Ranged;
 use serde_json::{Map, Value, json};
 
 use super::arguments::{Arg, Arguments, MOST_PARAMETERS, Parameter};
+use super::field_type::{self, constrained};
 use super::{Compiler, Static};
 use crate::draft::text;
 use crate::error::{CompileError, Result, refuse};
-use crate::{Literal, Op, StepId};
+use crate::{Class, ClassField, FieldType, Literal, Op, StepId};
 
 /// A class, or a name for a type.
 pub(super) struct Shape<'a> {
@@ -20,6 +21,10 @@ pub(super) struct Shape<'a> {
     schema: Schema,
     /// A class's fields, each with its default.
     fields: Option<Vec<(&'a str, Option<Default<'a>>)>>,
+    /// What a field of this type may hold, or why that cannot be checked.
+    pub ty: Result<FieldType>,
+    /// Whether its constructor converts and checks. That of a dataclass or a `TypedDict` does not.
+    is_model: bool,
 }
 
 type Schema = Result<Value>;
@@ -52,12 +57,20 @@ const CONSTRAINTS: &[(&str, &str)] = &[
 impl<'a> Compiler<'a> {
     pub(super) fn class(&mut self, class: &'a ast::StmtClassDef) -> Result<()> {
         let (mut fields, mut properties, mut unfit) = (vec![], Map::new(), None);
+        let (mut typed, mut unchecked, mut is_model) = (Vec::<ClassField>::new(), None, false);
         match class.bases() {
             [] => {}
             [base] => match &self.resolve(base) {
-                Ok(Some(Static::Named(name))) if matches!(name.as_str(), "BaseModel" | "TypedDict") => {}
+                Ok(Some(Static::Named(name))) if matches!(name.as_str(), "BaseModel" | "TypedDict") => {
+                    is_model = name == "BaseModel";
+                }
                 Ok(Some(Static::Shape(parent))) if let Some(inherited) = &parent.fields => {
                     fields.clone_from(inherited);
+                    is_model = parent.is_model;
+                    match self.copy_type(&parent.ty) {
+                        Ok(FieldType::Class(parent)) => typed.clone_from(&parent.fields),
+                        other => unchecked = other.err(),
+                    }
                     match self.copy_schema(parent)? {
                         Ok(schema) => {
                             properties =
@@ -98,6 +111,13 @@ impl<'a> Compiler<'a> {
                         Some(field) => field.1 = default,
                         None => fields.push((&name.id, default)),
                     }
+                    match self.typed_field(&name.id, field, default) {
+                        Ok(new) => match typed.iter_mut().find(|earlier| earlier.name == new.name) {
+                            Some(earlier) => *earlier = new,
+                            None => typed.push(new),
+                        },
+                        Err(why) => unchecked = unchecked.or(Some(why)),
+                    }
                     match property {
                         Ok(property) => drop(properties.insert(name.id.to_string(), property)),
                         Err(why) => unfit = unfit.or(Some(why)),
@@ -116,7 +136,28 @@ impl<'a> Compiler<'a> {
         schema.insert("required".into(), fields.iter().map(|(name, _)| *name).collect());
         schema.insert("additionalProperties".into(), false.into());
         let schema = self.bounded(unfit.map_or(Ok(schema.into()), Err))?;
-        self.define(&class.name, Static::Shape(Rc::new(Shape { name: &class.name, schema, fields: Some(fields) })))
+        let ty = FieldType::Class(Arc::new(Class { name: class.name.to_string(), fields: typed }));
+        let ty = unchecked.map_or_else(|| field_type::bounded(ty, class.name.range), Err);
+        let shape = Shape { name: &class.name, schema, fields: Some(fields), ty, is_model };
+        self.define(&class.name, Static::Shape(Rc::new(shape)))
+    }
+
+    fn typed_field(
+        &mut self,
+        name: &str,
+        field: &'a ast::StmtAnnAssign,
+        default: Option<Default>,
+    ) -> Result<ClassField> {
+        let mut ty = self.field_type(&field.annotation)?;
+        // No default but `Field(...)` is a call.
+        if let Some(Expr::Call(options)) = field.value.as_deref() {
+            ty = constrained(ty, options)?;
+        }
+        let default = default.and_then(|default| match default {
+            Default::Constant(default) => constant(default),
+            Default::Empty { list } => Some(if list { json!([]) } else { json!({}) }),
+        });
+        Ok(ClassField { name: Arc::new(name.to_owned()), ty, default })
     }
 
     fn class_field(&mut self, field: &'a ast::StmtAnnAssign) -> Result<(Schema, Option<Default<'a>>)> {
@@ -255,7 +296,9 @@ impl<'a> Compiler<'a> {
     /// `Mood = Literal["good", "bad"]`
     pub(super) fn type_alias(&mut self, expr: &'a Expr) -> Result<Static<'a>> {
         let schema = self.schema(expr)?;
-        Ok(Static::Shape(Rc::new(Shape { name: "this type", schema: self.bounded(schema)?, fields: None })))
+        let (schema, ty) = (self.bounded(schema)?, self.field_type(expr));
+        let ty = ty.and_then(|ty| field_type::bounded(ty, expr.range()));
+        Ok(Static::Shape(Rc::new(Shape { name: "this type", schema, fields: None, ty, is_model: false })))
     }
 
     /// The schema, and whether `None` is allowed beside it.
@@ -276,6 +319,17 @@ impl<'a> Compiler<'a> {
         let wanted =
             fields.iter().map(|(name, default)| Parameter { name, required: default.is_none(), positional: true });
         let bound = self.bind_arguments(class.name, &wanted.collect::<Vec<_>>(), args)?;
+        let mut op = Op::Dict;
+        if class.is_model
+            && let FieldType::Class(model) = self.copy_type(&class.ty)?
+        {
+            let mut fields = model.fields.clone();
+            // pydantic neither converts nor checks a default.
+            for (field, _) in fields.iter_mut().zip(&bound).filter(|(_, arg)| arg.is_absent()) {
+                field.ty = FieldType::Any;
+            }
+            op = Op::Construct(Arc::new(Class { name: model.name.clone(), fields }));
+        }
         let mut entries = vec![];
         for (&(name, default), arg) in fields.iter().zip(bound) {
             entries.push(self.draft.step(text(name)));
@@ -285,7 +339,7 @@ impl<'a> Compiler<'a> {
                 None => self.argument_or(arg, Literal::None)?,
             });
         }
-        Ok(self.apply_as_written(Op::Dict, entries))
+        Ok(self.apply_as_written(op, entries))
     }
 }
 
@@ -326,7 +380,7 @@ fn options(listed: &[Expr]) -> Option<Value> {
 }
 
 /// The value of a literal, a negative number, or an empty list or dict.
-fn constant(expr: &Expr) -> Option<Value> {
+pub(super) fn constant(expr: &Expr) -> Option<Value> {
     let number = |number: &ast::ExprNumberLiteral, sign: i8| match &number.value {
         ast::Number::Int(int) => Some(json!(int.as_i64()? * i64::from(sign))),
         ast::Number::Float(float) => Some(json!(float * f64::from(sign))),

@@ -23,7 +23,7 @@ const MODULES: &[(&str, &str)] = &[
     ("json", ""),
     ("math", ""),
     ("operator", "itemgetter"),
-    ("pydantic", "BaseModel EmailStr Field"),
+    ("pydantic", "BaseModel EmailStr Field ValidationError"),
     ("re", ""),
     ("sys", "exit"),
     ("typing", "Annotated Any Callable Dict Iterable List Literal Mapping Optional Sequence Set Tuple TypedDict Union"),

@@ -4,6 +4,7 @@
 //! rules for control are in `control.rs` and `region.rs`, and those for data in `operate.rs` and `mutate.rs`.
 
 mod arrange;
+mod construct;
 mod control;
 mod mutate;
 mod operate;
@@ -20,6 +21,7 @@ use bactrian_planner::{Exception, Plan, Step, StepId, Var};
 use bactrian_policy::Label;
 
 use self::control::Control;
+pub(crate) use self::operate::apply;
 use self::region::Region;
 pub(crate) use self::remains::Remains;
 pub(crate) use self::request::{Invocation, Query, Reply, Request, Text, Wanted};

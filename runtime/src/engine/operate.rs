@@ -8,7 +8,7 @@ use std::sync::Arc;
 use bactrian_planner::{Exception, Op, StepId};
 use bactrian_policy::Label;
 
-use super::{Machine, Next, arrange, order};
+use super::{Machine, Next, arrange, construct, order};
 use crate::fault::{Fault, Room};
 use crate::library;
 use crate::value::{Data, Table, Value};
@@ -24,7 +24,7 @@ impl Machine {
     }
 }
 
-pub(super) fn apply(op: &Op, args: &[Value], room: Room) -> Result<Value, Fault> {
+pub(crate) fn apply(op: &Op, args: &[Value], room: Room) -> Result<Value, Fault> {
     let computed = |data| Value::computed(data, args);
     match (op, args) {
         (Op::Compute(function), [a, b]) => library::call(*function, &[&a.data, &b.data], room).map(computed),
@@ -75,6 +75,7 @@ pub(super) fn apply(op: &Op, args: &[Value], room: Room) -> Result<Value, Fault>
             let mut pairs = args.as_chunks().0.iter().cloned();
             pairs.try_for_each(|[key, value]| arrange::set_key(dict, label, key, &Label::default(), value))
         }),
+        (Op::Construct(class), _) => construct::construct(class, args, room),
         (Op::Chain, _) => arrange::chain(args, room).map(|(items, label)| Value::new(Data::List(items), label)),
         (Op::ToTuple, _) => arrange::chain(args, room).map(|(items, label)| Value::new(Data::Tuple(items), label)),
         (Op::ToSet, _) => {

@@ -66,3 +66,8 @@ async fn labels_spread_no_further_than_they_must() {
 async fn plans_mean_what_python_means() {
     check(include_str!("cases/meaning.txt")).await;
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_model_converts_checks_and_keeps_labels() {
+    check(include_str!("cases/models.txt")).await;
+}

@@ -16,7 +16,13 @@ async fn the_library_gives_what_cpython_gives() {
     for case in cases.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
         let (expression, expected) = case.split_once(" => ").unwrap();
         let plan = agent.load(&format!("{IMPORTS}\ntry:\n    print(repr(({expression})))\n{HANDLER}"));
-        let outcome = agent.execute(&plan.unwrap_or_else(|error| panic!("{case}\n{error}"))).await.unwrap();
+        let plan = match (plan, expected.strip_prefix("stops ")) {
+            (Ok(plan), _) => plan,
+            // What a literal is sure to stop at is refused before the run.
+            (Err(error), Some(part)) if error.to_string().contains(part) => continue,
+            (Err(error), _) => panic!("{case}\n{error}"),
+        };
+        let outcome = agent.execute(&plan).await.unwrap();
         let is_right = match (expected.strip_prefix("stops "), outcome.error()) {
             (Some(part), Some(error)) => error.contains(part),
             (_, error) => error.is_none() && outcome.answer().as_str() == expected,

@@ -18,6 +18,7 @@ mod library;
 mod overlap;
 mod page;
 mod planning;
+mod precheck;
 mod reuse;
 mod sharing;
 mod tools;

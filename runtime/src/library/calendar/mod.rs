@@ -9,6 +9,7 @@ mod zone;
 
 pub(super) use delta::Delta;
 pub(super) use moment::{Kind, Moment};
+pub(super) use strptime::pattern_of as strptime_pattern;
 pub(super) use zone::Zone;
 
 /// Microseconds, which is the unit of everything here.

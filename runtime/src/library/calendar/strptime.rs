@@ -47,7 +47,7 @@ impl Moment {
 }
 
 /// A pattern with one group for each directive, and those directives.
-fn pattern_of(format: &str) -> Result<(Pattern, Vec<char>), Fault> {
+pub(in crate::library) fn pattern_of(format: &str) -> Result<(Pattern, Vec<char>), Fault> {
     let (mut source, mut codes, mut rest) = (String::new(), Vec::new(), format.chars().peekable());
     while let Some(c) = rest.next() {
         if is_space(c) {
