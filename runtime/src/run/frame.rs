@@ -142,6 +142,7 @@ impl Run<'_> {
             self.agent.report(&Event::Planned(&crate::Plan::new(plan.clone(), &self.agent.policy, *small, origin)));
         }
 
+        plan.literals().for_each(|text| self.past.links.note_given(text));
         let mut effectful = plan.footprint(plan.root()).tools.clone();
         effectful.retain(|tool| catalogue.get(tool).is_none_or(|tool| tool.may_have_effect()));
         let mut machine = Machine::new(plan.clone(), &self.agent.limits, chain.label(), effectful);
