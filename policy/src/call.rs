@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use crate::audience::Audience;
 use crate::contract::Effect;
 use crate::error::{clip, nearest};
+use crate::file::{FileKind, ResolvedPath};
 use crate::path::{ArgPath, scalar_text};
 use crate::terms::Terms;
 use crate::when::Match;
@@ -35,7 +36,8 @@ pub struct Call {
     pub(crate) control: Label,
     pub(crate) spelled_out: bool,
     pub(crate) disclosed_store: Option<Label>,
-    pub(crate) paths: Vec<String>,
+    /// As the plan gave them, until the call is `resolved`.
+    pub(crate) paths: Vec<ResolvedPath>,
     pub(crate) resolved: bool,
     /// Whether `when` leaves it open which store this call uses.
     pub(crate) ambiguous: bool,
@@ -70,7 +72,7 @@ impl Policy {
         }
         let json = validate(tool, &mut args).map_err(|problem| InvalidCall(format!("{}: {problem}", tool.name())))?;
         let mut paths = Vec::new();
-        edit(&mut args, &tool.0.paths, |path| paths.push(path.clone()));
+        edit(&mut args, &tool.0.paths, |path| paths.push(ResolvedPath::from(path.clone())));
         let call = Call {
             policy: self.clone(),
             tool: tool.clone(),
@@ -104,18 +106,29 @@ impl Call {
     /// The strings in the contract's `paths` arguments. Unless there are none, the call is denied until
     /// [`with_paths`](Self::with_paths) replaces them.
     pub fn paths(&self) -> Vec<String> {
-        self.paths.clone()
+        self.paths.iter().map(|path| path.real.path.clone()).collect()
     }
 
-    /// Replaces each of [`paths`](Self::paths), in order, by an absolute path with no `..` and no symbolic link.
+    /// What [`with_paths`](Self::with_paths) was given.
+    pub fn resolved_paths(&self) -> &[ResolvedPath] {
+        &self.paths
+    }
+
+    /// Whether the contract tests for this kind of file. If not, nobody need find out.
+    pub fn tests_for(&self, kind: FileKind) -> bool {
+        self.tool.0.overrides.iter().flat_map(|when| &when.conditions).any(|it| it.patterns.kinds.contains(&kind))
+    }
+
+    /// Replaces each of [`paths`](Self::paths), in order, by the file that it leads to.
     #[must_use]
-    pub fn with_paths(mut self, resolved: Vec<String>) -> Self {
+    pub fn with_paths(mut self, resolved: Vec<impl Into<ResolvedPath>>) -> Self {
+        let resolved: Vec<ResolvedPath> = resolved.into_iter().map(Into::into).collect();
         if self.resolved || resolved.len() != self.paths.len() {
             return self;
         }
         let mut paths = resolved.iter();
         edit(&mut self.labelled, &self.tool.0.paths, |path| {
-            paths.next().into_iter().for_each(|new| path.clone_from(new))
+            paths.next().into_iter().for_each(|new| path.clone_from(&new.real.path))
         });
         Self { args: to_json(&self.labelled), paths: resolved, resolved: true, ..self }.settle()
     }
@@ -171,7 +184,7 @@ impl Call {
     /// Applies `when`, now that the arguments are final.
     fn settle(mut self) -> Self {
         for when in &self.tool.0.overrides {
-            match when.matches(&self.args) {
+            match when.matches(&self.args, &self.paths) {
                 Match::No => {}
                 Match::Fully => when.replace(Arc::make_mut(&mut self.terms)),
                 Match::Partly => {

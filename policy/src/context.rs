@@ -65,7 +65,7 @@ pub(crate) fn values(call: &Call, audience: &Audience) -> Result<Fields, String>
         ("domains", set(everyone.iter().filter_map(|who| who.domain()).chain(nowhere))),
         ("hosts", set(hosts.chain(nowhere))),
         ("public", Expr::new_bool(audience.public)),
-        ("paths", set(&call.paths)),
+        ("paths", set(call.paths())),
         ("effect", Expr::new_string(call.terms.effect.to_string())),
         ("server", Expr::new_string(call.tool.server().unwrap_or_default().to_owned())),
         ("reviewed", Expr::new_bool(call.tool.contract().is_some())),

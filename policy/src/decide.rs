@@ -11,6 +11,7 @@ use crate::{Call, Decision, Label, Labelled, ORIGINS, Objects, Permit, Policy, R
 
 /// The rule named when a rule could not be evaluated, and it is not known which.
 pub(crate) const POLICY_ERROR: &str = "policy-error";
+const SYMBOLIC_LINK: &str = "symbolic-link";
 pub(crate) const AMBIGUOUS_STORE: &str = "ambiguous-store";
 
 /// What the standard rules judge, one at a time.
@@ -70,8 +71,29 @@ impl Policy {
             Err(problem) => return deny(POLICY_ERROR, &format!("a standard rule failed: {problem}")),
         };
         let audience = audience.in_words(self.people());
-        let permit = Permit { tool: call.tool.0.name.clone(), args: call.args.clone(), audience };
-        standard.into_iter().chain(reasons(true)).fold(Decision::Allow(permit), Decision::tighten)
+        let permit = Permit {
+            tool: call.tool.0.name.clone(),
+            args: call.args.clone(),
+            audience,
+            is_effect: call.is_effect(),
+            paths: call.paths.clone(),
+        };
+        standard
+            .into_iter()
+            .chain(self.misleading_link(call))
+            .chain(reasons(true))
+            .fold(Decision::Allow(permit), Decision::tighten)
+    }
+
+    /// Whoever made a link chose the file, though the user chose its name. In a cloned project with `guide.md -> .env`,
+    /// `write_file("summary.md", read_file("guide.md"))` would copy a secret to a file that the user then publishes.
+    fn misleading_link(&self, call: &Call) -> Option<Reason> {
+        let mut overrides = call.tool.0.overrides.iter();
+        let (argument, path) = overrides.find_map(|when| when.reached_by_link(&call.args, &call.paths))?;
+        let (given, real) = (&path.links.first()?.path, &path.real.path);
+        let why =
+            format!("{given} leads through a symbolic link to {real}, which the tool's contract treats differently");
+        Some(Reason { argument: Some(argument.to_owned()), ..Reason::new(SYMBOLIC_LINK, self.inert(&why)) })
     }
 
     fn standard_reasons(

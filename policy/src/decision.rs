@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::Inert;
+use crate::file::ResolvedPath;
 
 /// What the policy says of a call.
 #[derive(Debug)]
@@ -94,6 +95,8 @@ pub struct Permit {
     pub(crate) tool: Arc<str>,
     pub(crate) args: Map<String, Value>,
     pub(crate) audience: Vec<String>,
+    pub(crate) is_effect: bool,
+    pub(crate) paths: Vec<ResolvedPath>,
 }
 
 impl Permit {
@@ -105,6 +108,16 @@ impl Permit {
     /// The checked arguments.
     pub fn args(&self) -> &Map<String, Value> {
         &self.args
+    }
+
+    /// Whether the call changes or sends something.
+    pub fn is_effect(&self) -> bool {
+        self.is_effect
+    }
+
+    /// Where the paths among the arguments lead.
+    pub fn paths(&self) -> &[ResolvedPath] {
+        &self.paths
     }
 
     /// Spends the permit.

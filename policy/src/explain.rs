@@ -66,7 +66,9 @@ impl Tool {
         lines.extend(listed("File paths are resolved in", &contract.paths));
         lines.extend(listed("The operator sets", &contract.fixed.keys().cloned().collect::<Vec<_>>()));
         lines.extend(labels(&contract.labels));
-        lines.extend(contract.when.iter().map(when));
+        // A ready contract lists hundreds of files. What the operator wrote is always shown whole.
+        let most_globs = if self.0.spec.has_ready_contract { 8 } else { usize::MAX };
+        lines.extend(contract.when.iter().map(|it| when(it, most_globs)));
         lines.join("\n")
     }
 }
@@ -118,9 +120,13 @@ fn labels(rules: &[LabelRule]) -> Vec<String> {
     rules.iter().filter_map(sentence).chain(rest).collect()
 }
 
-fn when(when: &When) -> String {
-    let conditions =
-        when.args.iter().map(|(name, globs)| format!("`{name}` matches `{}`", globs.as_slice().join("` or `")));
+fn when(when: &When, most_globs: usize) -> String {
+    let conditions = when.args.iter().map(|(name, globs)| match globs.as_slice().split_at_checked(most_globs) {
+        Some((shown, rest @ [_, _, ..])) => {
+            format!("`{name}` matches `{}` or {} more", shown.join("` or `"), rest.len())
+        }
+        _ => format!("`{name}` matches `{}`", globs.as_slice().join("` or `")),
+    });
     let mut words = vec![format!("When {}:", conditions.collect::<Vec<_>>().join(" and "))];
     words.extend(when.effect.map(effect));
     words.extend(when.audience.as_deref().map(|who| audience(Some(who))));

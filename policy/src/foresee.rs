@@ -225,7 +225,7 @@ impl<'a> Known<'a> {
         let (mut terms, mut ambiguous) = (Terms::clone(&tool.0.terms), false);
         for when in &tool.0.overrides {
             let varies = when.conditions.iter().any(|condition| self.varies(&condition.argument.name));
-            match if varies { Match::Partly } else { when.matches(&self.constants) } {
+            match if varies { Match::Partly } else { when.matches(&self.constants, &[]) } {
                 Match::No => {}
                 Match::Fully => when.replace(&mut terms),
                 Match::Partly => {

@@ -1,16 +1,14 @@
 //! Reading what a tool returned.
 
-use std::borrow::Cow;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::contract::Parse;
 use crate::error::clip;
 use crate::labeller::Labeller;
-use crate::shape::Shape;
-use crate::{BadResult, Call, Label, Labelled, Objects, Tool, Written};
+use crate::parse::parse;
+use crate::{BadResult, Call, Label, Labelled, Objects, Written};
 
 /// How deeply a result may nest.
 const MAX_DEPTH: usize = 100;
@@ -22,7 +20,14 @@ pub enum Output {
     /// A structured result.
     Json(Value),
     /// Text, to be read as the contract's `parse` and `empty` say.
+    #[serde(rename = "string")]
     Text(String),
+    /// Several texts, as an MCP server sends them: the items of a list, or else the lines of one text.
+    Blocks(Vec<String>),
+    /// Text in the journal of a run that took it for JSON wherever it parsed. A replay must get the same value.
+    #[doc(hidden)]
+    #[serde(rename = "text")]
+    LooseText(String),
 }
 
 impl Output {
@@ -73,27 +78,6 @@ impl Call {
         let tool = Label::private_to_user(self.tool.author(), &self.origin_of_result());
         tool.join(&self.label().computed())
     }
-}
-
-fn parse<'a>(tool: &Tool, output: &'a Output) -> Result<Cow<'a, Value>, String> {
-    let contract = tool.contract();
-    let text = match output {
-        Output::Text(text) => text,
-        Output::Json(Value::String(text)) if contract.is_some_and(|contract| contract.reads_text()) => text,
-        Output::Json(value) => return Ok(Cow::Borrowed(value)),
-    };
-    let content = text.strip_prefix('\u{feff}').unwrap_or(text);
-    if contract.and_then(|contract| contract.empty.as_ref()).is_some_and(|empty| empty.trim() == content.trim()) {
-        return Ok(Cow::Owned(Value::Array(Vec::new())));
-    }
-    Ok(Cow::Owned(match contract.and_then(|contract| contract.parse) {
-        Some(Parse::Json) => serde_json::from_str(content).map_err(|error| format!("is not JSON: {error}"))?,
-        Some(Parse::Lines) => content.lines().filter(|line| !line.trim().is_empty()).collect(),
-        None if tool.0.result_shape != Shape::String => {
-            serde_json::from_str(content).unwrap_or_else(|_| text.as_str().into())
-        }
-        Some(Parse::Text) | None => text.as_str().into(),
-    }))
 }
 
 fn is_deeper_than(limit: usize, value: &Value) -> bool {

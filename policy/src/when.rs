@@ -1,9 +1,11 @@
 //! Overrides by argument pattern.
 
-use globset::{GlobBuilder, GlobSet};
+use std::collections::HashMap;
+
 use serde_json::{Map, Value};
 
 use crate::contract::When;
+use crate::file::{Patterns, ResolvedPath};
 use crate::path::{ArgPath, scalar_text};
 use crate::source::arg_path;
 use crate::terms::{Fault, Shapes, Terms, each};
@@ -12,7 +14,8 @@ use crate::terms::{Fault, Shapes, Terms, each};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Match {
     No,
-    /// Only some items of a list match, or the match ignores case. The stricter of the two readings applies.
+    /// Only some items of a list match, the match ignores case, or only a link's name matches. The stricter of the two
+    /// readings applies.
     Partly,
     Fully,
 }
@@ -28,8 +31,8 @@ pub(crate) struct Override {
 #[derive(Debug)]
 pub(crate) struct Condition {
     pub(crate) argument: ArgPath,
-    exact: GlobSet,
-    any_case: GlobSet,
+    is_path: bool,
+    pub(crate) patterns: Patterns,
 }
 
 impl Override {
@@ -40,14 +43,36 @@ impl Override {
         let conditions = each("when", &when.args.iter().collect::<Vec<_>>(), |(name, globs)| {
             let argument = arg_path(&format!("args.{name}"), shapes.args)?;
             let is_path = paths.iter().any(|path| path.name == argument.name);
-            let compile = |any_case| glob_set(globs.as_slice(), is_path, any_case).map_err(|error| error.to_string());
-            Ok(Condition { exact: compile(false)?, any_case: compile(true)?, argument })
+            let compile = if is_path { Patterns::for_path } else { Patterns::for_text };
+            Ok(Condition { patterns: compile(globs.as_slice())?, is_path, argument })
         })?;
         Ok(Self { conditions, written: when.clone(), terms: Terms::of_override(when, shapes)? })
     }
 
-    pub(crate) fn matches(&self, args: &Map<String, Value>) -> Match {
-        self.conditions.iter().map(|condition| condition.matches(args)).min().unwrap_or(Match::No)
+    /// `paths` says where the paths among `args` lead.
+    pub(crate) fn matches(&self, args: &Map<String, Value>, paths: &[ResolvedPath]) -> Match {
+        self.conditions.iter().map(|condition| condition.matches(args, paths)).min().unwrap_or(Match::No)
+    }
+
+    /// An argument, and a path in it, that this override applies to only because of where a symbolic link leads.
+    pub(crate) fn reached_by_link<'a>(
+        &'a self,
+        args: &Map<String, Value>,
+        paths: &'a [ResolvedPath],
+    ) -> Option<(&'a str, &'a ResolvedPath)> {
+        if paths.iter().all(|path| path.links.is_empty()) || self.matches(args, paths) == Match::No {
+            return None;
+        }
+        for Condition { argument, patterns, .. } in self.conditions.iter().filter(|condition| condition.is_path) {
+            let values = argument.select(args).values;
+            for path in paths {
+                let looks_ordinary = path.links.first().is_some_and(|given| patterns.match_name(given) == Match::No);
+                if looks_ordinary && patterns.may_match(path) && values.iter().any(|value| **value == path.real.path) {
+                    return Some((&argument.name, path));
+                }
+            }
+        }
+        None
     }
 
     pub(crate) fn replace(&self, terms: &mut Terms) {
@@ -84,27 +109,18 @@ impl Override {
 }
 
 impl Condition {
-    fn matches(&self, args: &Map<String, Value>) -> Match {
+    fn matches(&self, args: &Map<String, Value>, paths: &[ResolvedPath]) -> Match {
+        let mut of_path = HashMap::new();
+        for path in paths.iter().filter(|_| self.is_path) {
+            let best = of_path.entry(path.real.path.as_str()).or_insert(Match::No);
+            *best = self.patterns.match_path(path).max(*best);
+        }
         let found = self.argument.select(args);
-        let each = found.values.iter().map(|value| match scalar_text(value).unwrap_or_else(|| value.to_string()) {
-            text if self.exact.is_match(&text) => Match::Fully,
-            text if self.any_case.is_match(&text) => Match::Partly,
-            _ => Match::No,
+        let each = found.values.iter().map(|value| {
+            let text = scalar_text(value).unwrap_or_else(|| value.to_string());
+            of_path.get(text.as_str()).copied().unwrap_or_else(|| self.patterns.match_text(&text))
         });
         let each = each.chain(found.malformed.then_some(Match::Partly));
         each.reduce(|a, b| if a == b { a } else { Match::Partly }).unwrap_or(Match::No)
     }
-}
-
-/// A path's globs are read much as in `.gitignore`: a relative one matches in any folder, and `*` stops at a slash.
-fn glob_set(globs: &[String], is_path: bool, any_case: bool) -> Result<GlobSet, globset::Error> {
-    let mut set = GlobSet::builder();
-    for glob in globs {
-        let glob = if is_path && !glob.starts_with('/') { format!("**/{glob}") } else { glob.clone() };
-        let folder = glob.strip_suffix("/**").filter(|_| is_path);
-        for glob in folder.into_iter().chain([glob.as_str()]) {
-            set.add(GlobBuilder::new(glob).literal_separator(is_path).case_insensitive(any_case).build()?);
-        }
-    }
-    set.build()
 }

@@ -98,6 +98,63 @@ fn text_is_read_as_the_contract_says() {
     ]);
 }
 
+fn value_of(contract: &str, returns: Option<Value>, output: &Output) -> String {
+    let result = call(contract, returns, literal(1)).read(output, &Label::default(), None);
+    result.map_or_else(|error| error.to_string(), |value| value.to_json().to_string())
+}
+
+#[test]
+fn text_keeps_its_characters_unless_it_is_said_to_be_a_number() {
+    let read = |contract, returns, text: &str| value_of(contract, returns, &Output::Text(text.into()));
+    for text in ["1.10", "7", "1e5", "9400111899223197428490", "true", "null", "\"quoted\"", " 7\n"] {
+        assert_eq!(read("", None, text), json!(text).to_string());
+    }
+    assert_eq!(read("parse = 'json'", None, "7"), "7");
+    assert_eq!(read("", Some(json!({"type": "boolean"})), "true"), "true");
+}
+
+#[test]
+fn no_integer_in_a_text_is_rounded() {
+    let read = |contract, text: &str| value_of(contract, None, &Output::Text(text.into()));
+    for exact in ["[18446744073709551615,-9223372036854775808]", r#"["\"18446744073709551616"]"#] {
+        assert_eq!(read("", exact), exact);
+    }
+    assert_eq!(read("", "[6.02e23, 0.5000000000000000000000]"), json!([6.02e23, 0.5]).to_string());
+    for (contract, text) in [("", r#"{"id": 18446744073709551616}"#), ("parse = 'json'", "-9223372036854775809")] {
+        assert!(read(contract, text).contains("an integer beyond 64 bits"), "{text}");
+    }
+    assert_eq!(read("parse = 'lines'", "18446744073709551616"), r#"["18446744073709551616"]"#);
+}
+
+#[test]
+#[rustfmt::skip]
+fn blocks_are_a_list_or_the_lines_of_a_text() {
+    let read = |contract, items: Option<&str>, blocks: &[&str]| {
+        let returns = items.map(|kind| json!({"type": "array", "items": {"type": kind}}));
+        value_of(contract, returns, &Output::Blocks(blocks.iter().map(|block| block.to_string()).collect()))
+    };
+    expect([
+        ("no items", read("", Some("object"), &[]), "[]"),
+        ("one item", read("", Some("object"), &[r#"{"a":1}"#]), r#"[{"a":1}]"#),
+        ("the list in one block", read("", Some("object"), &["[{},{}]"]), "[{},{}]"),
+        ("strings", read("", Some("string"), &["1.10", "a\nb", "{}"]), r#"["1.10","a\nb","{}"]"#),
+        ("one string of many digits", read("", Some("string"), &["9400111899223197428490"]), r#"["9400111899223197428490"]"#),
+        ("numbers", read("", Some("integer"), &["1", "2"]), "[1,2]"),
+        ("one row", read("", Some("array"), &["[1,2]"]), "[[1,2]]"),
+        ("the word for none", read("empty = 'None'", Some("string"), &["None"]), "[]"),
+        ("records with no schema", read("", None, &["{}", "{\n}"]), "[{},{}]"),
+        ("prose", read("", None, &["a", "{}"]), r#""a\n{}""#),
+        ("text", read("parse = 'text'", None, &["{}", "{}"]), r#""{}\n{}""#),
+    ]);
+}
+
+#[test]
+fn a_recorded_text_is_read_as_its_run_read_it() {
+    let recorded = |json| value_of("", None, &serde_json::from_value(json).unwrap());
+    assert_eq!(recorded(json!({"text": "1.10"})), "1.1");
+    assert_eq!(recorded(json!(Output::Text("1.10".into()))), r#""1.10""#);
+}
+
 #[test]
 fn objects_that_share_an_id_are_joined() {
     let mut o = Office::new(Settings::default());

@@ -36,8 +36,8 @@ pub use bactrian_model as model;
 pub use bactrian_model::OpenAi;
 pub use bactrian_planner::{CompileError, Report};
 pub use bactrian_policy::{
-    Catalogue, Contract, Effect, Error as PolicyError, Inert, LabelRule, Output, Parse, Permit, Reason, Site, Store,
-    Tool as ToolInfo, ToolSpec, When, inert, visible,
+    Catalogue, Contract, Effect, Error as PolicyError, Inert, LabelRule, Output, Parse, Patterns, Permit, Reason,
+    ResolvedPath, Site, Store, Tool as ToolInfo, ToolSpec, When, inert, visible,
 };
 pub use bactrian_quarantine as quarantine;
 pub use bactrian_quarantine::Spotlight;

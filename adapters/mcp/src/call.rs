@@ -1,16 +1,17 @@
 //! One call to a server. It is sent once unless the server refuses its token, and dropping its future cancels it on the wire.
 
+use std::io;
+
 use bactrian::{Output, ToolError};
 use rmcp::{
     ServiceError,
-    model::{
-        CallToolRequestParams, CallToolResult, ContentBlock, JsonObject, ReadResourceRequestParams, ResourceContents,
-    },
+    model::{CallToolRequestParams, JsonObject, ReadResourceRequestParams},
 };
 use serde_json::{Value, json};
 
 use crate::{
     connection::{Connection, Service, all_pages},
+    content::{self, Reading},
     error::with_causes,
     http,
     oauth::Refusal,
@@ -22,20 +23,26 @@ pub(crate) enum Operation {
     Tool {
         /// The server's name for it.
         name: String,
-        /// Whether its contract reads the text of a result that is structured too.
-        as_text: bool,
+        reading: Reading,
     },
     ListResources,
     ReadResource,
 }
 
-/// A plan may try again after a failure, so whatever might have taken effect is `Unknown`.
+/// A plan may try again after a failure, so only what cannot have taken effect is `Failed`.
 #[derive(Debug, PartialEq)]
 pub(crate) enum Failure {
-    /// The server said that the call failed, or the call never left.
+    /// The server said that the call failed, or it never left and never could.
     Failed(String),
     /// The server wants a token, or a better one.
     Refused(Refusal),
+    /// The call did not happen, and may if it is sent again.
+    Unavailable(String),
+    /// The same, but this connection is of no more use.
+    Disconnected(String),
+    /// The call may have happened. Its reply was lost or late, and may come if it is sent again.
+    Lost(String),
+    /// The call may have happened. Its reply cannot be used, and the next would be no better.
     Unknown(String),
     /// The call was not sent, and the run must end.
     Fatal(String),
@@ -43,25 +50,35 @@ pub(crate) enum Failure {
 
 impl Connection {
     pub async fn call(&self, operation: &Operation, args: JsonObject) -> Result<Output, Failure> {
-        match &self.account {
+        let outcome = match &self.account {
             Some(account) => account.attempt(|| self.send(operation, args.clone())).await,
             None => self.send(operation, args).await,
+        };
+        match &outcome {
+            Err(Failure::Disconnected(_)) => self.mark_stopped(),
+            // A program has one pipe for all replies. Over HTTP, each has its own stream.
+            Err(Failure::Lost(_)) if self.is_program => self.mark_stopped(),
+            _ => {}
         }
+        outcome
     }
 
     async fn send(&self, operation: &Operation, args: JsonObject) -> Result<Output, Failure> {
         let service = self.service.read().await;
         if service.is_closed() || service.is_transport_closed() {
-            return Err(Failure::Failed("the server has stopped, so the call was not sent".into()));
+            return Err(Failure::Disconnected("the server has stopped, so the call was not sent".into()));
         }
         let request = async {
             match operation {
-                Operation::Tool { name, as_text } => call_tool(&service, name, args, *as_text).await,
+                Operation::Tool { name, reading } => call_tool(&service, name, args, reading).await,
                 Operation::ListResources => self.list_resources(&service).await,
                 Operation::ReadResource => read_resource(&service, &args).await,
             }
         };
-        service.service().during(request).await
+        match service.service().during(request).await {
+            Err(Failure::Failed(text)) if text == http::EVENT_TOO_LARGE => Err(Failure::too_large(self.limits.bytes)),
+            outcome => outcome,
+        }
     }
 
     async fn list_resources(&self, service: &Service) -> Result<Output, Failure> {
@@ -78,41 +95,13 @@ impl Connection {
     }
 }
 
-async fn call_tool(service: &Service, name: &str, args: JsonObject, as_text: bool) -> Result<Output, Failure> {
-    output(service.call_tool(CallToolRequestParams::new(name.to_owned()).with_arguments(args)).await?, as_text)
-}
-
-pub(crate) fn output(result: CallToolResult, as_text: bool) -> Result<Output, Failure> {
-    let text = || result.content.into_iter().map(block_text).collect::<Vec<_>>().join("\n");
-    match (result.is_error, result.structured_content) {
-        (Some(true), _) => Err(Failure::Failed(shortened(&text()))),
-        (_, Some(value)) if !as_text => Ok(Output::Json(value)),
-        _ => Ok(Output::Text(text())),
-    }
+async fn call_tool(service: &Service, name: &str, args: JsonObject, reading: &Reading) -> Result<Output, Failure> {
+    content::output(service.call_tool(CallToolRequestParams::new(name.to_owned()).with_arguments(args)).await?, reading)
 }
 
 async fn read_resource(service: &Service, args: &JsonObject) -> Result<Output, Failure> {
     let uri = args.get("uri").and_then(Value::as_str).ok_or_else(|| Failure::Failed("`uri` is missing".into()))?;
-    let parts = service.read_resource(ReadResourceRequestParams::new(uri)).await?.contents;
-    Ok(Output::Json(json!({"text": parts.into_iter().map(resource_text).collect::<Vec<_>>().join("\n")})))
-}
-
-const NOT_TEXT: &str = "[content that is not text]";
-
-fn block_text(block: ContentBlock) -> String {
-    match block {
-        ContentBlock::Text(content) => content.text,
-        ContentBlock::Resource(embedded) => resource_text(embedded.resource),
-        ContentBlock::ResourceLink(link) => link.uri,
-        _ => NOT_TEXT.into(),
-    }
-}
-
-fn resource_text(contents: ResourceContents) -> String {
-    match contents {
-        ResourceContents::TextResourceContents { text, .. } => text,
-        _ => NOT_TEXT.into(),
-    }
+    content::resource_output(&service.read_resource(ReadResourceRequestParams::new(uri)).await?.contents)
 }
 
 impl Failure {
@@ -124,8 +113,25 @@ impl Failure {
 
     pub fn text(&self) -> &str {
         match self {
-            Self::Failed(text) | Self::Unknown(text) | Self::Fatal(text) => text,
+            Self::Failed(text)
+            | Self::Unavailable(text)
+            | Self::Disconnected(text)
+            | Self::Lost(text)
+            | Self::Unknown(text)
+            | Self::Fatal(text) => text,
             Self::Refused(_) => "the server wants a token that allows this. Name one with `api_key_env`",
+        }
+    }
+
+    pub fn into_tool_error(self, is_effect: bool) -> ToolError {
+        let text = self.text();
+        match self {
+            Self::Failed(_) | Self::Refused(_) => ToolError::failed(text),
+            Self::Unavailable(_) | Self::Disconnected(_) => ToolError::unavailable(text),
+            // The runtime would try a read with an unknown outcome again, to no end.
+            Self::Unknown(_) if !is_effect => ToolError::failed(text),
+            Self::Unknown(_) | Self::Lost(_) => ToolError::unknown_outcome(text),
+            Self::Fatal(_) => ToolError::fatal(text),
         }
     }
 }
@@ -134,23 +140,21 @@ impl From<ServiceError> for Failure {
     fn from(error: ServiceError) -> Self {
         match error {
             ServiceError::McpError(error) if error.message == http::EXPIRED_IN_MID_CALL => {
-                Self::Unknown("the session expired before the server answered".into())
+                Self::Lost("the session expired before the server answered".into())
             }
             ServiceError::McpError(error) => Self::Failed(shortened(&error.message)),
             ServiceError::ResponseTooLarge { max_line_length } => Self::too_large(max_line_length),
-            ServiceError::TransportClosed => Self::Unknown("the connection ended before a whole reply came".into()),
+            ServiceError::TransportClosed => Self::Lost("the connection ended before a whole reply came".into()),
+            ServiceError::TransportSend(error) if is_broken_pipe(error.error.as_ref()) => {
+                Self::Disconnected("the server has stopped, so the call was not sent".into())
+            }
             ServiceError::TransportSend(error) => http::failure(error.error.as_ref()),
             other => Self::Unknown(shortened(&with_causes(&other))),
         }
     }
 }
 
-impl From<Failure> for ToolError {
-    fn from(failure: Failure) -> Self {
-        match failure {
-            Failure::Failed(_) | Failure::Refused(_) => Self::failed(failure.text()),
-            Failure::Unknown(text) => Self::unknown_outcome(text),
-            Failure::Fatal(text) => Self::fatal(text),
-        }
-    }
+/// Nothing reads the server's input any more, so it never had the whole request.
+fn is_broken_pipe(error: &(dyn std::error::Error + 'static)) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

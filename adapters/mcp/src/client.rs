@@ -2,6 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
+use bactrian::{Queue, Ticket};
 use rmcp::{
     ClientHandler, ErrorData, RoleClient,
     model::{
@@ -20,34 +21,46 @@ pub(crate) struct Client {
     user: Option<Arc<User>>,
     calls: Tally,
     questions: Tally,
+    queue: Queue,
 }
 
 impl Client {
     pub fn new(server: &str, user: Option<Arc<User>>) -> Self {
-        Self { server: server.to_owned(), user, calls: Tally::default(), questions: Tally::default() }
+        Self {
+            server: server.to_owned(),
+            user,
+            calls: Tally::default(),
+            questions: Tally::default(),
+            queue: Queue::default(),
+        }
     }
 
     /// Runs a call. Only meanwhile may the server ask the user, whose time does not count towards the time-out.
     pub async fn during<T>(&self, call: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
         let Some(user) = &self.user else { return call.await };
-        let _calling = self.calls.enter();
+        let (_calling, ticket) = (self.calls.enter(), self.queue.join());
         tokio::select! {
-            result = call => result,
-            () = self.servers_time(user.tool_timeout) => {
-                Err(Failure::Unknown(format!("the server did not answer in {:?}", user.tool_timeout)))
+            biased;
+            result = call => {
+                ticket.answered();
+                result
+            }
+            () = self.servers_time(&ticket, user.tool_timeout) => {
+                Err(Failure::Lost(format!("the server did not answer in {:?}", user.tool_timeout)))
             }
         }
     }
 
-    /// Ends once `left` has passed with no question open.
-    async fn servers_time(&self, mut left: Duration) {
+    /// Ends once the call has had `limit` to itself, with no question open.
+    async fn servers_time(&self, ticket: &Ticket, mut limit: Duration) {
         loop {
+            let asked = Instant::now();
             self.questions.until(|open| open == 0).await;
-            let start = Instant::now();
-            if tokio::time::timeout(left, self.questions.until(|open| open > 0)).await.is_err() {
-                return;
+            limit = limit.saturating_add(asked.elapsed());
+            tokio::select! {
+                () = ticket.expired(limit) => return,
+                () = self.questions.until(|open| open > 0) => {}
             }
-            left = left.saturating_sub(start.elapsed());
         }
     }
 }

@@ -77,6 +77,7 @@ pub(crate) struct Limits {
 }
 
 /// A server whose config was checked, in its place on this machine.
+#[derive(Clone)]
 pub(crate) struct Server {
     pub name: String,
     /// The config's folder, absolute and free of links.
@@ -90,6 +91,8 @@ pub(crate) struct Server {
     pub ready: Option<Ready>,
     /// Bactrian's own files and folders, which ready contracts protect.
     pub own: Vec<PathBuf>,
+    /// The files that the config's servers run, which ready contracts protect too.
+    pub scripts: Vec<PathBuf>,
 }
 
 impl Server {
@@ -108,6 +111,7 @@ impl Server {
             contracts: config.tools,
             ready: config.contracts,
             own: vec![home.to_owned()],
+            scripts: Vec::new(),
         })
     }
 

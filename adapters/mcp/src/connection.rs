@@ -1,6 +1,13 @@
 //! A running MCP server: the handshake, the list of its tools, and the end.
 
-use std::{collections::HashSet, sync::Arc, time::Duration};
+use std::{
+    collections::HashSet,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use rmcp::{
     RoleClient, ServiceError,
@@ -45,7 +52,9 @@ pub(crate) struct Connection {
     pub limits: Limits,
     pub account: Option<Arc<Account>>,
     process: Mutex<Option<Process>>,
-    pub keeps_time: bool,
+    pub is_program: bool,
+    /// Whether a call has found the server gone.
+    is_stopped: AtomicBool,
 }
 
 /// What a server says that it has, less what the operator excluded.
@@ -61,7 +70,7 @@ impl Connection {
         program: &Program,
         user: Option<Arc<User>>,
     ) -> Result<(Self, Listing), Error> {
-        let (server, keeps_time) = (agreed.server(), user.is_some());
+        let (server, is_stopped) = (agreed.server(), AtomicBool::new(false));
         let start = async {
             let (service, process) = run(server, program, Client::new(&server.name, user)).await?;
             match list(server, &service).await {
@@ -72,15 +81,35 @@ impl Connection {
         let (service, process, listing) =
             timeout(START_TIMEOUT, start).await.map_err(|_| server.would_not_start(late()))??;
         let (service, process) = (RwLock::new(service), Mutex::new(Some(process)));
-        Ok((Self { service, process, account: None, limits: server.limits, keeps_time }, listing))
+        Ok((Self { service, process, account: None, limits: server.limits, is_program: true, is_stopped }, listing))
     }
 
     pub async fn dial(agreed: Agreed<'_>, remote: &Remote, user: Option<Arc<User>>) -> Result<(Self, Listing), Error> {
-        let (server, keeps_time) = (agreed.server(), user.is_some());
+        let (server, is_stopped) = (agreed.server(), AtomicBool::new(false));
         let (client, account) = (Client::new(&server.name, user.clone()), Account::open(server, remote, user)?);
         let (service, listing) = reach(server, remote, client, account.as_ref()).await?;
         let (service, process) = (RwLock::new(service), Mutex::default());
-        Ok((Self { service, process, account, limits: server.limits, keeps_time }, listing))
+        Ok((Self { service, process, account, limits: server.limits, is_program: false, is_stopped }, listing))
+    }
+
+    pub fn mark_stopped(&self) {
+        self.is_stopped.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether a call could not arrive. The locks are held for long only while the connection is being closed.
+    pub fn has_stopped(&self) -> bool {
+        self.is_stopped.load(Ordering::Relaxed)
+            || self.service.try_read().map_or(true, |service| service.is_closed() || service.is_transport_closed())
+            || self.process.try_lock().is_ok_and(|mut process| process.as_mut().is_some_and(Process::has_ended))
+    }
+
+    /// Ends what is left of a program. A connection over HTTP ends when it is dropped, after the calls that are on it.
+    pub async fn stop_process(&self) {
+        self.mark_stopped();
+        let process = self.process.lock().await.take();
+        if let Some(process) = process {
+            process.stop().await;
+        }
     }
 
     pub async fn close(&self) {
@@ -91,9 +120,7 @@ impl Connection {
         if !matches!(timeout(CLOSE_TIMEOUT, hang_up).await, Ok(Ok(_))) {
             tracing::debug!("a server's connection did not close in good order");
         }
-        if let Some(process) = self.process.lock().await.take() {
-            process.stop().await;
-        }
+        self.stop_process().await;
     }
 }
 

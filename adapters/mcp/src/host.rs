@@ -24,7 +24,7 @@ use crate::{
     lock::Lock,
     names::identifier,
     offer::Offer,
-    page,
+    page, protected,
     screen::screen,
     text::line,
     tools,
@@ -72,7 +72,9 @@ impl Host {
         let folder = folder.canonicalize().map_err(|cause| Error::File { path: folder, cause })?;
         let home = std::path::absolute(home).map_err(|cause| Error::File { path: home.to_owned(), cause })?;
         let servers = servers.into_iter().map(|(name, config)| Server::new(name, config, &folder, &home));
-        let servers = servers.collect::<Result<Vec<_>, _>>()?;
+        let mut servers = servers.collect::<Result<Vec<_>, _>>()?;
+        let scripts: Vec<_> = servers.iter().flat_map(protected::scripts).collect();
+        servers.iter_mut().for_each(|server| server.scripts.clone_from(&scripts));
         let mut taken = BTreeMap::new();
         for server in &servers {
             let name = identifier(&server.name);
@@ -203,9 +205,9 @@ impl Host {
         Ok(tools.into_iter().flatten().collect())
     }
 
-    /// Whether a server that was started has stopped by itself. It is not started again.
+    /// Whether a page's browser has stopped by itself. It is not started again, as an MCP server is.
     pub async fn has_lost_a_server(&self) -> bool {
-        join_all(self.connections.iter().map(|connection| connection.has_stopped())).await.contains(&true)
+        self.connections.iter().any(|connection| connection.has_stopped())
     }
 
     /// Stops every server, and waits until they are gone. Later calls to their tools fail.

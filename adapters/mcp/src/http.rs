@@ -34,6 +34,9 @@ const MAX_IN_FLIGHT: usize = 1024;
 /// What rmcp makes up, as if the server had said it, when a call's stream breaks and its session is gone.
 pub(crate) const EXPIRED_IN_MID_CALL: &str = "Session expired (HTTP 404)";
 
+/// The error that stands in for an event that is too large, which rmcp would report as a stream that broke.
+pub(crate) const EVENT_TOO_LARGE: &str = "an event is larger than `max_result_bytes`";
+
 /// Whether nobody on the network can read or change what goes to `url`.
 pub(crate) fn is_secure(url: &Url) -> bool {
     url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url))
@@ -105,16 +108,30 @@ pub(crate) fn failure(error: &(dyn std::error::Error + 'static)) -> Failure {
         Some(Http::Client(error)) => {
             // The error's own message holds the address, whose query may hold a key.
             let cause = std::error::Error::source(error).map_or_else(|| "no reason given".into(), with_causes);
-            if error.is_connect() || error.is_builder() {
-                Failure::Failed(format!("the server could not be reached: {cause}"))
+            if error.is_builder() {
+                Failure::Failed(format!("the request could not be made: {cause}"))
+            } else if error.is_connect() {
+                Failure::Disconnected(format!("the server could not be reached: {cause}"))
             } else {
-                Failure::Unknown(format!("the connection broke: {cause}"))
+                Failure::Lost(format!("the connection broke: {cause}"))
             }
         }
         Some(Http::Io(error)) if let Some(refusal) = error.get_ref().and_then(|e| e.downcast_ref::<Refusal>()) => {
             Failure::Refused(refusal.clone())
         }
-        Some(Http::SessionExpired) => Failure::Failed("the session has expired, so the server refused the call".into()),
+        Some(Http::SessionExpired) => {
+            Failure::Disconnected("the session has expired, so the server refused the call".into())
+        }
+        Some(Http::HttpStatus(error)) if error.status == 429 => {
+            Failure::Unavailable("the server has too many requests (HTTP 429)".into())
+        }
+        // A gateway may give a 5xx after it has passed the call on.
+        Some(Http::HttpStatus(_) | Http::Sse(_) | Http::UnexpectedEndOfStream) => {
+            Failure::Lost(shortened(&with_causes(error)))
+        }
+        Some(Http::UnexpectedServerResponse(text)) if text.starts_with("HTTP 5") || text.starts_with("HTTP 408") => {
+            Failure::Lost(shortened(text))
+        }
         Some(Http::ResponseBodyTooLarge { max_size }) => Failure::too_large(*max_size),
         _ => Failure::Unknown(shortened(&with_causes(error))),
     }

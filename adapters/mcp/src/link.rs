@@ -14,10 +14,11 @@ use crate::{
     launch::Launch,
     offer::Offer,
     page::OpenPage,
+    restart::Supervisor,
 };
 
 pub(crate) enum Link {
-    Mcp(Box<Connection>),
+    Mcp(Supervisor),
     Page(Box<OpenPage>),
 }
 
@@ -28,10 +29,14 @@ impl Link {
         user: Option<Arc<User>>,
         pinned: Option<&Offer>,
     ) -> Result<(Self, Listing), Error> {
-        let mcp = |(connection, listing)| (Self::Mcp(Box::new(connection)), listing);
+        let mcp = |(connection, listing): (Connection, Listing)| {
+            let supervisor =
+                Supervisor::new(connection, agreed.server(), pinned.unwrap_or(&listing.offer), user.clone());
+            (Self::Mcp(supervisor), listing)
+        };
         match &agreed.server().launch {
-            Launch::Program(program) => Connection::start(agreed, program, user).await.map(mcp),
-            Launch::Remote(remote) => Connection::dial(agreed, remote, user).await.map(mcp),
+            Launch::Program(program) => Connection::start(agreed, program, user.clone()).await.map(mcp),
+            Launch::Remote(remote) => Connection::dial(agreed, remote, user.clone()).await.map(mcp),
             Launch::Page(page) => {
                 let (page, offer) = OpenPage::open(agreed, page, pinned).await?;
                 Ok((Self::Page(Box::new(page)), Listing { offer, tools: Vec::new() }))
@@ -41,29 +46,24 @@ impl Link {
 
     pub async fn call(&self, operation: &Operation, args: JsonObject) -> Result<Output, Failure> {
         match self {
-            Self::Mcp(connection) => connection.call(operation, args).await,
+            Self::Mcp(server) => server.call(operation, args).await,
             Self::Page(page) => page.call(operation, args).await,
         }
     }
 
     /// Whether calls are timed here, and not by the agent.
     pub fn keeps_time(&self) -> bool {
-        matches!(self, Self::Mcp(connection) if connection.keeps_time)
+        matches!(self, Self::Mcp(server) if server.keeps_time())
     }
 
-    pub async fn has_stopped(&self) -> bool {
-        match self {
-            Self::Mcp(connection) => {
-                let service = connection.service.read().await;
-                service.is_closed() || service.is_transport_closed()
-            }
-            Self::Page(page) => page.has_stopped(),
-        }
+    /// Whether it has stopped for good. An MCP server is started again.
+    pub fn has_stopped(&self) -> bool {
+        matches!(self, Self::Page(page) if page.has_stopped())
     }
 
     pub async fn close(&self) {
         match self {
-            Self::Mcp(connection) => connection.close().await,
+            Self::Mcp(server) => server.close().await,
             Self::Page(page) => page.close().await,
         }
     }

@@ -15,9 +15,10 @@ pub(crate) use self::browser::{is_root, sign_in};
 pub(crate) use self::config::check_hosts;
 use crate::{
     Error,
-    call::{self, Failure, Operation},
+    call::{Failure, Operation},
     connection::{START_TIMEOUT, late},
     consent::Agreed,
+    content::{self, Reading},
     launch::Page,
     offer::{Definition, Offer},
     text::{remark, shortened},
@@ -62,11 +63,11 @@ impl OpenPage {
     }
 
     pub async fn call(&self, operation: &Operation, args: JsonObject) -> Result<Output, Failure> {
-        let Operation::Tool { name, as_text } = operation else {
+        let Operation::Tool { name, reading } = operation else {
             return Err(Failure::Failed("a page has no resources".into()));
         };
         match self.page.call(name, args).await {
-            Ok(value) => output(value, *as_text),
+            Ok(value) => output(value, reading),
             Err(CallError::Failed(text)) => Err(Failure::Failed(shortened(&text))),
             Err(CallError::Unknown(text)) => Err(Failure::Unknown(shortened(&text))),
             Err(CallError::NotPinned(problem)) => {
@@ -101,16 +102,16 @@ fn offer_of(tools: Tools) -> Offer {
 }
 
 /// Many pages answer in the form of an MCP result.
-fn output(value: Value, as_text: bool) -> Result<Output, Failure> {
+fn output(value: Value, reading: &Reading) -> Result<Output, Failure> {
     let is_mcp = value.as_object().is_some_and(|fields| {
         let is_known = |key: &String| ["content", "structuredContent", "isError"].contains(&key.as_str());
         fields.keys().all(is_known) && fields.get("content").and_then(Value::as_array).is_some_and(|it| !it.is_empty())
     });
     match (is_mcp.then(|| CallToolResult::deserialize(&value)), value) {
-        (Some(Ok(result)), _) => call::output(result, as_text),
+        (Some(Ok(result)), _) => content::output(result, reading),
         (_, Value::String(text)) => Ok(Output::Text(text)),
         // The browser has parsed a string that looks like JSON.
-        (_, value) if as_text => Ok(Output::Text(value.to_string())),
+        (_, value) if reading.as_text => Ok(Output::Text(value.to_string())),
         (_, value) => Ok(Output::Json(value)),
     }
 }

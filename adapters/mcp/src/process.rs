@@ -76,6 +76,10 @@ impl Process {
         self.child.wait().await.is_ok_and(|status| status.success())
     }
 
+    pub fn has_ended(&mut self) -> bool {
+        matches!(self.child.try_wait(), Ok(Some(_)))
+    }
+
     /// Ends the server and all that it started, and gives its last words. Its input should be closed already.
     pub async fn stop(mut self) -> String {
         if timeout(GRACE, self.child.wait()).await.is_err()

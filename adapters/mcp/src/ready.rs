@@ -1,19 +1,15 @@
 //! Ready contracts for well-known servers. They are data, in `contracts/`.
 //!
 //! Each `[[contracts]]` there is a contract with the `tools` that it is for. In any list, `"{name}"` stands for the
-//! items of that entry of `[lists]`, and `"{own}"` for Bactrian's own files.
+//! items of that entry of `[lists]`. `protected.rs` adds the lists that depend on this machine.
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::collections::BTreeMap;
 
-use bactrian::{Catalogue, Contract, ToolSpec};
-use globset::{GlobBuilder, GlobSet};
+use bactrian::{Catalogue, Contract, Patterns, Permit, ToolSpec};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::offer::Definition;
+use crate::{config::Server, offer::Definition, protected};
 
 /// A server that Bactrian has contracts for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,8 +43,17 @@ pub(crate) struct ReadySet {
 pub(crate) struct Template {
     pub tools: Vec<String>,
     refuse: Option<Value>,
+    /// See [`Reading::no_file`](crate::content::Reading::no_file).
+    no_file: Option<String>,
     #[serde(flatten)]
     contract: Map<String, Value>,
+}
+
+/// A ready contract for one version of a tool, and what the adapter adds to it.
+pub(crate) struct Fitted {
+    pub contract: Contract,
+    pub refusal: Option<Refusal>,
+    pub no_file: Option<String>,
 }
 
 /// Paths that a tool is never given, where no contract could make the call ask.
@@ -56,14 +61,19 @@ pub(crate) struct Template {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Refusal {
     argument: String,
-    #[serde(deserialize_with = "path_globs")]
-    globs: GlobSet,
+    #[serde(deserialize_with = "path_patterns")]
+    globs: Patterns,
     reason: String,
 }
 
+/// The names of files that something will run.
+#[derive(Deserialize)]
+struct Runs {
+    names: Vec<String>,
+}
+
 impl Ready {
-    /// `own` is Bactrian's own files and folders.
-    pub(crate) fn load(self, own: &[PathBuf]) -> Result<ReadySet, toml::de::Error> {
+    pub(crate) fn load(self, server: &Server) -> Result<ReadySet, toml::de::Error> {
         let mut set: ReadySet = toml::from_str(match self {
             Self::Filesystem => include_str!("../contracts/filesystem.toml"),
             Self::Git => include_str!("../contracts/git.toml"),
@@ -72,14 +82,31 @@ impl Ready {
             Self::Time => include_str!("../contracts/time.toml"),
             Self::GitHub => include_str!("../contracts/github.toml"),
         })?;
-        set.lists.insert("own".into(), own.iter().map(|path| glob_of(path).into()).collect());
+        let runs: Runs = toml::from_str(include_str!("../contracts/runs.toml"))?;
+        match self {
+            Self::Filesystem => {
+                set.define("runs", runs.names);
+                set.define("own", server.own.iter().map(|path| protected::glob_of(path)));
+                set.define("scripts", server.scripts.iter().map(|path| protected::glob_of(path)));
+                set.define("folders_above", protected::folders_above(server));
+                let links = protected::Links::find(server);
+                set.define("linked_secret", links.targets(&set.strings("secret_names")));
+                set.define("linked", links.targets(&set.strings("protected_names")));
+            }
+            // A repository's paths are not this machine's, so they are matched as plain text.
+            Self::GitHub => {
+                set.define("runs", runs.names.iter().map(|name| format!("**/{name}")));
+                set.define("project", protected::in_project(server));
+            }
+            Self::Git | Self::Fetch | Self::Memory | Self::Time => {}
+        }
         Ok(set)
     }
 }
 
 impl ReadySet {
     /// The contract for a tool. There is none if this version of the tool lacks something that the contract rests on.
-    pub fn fit(&self, tool: &str, definition: &Definition) -> Option<(Contract, Option<Refusal>)> {
+    pub fn fit(&self, tool: &str, definition: &Definition) -> Option<Fitted> {
         let template = self.contracts.iter().find(|template| template.tools.iter().any(|name| name == tool))?;
         let mut contract = self.expand(&template.contract.clone().into());
 
@@ -100,7 +127,16 @@ impl ReadySet {
         let refusal = template.refuse.as_ref().map(|refusal| serde_json::from_value(self.expand(refusal)));
         let spec = ToolSpec::new(tool, "", definition.arguments.clone()).contract(contract.clone());
         Catalogue::new(vec![definition.returns.iter().cloned().fold(spec, ToolSpec::returns)]).ok()?;
-        Some((contract, refusal.transpose().ok()?))
+        Some(Fitted { contract, refusal: refusal.transpose().ok()?, no_file: template.no_file.clone() })
+    }
+
+    fn define(&mut self, list: &str, items: impl IntoIterator<Item = String>) {
+        self.lists.insert(list.into(), items.into_iter().map(Value::String).collect());
+    }
+
+    fn strings(&self, list: &str) -> Vec<String> {
+        let items = self.lists.get(list).map(|items| self.splice(items)).unwrap_or_default();
+        items.iter().filter_map(Value::as_str).map(str::to_owned).collect()
     }
 
     fn expand(&self, value: &Value) -> Value {
@@ -118,32 +154,16 @@ impl ReadySet {
 }
 
 impl Refusal {
-    /// The runtime has resolved the path by now.
-    pub fn check(&self, args: &Map<String, Value>) -> Result<(), &str> {
-        match args.get(&self.argument).and_then(Value::as_str) {
-            Some(path) if !self.globs.is_match(path) => Ok(()),
-            _ => Err(&self.reason),
+    pub fn check(&self, permit: &Permit) -> Result<(), &str> {
+        let given = permit.args().get(&self.argument).and_then(Value::as_str);
+        let paths: Vec<_> = permit.paths().iter().filter(|path| Some(&*path.real.path) == given).collect();
+        if paths.is_empty() || paths.iter().any(|path| self.globs.may_match(path)) {
+            return Err(&self.reason);
         }
+        Ok(())
     }
 }
 
-/// Matches a file, or a folder with all in it, under the name that a resolved path has.
-fn glob_of(path: &Path) -> String {
-    // The data folder may not exist yet.
-    let real = path.ancestors().find_map(|start| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?)));
-    let real: PathBuf = real.as_deref().unwrap_or(path).components().collect();
-    format!("{}/**", globset::escape(&real.to_string_lossy()).replace('\\', "\\\\"))
-}
-
-/// Reads globs as a contract's `when` does for a path, and in any case.
-fn path_globs<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<GlobSet, D::Error> {
-    let mut set = GlobSet::builder();
-    for glob in Vec::<String>::deserialize(deserializer)? {
-        let glob = if glob.starts_with('/') { glob } else { format!("**/{glob}") };
-        for glob in glob.strip_suffix("/**").into_iter().chain([glob.as_str()]) {
-            let glob = GlobBuilder::new(glob).literal_separator(true).case_insensitive(true).build();
-            set.add(glob.map_err(serde::de::Error::custom)?);
-        }
-    }
-    set.build().map_err(serde::de::Error::custom)
+fn path_patterns<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Patterns, D::Error> {
+    Patterns::for_path(&Vec::<String>::deserialize(deserializer)?).map_err(serde::de::Error::custom)
 }

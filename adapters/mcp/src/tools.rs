@@ -10,10 +10,11 @@ use crate::{
     Error,
     call::Operation,
     config::Server,
+    content::Reading,
     link::Link,
     names::Names,
     offer::{Definition, Offer},
-    ready::Refusal,
+    ready::{Fitted, Refusal},
     text::line,
 };
 
@@ -27,6 +28,7 @@ pub(crate) struct Entry {
     pub definition: Definition,
     /// The operator's, or else a ready one.
     pub contract: Option<Contract>,
+    is_ready: bool,
     refusal: Option<Refusal>,
 }
 
@@ -38,9 +40,10 @@ pub(crate) fn entries(server: &Server, offer: &Offer) -> Vec<Entry> {
         .map(|((key, definition), name)| Entry {
             key: key.clone(),
             name,
-            operation: Operation::Tool { name: key.clone(), as_text: false },
+            operation: Operation::Tool { name: key.clone(), reading: Reading::default() },
             definition: definition.clone(),
             contract: None,
+            is_ready: false,
             refusal: None,
         })
         .collect();
@@ -52,14 +55,19 @@ pub(crate) fn entries(server: &Server, offer: &Offer) -> Vec<Entry> {
     }
     entries.retain(|entry| !server.exclude.contains(&entry.key));
 
-    let ready = server.ready.and_then(|ready| ready.load(&server.own).ok()).unwrap_or_default();
+    let ready = server.ready.and_then(|ready| ready.load(server).ok()).unwrap_or_default();
     for entry in &mut entries {
-        let own = server.contracts.get(&entry.key).map(|contract| (contract.clone(), None));
-        let (contract, refusal) = own.or_else(|| ready.fit(&entry.key, &entry.definition)).unzip();
-        if let Operation::Tool { as_text, .. } = &mut entry.operation {
-            *as_text = contract.as_ref().is_some_and(Contract::reads_text);
+        let mut file_marker = None;
+        entry.contract = server.contracts.get(&entry.key).cloned();
+        if entry.contract.is_none()
+            && let Some(Fitted { contract, refusal, no_file }) = ready.fit(&entry.key, &entry.definition)
+        {
+            (entry.contract, entry.is_ready, entry.refusal, file_marker) = (Some(contract), true, refusal, no_file);
         }
-        (entry.contract, entry.refusal) = (contract, refusal.flatten());
+        if let Operation::Tool { reading, .. } = &mut entry.operation {
+            reading.as_text = entry.contract.as_ref().is_some_and(Contract::reads_text);
+            reading.no_file = file_marker;
+        }
     }
     entries
 }
@@ -77,6 +85,7 @@ fn resource_entries() -> [Entry; 2] {
         operation,
         definition: Definition { description: description.into(), arguments, returns: Some(returns), page: None },
         contract: None,
+        is_ready: false,
         refusal: None,
     };
     [
@@ -113,7 +122,7 @@ pub(crate) fn tools(server: &Server, offer: &Offer, connection: Option<&Arc<Link
     Ok(entries.into_iter().map(tool).collect())
 }
 
-fn spec(server: &Server, Entry { name, operation, definition, contract, .. }: Entry) -> ToolSpec {
+fn spec(server: &Server, Entry { name, operation, definition, contract, is_ready, .. }: Entry) -> ToolSpec {
     let mut spec = ToolSpec::new(name, definition.description, definition.arguments).server(&server.name);
     if let Some(schema) = definition.returns {
         spec = spec.returns(schema);
@@ -123,6 +132,7 @@ fn spec(server: &Server, Entry { name, operation, definition, contract, .. }: En
         spec = spec.site(site.untrusted_content(page.untrusted_content));
     }
     match (contract, operation) {
+        (Some(contract), _) if is_ready => spec.ready_contract(contract),
         (Some(contract), _) => spec.contract(contract),
         (None, Operation::Tool { .. }) => spec,
         // The protocol makes these reads. The defaults leave the result untrusted and the audience anyone.
@@ -154,8 +164,12 @@ struct Caller {
 #[async_trait]
 impl Handler for Caller {
     async fn call(&self, permit: Permit) -> Result<Output, ToolError> {
-        self.refusal.iter().try_for_each(|refusal| refusal.check(permit.args())).map_err(ToolError::failed)?;
+        self.refusal.iter().try_for_each(|refusal| refusal.check(&permit)).map_err(ToolError::failed)?;
         let connection = self.connection.as_ref().ok_or_else(|| ToolError::failed("the server was not started"))?;
-        Ok(connection.call(&self.operation, permit.into_args()).await?)
+        let (mut operation, is_effect) = (self.operation.clone(), permit.is_effect());
+        if let Operation::Tool { reading, .. } = &mut operation {
+            reading.is_effect = is_effect;
+        }
+        connection.call(&operation, permit.into_args()).await.map_err(|failure| failure.into_tool_error(is_effect))
     }
 }

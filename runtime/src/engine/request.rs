@@ -160,6 +160,7 @@ fn request(step: &Step, operands: &[Value], room: Room) -> Result<Request, Fault
 fn said(step: &Step, operands: &[Value], value: Option<Json>, room: Room) -> Result<Value, Fault> {
     match (step, operands, value) {
         (Step::Extract { schema, .. }, _, Some(value)) => {
+            Data::check_exact(&value, schema)?;
             Ok(Value::computed(Data::from_json(&value, schema), operands))
         }
         (Step::Extract { optional: true, .. }, _, None) => Ok(Value::computed(none().data, operands)),

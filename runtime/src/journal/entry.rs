@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bactrian_model::Usage;
-use bactrian_policy::{Label, Output, Reason};
+use bactrian_policy::{Label, Output, Reason, ResolvedPath};
 use bactrian_quarantine::Finding;
 use jiff::{Timestamp, ZonedDateTime};
 use serde::{Deserialize, Serialize};
@@ -102,7 +102,7 @@ pub(crate) enum Recorded {
     Tool {
         output: Result<Output, String>,
         stored: Label,
-        paths: Vec<String>,
+        paths: Vec<ResolvedPath>,
     },
     /// Why a call with an effect never reached its tool. It can be sent again.
     Unsent(String),

@@ -161,13 +161,10 @@ impl<'a> Run<'a> {
 
     /// Adds what only the world knows: where the call's paths lead, and the label of a store that it discloses.
     pub(super) fn complete<'c>(&self, call: &'c Call) -> io::Result<Result<Cow<'c, Call>, String>> {
-        let paths = call.paths();
-        if paths.is_empty() && call.discloses_store().is_none() {
+        if call.paths().is_empty() && call.discloses_store().is_none() {
             return Ok(Ok(Cow::Borrowed(call)));
         }
-        let folder = self.tool(call)?.folder.as_path();
-        let resolve = |path: &String| paths::resolve(folder, path).map_err(|error| format!("{path}: {error}"));
-        let call = match paths.iter().map(resolve).collect() {
+        let call = match paths::resolve_all(self.agent, call, &self.tool(call)?.folder) {
             Ok(paths) => call.clone().with_paths(paths),
             Err(error) => return Ok(Err(error)),
         };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bactrian_model::{Usage, exceeds_tokens};
-use bactrian_policy::{Call, Output, Permit, Place};
+use bactrian_policy::{Call, Output, Permit, Place, ResolvedPath};
 use bactrian_quarantine::{Error as QuarantineError, Quarantine, Spotlight};
 use futures::future::BoxFuture;
 use futures::stream::FuturesUnordered;
@@ -37,7 +37,7 @@ pub(super) enum Landing {
     Tool {
         output: Result<Output, String>,
         store: Option<Place>,
-        paths: Vec<String>,
+        paths: Vec<ResolvedPath>,
     },
     Fatal(String),
     Model(Recorded, Cost),
@@ -108,7 +108,8 @@ impl Run<'_> {
     }
 
     pub(super) fn start_call(&mut self, key: Key, line: u32, tool: &Tool, call: &Call, permit: Permit) {
-        let (handler, is_effect, store, paths) = (tool.handler.clone(), call.is_effect(), call.store(), call.paths());
+        let (handler, is_effect, store) = (tool.handler.clone(), call.is_effect(), call.store());
+        let paths = call.resolved_paths().to_vec();
         let limit = (!tool.keeps_own_time).then_some(self.agent.limits.tool_timeout);
         let most_tokens = tool.max_result_tokens.unwrap_or(self.agent.limits.result_tokens);
         let setting = if tool.max_result_tokens.is_some() { "max_result_tokens" } else { "result_tokens" };
@@ -307,6 +308,9 @@ async fn is_too_long(output: &Output, limit: u64) -> bool {
     let text = match output {
         Output::Json(value) if serde_json::to_writer(Allowance(limit), value).is_err() => value.to_string(),
         Output::Text(text) if text.len() as u64 > limit => text.clone(),
+        Output::Blocks(blocks) if blocks.iter().map(|block| block.len() as u64 + 1).sum::<u64>() > limit => {
+            blocks.join("\n")
+        }
         _ => return false,
     };
     spawn_blocking(move || exceeds_tokens(&text, limit)).await.unwrap_or(true)

@@ -1,68 +1,210 @@
-//! Finding the file that a path really names.
+//! Finding the file that a path really names, and what kind of file it is.
 
-use std::io;
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
+
+use bactrian_planner::Plan;
+use bactrian_policy::{Call, FileKind, FileName, ResolvedPath};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::agent::Parts;
 
 /// As many symbolic links as Linux follows in one path.
 const MOST_LINKS: usize = 40;
+/// A frozen plan holds its source as a JSON string, in which one byte can take six. The rest of it is far below this.
+const FROZEN_OVERHEAD: usize = 1 << 16;
 
-/// `path` as an absolute one with no `..` and no symbolic links. The file need not exist, since a call may create it;
-/// a link to a missing file is followed all the same, since a write would follow it.
-pub(super) fn resolve(folder: &Path, path: &str) -> io::Result<String> {
-    let (mut resolved, mut rest, mut links) = (PathBuf::new(), std::path::absolute(folder)?.join(path), 0);
+/// Where each of a call's paths leads. A relative one starts at `folder`.
+pub(super) fn resolve_all(agent: &Parts, call: &Call, folder: &Path) -> Result<Vec<ResolvedPath>, String> {
+    let (home, mut all) = (std::env::home_dir(), Vec::new());
+    for path in call.paths() {
+        let mut resolved = resolve(folder, home.as_deref(), &path).map_err(|error| format!("{path}: {error}"))?;
+        if call.tests_for(FileKind::Plan) && holds_plan(agent, Path::new(&resolved.real.path)) {
+            resolved.real.kinds.push(FileKind::Plan);
+        }
+        all.push(resolved);
+    }
+    Ok(all)
+}
+
+fn holds_plan(agent: &Parts, path: &Path) -> bool {
+    let largest = agent.limits.source_bytes.saturating_mul(6).saturating_add(FROZEN_OVERHEAD);
+    if !path.metadata().is_ok_and(|file| file.is_file() && file.len() <= largest as u64) {
+        return false;
+    }
+    fs::read_to_string(path)
+        .is_ok_and(|text| Plan::is_saved_in(&text, agent.policy.catalogue(), &agent.limits.source()))
+}
+
+fn resolve(folder: &Path, home: Option<&Path>, path: &str) -> io::Result<ResolvedPath> {
+    let (project, _) = follow_links(std::path::absolute(folder)?)?;
+    let (real, links) = follow_links(project.join(expand_home(path, home)?))?;
+    let is_executable = is_executable(&real);
+    let mut real = name(real, &project)?;
+    if is_executable {
+        real.kinds.push(FileKind::Executable);
+    }
+    Ok(ResolvedPath { real, links: links.into_iter().map(|link| name(link, &project)).collect::<Result<_, _>>()? })
+}
+
+/// `~` is the user's home folder. What else only a shell would expand is refused, lest it become a folder's name.
+fn expand_home(path: &str, home: Option<&Path>) -> io::Result<PathBuf> {
+    let (first, rest) = path.split_once('/').unwrap_or((path, ""));
+    if first == "~" {
+        let home = home.ok_or_else(|| io::Error::other("there is no home folder for `~`; set HOME"))?;
+        return Ok(home.join(rest.trim_start_matches('/')));
+    }
+    if (first.starts_with('~') && first != path) || ["$HOME", "${HOME}"].contains(&first) {
+        return Err(io::Error::other("only `~/` is expanded; write the whole path, or put `./` before a real name"));
+    }
+    Ok(path.into())
+}
+
+/// An absolute path with no `..` and no symbolic links, and the name that it had at each link. The file need not exist,
+/// since a call may create it; a link to a missing file is followed all the same, since a write would follow it.
+fn follow_links(mut rest: PathBuf) -> io::Result<(PathBuf, Vec<PathBuf>)> {
+    let (mut resolved, mut links) = (PathBuf::new(), Vec::new());
     loop {
         let mut components = rest.components();
-        let Some(component) = components.next() else { break };
+        let Some(component) = components.next() else { return Ok((resolved, links)) };
         let mut after = components.as_path().to_owned();
         match component {
             Component::CurDir => {}
             Component::ParentDir => drop(resolved.pop()),
             Component::Prefix(_) | Component::RootDir => resolved.push(component),
-            Component::Normal(name) => {
-                resolved.push(name);
-                match resolved.symlink_metadata() {
-                    Ok(file) if file.is_symlink() => {
-                        links += 1;
-                        if links > MOST_LINKS {
-                            return Err(io::Error::other("too many levels of symbolic links"));
-                        }
-                        after = resolved.read_link()?.join(after);
-                        resolved.pop();
+            Component::Normal(name) => match find(&resolved, name)? {
+                Some((link, file)) if file.is_symlink() => {
+                    if links.len() == MOST_LINKS {
+                        return Err(io::Error::other("too many levels of symbolic links"));
                     }
-                    // This gives the name's true spelling, where the file system ignores case.
-                    Ok(_) => resolved = resolved.canonicalize()?,
-                    Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-                    Err(error) => return Err(error),
+                    links.push(without_dots(&resolved.join(name).join(&after)));
+                    after = link.read_link()?.join(after);
                 }
-            }
+                // This gives the name's true spelling, where the file system ignores case.
+                Some((path, _)) => resolved = path.canonicalize()?,
+                None => resolved.push(name),
+            },
         }
         rest = after;
     }
-    resolved.into_os_string().into_string().map_err(|_| io::Error::other("the file's name is not Unicode"))
+}
+
+/// The entry of `folder` that a server would take `name` for. The official filesystem server falls back to a name that
+/// is the same after Unicode normalisation. So a link spelled with the Kelvin sign would catch a write to `TASKS.md`.
+fn find(folder: &Path, name: &OsStr) -> io::Result<Option<(PathBuf, fs::Metadata)>> {
+    let entry = |name: &OsStr| {
+        let path = folder.join(name);
+        path.symlink_metadata().map(|file| Some((path, file)))
+    };
+    match entry(name) {
+        Err(error) if error.kind() == ErrorKind::NotFound => {}
+        found => return found,
+    }
+    match other_spellings(folder, name)?.as_slice() {
+        [] => Ok(None),
+        [only] => entry(only),
+        _ => Err(io::Error::other("several files have this name in different Unicode spellings; rename all but one")),
+    }
+}
+
+fn other_spellings(folder: &Path, name: &OsStr) -> io::Result<Vec<OsString>> {
+    // In ASCII only these three have another spelling, so most names need no search.
+    let Some(name) = name.to_str().filter(|name| !name.is_ascii() || name.contains(['K', ';', '`'])) else {
+        return Ok(Vec::new());
+    };
+    let entries = match folder.read_dir() {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries?,
+    };
+    let mut found = Vec::new();
+    for entry in entries {
+        let other = entry?.file_name();
+        if other.to_string_lossy().nfc().eq(name.nfc()) {
+            found.push(other);
+        }
+    }
+    Ok(found)
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(component);
+        }
+    }
+    plain
+}
+
+fn name(path: PathBuf, project: &Path) -> io::Result<FileName> {
+    let mut kinds = Vec::new();
+    if path.strip_prefix(project).unwrap_or(&path).iter().any(|part| part.as_encoded_bytes().starts_with(b".")) {
+        kinds.push(FileKind::Hidden);
+    }
+    let path = path.into_os_string().into_string().map_err(|_| io::Error::other("the file's name is not Unicode"))?;
+    Ok(FileName { path, kinds })
+}
+
+#[cfg(unix)]
+fn is_executable(path: &Path) -> bool {
+    use std::os::unix::fs::PermissionsExt;
+    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+}
+
+#[cfg(not(unix))]
+fn is_executable(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("exe"))
 }
 
 #[cfg(all(test, unix))]
 mod tests {
     use std::os::unix::fs::symlink;
 
+    use bactrian_policy::FileKind;
+
     use super::resolve;
 
     #[test]
-    fn dots_and_links_are_resolved_as_the_system_would() {
+    fn dots_links_spellings_and_the_home_folder_are_resolved() {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
         std::fs::create_dir_all(root.join("a/b")).unwrap();
         symlink("a/b", root.join("short")).unwrap();
         symlink(root.join(".env"), root.join("a/dangling")).unwrap();
         symlink("circle", root.join("circle")).unwrap();
+        symlink(".git/hook", root.join("TAS\u{212a}S.md")).unwrap();
+        symlink("a", root.join("cafe\u{301}")).unwrap();
+        let resolve = |path| resolve(&root, Some(&root.join("home")), path);
         for (path, real) in [
             ("a/./b/../new.txt", "a/new.txt"),
             ("short/../x", "a/x"),
             ("a/dangling", ".env"),
             ("missing/../short/y", "a/b/y"),
+            ("TASKS.md", ".git/hook"),
+            ("caf\u{e9}/b/K", "a/b/K"),
+            ("~", "home"),
+            ("~//notes", "home/notes"),
+            ("./~/notes", "~/notes"),
+            ("~$draft.docx", "~$draft.docx"),
         ] {
-            assert_eq!(resolve(&root, path).unwrap(), root.join(real).to_str().unwrap());
+            assert_eq!(resolve(path).unwrap().real.path, root.join(real).to_str().unwrap());
         }
-        assert!(resolve(&root, "circle").is_err());
+        for path in ["circle", "~bob/notes", "$HOME/notes"] {
+            assert!(resolve(path).is_err(), "{path}");
+        }
+        assert_eq!(resolve("short/y").unwrap().links[0].path, root.join("short/y").to_str().unwrap());
+    }
+
+    #[test]
+    fn the_way_to_the_project_hides_nothing_in_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let kinds = |path| resolve(&folder.path().join(".local/project"), None, path).unwrap().real.kinds;
+        assert_eq!(kinds("src/main.rs"), []);
+        assert_eq!(kinds("src/.gitea/ci.yml"), [FileKind::Hidden]);
+        assert_eq!(kinds("../share/a"), [FileKind::Hidden]);
     }
 }

@@ -9,6 +9,9 @@ use super::{Data, Item, List, Table, Value};
 use crate::fault::Fault;
 use crate::library::Object;
 
+/// From 2^53 up, several integers share one float.
+const EXACT_BELOW: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+
 impl From<Labelled> for Value {
     fn from(labelled: Labelled) -> Self {
         Self::of_result(labelled, None)
@@ -115,6 +118,28 @@ impl Data {
                 }
                 Self::Dict(Arc::new(table))
             }
+        }
+    }
+
+    /// Refuses a float so large that digits may be lost already, unless `schema` asks for a float there.
+    pub fn check_exact(json: &Json, schema: &Json) -> Result<(), Fault> {
+        match json {
+            Json::Number(number) if number.is_f64() && number.as_f64().is_some_and(|it| it.abs() >= EXACT_BELOW) => {
+                if keyword(schema, "type").is_some_and(|kind| kind == "number") {
+                    return Ok(());
+                }
+                let why = "the quarantine found an integer too large to be read exactly; extract it as a `str`";
+                Err(Fault::Fatal(why.into()))
+            }
+            Json::Array(items) => {
+                let schema = keyword(schema, "items").unwrap_or(&Json::Null);
+                items.iter().try_for_each(|item| Self::check_exact(item, schema))
+            }
+            Json::Object(fields) => fields.iter().try_for_each(|(name, field)| {
+                let schema = keyword(schema, "properties").and_then(|properties| properties.get(name));
+                Self::check_exact(field, schema.unwrap_or(&Json::Null))
+            }),
+            _ => Ok(()),
         }
     }
 

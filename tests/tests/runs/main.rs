@@ -10,6 +10,7 @@ mod conversation;
 mod crashes;
 mod desk;
 mod endings;
+mod exact_numbers;
 mod faults;
 mod inputs;
 mod journal;

@@ -2,9 +2,10 @@
 
 use std::{collections::HashMap, io, sync::Arc};
 
+use futures::StreamExt;
 use reqwest::header::{HeaderName, HeaderValue};
 use rmcp::{
-    model::{ClientJsonRpcMessage, ClientRequest, JsonRpcMessage},
+    model::{ClientJsonRpcMessage, ClientRequest, JsonRpcMessage, RequestId},
     transport::{
         common::client_side_sse::BoxedSseResponse,
         streamable_http_client::{
@@ -14,6 +15,7 @@ use rmcp::{
 };
 
 use super::Account;
+use crate::http::EVENT_TOO_LARGE;
 
 type Headers = HashMap<HeaderName, HeaderValue>;
 type Outcome<T> = Result<T, StreamableHttpError<reqwest::Error>>;
@@ -55,6 +57,21 @@ fn is_midway(message: &ClientJsonRpcMessage) -> bool {
     }
 }
 
+/// Has an event that is too large fail its request, so that a read is not tried again as if its reply had been lost.
+fn report_oversized(events: BoxedSseResponse, id: RequestId) -> BoxedSseResponse {
+    let events = events.map(move |event| {
+        if !event.as_ref().is_err_and(|error| error.to_string().contains("exceeded the maximum size")) {
+            return event;
+        }
+        let reply =
+            serde_json::json!({"jsonrpc": "2.0", "id": id, "error": {"code": -32603, "message": EVENT_TOO_LARGE}});
+        let mut event = event.unwrap_or_default();
+        event.data = Some(reply.to_string());
+        Ok(event)
+    });
+    events.boxed()
+}
+
 impl StreamableHttpClient for Bearer {
     type Error = reqwest::Error;
 
@@ -68,6 +85,7 @@ impl StreamableHttpClient for Bearer {
         limits: StreamableHttpResponseLimits,
     ) -> Outcome<StreamableHttpPostResponse> {
         let (midway, token) = (is_midway(&message), self.token(token));
+        let id = if let JsonRpcMessage::Request(request) = &message { Some(request.id.clone()) } else { None };
         let outcome = self.client.post_message_with_response_limits(uri, message, session, token, headers, limits);
         let (challenge, forbidden) = match outcome.await {
             Err(StreamableHttpError::AuthRequired(error)) => (error.www_authenticate_header, false),
@@ -75,6 +93,9 @@ impl StreamableHttpClient for Bearer {
             // This is all that rmcp tells of a 401 with no challenge.
             Err(StreamableHttpError::UnexpectedServerResponse(text)) if text.starts_with("HTTP 401 ") => {
                 (String::new(), false)
+            }
+            Ok(StreamableHttpPostResponse::Sse(events, session)) if let Some(id) = id => {
+                return Ok(StreamableHttpPostResponse::Sse(report_oversized(events, id), session));
             }
             other => return other,
         };

@@ -32,13 +32,12 @@ async fn results_become_data_or_text() {
     let text = |text| json!({"type": "text", "text": text});
     let blocks = json!([
         text("a"),
-        {"type": "image", "data": "AAAA", "mimeType": "image/png"},
         {"type": "resource", "resource": {"uri": "doc://b", "text": "b"}},
         {"type": "resource_link", "uri": "doc://c", "name": "c"},
     ]);
     let cases = [
         (json!({"content": [text("ignored")], "structuredContent": {"n": 1}}), json!({"n": 1})),
-        (json!({"content": blocks}), json!("a\n[content that is not text]\nb\ndoc://c")),
+        (json!({"content": blocks}), json!("a\nb\ndoc://c")),
         (json!({"content": []}), json!("")),
     ];
     for (result, expected) in cases {
@@ -54,18 +53,6 @@ async fn only_a_servers_word_makes_a_failure() {
     assert_failed(session.call("result", complaint).await, "no funds");
     assert_failed(session.call("refuse", json!({})).await, "no such thing");
     assert_unknown(session.call("result", json!({"content": 7})).await, "Unexpected response");
-}
-
-#[tokio::test]
-async fn a_call_to_a_dying_server_is_not_sent_again() {
-    let project = Project::new(json!({}));
-    let session = project.connect("").await;
-    assert_unknown(session.call("die", json!({})).await, "ended before");
-    let crate::link::Link::Mcp(connection) = &*session.host.connections[0] else { panic!() };
-    let service = connection.service.read().await;
-    eventually("the end is noticed", || service.is_transport_closed()).await;
-    assert_failed(session.call("echo", json!({})).await, "not sent");
-    assert_eq!(project.sent("tools/call").len(), 1);
 }
 
 #[tokio::test]

@@ -6,7 +6,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::project::{Project, Session, assert_has, assert_unknown, eventually};
+use super::project::{Project, Session, assert_has, assert_lost, eventually};
 use crate::{Terminal, async_trait, elicit::User};
 
 /// A user who types the given lines, and a record of their screen.
@@ -107,7 +107,7 @@ async fn the_time_out_spares_the_users_time_only() {
         assert_eq!(ask(&session).await, json!({"action": "accept", "content": {"a": "Emma"}}));
         assert_has(script.screen(), &["Server `mock` asks"]);
 
-        assert_unknown(session.call("hang", json!({})).await, "did not answer in 2s");
+        assert_lost(session.call("hang", json!({})).await, "did not answer in 2s");
         eventually("it is cancelled", || !project.sent("notifications/cancelled").is_empty()).await;
     };
     tokio::join!(trial(true), trial(false));

@@ -5,8 +5,9 @@ use wiremock::{Mock, MockServer, Request, ResponseTemplate, matchers::any};
 
 use super::{
     mock,
-    project::{Project, Session, assert_failed, assert_has, assert_unknown, pin_error},
+    project::{Project, Session, assert_has, assert_lost, assert_unknown, pin_error},
 };
+use crate::call::Failure;
 
 /// A server on loopback. A call's arguments can choose the HTTP reply.
 async fn serve(options: Value) -> MockServer {
@@ -78,17 +79,61 @@ async fn a_request_is_never_sent_twice() {
     for modern in [true, false] {
         let (project, server) = (Project::new(json!({})), serve(json!({"modern": modern})).await);
         let session = connect(&project, &server, "").await;
-        assert_unknown(session.call("pay", json!({"stream": "broken"})).await, "ended before");
-        assert_unknown(session.call("pay", json!({"status": 503})).await, "503");
+        assert_lost(session.call("pay", json!({"stream": "broken"})).await, "ended before");
+        assert_lost(session.call("pay", json!({"status": 503})).await, "503");
         assert_unknown(session.call("pay", json!({"status": 307})).await, "307");
+        assert!(matches!(session.call("pay", json!({"status": 429})).await, Err(Failure::Unavailable(_))));
         let gone = session.call("pay", json!({"status": 404})).await;
         if modern {
             assert_unknown(gone, "404")
         } else {
-            assert_failed(gone, "session has expired")
+            assert!(matches!(gone, Err(Failure::Disconnected(_))), "{gone:?}")
         }
-        assert_eq!(count(&server, "tools/call").await, 4);
+        assert_eq!(count(&server, "tools/call").await, 5);
     }
+}
+
+#[tokio::test]
+async fn an_expired_session_is_renewed_for_the_next_call() {
+    let (project, server) = (Project::new(json!({})), serve(json!({})).await);
+    let session = connect(&project, &server, "").await;
+    let handshakes = count(&server, "initialize").await;
+    assert!(session.call("pay", json!({"status": 404})).await.is_err());
+    assert_eq!(session.json("echo", json!({})).await["name"], "echo");
+    assert_eq!(count(&server, "initialize").await, handshakes + 1);
+}
+
+#[tokio::test]
+async fn a_server_that_was_down_is_reached_again() {
+    let (project, server) = (Project::new(json!({})), serve(json!({"modern": true})).await);
+    // A relay that can stop listening. The bound socket keeps the port this test's own meanwhile.
+    let bind = |address| {
+        let socket = tokio::net::TcpSocket::new_v4().unwrap();
+        socket.set_reuseport(true).unwrap();
+        socket.bind(address).unwrap();
+        socket
+    };
+    let reserved = bind("127.0.0.1:0".parse().unwrap());
+    let (address, behind) = (reserved.local_addr().unwrap(), *server.address());
+    let listen = || {
+        let listener = bind(address).listen(16).unwrap();
+        tokio::spawn(async move {
+            while let Ok((mut from, _)) = listener.accept().await {
+                let mut to = tokio::net::TcpStream::connect(behind).await.unwrap();
+                tokio::spawn(async move { tokio::io::copy_bidirectional(&mut from, &mut to).await });
+            }
+        })
+    };
+    let relay = listen();
+    let session = Session::start(project.host_of(&format!("mock.url = 'http://{address}/mcp'")).unwrap()).await;
+    relay.abort();
+    assert!(relay.await.is_err());
+    assert!(matches!(session.call("echo", json!({})).await, Err(Failure::Disconnected(_))));
+    assert!(matches!(session.call("echo", json!({})).await, Err(Failure::Unavailable(_))));
+
+    let (_relay, listings) = (listen(), count(&server, "tools/list").await);
+    assert_eq!(session.json("echo", json!({})).await["name"], "echo");
+    assert_eq!((count(&server, "tools/list").await, count(&server, "tools/call").await), (listings + 1, 1));
 }
 
 #[tokio::test]
@@ -112,7 +157,7 @@ async fn results_past_a_limit_are_refused_over_http() {
     let (project, server) = (Project::new(json!({})), serve(json!({"modern": true})).await);
     let session = connect(&project, &server, "max_result_bytes = 10000").await;
     assert_unknown(session.call("big", json!({"words": 2000})).await, "max_result_bytes");
-    assert_unknown(session.call("big", json!({"words": 2000, "stream": "whole"})).await, "ended before");
+    assert_unknown(session.call("big", json!({"words": 2000, "stream": "whole"})).await, "max_result_bytes");
     assert_eq!(session.json("big", json!({"words": 1, "stream": "whole"})).await, "word ");
 }
 

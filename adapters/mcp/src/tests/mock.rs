@@ -119,6 +119,11 @@ fn serve() {
             _ if id.is_null() => continue,
             (None, _) => answer(&waiting, json!({"result": message["result"], "error": message["error"]["code"]})),
             (Some("server/discover"), _) if options["brittle"] == true => exit(1),
+            // As text, since a `Value` would round a large integer.
+            (Some("tools/call"), _) if let Some(reply) = options["reply"].as_str() => {
+                println!(r#"{{"jsonrpc": "2.0", "id": {id}, "result": {reply}}}"#);
+                continue;
+            }
             (_, Some("hang")) => continue,
             (_, Some("die")) => exit(1),
             (_, Some("ask")) if options["modern"] != true => {

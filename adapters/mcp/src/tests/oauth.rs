@@ -14,7 +14,7 @@ use wiremock::MockServer;
 
 use super::{
     issuer::{Protected, issuer},
-    project::{Project, Session, assert_failed, assert_has, assert_unknown, eventually, pin, pin_error},
+    project::{Project, Session, assert_failed, assert_has, assert_lost, eventually, pin, pin_error},
 };
 use crate::Host;
 
@@ -136,7 +136,7 @@ async fn only_a_refused_call_is_sent_again() {
     let setup = Setup::new().await;
     let session = setup.session().await;
     let sent = async || traffic(&setup.server.mcp).await.matches("\"method\":\"tools/call\"").count();
-    assert_unknown(session.call("pay", json!({"always": 500})).await, "500");
+    assert_lost(session.call("pay", json!({"always": 500})).await, "500");
     assert_failed(session.call("pay", json!({"always": 403})).await, "no further scope");
     assert_eq!((sent().await, setup.server.state().pages.len()), (2, 1));
 

@@ -2,13 +2,14 @@
 
 use std::{fs, path::PathBuf, time::Duration};
 
-use bactrian::{Output, Tool};
+use bactrian::{Agent, Journal, Outcome, Output, Tool};
 use serde_json::{Value, json};
 
 use super::mock;
 use crate::{
     Error, Host, Review,
     call::{Failure, Operation},
+    content::Reading,
 };
 
 pub struct Project {
@@ -107,12 +108,18 @@ impl Session {
         let output = self.host.connections[0].call(&operation, args.as_object().unwrap().clone()).await?;
         Ok(match output {
             Output::Json(value) => value,
-            Output::Text(text) => text.into(),
+            Output::Text(text) | Output::LooseText(text) => text.into(),
+            Output::Blocks(blocks) => blocks.join("\n").into(),
         })
     }
 
     pub async fn call(&self, tool: &str, args: Value) -> Result<Value, Failure> {
-        self.perform(Operation::Tool { name: tool.into(), as_text: false }, args).await
+        self.perform(Operation::Tool { name: tool.into(), reading: Reading::default() }, args).await
+    }
+
+    pub async fn run(&self, plan: &str) -> Outcome {
+        let agent = Agent::builder().tools(self.tools.clone()).journal(Journal::in_memory()).build().unwrap();
+        agent.execute(&agent.load(plan).unwrap()).await.unwrap()
     }
 
     pub async fn json(&self, tool: &str, args: Value) -> Value {
@@ -141,6 +148,11 @@ pub fn assert_has(text: impl ToString, parts: &[&str]) {
 #[track_caller]
 pub fn assert_unknown(result: Result<Value, Failure>, part: &str) {
     assert!(matches!(&result, Err(Failure::Unknown(text)) if text.contains(part)), "{result:?}");
+}
+
+#[track_caller]
+pub fn assert_lost(result: Result<Value, Failure>, part: &str) {
+    assert!(matches!(&result, Err(Failure::Lost(text)) if text.contains(part)), "{result:?}");
 }
 
 #[track_caller]

@@ -132,7 +132,7 @@ fn assert_asks(outcome: &Outcome, tool: &str, rule: &str) {
 async fn ordinary_work_runs_unasked() {
     let desk = Desk::with(&["filesystem", "git", "fetch", "memory", "time"], "").await;
     desk.write("notes/a.md", "<<Ship on Friday>>");
-    desk.write("notes/b.md", "<<See https://corp.example/plan>>");
+    desk.write("notes/b.md", "<<See https://corp.example/plan first>>");
     desk.publish("/news", "The latest is at <<SITE/v2>>").await;
     desk.publish("/v2", "<<Version 2 is out>>").await;
 
@@ -148,7 +148,9 @@ print(filesystem.list_directory(path="out"), filesystem.search_files(path=".", p
 print(filesystem.directory_tree(path="out")[0]["name"], len(filesystem.read_multiple_files(paths=found)) > 0)
 "##;
     assert_eq!(desk.unasked(summarise).await.trim(), "['[FILE] summary.md'] []\nsummary.md True");
-    assert_eq!(desk.read("out/summary.md"), "# Ship on Friday\nShip on Friday\nSee https://corp.example/plan");
+    assert_eq!(desk.read("out/summary.md"), "# Ship on Friday\nShip on Friday\nSee https://corp.example/plan first");
+    desk.write("logo.png", "hello");
+    assert_eq!(desk.unasked("print(filesystem.read_media_file(path='logo.png').content[0]['data'])").await, "aGVsbG8=");
 
     let commit = r#"
 git.git_add(repo_path=".", files=["notes/a.md"])
@@ -209,7 +211,7 @@ memory.create_entities(entities=[{"name": secret, "entityType": "note", "observa
     )
     .await;
     for detour in [
-        "filesystem.read_text_file(path='docs/guide.md')",
+        "filesystem.read_text_file(path='.env')",
         "filesystem.read_text_file(path='docs/public.txt')",
         "filesystem.edit_file(path='docs/public.txt', edits=[{'oldText': 'API', 'newText': 'A'}], dryRun=True)",
         "git.git_diff_staged(repo_path='.')",
@@ -218,6 +220,7 @@ memory.create_entities(entities=[{"name": secret, "entityType": "note", "observa
         let paused = desk.asks(&format!("fetch.fetch(url='SITE/?q=' + {detour})"), "fetch.fetch", PRIVATE).await;
         assert_has(json!(paused.approvals()[0].args()), &[SECRET]);
     }
+    let _ = desk.asks("filesystem.read_file(path='docs/guide.md')", "filesystem.read_file", "symbolic-link").await;
     let search = "for path in filesystem.search_files(path='docs', pattern='g*'):\n    filesystem.read_file(path=path)";
     let _ = desk.asks(search, "filesystem.read_file", UNTRUSTED).await;
     assert_eq!(desk.site.received_requests().await.unwrap().len(), 0);
@@ -231,10 +234,12 @@ async fn nothing_untrusted_reaches_a_hook_unasked() {
     desk.write(".git/hooks/pre-commit", "echo mine");
     symlink(".git/hooks/pre-commit", desk.project.folder.join("summary.md")).unwrap();
     symlink(".git/hooks", desk.project.folder.join("out")).unwrap();
+    symlink(".git/hooks/pre-commit", desk.project.folder.join("TAS\u{212a}S.md")).unwrap();
 
     for (tool, arguments) in [
         ("filesystem.write_file", "path='.git/hooks/pre-commit', content=text"),
         ("filesystem.write_file", "path='summary.md', content=text"),
+        ("filesystem.write_file", "path='TASKS.md', content=text"),
         ("filesystem.write_file", "path='out/post-merge', content=text"),
         ("filesystem.write_file", "path='docs/../.git/hooks/pre-push', content=text"),
         ("filesystem.write_file", "path=extract('Where to', text), content='echo'"),
