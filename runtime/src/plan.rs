@@ -81,6 +81,7 @@ impl Plan {
     ///
     /// A call that never asks here is allowed in every run. Only what follows a failure or a skip is outside the check: the rules
     /// `unknown-outcome`, `repeated-effect`, `skipped-call` and `after-skip`, and a new plan.
+    /// So is the rule `symbolic-link`, which depends on the disk.
     pub fn check(&self) -> Report {
         let mut report = bactrian_planner::check(&self.graph, &self.policy);
         if self.small {
