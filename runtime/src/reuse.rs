@@ -35,7 +35,7 @@ impl<'a> Slot<'a> {
         let Parts { journal, policy, limits, .. } = self.agent;
         Ok(journal.kept_plan(self.request, &self.setting)?.and_then(|draft| {
             let plan = bactrian_planner::Plan::compile(&draft.source, policy.catalogue(), &[], &limits.source());
-            Some((plan.ok().filter(|plan| precheck(plan).is_ok())?, draft))
+            Some((plan.ok().filter(|plan| precheck(plan).is_ok())?, Draft::first(&draft.source, draft.small)))
         }))
     }
 

@@ -36,6 +36,8 @@ const BYTES_PER_STEP: usize = 1024;
 #[derive(Clone)]
 pub(crate) struct Machine {
     plan: Plan,
+    /// Whether the constructor of a model converts and checks. Only a plan from an old journal has it off.
+    pub converts: bool,
     store: Store,
     control: Control,
     /// The tools of the plan that can have an effect.
@@ -146,6 +148,7 @@ impl Machine {
             steps: 0,
             step_limit: limits.steps,
             passed_over: Vec::new(),
+            converts: true,
             plan,
         }
     }

@@ -18,6 +18,7 @@ impl Machine {
         if args.iter().any(Value::is_unknown) {
             return self.unknown();
         }
+        let op = if !self.converts && matches!(op, Op::Construct(_)) { &Op::Dict } else { op };
         let result = apply(op, args, self.store.room());
         self.charge(cost(op, args, result.as_ref().ok()));
         self.conclude(id, result, || risk(op, args), || Value::deep_of(args))

@@ -130,12 +130,16 @@ pub(crate) struct Draft {
     /// afresh.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub goes_on: bool,
+    /// Whether the constructors of its models convert and check. In version 2 they did not, and a replay must compute
+    /// the same arguments as before.
+    #[serde(default)]
+    pub converts: bool,
 }
 
 impl Draft {
     /// A plan that has none before it.
     pub fn first(source: &str, small: bool) -> Self {
-        Self { source: source.into(), small, goes_on: false }
+        Self { source: source.into(), small, goes_on: false, converts: true }
     }
 }
 

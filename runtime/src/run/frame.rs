@@ -124,7 +124,8 @@ impl Run<'_> {
             }
             self.ask_planner(&key, &chain.task(words), depth).await?;
         }
-        let Some(Recorded::Plan(Draft { source, small, goes_on })) = self.ledger.results.get(&key).map(Arc::as_ref)
+        let Some(Recorded::Plan(Draft { source, small, goes_on, converts })) =
+            self.ledger.results.get(&key).map(Arc::as_ref)
         else {
             return Err(match failure {
                 Some(failure) => self.failed(failure),
@@ -146,6 +147,7 @@ impl Run<'_> {
         let mut effectful = plan.footprint(plan.root()).tools.clone();
         effectful.retain(|tool| catalogue.get(tool).is_none_or(|tool| tool.may_have_effect()));
         let mut machine = Machine::new(plan.clone(), &self.agent.limits, chain.label(), effectful);
+        machine.converts = *converts;
         for (name, var) in plan.imports() {
             if let Some(value) = chain.value(name) {
                 machine.bind(*var, value);
@@ -215,9 +217,7 @@ impl Run<'_> {
             slot.keep(plan)?;
         }
         let result = match plan {
-            Ok(plan) => {
-                Recorded::Plan(Draft { source: plan.source().into(), small: planner.is_small(), goes_on: true })
-            }
+            Ok(plan) => Recorded::Plan(Draft { goes_on: true, ..Draft::first(plan.source(), planner.is_small()) }),
             Err(PlanError::Invalid { .. }) if !is_first => Recorded::NoPlan,
             Err(error) => {
                 self.write(Entry::Spent { cost })?;

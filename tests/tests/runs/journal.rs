@@ -254,3 +254,15 @@ fn many_can_create_a_journal_at_once_after_one_crashed_at_it() {
         }
     });
 }
+
+/// The fixture has this plan in format 2, paused at its last line. It must never be written again.
+#[tokio::test(start_paused = true)]
+async fn a_run_from_before_models_converted_keeps_its_values() {
+    let source = "class Line(BaseModel):\n    qty: int\nprint(Line(qty='3').qty * 2)\nfollow('Go on')";
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("journal.sqlite");
+    std::fs::copy(Path::new(FIXTURE).with_file_name("journal-2-model.sqlite"), &path).unwrap();
+    let agent = Desk::default().builder().planner(planner(&[])).journal(Journal::open(path).unwrap()).build().unwrap();
+    let (old, new) = (agent.resume("model", []).await.unwrap(), execute(&agent, source).await);
+    assert_eq!((old.status(), old.answer().as_str(), new.answer().as_str()), (Status::NeedsApproval, "33", "6"));
+}
