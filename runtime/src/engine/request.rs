@@ -106,6 +106,8 @@ impl Machine {
             }
             Reply::Said(value) => {
                 let result = said(self.plan.step(id), &operands, value, self.store.room());
+                // Its reply is never a plain edit, even of one text: it can move that text's secret into a link.
+                let result = result.map(|Value { data, label }| Value::new(data, label.mixed()));
                 self.conclude(id, result, inputs, Label::default)
             }
             Reply::Garbled(why) => self.fail(id, Fault::value_error(why), &inputs()),

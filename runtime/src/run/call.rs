@@ -177,7 +177,8 @@ impl<'a> Run<'a> {
     /// The policy's decision, tightened by what the run knows, and met by the user's approval if there is one.
     pub(super) fn rule(&self, frame: &Frame, prepared: &Prepared, call: &Call, objects: &Objects) -> Ruling {
         let key = &prepared.key;
-        let decision = self.tighten(frame, key, call, self.agent.policy.decide(call, objects));
+        let decision =
+            self.tighten(frame, key, call, self.agent.policy.decide_with_links(call, objects, &self.past.links));
         let objections = self.objections(frame, prepared);
         let reasons = objections.iter().flatten().map(|why| Reason::new(CRITIC, inert(why)));
         match reasons.fold(decision, Decision::tighten) {
