@@ -2,11 +2,17 @@
 
 use std::fmt;
 
+use bactrian_policy::Shown;
 use serde::{Deserialize, Serialize};
 
 use crate::{Action, Approval};
 
-/// How a run ended or paused. All the text in it is inert, except an approval's exact arguments.
+const INERT_NOTICE: &str =
+    "Links, markup or hidden characters in the answer were made inert. `exact` has it unchanged.";
+const TERMINAL_NOTICE: &str = "The answer is shown with made-up links and images broken, and hidden characters escaped. \
+                               `--json` has it unchanged, as `exact`.";
+
+/// How a run ended or paused. It displays inert, and each method that gives other text says so.
 ///
 /// It serialises to the object that the `bactrian` command prints for `--json`.
 #[derive(Clone, Debug)]
@@ -25,11 +31,11 @@ pub enum Outcome {
     Failed(Stopped),
 }
 
-/// What a run has printed, made inert.
+/// What a run has printed. It displays inert.
 #[derive(Clone)]
 pub struct Answer {
     pub(crate) run: String,
-    pub(crate) text: String,
+    pub(crate) text: Shown,
     pub(crate) notices: Vec<String>,
 }
 
@@ -122,18 +128,58 @@ impl Outcome {
     pub fn notices(&self) -> &[String] {
         &self.answer().notices
     }
+
+    /// The notices that go with [`Answer::for_terminal`].
+    pub fn terminal_notices(&self) -> Vec<&str> {
+        let Answer { text, notices, .. } = self.answer();
+        let mut notices: Vec<_> = notices.iter().map(String::as_str).filter(|notice| *notice != INERT_NOTICE).collect();
+        if text.terminal != text.exact {
+            notices.push(TERMINAL_NOTICE);
+        }
+        notices
+    }
+
+    /// What it displays as, but with the answer and the questions as a terminal should show them.
+    pub fn for_terminal(&self) -> String {
+        match self {
+            Self::Done(answer) => answer.for_terminal().into(),
+            Self::NeedsApproval(paused) => paused.describe(Approval::for_terminal),
+            Self::Incomplete(_) | Self::Denied(_) | Self::Failed(_) => self.to_string(),
+        }
+    }
 }
 
 impl Answer {
+    pub(crate) fn new(run: &str, text: Shown, mut notices: Vec<String>) -> Self {
+        if text.inert != text.exact {
+            notices.push(INERT_NOTICE.into());
+        }
+        Self { run: run.into(), text, notices }
+    }
+
     /// The run's name.
     pub fn run(&self) -> &str {
         &self.run
     }
 
-    /// The text, without its last line end.
+    /// The inert text, in which every untrusted link is broken. Like the other forms, it lacks its last line end.
     pub fn as_str(&self) -> &str {
-        self.text.strip_suffix('\n').unwrap_or(&self.text)
+        without_line_end(&self.text.inert)
     }
+
+    /// The text for a terminal or a pipe. It keeps code and the sources' own links, which a chat app could load.
+    pub fn for_terminal(&self) -> &str {
+        without_line_end(&self.text.terminal)
+    }
+
+    /// The text exactly as it was printed. It is *not* inert, so do not render it.
+    pub fn exact(&self) -> &str {
+        without_line_end(&self.text.exact)
+    }
+}
+
+fn without_line_end(text: &str) -> &str {
+    text.strip_suffix('\n').unwrap_or(text)
 }
 
 impl Paused {
@@ -145,6 +191,17 @@ impl Paused {
     /// The call that the run stopped at, and then the later ones that are already known to ask.
     pub fn approvals(&self) -> &[Approval] {
         &self.approvals
+    }
+
+    fn describe(&self, question: impl Fn(&Approval) -> String) -> String {
+        let mut text = format!("The run {} needs approval.", self.run());
+        if !self.actions.is_empty() {
+            text += &format!("\n{}", Action::list(&self.actions));
+        }
+        for approval in &self.approvals {
+            text += &format!("\n\n{}: {}", approval.id(), question(approval));
+        }
+        text
     }
 }
 
@@ -174,13 +231,7 @@ impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Done(answer) => answer.fmt(f),
-            Self::NeedsApproval(paused) => {
-                write!(f, "The run {} needs approval.", paused.run())?;
-                if !paused.actions.is_empty() {
-                    write!(f, "\n{}", Action::list(&paused.actions))?;
-                }
-                paused.approvals.iter().try_for_each(|approval| write!(f, "\n\n{}: {approval}", approval.id()))
-            }
+            Self::NeedsApproval(paused) => f.write_str(&paused.describe(Approval::to_string)),
             Self::Incomplete(stopped) => write!(f, "Incomplete: {}\n{}", stopped.error, Action::list(&stopped.actions)),
             Self::Denied(stopped) => write!(f, "Denied: {}\n{}", stopped.error, Action::list(&stopped.actions)),
             Self::Failed(stopped) => write!(f, "Failed: {}\n{}", stopped.error, Action::list(&stopped.actions)),
@@ -218,6 +269,7 @@ impl Serialize for Outcome {
             "run": self.run(),
             "status": self.status(),
             "answer": self.answer().as_str(),
+            "exact": self.answer().exact(),
             "error": self.error(),
             "approvals": self.approvals(),
             "actions": self.actions(),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use bactrian_model::Model;
-use bactrian_policy::{Reason, inert};
+use bactrian_policy::{Reason, Shown, inert};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
@@ -143,7 +143,8 @@ impl From<Result<Outcome, Error>> for Receipt {
 struct Stretch {
     run: String,
     status: Status,
-    answer: String,
+    #[serde(flatten)]
+    answer: Shown,
     notices: Vec<String>,
     error: String,
     resumable: bool,

@@ -1,4 +1,5 @@
-//! What a journal tells a person about its runs. All the text in it is inert.
+//! What a journal tells a person about its runs. All the text in it is inert, and serialises so.
+//! [`Inert::for_terminal`] gives a text with its links whole.
 
 use std::collections::HashMap;
 
@@ -10,8 +11,11 @@ use serde_json::{Map, Value as Json};
 
 use super::runs::{Summary, summarise};
 use super::{Cost, Draft, Entry, Journal, Key, Layer, LayerUse, Question, Recorded, Stamped, layers};
+use crate::approval::arguments::{inert_fields, list};
 use crate::approval::rules;
 use crate::{Error, Status};
+
+const INDENT: &str = "    ";
 
 /// All that one run did.
 #[derive(Clone, Serialize)]
@@ -90,6 +94,9 @@ pub enum Fact {
         tool: String,
         /// The arguments.
         args: Map<String, Json>,
+        /// The same, as in [`Call::args_for_terminal`].
+        #[serde(skip)]
+        args_for_terminal: String,
         /// Why it asked.
         reasons: Vec<Reason>,
     },
@@ -127,6 +134,9 @@ pub struct Call {
     pub tool: String,
     /// The arguments.
     pub args: Map<String, Json>,
+    /// The arguments as they were sent, each on a new line, with only hidden characters escaped.
+    #[serde(skip)]
+    pub args_for_terminal: String,
     /// Who saw the call, as the tool's contract has it.
     pub audience: Vec<Inert>,
     /// The rules that asked, and that the user overrode. With none, the policy allowed the call.
@@ -203,8 +213,18 @@ impl Reader {
                 facts.extend(std::mem::replace(&mut self.is_checked, true).then_some(Fact::Rechecked));
             }
             Entry::Sent { key, line, tool, args, effect, audience, approved } => {
-                let (args, audience) = (inert_fields(args), audience.iter().map(|who| inert(who)).collect());
-                let call = Call { line, tool, args, audience, approved, returned: Returned::Unknown, error: None };
+                let (args, args_for_terminal) = (inert_fields(&args), list(&args, INDENT));
+                let audience = audience.iter().map(|who| inert(who)).collect();
+                let call = Call {
+                    line,
+                    tool,
+                    args,
+                    args_for_terminal,
+                    audience,
+                    approved,
+                    returned: Returned::Unknown,
+                    error: None,
+                };
                 self.waiting.insert(key, self.records.len());
                 facts.push(if effect { Fact::Effect(call) } else { Fact::Read(call) });
             }
@@ -228,7 +248,7 @@ impl Reader {
                 facts.push(Fact::Decision { rules: self.asked.get(&id).cloned().unwrap_or_default(), id, choice });
             }
             Entry::Ended(end) => {
-                let (answer, error) = (inert(&end.answer), end.error.as_deref().map(inert));
+                let (answer, error) = (inert(&end.answer.exact), end.error.as_deref().map(inert));
                 facts.push(Fact::End { status: end.status, answer, error, rules: end.rules });
             }
         }
@@ -244,7 +264,13 @@ impl Reader {
         });
         let reasons: Vec<_> = reasons.collect();
         let is_new = self.asked.insert(id.clone(), rules(&reasons).into_iter().map(Into::into).collect()).is_none();
-        is_new.then(|| Fact::Question { id, tool, args: inert_fields(args), reasons })
+        is_new.then(|| Fact::Question {
+            id,
+            tool,
+            args: inert_fields(&args),
+            args_for_terminal: list(&args, INDENT),
+            reasons,
+        })
     }
 
     fn settle(&mut self, key: &Key, error: Option<&String>) {
@@ -260,27 +286,5 @@ impl Reader {
         let tokens = self.tokens.entry(model.clone()).or_insert(Tokens { model, input: 0, output: 0 });
         tokens.input = tokens.input.saturating_add(usage.input);
         tokens.output = tokens.output.saturating_add(usage.output);
-    }
-}
-
-fn inert_fields(fields: Map<String, Json>) -> Map<String, Json> {
-    let mut shown = Map::new();
-    for (name, value) in fields {
-        let mut name = String::from(inert(&name));
-        // Two names can have one inert form, and neither may hide the other's value.
-        while shown.contains_key(&name) {
-            name = format!("{name} ({})", shown.len());
-        }
-        shown.insert(name, inert_value(value));
-    }
-    shown
-}
-
-fn inert_value(value: Json) -> Json {
-    match value {
-        Json::String(text) => Json::String(inert(&text).into()),
-        Json::Array(items) => items.into_iter().map(inert_value).collect(),
-        Json::Object(fields) => inert_fields(fields).into(),
-        scalar => scalar,
     }
 }

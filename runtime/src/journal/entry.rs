@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bactrian_model::Usage;
-use bactrian_policy::{Label, Output, Reason, ResolvedPath};
+use bactrian_policy::{Label, Output, Reason, ResolvedPath, Shown};
 use bactrian_quarantine::Finding;
 use jiff::{Timestamp, ZonedDateTime};
 use serde::{Deserialize, Serialize};
@@ -166,20 +166,22 @@ pub(crate) struct Question {
 pub(crate) struct Why {
     pub rule: String,
     pub argument: Option<String>,
+    /// Its links are whole, so make it inert before it is shown.
     pub why: String,
 }
 
 impl From<&Reason> for Why {
     fn from(reason: &Reason) -> Self {
-        Self { rule: reason.rule.clone(), argument: reason.argument.clone(), why: reason.why.to_string() }
+        Self { rule: reason.rule.clone(), argument: reason.argument.clone(), why: reason.why.for_terminal().into() }
     }
 }
 
-/// How a turn ended. Its texts are inert.
+/// How a turn ended. Its error is inert.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Ending {
     pub status: Status,
-    pub answer: String,
+    #[serde(flatten)]
+    pub answer: Shown,
     pub error: Option<String>,
     /// The rules that denied a call.
     pub rules: Vec<String>,

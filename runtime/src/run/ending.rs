@@ -1,5 +1,7 @@
 //! How a stretch of work ends: what the journal is told, and what the caller is.
 
+use bactrian_policy::Shown;
+
 use super::{Asked, Halt, Run};
 use crate::journal::{Aside, Ending, Entry};
 use crate::{Answer, Error, Outcome, Paused, Status, Stopped, monitor};
@@ -22,7 +24,11 @@ impl Run<'_> {
             (Some(Halt::Ask(_)), Some(tool)) => Some(Halt::rejected(tool)),
             (halt, _) => halt,
         };
-        let answer = if self.is_live() { self.now.printed.inert(&self.agent.policy) } else { String::new() };
+        let answer = if self.is_live() {
+            self.now.printed.shown(&self.agent.policy, &self.past.links)
+        } else {
+            Shown::default()
+        };
         let (mut aside, mut rules) = (None, Vec::new());
         let (has_gone_wrong, resumable) =
             (halt.is_some(), matches!(halt, Some(Halt::Exhausted { .. } | Halt::Interrupted(_))));
@@ -53,7 +59,7 @@ impl Run<'_> {
         Ok(self.outcome(ending))
     }
 
-    fn pause(&mut self, asked: Vec<Asked>, answer: String) -> Result<Outcome, Error> {
+    fn pause(&mut self, asked: Vec<Asked>, answer: Shown) -> Result<Outcome, Error> {
         for Asked { approval, .. } in &asked {
             if self.ledger.open.iter().all(|open| open.id != approval.id) {
                 monitor::asked(&approval.tool, &approval.rules());
@@ -80,7 +86,7 @@ impl Run<'_> {
         }
     }
 
-    fn answer(&mut self, text: String) -> Answer {
-        Answer { run: self.name.into(), text, notices: std::mem::take(&mut self.notices) }
+    fn answer(&mut self, text: Shown) -> Answer {
+        Answer::new(self.name, text, std::mem::take(&mut self.notices))
     }
 }

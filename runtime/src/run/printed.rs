@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bactrian_policy::{Label, Policy};
+use bactrian_policy::{Label, Passage, Policy, SeenLinks, Shown};
 
 use crate::value::{CELL, Data, Value};
 
@@ -27,20 +27,18 @@ impl Printed {
         self.bytes = self.pieces.iter().map(|(text, _)| CELL + text.len()).sum();
     }
 
-    /// The answer for the user. A link can be spelled in pieces, so whole lines are made inert if any piece of them
-    /// is untrusted, and neighbouring such lines together.
-    pub fn inert(&self, policy: &Policy) -> String {
-        let (mut answer, mut untrusted) = (String::new(), String::new());
+    /// The answer for the user. A link can be spelled in pieces, so a whole line is untrusted if any piece of it is.
+    pub fn shown(&self, policy: &Policy, links: &SeenLinks) -> Shown {
+        let mut passages: Vec<Passage> = Vec::new();
         for line in self.pieces.split_inclusive(|(text, _)| text.ends_with('\n')) {
+            let is_untrusted = line.iter().any(|(_, label)| label.has_untrusted_author());
             let text = line.iter().map(|(text, _)| text.as_str());
-            if line.iter().any(|(_, label)| label.has_untrusted_author()) {
-                untrusted.extend(text);
-            } else {
-                answer.push_str(policy.inert(&std::mem::take(&mut untrusted)).as_ref());
-                answer.extend(text);
+            match passages.last_mut() {
+                Some(last) if last.is_untrusted == is_untrusted => last.text.extend(text),
+                _ => passages.push(Passage { text: text.collect(), is_untrusted }),
             }
         }
-        answer + policy.inert(&untrusted).as_ref()
+        policy.show(passages, links)
     }
 
     /// The answer for the next plan of a conversation.

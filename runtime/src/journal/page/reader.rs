@@ -193,7 +193,8 @@ impl<'a> Reader<'a> {
         let row = self.add(Kind::End, &status.to_string(), at);
         row.is_notable = *status != Status::Done && aside.is_none();
         row.notes.extend(error.as_deref().map(|error| ("Error", clipped(error, LONGEST_TEXT))));
-        row.notes.extend((!answer.is_empty()).then(|| ("Answer", clipped(answer.trim_end(), LONGEST_TEXT))));
+        row.notes
+            .extend((!answer.exact.is_empty()).then(|| ("Answer", clipped(answer.exact.trim_end(), LONGEST_TEXT))));
     }
 
     fn call(
