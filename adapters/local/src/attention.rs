@@ -5,37 +5,34 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::config::Config;
-use crate::vector::{exp, vectorised};
-
-/// The width of the vectors that attention works on, and so the tokens in a page.
-pub(crate) const LANES: usize = 32;
+use crate::config::LlamaConfig;
+use crate::vector::{LANES, exp, vectorised};
 
 type Lanes = [f32; LANES];
 
 /// The keys and values of [`LANES`] tokens. For each layer and head there are the keys, with a lane for each token, and
 /// then the values, cut into lanes. Both products of attention are then weighted sums of rows.
 #[derive(Clone)]
-pub(crate) struct Page(Vec<Lanes>);
+pub(crate) struct KvPage(Vec<Lanes>);
 
-impl Page {
+impl KvPage {
     pub(crate) fn bytes(&self) -> usize {
         size_of_val(self.0.as_slice())
     }
 }
 
 /// All that the network has read of one sequence.
-pub(crate) struct Past {
-    pages: Vec<Arc<Page>>,
+pub(crate) struct KvCache {
+    pages: Vec<Arc<KvPage>>,
     len: usize,
 }
 
-impl Past {
-    pub(crate) fn from_pages(pages: Vec<Arc<Page>>) -> Self {
+impl KvCache {
+    pub(crate) fn from_pages(pages: Vec<Arc<KvPage>>) -> Self {
         Self { len: pages.len() * LANES, pages }
     }
 
-    pub(crate) fn pages(&self) -> &[Arc<Page>] {
+    pub(crate) fn pages(&self) -> &[Arc<KvPage>] {
         &self.pages
     }
 
@@ -44,15 +41,20 @@ impl Past {
     }
 
     /// Makes room for more tokens.
-    pub(crate) fn grow(&mut self, config: &Config, tokens: usize) {
+    pub(crate) fn grow(&mut self, config: &LlamaConfig, tokens: usize) {
         self.len += tokens;
         let rows = first_row(config, config.num_hidden_layers, 0);
-        self.pages.resize_with(self.len.div_ceil(LANES), || Arc::new(Page(vec![[0.0; LANES]; rows])));
+        self.pages.resize_with(self.len.div_ceil(LANES), || Arc::new(KvPage(vec![[0.0; LANES]; rows])));
     }
 
     /// Records one layer's keys and values for the newest tokens, and gives what the queries find. Those may be
     /// for fewer tokens.
-    pub(crate) fn attend(&mut self, config: &Config, layer: usize, [queries, keys, values]: [&[f32]; 3]) -> Vec<f32> {
+    pub(crate) fn attend(
+        &mut self,
+        config: &LlamaConfig,
+        layer: usize,
+        [queries, keys, values]: [&[f32]; 3],
+    ) -> Vec<f32> {
         let (size, heads, key_heads) = (config.head_size(), config.num_attention_heads, config.num_key_value_heads);
         let (first, start) =
             (self.len - keys.len() / (key_heads * size), self.len - queries.len() / config.hidden_size);
@@ -125,7 +127,7 @@ fn soften(scores: &mut [Lanes], seen: usize, scale: f32) -> f32 {
     total.iter().sum()
 }
 
-fn first_row(config: &Config, layer: usize, key_head: usize) -> usize {
+fn first_row(config: &LlamaConfig, layer: usize, key_head: usize) -> usize {
     (layer * config.num_key_value_heads + key_head) * 2 * config.head_size()
 }
 

@@ -29,7 +29,7 @@ const AHEAD: usize = 4;
 
 /// One block of each of a tile's outputs.
 #[derive(Clone, Copy, Default)]
-struct Weights {
+struct WeightBlock {
     scales: [[f32; 8]; 2],
     /// By pair of inputs, vector and output.
     pairs: [[[[u8; 2]; 8]; 2]; BLOCK / 2],
@@ -37,14 +37,14 @@ struct Weights {
 
 /// One block of one token's inputs.
 #[derive(Clone, Copy, Default)]
-struct Inputs {
+struct InputBlock {
     scale: f32,
     pairs: [i32; BLOCK / 2],
 }
 
 pub(crate) struct Tiles {
     simd: V3,
-    tiles: Vec<Vec<Weights>>,
+    tiles: Vec<Vec<WeightBlock>>,
     width: usize,
 }
 
@@ -70,7 +70,7 @@ impl Tiles {
 
     fn multiply<const N: usize>(&self, batch: &[f32]) -> Vec<f32> {
         let (simd, tokens) = (self.simd, batch.len() / self.width);
-        let groups: Vec<Vec<[Inputs; N]>> = batch.par_chunks(N * self.width).map(|rows| self.group(rows)).collect();
+        let groups: Vec<Vec<[InputBlock; N]>> = batch.par_chunks(N * self.width).map(|rows| self.group(rows)).collect();
         let mut by_tile = vec![[[0.0; TILE]; N]; self.tiles.len() * groups.len()];
         by_tile.par_chunks_mut(groups.len()).zip(&self.tiles).for_each(|(products, tile)| {
             for (product, group) in products.iter_mut().zip(&groups) {
@@ -89,8 +89,8 @@ impl Tiles {
     }
 
     /// Rounds up to `N` tokens' inputs, and puts them side by side.
-    fn group<const N: usize>(&self, rows: &[f32]) -> Vec<[Inputs; N]> {
-        let mut group = vec![[Inputs::default(); N]; self.width / BLOCK];
+    fn group<const N: usize>(&self, rows: &[f32]) -> Vec<[InputBlock; N]> {
+        let mut group = vec![[InputBlock::default(); N]; self.width / BLOCK];
         for (token, row) in rows.chunks_exact(self.width).enumerate() {
             for (side_by_side, block) in group.iter_mut().zip(row.as_chunks().0) {
                 side_by_side[token] = self.simd.vectorize(
@@ -103,8 +103,8 @@ impl Tiles {
     }
 }
 
-fn interleave(blocks: &[[u8; BLOCK_BYTES]]) -> Vec<Weights> {
-    let mut tile = vec![Weights::default(); blocks.len() / TILE];
+fn interleave(blocks: &[[u8; BLOCK_BYTES]]) -> Vec<WeightBlock> {
+    let mut tile = vec![WeightBlock::default(); blocks.len() / TILE];
     for (output, row) in blocks.chunks_exact(tile.len()).enumerate() {
         let (vector, lane) = (output / 8, output % 8);
         for (weights, [low, high, numbers @ ..]) in tile.iter_mut().zip(row) {
@@ -116,7 +116,7 @@ fn interleave(blocks: &[[u8; BLOCK_BYTES]]) -> Vec<Weights> {
 }
 
 #[inline(always)]
-fn round(block: &[f32; BLOCK]) -> Inputs {
+fn round(block: &[f32; BLOCK]) -> InputBlock {
     // Positive floats are ordered like their bits, and a maximum of integers vectorises.
     let most = f32::from_bits(block.iter().fold(0, |most, number| most.max(number.abs().to_bits())));
     let scale = (most / f32::from(i16::MAX)).max(f32::MIN_POSITIVE);
@@ -124,17 +124,17 @@ fn round(block: &[f32; BLOCK]) -> Inputs {
     for index in 0..BLOCK {
         rounded[index] = (block[index] / scale + ROUNDER).to_bits() as i16;
     }
-    Inputs { scale, pairs: cast(rounded) }
+    InputBlock { scale, pairs: cast(rounded) }
 }
 
 #[inline(always)]
-fn multiply_tile<const N: usize>(simd: V3, tile: &[Weights], group: &[[Inputs; N]]) -> [[f32; TILE]; N] {
+fn multiply_tile<const N: usize>(simd: V3, tile: &[WeightBlock], group: &[[InputBlock; N]]) -> [[f32; TILE]; N] {
     let V3 { sse, avx, avx2, fma, .. } = simd;
     let mut totals: [[__m256; 2]; N] = [[avx._mm256_setzero_ps(); 2]; N];
     for (weights, inputs) in tile.iter().zip(group) {
         if N == 1 {
             let ahead: *const i8 = std::ptr::from_ref(weights).wrapping_add(AHEAD).cast();
-            for line in 0..size_of::<Weights>() / 64 {
+            for line in 0..size_of::<WeightBlock>() / 64 {
                 sse._mm_prefetch::<_MM_HINT_T0>(ahead.wrapping_add(line * 64));
             }
         }

@@ -6,7 +6,7 @@ use bactrian_model::Error;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::attention::LANES;
+use crate::vector::LANES;
 use crate::vocabulary::{END_OF_TURN, Vocabulary};
 
 pub(crate) const CONFIG: &str = "config.json";
@@ -20,7 +20,7 @@ const MAX_CONTEXT: usize = 8192;
 
 /// The sizes of a Llama network, under their names in `config.json`.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Config {
+pub(crate) struct LlamaConfig {
     pub(crate) hidden_size: usize,
     pub(crate) intermediate_size: usize,
     pub(crate) num_hidden_layers: usize,
@@ -34,7 +34,7 @@ pub(crate) struct Config {
     max_position_embeddings: usize,
 }
 
-impl Config {
+impl LlamaConfig {
     pub(crate) fn head_size(&self) -> usize {
         self.hidden_size / self.num_attention_heads
     }
@@ -98,12 +98,12 @@ impl Config {
 }
 
 /// All of a supported model but its weights.
-pub(crate) struct Description {
-    pub(crate) config: Config,
+pub(crate) struct ModelDescription {
+    pub(crate) config: LlamaConfig,
     pub(crate) tokenizer: String,
 }
 
-impl Description {
+impl ModelDescription {
     pub(crate) fn read(folder: &Path, name: &str) -> Result<Self, Error> {
         Self::check(folder).map_err(|cause| {
             Error::Setup(format!(
@@ -120,7 +120,7 @@ impl Description {
         let json = |file| {
             serde_json::from_str::<Value>(&text(file)?).map_err(|error| format!("its {file} is not JSON ({error})"))
         };
-        let config = Config::parse(json(CONFIG)?)?;
+        let config = LlamaConfig::parse(json(CONFIG)?)?;
         let template = match json(TOKENIZER_CONFIG)?.get("chat_template") {
             Some(template) => template.to_string(),
             None => text(TEMPLATE).map_err(|_| "it has no chat template")?,

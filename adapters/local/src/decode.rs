@@ -5,11 +5,12 @@ use std::time::Instant;
 use bactrian_model::{Error, Reply, Request, Usage};
 use llguidance::toktrie::SimpleVob;
 
-use crate::attention::{LANES, Past};
+use crate::attention::KvCache;
+use crate::caller::Caller;
 use crate::llama::Llama;
 use crate::prefix::Prefixes;
+use crate::vector::LANES;
 use crate::vocabulary::Vocabulary;
-use crate::worker::Caller;
 
 /// Tokens read in one pass over the weights.
 const BATCH: usize = 4 * LANES;
@@ -70,7 +71,7 @@ impl Decoder {
     ///
     /// Kernels may round differently for a ragged batch. Reading only whole pages here means that a page has the same
     /// bits whichever request it was read for.
-    pub(crate) fn read(&mut self, prompt: &[u32], caller: &Caller) -> Result<(Past, Vec<u32>), Error> {
+    pub(crate) fn read(&mut self, prompt: &[u32], caller: &Caller) -> Result<(KvCache, Vec<u32>), Error> {
         let (paged, rest) = prompt.split_at(prompt.len().saturating_sub(1) / LANES * LANES);
         let mut past = self.prefixes.recall(paged);
         let (_, new) = paged.split_at(past.len());

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use bactrian_model::{Error, Model, Reply, Request, async_trait};
 
+use crate::cache::ModelSource;
 use crate::hub::{DEFAULT_MODEL, Hub};
-use crate::store::Source;
-use crate::worker::Worker;
+use crate::worker::ModelThread;
 
 /// A chat model that runs in this process, on the CPU.
 ///
@@ -15,7 +15,7 @@ use crate::worker::Worker;
 /// requests take turns on a thread of its own. Dropping a request's future stops its work.
 #[derive(Clone)]
 pub struct Embedded {
-    worker: Arc<Worker>,
+    worker: Arc<ModelThread>,
     max_tokens: usize,
 }
 
@@ -27,18 +27,18 @@ impl Embedded {
 
     /// The model in the folder `name` if there is one, or else the one called `owner/model` on Hugging Face.
     pub fn named(name: impl Into<String>) -> Self {
-        Self::from_source(Source { name: name.into(), cache: None, hub: Hub::from_env() })
+        Self::from_source(ModelSource { name: name.into(), cache: None, hub: Hub::from_env() })
     }
 
-    pub(crate) fn from_source(source: Source) -> Self {
-        Self { worker: Arc::new(Worker::new(source)), max_tokens: 512 }
+    pub(crate) fn from_source(source: ModelSource) -> Self {
+        Self { worker: Arc::new(ModelThread::new(source)), max_tokens: 512 }
     }
 
     /// Keeps models in this folder, instead of under `$BACTRIAN_HOME` or the platform's cache folder.
     #[must_use]
     pub fn cache_dir(self, folder: impl Into<PathBuf>) -> Self {
-        let source = Source { cache: Some(folder.into()), ..self.worker.source().clone() };
-        Self { worker: Arc::new(Worker::new(source)), ..self }
+        let source = ModelSource { cache: Some(folder.into()), ..self.worker.source().clone() };
+        Self { worker: Arc::new(ModelThread::new(source)), ..self }
     }
 
     /// The most tokens that one reply may have: 512 unless set.

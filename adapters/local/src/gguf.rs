@@ -11,12 +11,12 @@ use candle_core::{Device, Error, Result, bail};
 
 use crate::matrix::Matrix;
 
-pub(crate) struct Stored {
+pub(crate) struct GgufFile {
     file: Mutex<File>,
     content: Content,
 }
 
-impl Stored {
+impl GgufFile {
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let file = File::open(path)?;
         Ok(Self { content: Content::read(&mut BufReader::new(&file))?, file: Mutex::new(file) })

@@ -6,13 +6,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use bactrian_model::Error;
-use indicatif::{DecimalBytes, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{DecimalBytes, ProgressBar};
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, header, redirect};
 use sha2::{Digest, Sha256};
 
+use crate::caller::Caller;
 use crate::config::{CONFIG, TEMPLATE, TOKENIZER, TOKENIZER_CONFIG, WEIGHTS};
-use crate::store::disk_error;
-use crate::worker::Caller;
+use crate::report::{disk_error, progress};
 
 pub(crate) const DEFAULT_MODEL: &str = "HuggingFaceTB/SmolLM2-1.7B-Instruct";
 const DEFAULT_REVISION: &str = "31b70e2e869a7173562077fd711b654946d38674";
@@ -214,10 +214,4 @@ impl Download<'_> {
     fn failed(&self, cause: &str, cure: &str) -> Error {
         Error::Unavailable(format!("cannot download {}: {cause}; {cure}", self.model))
     }
-}
-
-/// A bar on stderr, drawn only on a terminal and wiped when dropped.
-pub(crate) fn progress(length: u64, template: &str) -> ProgressBar {
-    let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-    ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear)
 }

@@ -14,6 +14,8 @@
 mod attention;
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+mod cache;
+mod caller;
 mod config;
 mod decode;
 mod embedded;
@@ -23,12 +25,12 @@ mod llama;
 mod matrix;
 mod prefix;
 mod quantise;
-mod store;
+mod report;
 #[cfg(test)]
 mod tests;
 mod vector;
 mod vocabulary;
 mod worker;
 
+pub use cache::is_preparing;
 pub use embedded::Embedded;
-pub use store::is_preparing;

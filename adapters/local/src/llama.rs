@@ -7,23 +7,23 @@ use candle_core::quantized::QTensor;
 use candle_core::{Device, Tensor};
 use rayon::prelude::*;
 
-use crate::attention::Past;
-use crate::config::Config;
-use crate::gguf::Stored;
+use crate::attention::KvCache;
+use crate::caller::Caller;
+use crate::config::LlamaConfig;
+use crate::gguf::GgufFile;
 use crate::matrix::Matrix;
-use crate::store::candle_cause;
+use crate::report::candle_cause;
 use crate::vector::{exp, vectorised};
-use crate::worker::Caller;
 
 pub(crate) struct Llama {
-    config: Config,
+    config: LlamaConfig,
     embeddings: Arc<QTensor>,
-    layers: Vec<Layer>,
+    layers: Vec<LlamaLayer>,
     norm: Vec<f32>,
     head: Matrix,
 }
 
-struct Layer {
+struct LlamaLayer {
     attention_norm: Vec<f32>,
     query: Matrix,
     key: Matrix,
@@ -36,7 +36,7 @@ struct Layer {
 }
 
 impl Llama {
-    pub(crate) fn new(config: Config, stored: &Stored, caller: &Caller) -> candle_core::Result<Self> {
+    pub(crate) fn new(config: LlamaConfig, stored: &GgufFile, caller: &Caller) -> candle_core::Result<Self> {
         let matrix = |name: &str| {
             caller.still_waits().map_err(candle_core::Error::msg)?;
             stored.matrix(&format!("{name}.weight"))
@@ -44,7 +44,7 @@ impl Llama {
         let numbers = |name: &str| stored.tensor(&format!("{name}.weight"))?.dequantize(&Device::Cpu)?.to_vec1::<f32>();
         let layers = (0..config.num_hidden_layers).into_par_iter().map(|layer| {
             let part = |name: &str| format!("model.layers.{layer}.{name}");
-            Ok(Layer {
+            Ok(LlamaLayer {
                 attention_norm: numbers(&part("input_layernorm"))?,
                 query: matrix(&part("self_attn.q_proj"))?,
                 key: matrix(&part("self_attn.k_proj"))?,
@@ -65,21 +65,21 @@ impl Llama {
         Ok(Self { norm: numbers("model.norm")?, config, embeddings, layers, head })
     }
 
-    pub(crate) fn config(&self) -> &Config {
+    pub(crate) fn config(&self) -> &LlamaConfig {
         &self.config
     }
 
     /// Adds `tokens` to `past`, and gives the network's state at the last of them.
-    pub(crate) fn read(&self, tokens: &[u32], past: &mut Past, caller: &Caller) -> Result<Vec<f32>, Error> {
+    pub(crate) fn read(&self, tokens: &[u32], past: &mut KvCache, caller: &Caller) -> Result<Vec<f32>, Error> {
         let ids = Tensor::new(tokens, &Device::Cpu);
         let mut state =
             ids.and_then(|ids| self.embeddings.embedding(&ids)?.flatten_all()?.to_vec1()).map_err(failed)?;
-        let turns: Vec<_> = (past.len()..).take(tokens.len()).map(|position| self.turns(position)).collect();
+        let rotations: Vec<_> = (past.len()..).take(tokens.len()).map(|position| self.rotations(position)).collect();
         past.grow(&self.config, tokens.len());
         for (index, layer) in self.layers.iter().enumerate() {
             caller.still_waits()?;
             // Inside the pool, each parallel step starts without first waking a thread.
-            rayon::scope(|_| self.apply(index, layer, &turns, past, &mut state)).map_err(failed)?;
+            rayon::scope(|_| self.apply(index, layer, &rotations, past, &mut state)).map_err(failed)?;
         }
         Ok(state)
     }
@@ -92,19 +92,19 @@ impl Llama {
     fn apply(
         &self,
         index: usize,
-        layer: &Layer,
-        turns: &[Vec<(f32, f32)>],
-        past: &mut Past,
+        layer: &LlamaLayer,
+        rotations: &[Vec<(f32, f32)>],
+        past: &mut KvCache,
         state: &mut Vec<f32>,
     ) -> candle_core::Result<()> {
         let mut input = self.normalise(state, &layer.attention_norm);
-        let (keys, values) = (self.rotate(layer.key.apply(&input)?, turns), layer.value.apply(&input)?);
+        let (keys, values) = (self.rotate(layer.key.apply(&input)?, rotations), layer.value.apply(&input)?);
         // Of the last layer, nothing reads more than the keys, the values and the last token's state.
-        let spared = if index + 1 == self.layers.len() { turns.len() - 1 } else { 0 };
+        let spared = if index + 1 == self.layers.len() { rotations.len() - 1 } else { 0 };
         for batch in [&mut *state, &mut input] {
             batch.drain(..spared * self.config.hidden_size);
         }
-        let queries = self.rotate(layer.query.apply(&input)?, turns.split_at(spared).1);
+        let queries = self.rotate(layer.query.apply(&input)?, rotations.split_at(spared).1);
         let found = past.attend(&self.config, index, [&queries, &keys, &values]);
         add(state, &layer.output.apply(&found)?);
 
@@ -132,19 +132,19 @@ impl Llama {
     }
 
     /// The sine and cosine of the angles that encode `position`.
-    fn turns(&self, position: usize) -> Vec<(f32, f32)> {
+    fn rotations(&self, position: usize) -> Vec<(f32, f32)> {
         let pairs = self.config.head_size() / 2;
         let angle = |pair| position as f64 * self.config.rope_theta.powf(-(pair as f64) / pairs as f64);
         (0..pairs).map(|pair| angle(pair).sin_cos()).map(|(sin, cos)| (sin as f32, cos as f32)).collect()
     }
 
     /// Published weights pair each number in a head's first half with its like in the second.
-    fn rotate(&self, mut batch: Vec<f32>, turns: &[Vec<(f32, f32)>]) -> Vec<f32> {
-        let width = batch.len() / turns.len();
-        for (row, turns) in batch.chunks_exact_mut(width).zip(turns) {
+    fn rotate(&self, mut batch: Vec<f32>, rotations: &[Vec<(f32, f32)>]) -> Vec<f32> {
+        let width = batch.len() / rotations.len();
+        for (row, rotations) in batch.chunks_exact_mut(width).zip(rotations) {
             for head in row.chunks_exact_mut(self.config.head_size()) {
-                let (first, second) = head.split_at_mut(turns.len());
-                for ((x, y), (sin, cos)) in first.iter_mut().zip(second).zip(turns) {
+                let (first, second) = head.split_at_mut(rotations.len());
+                for ((x, y), (sin, cos)) in first.iter_mut().zip(second).zip(rotations) {
                     (*x, *y) = (*x * cos - *y * sin, *y * cos + *x * sin);
                 }
             }

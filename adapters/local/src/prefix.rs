@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use crate::attention::{LANES, Page, Past};
+use crate::attention::{KvCache, KvPage};
+use crate::vector::LANES;
 
 /// Pages, least recently used first. The key of each is every token up to its end, which is all that it was computed
 /// from. So a request can only ever recall what it would have computed itself.
 pub(crate) struct Prefixes {
-    pages: Vec<(Vec<u32>, Arc<Page>)>,
+    pages: Vec<(Vec<u32>, Arc<KvPage>)>,
     max_bytes: usize,
 }
 
@@ -17,12 +18,12 @@ impl Prefixes {
     }
 
     /// The longest known start of `prompt`.
-    pub(crate) fn recall(&self, prompt: &[u32]) -> Past {
+    pub(crate) fn recall(&self, prompt: &[u32]) -> KvCache {
         let find = |key| self.pages.iter().find(|(known, _)| known == key).map(|(_, page)| page.clone());
-        Past::from_pages(keys(prompt).map_while(find).collect())
+        KvCache::from_pages(keys(prompt).map_while(find).collect())
     }
 
-    pub(crate) fn remember(&mut self, prompt: &[u32], past: &Past) {
+    pub(crate) fn remember(&mut self, prompt: &[u32], past: &KvCache) {
         // Last page first, since a page is of no use once an earlier one is gone.
         for (key, page) in keys(prompt).zip(past.pages()).rev() {
             self.pages.retain(|(known, _)| known != key);

@@ -11,18 +11,17 @@ use candle_core::{Device, Tensor, bail};
 use rayon::prelude::*;
 use safetensors::tensor::Metadata;
 
-use crate::config::{CONFIG, Description, TOKENIZER};
-use crate::hub::progress;
-use crate::store::{candle_cause, disk_error};
-use crate::worker::Caller;
+use crate::caller::Caller;
+use crate::config::{CONFIG, ModelDescription, TOKENIZER};
+use crate::report::{candle_cause, disk_error, progress};
 
 /// Writes `output`: matrices in Q8_0 and norms in F32, under their published names, with the description as metadata.
-pub(crate) fn quantise(model: &Description, weights: &Path, output: &Path, caller: &Caller) -> Result<(), Error> {
+pub(crate) fn quantise(model: &ModelDescription, weights: &Path, output: &Path, caller: &Caller) -> Result<(), Error> {
     let unusable = |error| {
         let (path, cause) = (weights.display(), candle_cause(error));
         Error::Setup(format!("cannot use {path}: {cause}; it must be whole, and match the {CONFIG} beside it"))
     };
-    let weights = Weights::open(weights).map_err(unusable)?;
+    let weights = SafetensorsFile::open(weights).map_err(unusable)?;
     let wanted = model.config.tensors();
     let bar = progress(wanted.len() as u64, "Quantising {wide_bar} {percent}%");
     let tensors = wanted.par_iter().map(|(name, shape)| {
@@ -36,7 +35,7 @@ pub(crate) fn quantise(model: &Description, weights: &Path, output: &Path, calle
     write(model, &tensors, output).map_err(disk_error(output))
 }
 
-fn write(model: &Description, tensors: &[(&str, QTensor)], output: &Path) -> std::io::Result<()> {
+fn write(model: &ModelDescription, tensors: &[(&str, QTensor)], output: &Path) -> std::io::Result<()> {
     let config = Value::String(serde_json::to_string(&model.config)?);
     let tokenizer = Value::String(model.tokenizer.clone());
     let tensors: Vec<_> = tensors.iter().map(|(name, tensor)| (*name, tensor)).collect();
@@ -47,13 +46,13 @@ fn write(model: &Description, tensors: &[(&str, QTensor)], output: &Path) -> std
 }
 
 /// A safetensors file, read a tensor at a time. candle would hold all of it in memory, or map it with `unsafe`.
-struct Weights<'a> {
+struct SafetensorsFile<'a> {
     path: &'a Path,
     header: Metadata,
     start: u64,
 }
 
-impl<'a> Weights<'a> {
+impl<'a> SafetensorsFile<'a> {
     fn open(path: &'a Path) -> candle_core::Result<Self> {
         let mut file = File::open(path)?;
         let mut length = [0; 8];

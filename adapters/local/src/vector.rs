@@ -1,5 +1,8 @@
 //! Arithmetic that the compiler can turn into vector instructions.
 
+/// The width of the vectors that attention works on, and so the tokens in a page.
+pub(crate) const LANES: usize = 32;
+
 /// Adding this to a small number leaves the nearest integer in its low bits. Unlike a cast, that vectorises.
 pub(crate) const ROUNDER: f32 = 12_582_912.0;
 

@@ -1,41 +1,28 @@
 //! The thread that owns the loaded model and runs one job at a time.
 
-use std::sync::{Arc, Mutex, PoisonError, Weak, mpsc};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
 
 use bactrian_model::Error;
 use tokio::sync::oneshot;
 
+use crate::cache::ModelSource;
+use crate::caller::Caller;
 use crate::decode::Decoder;
-use crate::store::Source;
 
-type Job = Box<dyn FnOnce(&Source, &mut Option<Decoder>) + Send>;
-
-/// Whoever waits for a job. Long work checks now and then that they still do.
-pub(crate) struct Caller(Weak<()>);
-
-impl Caller {
-    /// A caller who waits for as long as `presence` lives.
-    pub(crate) fn new(presence: &Arc<()>) -> Self {
-        Self(Arc::downgrade(presence))
-    }
-
-    pub(crate) fn still_waits(&self) -> Result<(), Error> {
-        self.0.upgrade().map(drop).ok_or_else(|| Error::Unavailable("the request was dropped".into()))
-    }
-}
+type ThreadJob = Box<dyn FnOnce(&ModelSource, &mut Option<Decoder>) + Send>;
 
 /// The thread starts with the first job, and ends, freeing the model, when this is dropped.
-pub(crate) struct Worker {
-    source: Source,
-    queue: Mutex<Option<mpsc::Sender<Job>>>,
+pub(crate) struct ModelThread {
+    source: ModelSource,
+    queue: Mutex<Option<mpsc::Sender<ThreadJob>>>,
 }
 
-impl Worker {
-    pub(crate) fn new(source: Source) -> Self {
+impl ModelThread {
+    pub(crate) fn new(source: ModelSource) -> Self {
         Self { source, queue: Mutex::new(None) }
     }
 
-    pub(crate) fn source(&self) -> &Source {
+    pub(crate) fn source(&self) -> &ModelSource {
         &self.source
     }
 
@@ -57,7 +44,7 @@ impl Worker {
         answered.await.map_err(|_| crashed())?
     }
 
-    fn enqueue(&self, job: Job) -> Result<(), Error> {
+    fn enqueue(&self, job: ThreadJob) -> Result<(), Error> {
         let mut queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
         let sender = queue.take().map_or_else(|| self.spawn(), Ok)?;
         sender.send(job).map_err(|_| crashed())?;
@@ -65,8 +52,8 @@ impl Worker {
         Ok(())
     }
 
-    fn spawn(&self) -> Result<mpsc::Sender<Job>, Error> {
-        let (sender, jobs) = mpsc::channel::<Job>();
+    fn spawn(&self) -> Result<mpsc::Sender<ThreadJob>, Error> {
+        let (sender, jobs) = mpsc::channel::<ThreadJob>();
         let source = self.source.clone();
         std::thread::Builder::new()
             .name("bactrian-local".into())

@@ -7,15 +7,15 @@ use candle_core::quantized::{GgmlDType, QTensor};
 use candle_core::{Device, Tensor};
 
 use super::tiny::{self, Folder, noise};
-use crate::attention::{LANES, Past};
+use crate::attention::KvCache;
+use crate::cache::ModelSource;
+use crate::caller::Caller;
 use crate::decode::Decoder;
 use crate::hub::Hub;
 use crate::matrix::Matrix;
 use crate::prefix::Prefixes;
-use crate::store::Source;
-use crate::vector::exp;
+use crate::vector::{LANES, exp};
 use crate::vocabulary::Vocabulary;
-use crate::worker::Caller;
 
 fn dot(a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
@@ -67,7 +67,7 @@ fn attention_follows_its_formula_across_pages_and_batches() {
         wanted.extend((0..size).map(|at| dot(&weights, &column(at)) / weights.iter().sum::<f32>()));
     }
     for batch in [1, 7, tokens] {
-        let (mut past, mut got) = (Past::from_pages(Vec::new()), Vec::new());
+        let (mut past, mut got) = (KvCache::from_pages(Vec::new()), Vec::new());
         let batches = queries.chunks(batch * hidden).zip(keys.chunks(batch * size)).zip(values.chunks(batch * size));
         for ((queries, keys), values) in batches {
             past.grow(&config, keys.len() / size);
@@ -75,7 +75,7 @@ fn attention_follows_its_formula_across_pages_and_batches() {
         }
         assert_close(&got, &wanted, 1e-4);
     }
-    let (mut past, last) = (Past::from_pages(Vec::new()), (tokens - 1) * hidden);
+    let (mut past, last) = (KvCache::from_pages(Vec::new()), (tokens - 1) * hidden);
     past.grow(&config, tokens);
     assert_close(&past.attend(&config, 1, [&queries[last..], &keys, &values]), &wanted[last..], 1e-4);
 }
@@ -83,7 +83,7 @@ fn attention_follows_its_formula_across_pages_and_batches() {
 fn load(caller: &Caller) -> Decoder {
     let folder = Folder::new();
     let name = folder.files.path().to_str().unwrap().into();
-    Source { name, cache: Some(folder.cache.path().into()), hub: Hub::from_env() }.load(caller).unwrap()
+    ModelSource { name, cache: Some(folder.cache.path().into()), hub: Hub::from_env() }.load(caller).unwrap()
 }
 
 #[test]
@@ -114,7 +114,7 @@ fn a_prompt_reuses_only_the_pages_that_it_shares() {
 
 #[test]
 fn a_full_cache_drops_the_end_of_the_oldest_prompt() {
-    let mut past = Past::from_pages(Vec::new());
+    let mut past = KvCache::from_pages(Vec::new());
     past.grow(&tiny::config(), 2 * LANES);
     let mut prefixes = Prefixes::new(3 * past.pages()[0].bytes());
     let (old, new) = ([1; 2 * LANES], [2; 2 * LANES]);

@@ -12,9 +12,9 @@ use wiremock::{Mock, MockBuilder, MockServer, ResponseTemplate};
 use super::assert_says;
 use super::tiny::{self, kept};
 use crate::Embedded;
+use crate::cache::ModelSource;
 use crate::config::WEIGHTS;
 use crate::hub::{DEFAULT_MODEL, Hub};
-use crate::store::Source;
 
 struct StandIn {
     server: MockServer,
@@ -52,7 +52,9 @@ impl StandIn {
 
     async fn load(&self, name: &str) -> Result<(), Error> {
         let hub = Hub { endpoint: self.server.uri(), token: Some("sesame".into()) };
-        Embedded::from_source(Source { name: name.into(), cache: Some(self.cache.path().into()), hub }).load().await
+        Embedded::from_source(ModelSource { name: name.into(), cache: Some(self.cache.path().into()), hub })
+            .load()
+            .await
     }
 
     /// Sends the next download of the weights to a server that hangs up after `length` bytes.

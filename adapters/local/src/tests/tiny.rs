@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 
 use crate::Embedded;
-use crate::config::{CONFIG, Config, TOKENIZER, TOKENIZER_CONFIG, WEIGHTS};
+use crate::config::{CONFIG, LlamaConfig, TOKENIZER, TOKENIZER_CONFIG, WEIGHTS};
 
 pub(super) const CONTEXT: usize = 512;
 
@@ -30,7 +30,7 @@ fn config_json() -> Value {
     })
 }
 
-pub(super) fn config() -> Config {
+pub(super) fn config() -> LlamaConfig {
     serde_json::from_value(config_json()).unwrap()
 }
 

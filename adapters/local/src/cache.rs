@@ -12,14 +12,15 @@ use std::time::{Duration, UNIX_EPOCH};
 use bactrian_model::Error;
 use sha2::{Digest, Sha256};
 
-use crate::config::{CONFIG, Description, TOKENIZER, WEIGHTS};
+use crate::caller::Caller;
+use crate::config::{CONFIG, ModelDescription, TOKENIZER, WEIGHTS};
 use crate::decode::Decoder;
-use crate::gguf::Stored;
+use crate::gguf::GgufFile;
 use crate::hub::{Download, Hub};
 use crate::llama::Llama;
 use crate::quantise::quantise;
+use crate::report::{candle_cause, disk_error};
 use crate::vocabulary::Vocabulary;
-use crate::worker::Caller;
 
 /// Part of a stored file's name, so that releases with different formats can share a folder.
 const FORMAT_VERSION: u32 = 1;
@@ -34,13 +35,13 @@ pub fn is_preparing() -> bool {
 
 /// Which model, and where it comes from and is kept.
 #[derive(Clone)]
-pub(crate) struct Source {
+pub(crate) struct ModelSource {
     pub(crate) name: String,
     pub(crate) cache: Option<PathBuf>,
     pub(crate) hub: Hub,
 }
 
-impl Source {
+impl ModelSource {
     pub(crate) fn load(&self, caller: &Caller) -> Result<Decoder, Error> {
         let folder = Some(Path::new(&self.name)).filter(|path| path.is_dir());
         let key = folder.map_or_else(|| self.hub_key(), folder_key)?;
@@ -65,14 +66,14 @@ impl Source {
         let _preparing = Arc::clone(&PREPARING);
         fs::create_dir_all(partial).map_err(disk_error(partial))?;
         let description = match folder {
-            Some(folder) => Description::read(folder, &self.name)?,
+            Some(folder) => ModelDescription::read(folder, &self.name)?,
             None => {
                 let download = Download { hub: &self.hub, model: &self.name, folder: partial, caller };
                 let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
                 let runtime =
                     runtime.map_err(|error| Error::Unavailable(format!("cannot start a download: {error}")))?;
                 runtime.block_on(download.description())?;
-                let description = Description::read(partial, &self.name)?;
+                let description = ModelDescription::read(partial, &self.name)?;
                 runtime.block_on(download.weights())?;
                 description
             }
@@ -143,22 +144,10 @@ fn lock(path: &Path, caller: &Caller) -> Result<File, Error> {
 }
 
 fn open(stored: &Path, caller: &Caller) -> Result<Decoder, Box<dyn std::error::Error>> {
-    let stored = Stored::open(stored).map_err(candle_cause)?;
+    let stored = GgufFile::open(stored).map_err(candle_cause)?;
     let (tokenizer, config) =
         (stored.text(TOKENIZER).map_err(candle_cause)?, stored.text(CONFIG).map_err(candle_cause)?);
     let config = serde_json::from_str(config)?;
     let (vocabulary, llama) = rayon::join(|| Vocabulary::new(tokenizer), || Llama::new(config, &stored, caller));
     Ok(Decoder::new(llama.map_err(candle_cause)?, vocabulary?))
-}
-
-/// What candle says went wrong, without the backtrace that it may append.
-pub(crate) fn candle_cause(error: candle_core::Error) -> String {
-    error.to_string().lines().next().unwrap_or_default().to_owned()
-}
-
-pub(crate) fn disk_error(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |error| {
-        let path = path.display();
-        Error::Unavailable(format!("cannot write {path}: {error}; make room, or set BACTRIAN_HOME to another folder"))
-    }
 }
