@@ -10,6 +10,7 @@ mod call;
 mod documents;
 mod error;
 mod page;
+mod pending;
 mod protocol;
 mod site;
 mod tab;

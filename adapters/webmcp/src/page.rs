@@ -7,11 +7,11 @@ use crate::{CallError, Error, Site, Tools, Wire, tab::Tab};
 
 /// An open page. It takes one call at a time, since a call may navigate the tab. Dropping it closes the tab.
 pub struct Page {
-    calls: mpsc::UnboundedSender<Request>,
+    calls: mpsc::UnboundedSender<CallRequest>,
     closing: watch::Sender<()>,
 }
 
-struct Request {
+struct CallRequest {
     key: String,
     args: Map<String, Value>,
     reply: oneshot::Sender<Result<Value, CallError>>,
@@ -51,7 +51,7 @@ impl Page {
     /// Calls the pinned tool with this key, once. Dropping the future cancels the call in the page.
     pub async fn call(&self, key: &str, args: Map<String, Value>) -> Result<Value, CallError> {
         let (reply, outcome) = oneshot::channel();
-        let sent = self.calls.send(Request { key: key.into(), args, reply });
+        let sent = self.calls.send(CallRequest { key: key.into(), args, reply });
         sent.map_err(|_| CallError::Failed("the page has closed, so the call was not sent".into()))?;
         outcome.await.unwrap_or_else(|_| Err(CallError::Unknown("the call was cut off: the browser stopped".into())))
     }
@@ -68,13 +68,13 @@ impl Page {
     }
 }
 
-async fn serve(tab: &mut Tab, mut queue: mpsc::UnboundedReceiver<Request>) {
+async fn serve(tab: &mut Tab, mut queue: mpsc::UnboundedReceiver<CallRequest>) {
     while !tab.is_closed {
         let request = tokio::select! {
             request = queue.recv() => request,
-            step = tab.step() => if step.is_ok() { continue } else { None },
+            receive = tab.receive() => if receive.is_ok() { continue } else { None },
         };
-        let Some(Request { key, args, mut reply }) = request else { return };
+        let Some(CallRequest { key, args, mut reply }) = request else { return };
         let outcome = tokio::select! {
             biased;
             () = reply.closed() => None,

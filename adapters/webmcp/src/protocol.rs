@@ -10,7 +10,7 @@ use serde_json::{Value, value::RawValue};
 /// A reply if it has an `id`, and otherwise an event.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Message<'a> {
+pub(crate) struct CdpMessage<'a> {
     pub id: Option<CallId>,
     pub result: Option<Value>,
     pub error: Option<chromiumoxide_types::Error>,
@@ -25,17 +25,17 @@ pub(crate) struct Message<'a> {
 /// The parameters of every event that is acted on. Each event has a few of them.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct Event<'a> {
+pub(crate) struct CdpEvent<'a> {
     pub frame_id: &'a str,
     pub session_id: &'a str,
     pub reason: String,
     pub r#type: &'a str,
 
-    pub context: Context<'a>,
+    pub context: ExecutionContext<'a>,
     pub execution_context_unique_id: &'a str,
 
     pub request_id: &'a str,
-    pub request: Request,
+    pub request: PausedRequest,
     pub response_status_code: Option<u16>,
     pub response_error_reason: Option<&'a str>,
 
@@ -44,35 +44,35 @@ pub(crate) struct Event<'a> {
     pub status: &'a str,
     pub output: Option<&'a RawValue>,
     pub error_text: Option<&'a RawValue>,
-    pub exception: Exception<'a>,
+    pub exception: ExceptionObject<'a>,
 }
 
 /// A document's place to run scripts. Its `origin` is the real one. That of the `Page` domain comes from the address,
 /// so it would pass a sandboxed frame off as the site's own.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct Context<'a> {
+pub(crate) struct ExecutionContext<'a> {
     pub origin: String,
     pub unique_id: &'a str,
-    pub aux_data: Place<'a>,
+    pub aux_data: AuxData<'a>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct Place<'a> {
+pub(crate) struct AuxData<'a> {
     pub frame_id: &'a str,
     /// It is the page's own, and not an extension's.
     pub is_default: bool,
 }
 
 #[derive(Default, Deserialize)]
-pub(crate) struct Request {
+pub(crate) struct PausedRequest {
     pub url: String,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct Exception<'a> {
+pub(crate) struct ExceptionObject<'a> {
     #[serde(borrow)]
     pub class_name: Option<&'a RawValue>,
     pub description: Option<&'a RawValue>,
@@ -82,14 +82,14 @@ pub(crate) struct Exception<'a> {
 /// What names a tool, when it is added and when it is removed.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Named {
+pub(crate) struct ToolLocation {
     pub name: String,
     pub frame_id: String,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Added {
+pub(crate) struct AddedTool {
     pub description: String,
     pub input_schema: Option<Value>,
     #[serde(default)]

@@ -8,9 +8,9 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::{
     Error, Site, Tools, Wire,
-    call::Flight,
-    documents::{Documents, Place},
-    protocol::{Event, Message},
+    documents::{DocumentId, Documents},
+    pending::PendingCall,
+    protocol::{CdpEvent, CdpMessage},
     site::origin_of,
 };
 
@@ -31,27 +31,27 @@ pub(crate) struct Tab {
     /// The tools that may be called. With none, the page is being listed.
     pub pinned: Option<Tools>,
     pub documents: Documents,
-    pub flight: Option<Flight>,
+    pub pending: Option<PendingCall>,
     /// The id of the tab, which is also that of its top frame.
     top: String,
     pub session: String,
     /// The top document when the page was last opened.
-    opened: Option<Place>,
+    opened: Option<DocumentId>,
     is_loading: bool,
     /// A tab that has crashed answers nothing until it navigates.
     pub has_crashed: bool,
     pub is_closed: bool,
     /// When a wait last began, or the tab last finished loading or added a tool.
-    stirred: Instant,
+    last_activity: Instant,
     /// What went wrong with the top frame's last navigation.
-    mishap: Option<Error>,
+    navigation_error: Option<Error>,
 }
 
-pub(crate) type Reply = Result<Value, chromiumoxide_types::Error>;
+pub(crate) type CdpReply = Result<Value, chromiumoxide_types::Error>;
 
 /// What a message means to someone who waits for a reply.
-pub(crate) enum Step {
-    Replied(CallId, Reply),
+pub(crate) enum Received {
+    Replied(CallId, CdpReply),
     /// This session has closed or crashed.
     Gone(String),
     Other,
@@ -59,21 +59,22 @@ pub(crate) enum Step {
 
 impl Tab {
     pub fn new(wire: Wire, site: Site, pinned: Option<Tools>) -> Self {
-        let (documents, flight, top, session, opened, is_loading, has_crashed, is_closed, mishap) = Default::default();
+        let (documents, pending, top, session, opened, is_loading, has_crashed, is_closed, navigation_error) =
+            Default::default();
         Self {
             wire,
             site,
             pinned,
             documents,
-            flight,
+            pending,
             top,
             session,
             opened,
             is_loading,
             has_crashed,
             is_closed,
-            stirred: Instant::now(),
-            mishap,
+            last_activity: Instant::now(),
+            navigation_error,
         }
     }
 
@@ -92,19 +93,19 @@ impl Tab {
         match self.pinned.as_ref().map(|pinned| pinned.keys().cloned().collect::<Vec<_>>()) {
             Some(keys) => self.settle(PATIENCE, |now| keys.iter().all(|key| now.with_tool(key).is_some())).await?,
             None => {
-                self.settle(PATIENCE, |now| !now.are_bare()).await?;
+                self.settle(PATIENCE, |now| !now.have_no_tools()).await?;
                 self.settle(QUIET, |_| false).await?;
             }
         }
         self.note_opened();
-        if self.documents.are_bare() {
-            self.explain_bareness().await?;
+        if self.documents.have_no_tools() {
+            self.explain_no_tools().await?;
         }
         self.documents.tools().map_err(Error::Tools)
     }
 
-    async fn explain_bareness(&mut self) -> Result<(), Error> {
-        self.mishap.take().map_or(Ok(()), Err)?;
+    async fn explain_no_tools(&mut self) -> Result<(), Error> {
+        self.navigation_error.take().map_or(Ok(()), Err)?;
         // The protocol's domain is there even when the feature is off.
         let probe = json!({"expression": "'modelContext' in document"});
         let found = self.ask(Some(self.session.clone()), "Runtime.evaluate", probe).await?;
@@ -116,10 +117,10 @@ impl Tab {
 
     /// Goes to the page.
     pub async fn visit(&mut self) -> Result<(), Error> {
-        (self.mishap, self.has_crashed) = (None, false);
+        (self.navigation_error, self.has_crashed) = (None, false);
         let reply = self.ask(Some(self.session.clone()), "Page.navigate", json!({"url": self.site.url})).await?;
         if let Some(problem) = reply.get("errorText").and_then(Value::as_str) {
-            return Err(self.mishap.take().unwrap_or_else(|| Error::Load(problem.into())));
+            return Err(self.navigation_error.take().unwrap_or_else(|| Error::Load(problem.into())));
         }
         self.is_loading = reply.get("loaderId").is_some();
         Ok(())
@@ -136,12 +137,12 @@ impl Tab {
 
     /// Waits until `is_ready`, or until the page has loaded and then added no tool for `patience`.
     pub async fn settle(&mut self, patience: Duration, is_ready: impl Fn(&Documents) -> bool) -> Result<(), Error> {
-        self.stirred = Instant::now();
-        let last = self.stirred + LONGEST_WAIT;
+        self.last_activity = Instant::now();
+        let last = self.last_activity + LONGEST_WAIT;
         while !is_ready(&self.documents) && Instant::now() < last {
-            let deadline = if self.is_loading { last } else { last.min(self.stirred + patience) };
-            let Ok(step) = timeout_at(deadline, self.step()).await else { break };
-            step?;
+            let deadline = if self.is_loading { last } else { last.min(self.last_activity + patience) };
+            let Ok(receive) = timeout_at(deadline, self.receive()).await else { break };
+            receive?;
         }
         Ok(())
     }
@@ -172,12 +173,12 @@ impl Tab {
         session: Option<String>,
         method: &'static str,
         params: Value,
-    ) -> Result<Reply, Error> {
+    ) -> Result<CdpReply, Error> {
         let sent = self.wire.send(session.as_deref(), method, params);
         loop {
-            match self.step().await? {
-                Step::Replied(id, reply) if id == sent => return Ok(reply),
-                Step::Gone(gone) if Some(&gone) == session.as_ref() => {
+            match self.receive().await? {
+                Received::Replied(id, reply) if id == sent => return Ok(reply),
+                Received::Gone(gone) if Some(&gone) == session.as_ref() => {
                     return Err(Error::Refused { method, message: "the page has closed or crashed".into() });
                 }
                 _ => {}
@@ -186,20 +187,20 @@ impl Tab {
     }
 
     /// Reads one message, and acts on it. None is lost if the future is dropped.
-    pub async fn step(&mut self) -> Result<Step, Error> {
+    pub async fn receive(&mut self) -> Result<Received, Error> {
         let bytes = self.wire.receive().await?;
-        let message: Message = serde_json::from_slice(&bytes).map_err(|_| Error::Lost)?;
+        let message: CdpMessage = serde_json::from_slice(&bytes).map_err(|_| Error::Lost)?;
         if let Some(id) = message.id {
             let reply = message.error.map_or(Ok(message.result.unwrap_or_default()), Err);
             self.cancel_if_abandoned(message.session_id, id, &reply);
-            return Ok(Step::Replied(id, reply));
+            return Ok(Received::Replied(id, reply));
         }
         // Other events may use these parameters' names for other things.
         let event = message.params.and_then(|params| serde_json::from_str(params.get()).ok());
-        Ok(event.map_or(Step::Other, |event| self.act(message.session_id, message.method, &event)))
+        Ok(event.map_or(Received::Other, |event| self.act(message.session_id, message.method, &event)))
     }
 
-    fn act(&mut self, session: &str, method: &str, event: &Event) -> Step {
+    fn act(&mut self, session: &str, method: &str, event: &CdpEvent) -> Received {
         match method {
             "Target.attachedToTarget" if !session.is_empty() => {
                 for (method, params) in watching() {
@@ -207,30 +208,30 @@ impl Tab {
                 }
             }
             "Target.detachedFromTarget" => {
-                self.lose(|place| place.session == event.session_id, "its tab or frame was closed");
+                self.lose(|document| document.session == event.session_id, "its tab or frame was closed");
                 self.is_closed |= event.session_id == self.session;
-                return Step::Gone(event.session_id.into());
+                return Received::Gone(event.session_id.into());
             }
             "Page.frameDetached" if event.reason == "remove" => {
-                self.lose(|place| place.frame == event.frame_id, "its frame was removed");
+                self.lose(|document| document.frame == event.frame_id, "its frame was removed");
             }
             "Inspector.targetCrashed" => {
-                self.lose(|place| place.session == session, "the page crashed");
+                self.lose(|document| document.session == session, "the page crashed");
                 if session == self.session {
                     (self.has_crashed, self.is_loading) = (true, false);
                 }
-                return Step::Gone(session.into());
+                return Received::Gone(session.into());
             }
             "Runtime.executionContextCreated" if event.context.aux_data.is_default => {
                 let is_top = event.context.aux_data.frame_id == self.top;
                 self.documents.open(&self.site, session, &event.context, is_top);
             }
             "Runtime.executionContextDestroyed" => {
-                self.documents.close(|place| place.context == event.execution_context_unique_id);
+                self.documents.close(|document| document.context == event.execution_context_unique_id);
             }
-            "Runtime.executionContextsCleared" => self.documents.close(|place| place.session == session),
+            "Runtime.executionContextsCleared" => self.documents.close(|document| document.session == session),
             "Page.frameStartedLoading" | "Page.frameStoppedLoading" if event.frame_id == self.top => {
-                (self.is_loading, self.stirred) = (method == "Page.frameStartedLoading", Instant::now());
+                (self.is_loading, self.last_activity) = (method == "Page.frameStartedLoading", Instant::now());
             }
             // A dialog that nobody answers would hold the page for good.
             "Page.javascriptDialogOpening" if !self.site.attended => {
@@ -245,45 +246,68 @@ impl Tab {
                 };
                 for tool in &event.tools {
                     if self.documents.add(session, tool, is_wanted) {
-                        self.stirred = Instant::now();
+                        self.last_activity = Instant::now();
                     }
                 }
             }
             "WebMCP.toolsRemoved" => event.tools.iter().for_each(|tool| self.documents.remove(session, tool)),
-            "WebMCP.toolResponded" => self.land(session, event),
+            "WebMCP.toolResponded" => {
+                if let Some(pending) = &mut self.pending {
+                    pending.take_answer(session, event, &self.documents, self.site.max_result_bytes);
+                }
+            }
             _ => {}
         }
-        Step::Other
+        Received::Other
+    }
+
+    /// Cancels the call, if the page is still at work on it.
+    pub fn abandon(&mut self) {
+        if let Some(PendingCall { document, invocation: Some(id), .. }) = self.pending.take() {
+            self.cancel(&document.session, &id);
+        }
+    }
+
+    /// A call that was given up before the browser took it is cancelled as soon as it has an id.
+    fn cancel_if_abandoned(&mut self, session: &str, command: CallId, reply: &CdpReply) {
+        let id = reply.as_ref().ok().and_then(|reply| reply.get("invocationId")?.as_str());
+        if let Some(id) = id.filter(|_| self.pending.as_ref().is_none_or(|pending| pending.command != command)) {
+            self.cancel(session, id);
+        }
+    }
+
+    fn cancel(&mut self, session: &str, invocation: &str) {
+        self.wire.send(Some(session), "WebMCP.cancelInvocation", json!({"invocationId": invocation}));
     }
 
     /// Forgets documents that nothing will follow, and ends a call to one of them.
-    fn lose(&mut self, is_lost: impl Fn(&Place) -> bool, why: &str) {
-        self.flight.iter_mut().filter(|flight| is_lost(&flight.place)).for_each(|flight| flight.cut(why));
+    fn lose(&mut self, is_lost: impl Fn(&DocumentId) -> bool, why: &str) {
+        self.pending.iter_mut().filter(|pending| is_lost(&pending.document)).for_each(|pending| pending.cut(why));
         self.documents.close(is_lost);
     }
 
     /// The top frame stays on the listed origins, and a frame that is being called stays on its own. Each redirect is
     /// judged too, and a request that is refused is never sent.
-    fn judge_navigation(&mut self, session: &str, event: &Event) {
+    fn judge_navigation(&mut self, session: &str, event: &CdpEvent) {
         let (origin, is_top) = (origin_of(&event.request.url), event.frame_id == self.top);
-        let flight = self.flight.as_mut().filter(|flight| flight.place.frame == event.frame_id);
+        let pending = self.pending.as_mut().filter(|pending| pending.document.frame == event.frame_id);
         let is_response = event.response_status_code.is_some() || event.response_error_reason.is_some();
         let fault = event.response_status_code.filter(|status| *status >= 400).map(|status| format!("HTTP {status}"));
         let is_allowed = is_response
-            || match &flight {
-                Some(flight) => flight.place.origin == origin,
+            || match &pending {
+                Some(pending) => pending.document.origin == origin,
                 None => !is_top || self.site.listed(&event.request.url).is_some(),
             };
-        if let Some(flight) = flight {
-            flight.has_navigated = true;
+        if let Some(pending) = pending {
+            pending.has_navigated = true;
             match &fault {
-                _ if !is_allowed => flight.cut(&format!("the page tried to go to {origin}, which was stopped")),
-                Some(fault) => flight.cut(&format!("the page navigated, and got {fault}")),
+                _ if !is_allowed => pending.cut(&format!("the page tried to go to {origin}, which was stopped")),
+                Some(fault) => pending.cut(&format!("the page navigated, and got {fault}")),
                 None => {}
             }
         }
         if is_top {
-            self.mishap = if is_allowed { fault.map(Error::Load) } else { Some(Error::Left(origin)) };
+            self.navigation_error = if is_allowed { fault.map(Error::Load) } else { Some(Error::Left(origin)) };
         }
         let (method, params) = match is_allowed {
             true => ("Fetch.continueRequest", json!({"requestId": event.request_id})),
