@@ -20,12 +20,12 @@ const VERSION: u64 = 1;
 pub struct Recording {
     name: String,
     small: bool,
-    source: Source,
+    source: ReplySource,
     exchanges: Arc<Mutex<BTreeMap<String, (Request, Reply)>>>,
 }
 
 #[derive(Clone)]
-enum Source {
+enum ReplySource {
     Live(Arc<dyn Model>),
     File(PathBuf),
 }
@@ -38,7 +38,7 @@ impl Recording {
         Self {
             name: model.name().to_owned(),
             small: model.is_small(),
-            source: Source::Live(Arc::new(model)),
+            source: ReplySource::Live(Arc::new(model)),
             exchanges: Arc::default(),
         }
     }
@@ -51,16 +51,17 @@ impl Recording {
         let damaged = |error: serde_json::Error| fault(format!("line {} is not part of a recording", error.line()));
         let text = fs::read_to_string(path).map_err(|error| fault(error.to_string()))?;
         let text = text.trim_start_matches('\u{feff}');
-        let Versioned { version } = serde_json::from_str(text).map_err(damaged)?;
+        let RecordingVersion { version } = serde_json::from_str(text).map_err(damaged)?;
         if version != VERSION {
             return Err(fault(format!("it has version {version}, and this release reads version {VERSION}")));
         }
-        let file: File = serde_json::from_str(text).map_err(damaged)?;
-        let exchanges = file.exchanges.into_iter().map(Exchange::unfold).map(|pair| (key(&pair.0), pair)).collect();
+        let file: RecordingFile = serde_json::from_str(text).map_err(damaged)?;
+        let exchanges =
+            file.exchanges.into_iter().map(RecordedExchange::unfold).map(|pair| (key(&pair.0), pair)).collect();
         Ok(Self {
             name: file.model,
             small: file.small,
-            source: Source::File(path.to_owned()),
+            source: ReplySource::File(path.to_owned()),
             exchanges: Arc::new(Mutex::new(exchanges)),
         })
     }
@@ -69,11 +70,11 @@ impl Recording {
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
         let exchanges = self.exchanges();
-        let file = File {
+        let file = RecordingFile {
             version: VERSION,
             model: self.name.clone(),
             small: self.small,
-            exchanges: exchanges.values().map(|(request, reply)| Exchange::fold(request, reply)).collect(),
+            exchanges: exchanges.values().map(|(request, reply)| RecordedExchange::fold(request, reply)).collect(),
         };
         // The rename keeps the old recording whole if the write is interrupted.
         let partial = path.with_added_extension("part");
@@ -101,11 +102,11 @@ impl Model for Recording {
             return Ok(reply.clone());
         }
         match &self.source {
-            Source::Live(model) => {
+            ReplySource::Live(model) => {
                 let reply = model.complete(request).await?;
                 Ok(self.exchanges().entry(key).or_insert_with(|| (request.clone(), reply)).1.clone())
             }
-            Source::File(path) => Err(Error::Unscripted(format!(
+            ReplySource::File(path) => Err(Error::Unscripted(format!(
                 "the recording {} has no reply to this request: the prompt, the tools or the data have changed; \
                  record it again",
                 path.display()
@@ -141,41 +142,41 @@ fn key(request: &Request) -> String {
 }
 
 #[derive(Deserialize)]
-struct Versioned {
+struct RecordingVersion {
     version: u64,
 }
 
 #[derive(Serialize, Deserialize)]
-struct File {
+struct RecordingFile {
     version: u64,
     model: String,
     small: bool,
-    exchanges: Vec<Exchange>,
+    exchanges: Vec<RecordedExchange>,
 }
 
 /// A request and its reply, with each text stored line by line so that a diff shows the line that changed.
 #[derive(Serialize, Deserialize)]
-struct Exchange {
-    messages: Vec<Turn>,
+struct RecordedExchange {
+    messages: Vec<RecordedMessage>,
     format: Format,
     reply: Vec<String>,
     usage: Usage,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Turn {
+struct RecordedMessage {
     role: Role,
     lines: Vec<String>,
 }
 
-impl Exchange {
+impl RecordedExchange {
     fn fold(request: &Request, reply: &Reply) -> Self {
         let lines = |text: &str| text.split('\n').map(str::to_owned).collect();
         Self {
             messages: request
                 .messages
                 .iter()
-                .map(|turn| Turn { role: turn.role, lines: lines(&turn.content) })
+                .map(|turn| RecordedMessage { role: turn.role, lines: lines(&turn.content) })
                 .collect(),
             format: request.format.clone(),
             reply: lines(&reply.text),

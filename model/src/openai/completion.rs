@@ -9,19 +9,19 @@ use crate::{Error, Reply, Request, Usage, count_tokens};
 
 #[derive(Deserialize)]
 pub(super) struct Completion {
-    choices: Option<Vec<Choice>>,
-    usage: Option<Counts>,
+    choices: Option<Vec<CompletionChoice>>,
+    usage: Option<ReportedUsage>,
     error: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
-struct Choice {
-    message: Option<Said>,
+struct CompletionChoice {
+    message: Option<ChoiceMessage>,
     finish_reason: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
-struct Said {
+struct ChoiceMessage {
     content: Option<String>,
     refusal: Option<String>,
     tool_calls: Option<Vec<IgnoredAny>>,
@@ -29,7 +29,7 @@ struct Said {
 }
 
 #[derive(Default, Deserialize)]
-struct Counts {
+struct ReportedUsage {
     prompt_tokens: Option<u64>,
     completion_tokens: Option<u64>,
     #[serde(flatten)]
@@ -54,17 +54,17 @@ impl Completion {
                 "the model's reply holds no choices but an error; check the server's log".into(),
             ));
         }
-        let Choice { message, finish_reason } = choice.unwrap_or_default();
-        let (said, reason) = (message.unwrap_or_default(), finish_reason.unwrap_or_default());
-        if said.refusal.is_some_and(|refusal| !refusal.is_empty()) || reason == "content_filter" {
+        let CompletionChoice { message, finish_reason } = choice.unwrap_or_default();
+        let (message, reason) = (message.unwrap_or_default(), finish_reason.unwrap_or_default());
+        if message.refusal.is_some_and(|refusal| !refusal.is_empty()) || reason == "content_filter" {
             return Err(Error::Refused);
         }
-        let has_calls = said.tool_calls.is_some_and(|calls| !calls.is_empty()) || said.function_call.is_some();
+        let has_calls = message.tool_calls.is_some_and(|calls| !calls.is_empty()) || message.function_call.is_some();
         if has_calls || matches!(reason.as_str(), "tool_calls" | "function_call") {
             return Err(Error::CalledTool);
         }
 
-        let Counts { prompt_tokens, completion_tokens, others } = self.usage.unwrap_or_default();
+        let ReportedUsage { prompt_tokens, completion_tokens, others } = self.usage.unwrap_or_default();
         let others = Value::Object(others);
         let cached = CACHED.iter().filter_map(|place| others.pointer(place)?.as_u64()).fold(0, u64::saturating_add);
         let prompt: Vec<_> = request.messages.iter().map(|message| &message.content).collect();
@@ -77,7 +77,7 @@ impl Completion {
             }
         }
 
-        let content = said.content.unwrap_or_default();
+        let content = message.content.unwrap_or_default();
         let usage = Usage::new(or_count(prompt_tokens, prompt).await?, or_count(completion_tokens, [&content]).await?);
         match whole_text(&content, &reason) {
             Ok(text) => Ok(Reply::new(text, usage)),

@@ -166,17 +166,17 @@ impl OpenAi {
         self
     }
 
-    fn payload<'a>(&'a self, request: &'a Request) -> Payload<'a> {
+    fn payload<'a>(&'a self, request: &'a Request) -> RequestBody<'a> {
         let response_format = match &request.format {
             Format::Json(schema) => Some(ResponseFormat::JsonSchema { name: "reply", strict: true, schema }),
             _ => None,
         };
-        Payload { fields: &self.fields, model: &self.model, messages: &request.messages, response_format }
+        RequestBody { fields: &self.fields, model: &self.model, messages: &request.messages, response_format }
     }
 }
 
 #[derive(Serialize)]
-struct Payload<'a> {
+struct RequestBody<'a> {
     #[serde(flatten)]
     fields: &'a Map<String, Value>,
     model: &'a str,

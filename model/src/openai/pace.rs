@@ -17,13 +17,13 @@ const SHORTEST_PAUSE: Duration = Duration::from_millis(10);
 const TRICKLE: Duration = Duration::from_secs(1);
 
 pub(super) struct Pace {
-    state: Mutex<State>,
+    state: Mutex<PaceState>,
     /// Requests wait their turn here, so that only the first watches the state.
     queue: tokio::sync::Mutex<()>,
     changed: Notify,
 }
 
-struct State {
+struct PaceState {
     paused_until: Instant,
     /// How many more requests may go now.
     room: usize,
@@ -36,7 +36,7 @@ struct State {
 }
 
 /// The right to send one request.
-pub(super) struct Ticket<'a> {
+pub(super) struct Admission<'a> {
     pace: &'a Pace,
     round: u64,
 }
@@ -44,7 +44,7 @@ pub(super) struct Ticket<'a> {
 impl Pace {
     pub fn new() -> Self {
         let (paused_until, refusal) = (Instant::now(), String::new());
-        let state = State { paused_until, room: usize::MAX, in_flight: 0, round: 0, served: 0, refusal };
+        let state = PaceState { paused_until, room: usize::MAX, in_flight: 0, round: 0, served: 0, refusal };
         Self { state: Mutex::new(state), queue: tokio::sync::Mutex::new(()), changed: Notify::new() }
     }
 
@@ -55,7 +55,7 @@ impl Pace {
     /// Waits for the turn of a request that was first made in the round `since`.
     ///
     /// It gives up, with the last refusal, only when the endpoint has served nobody after `retries` pauses in a row.
-    pub async fn admit(&self, since: u64, retries: u32) -> Result<Ticket<'_>, String> {
+    pub async fn admit(&self, since: u64, retries: u32) -> Result<Admission<'_>, String> {
         let _first = self.queue.lock().await;
         let mut trickles_in = None;
         loop {
@@ -68,7 +68,7 @@ impl Pace {
                 if state.paused_until <= Instant::now() && (state.room > 0 || trickles_in == Some(state.round)) {
                     state.room = state.room.saturating_sub(1);
                     state.in_flight += 1;
-                    return Ok(Ticket { pace: self, round: state.round });
+                    return Ok(Admission { pace: self, round: state.round });
                 }
                 (state.paused_until, state.round)
             };
@@ -80,12 +80,12 @@ impl Pace {
         }
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, PaceState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Ticket<'_> {
+impl Admission<'_> {
     pub fn served(self) {
         let mut state = self.pace.state();
         state.served = state.round;
@@ -105,14 +105,14 @@ impl Ticket<'_> {
         state.paused_until = state.paused_until.max(Instant::now() + wait);
     }
 
-    fn give_room(&self, state: &mut State) {
+    fn give_room(&self, state: &mut PaceState) {
         if self.round == state.round {
             state.room = state.room.saturating_add(1);
         }
     }
 }
 
-impl Drop for Ticket<'_> {
+impl Drop for Admission<'_> {
     fn drop(&mut self) {
         let mut state = self.pace.state();
         state.in_flight -= 1;
@@ -145,7 +145,7 @@ mod tests {
         let request = |_| {
             let (pace, shared) = (pace.clone(), shared.clone());
             async move {
-                while let Ok(ticket) = pace.admit(0, 4).await {
+                while let Ok(admission) = pace.admit(0, 4).await {
                     let answer = {
                         let (endpoint, sent) = &mut *shared.lock().unwrap();
                         sent.push(start.elapsed().as_secs());
@@ -153,10 +153,10 @@ mod tests {
                     };
                     sleep(answer.map_or(Duration::from_millis(1), Duration::from_secs)).await;
                     if answer.is_some() {
-                        ticket.served();
+                        admission.served();
                         return 1;
                     }
-                    ticket.refused(None, String::new());
+                    admission.refused(None, String::new());
                 }
                 0
             }

@@ -37,7 +37,7 @@ pub(super) struct Transport {
 }
 
 /// Why one attempt failed.
-enum Failure {
+enum AttemptError {
     Lasting(Error),
     Passing {
         error: Error,
@@ -68,18 +68,18 @@ impl Transport {
         let (since, mut retried, mut answers) = (self.pace.round(), 0, self.queue.answers());
         let error = loop {
             let built = request.build().await?;
-            let ticket = match self.pace.admit(since, self.retries).await {
-                Ok(ticket) => ticket,
+            let admission = match self.pace.admit(since, self.retries).await {
+                Ok(admission) => admission,
                 Err(refusal) => break Error::Unavailable(refusal),
             };
             match self.attempt(built).await {
                 Ok(body) => {
-                    ticket.served();
+                    admission.served();
                     return Ok(http::Response::new(body).into());
                 }
-                Err(Failure::RateLimited { message, asked_wait }) => ticket.refused(asked_wait, message),
-                Err(Failure::Passing { error, asked_wait, is_turned_away }) => {
-                    drop(ticket);
+                Err(AttemptError::RateLimited { message, asked_wait }) => admission.refused(asked_wait, message),
+                Err(AttemptError::Passing { error, asked_wait, is_turned_away }) => {
+                    drop(admission);
                     // A server that serves others meanwhile is healthy, and only its queue is full.
                     let answers_before = std::mem::replace(&mut answers, self.queue.answers());
                     if is_turned_away && answers > answers_before {
@@ -93,21 +93,21 @@ impl Transport {
                     sleep(wait).await;
                     retried += 1;
                 }
-                Err(Failure::Lasting(error)) => break error,
+                Err(AttemptError::Lasting(error)) => break error,
             }
         };
         Err(OpenAIError::Boxed(Box::new(error)))
     }
 
-    async fn attempt(&self, request: Request) -> Result<Vec<u8>, Failure> {
+    async fn attempt(&self, request: Request) -> Result<Vec<u8>, AttemptError> {
         if request.body().and_then(reqwest::Body::as_bytes).is_some_and(|body| body.len() > MAX_REQUEST_MIB << 20) {
             let message = format!("the request to the model is over {MAX_REQUEST_MIB} MiB; give it less data at once");
-            return Err(Failure::Lasting(Error::TooLarge(message)));
+            return Err(AttemptError::Lasting(Error::TooLarge(message)));
         }
         self.queue.wait(self.timeout, self.exchange(request)).await.map_err(|late| self.late(late))?
     }
 
-    async fn exchange(&self, request: Request) -> Result<Vec<u8>, Failure> {
+    async fn exchange(&self, request: Request) -> Result<Vec<u8>, AttemptError> {
         let place = &self.place;
         let response = self.http.execute(request).await.map_err(|error| self.broken(error))?;
         let (status, asked_wait) = (response.status(), retry_after(response.headers()));
@@ -115,49 +115,51 @@ impl Transport {
         if !status.is_success() {
             return Err(match status::explain(place, status, &body) {
                 Error::Unavailable(message) if status == StatusCode::TOO_MANY_REQUESTS => {
-                    Failure::RateLimited { message, asked_wait }
+                    AttemptError::RateLimited { message, asked_wait }
                 }
-                error @ Error::Unavailable(_) => {
-                    Failure::Passing { error, asked_wait, is_turned_away: status == StatusCode::SERVICE_UNAVAILABLE }
-                }
-                error => Failure::Lasting(error),
+                error @ Error::Unavailable(_) => AttemptError::Passing {
+                    error,
+                    asked_wait,
+                    is_turned_away: status == StatusCode::SERVICE_UNAVAILABLE,
+                },
+                error => AttemptError::Lasting(error),
             });
         }
         if serde_json::from_slice::<Completion>(&body).is_err() {
             let message = format!("{place} did not answer with a chat completion; check `base_url`");
-            return Err(Failure::Lasting(Error::Malformed(message)));
+            return Err(AttemptError::Lasting(Error::Malformed(message)));
         }
         Ok(body)
     }
 
-    async fn read(&self, mut response: Response) -> Result<Vec<u8>, Failure> {
+    async fn read(&self, mut response: Response) -> Result<Vec<u8>, AttemptError> {
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(|error| self.broken(error))? {
             if body.len() + chunk.len() > MAX_REPLY_MIB << 20 {
                 let message = format!("the reply from {} is over {MAX_REPLY_MIB} MiB; set `max_tokens`", self.place);
-                return Err(Failure::Lasting(Error::TooLarge(message)));
+                return Err(AttemptError::Lasting(Error::TooLarge(message)));
             }
             body.extend_from_slice(&chunk);
         }
         Ok(body)
     }
 
-    fn late(&self, late: Late) -> Failure {
+    fn late(&self, late: Late) -> AttemptError {
         let Self { place, timeout, .. } = self;
         let message = format!("{place} gave no reply in {timeout:?}; raise `timeout` if the model needs longer");
         let error = Error::Unavailable(message);
         match late {
             // A model that was too slow would be too slow again, and each attempt is billed.
-            Late::Silent => Failure::Lasting(error),
-            Late::Overtaken => Failure::Passing { error, asked_wait: None, is_turned_away: false },
+            Late::Silent => AttemptError::Lasting(error),
+            Late::Overtaken => AttemptError::Passing { error, asked_wait: None, is_turned_away: false },
         }
     }
 
-    fn broken(&self, error: reqwest::Error) -> Failure {
+    fn broken(&self, error: reqwest::Error) -> AttemptError {
         let (place, is_turned_away) = (&self.place, error.is_connect());
         let cause = root_cause(error);
         let message = format!("cannot reach {place}: {cause}; check `base_url`, and that the server is running");
-        Failure::Passing { error: Error::Unavailable(message), asked_wait: None, is_turned_away }
+        AttemptError::Passing { error: Error::Unavailable(message), asked_wait: None, is_turned_away }
     }
 }
 
