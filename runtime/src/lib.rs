@@ -19,7 +19,6 @@ mod monitor;
 mod outcome;
 mod plan;
 mod precheck;
-mod queue;
 pub mod remote;
 mod reuse;
 mod run;
@@ -33,7 +32,7 @@ pub mod check {
 
 pub use async_trait::async_trait;
 pub use bactrian_model as model;
-pub use bactrian_model::OpenAi;
+pub use bactrian_model::{OpenAi, Queue, Ticket};
 pub use bactrian_planner::{CompileError, Report};
 pub use bactrian_policy::{
     Catalogue, Contract, Effect, Error as PolicyError, Inert, LabelRule, Output, Parse, Patterns, Permit, Reason,
@@ -52,5 +51,4 @@ pub use self::journal::Journal;
 pub use self::limits::Limits;
 pub use self::outcome::{Answer, Outcome, Paused, Status, Stopped};
 pub use self::plan::Plan;
-pub use self::queue::{Queue, Ticket};
 pub use self::tool::{Handler, Tool, ToolError};

@@ -4,7 +4,6 @@ mod completion;
 mod context;
 mod endpoint;
 mod pace;
-mod queue;
 mod status;
 mod transport;
 

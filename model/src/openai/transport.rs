@@ -16,9 +16,9 @@ use tokio::time::sleep;
 use super::completion::Completion;
 use super::endpoint::Endpoint;
 use super::pace::{LONGEST_WAIT, Pace};
-use super::queue::{Late, Queue};
 use super::status;
 use crate::Error;
+use crate::queue::{Late, Queue};
 
 const MAX_REQUEST_MIB: usize = 16;
 const MAX_REPLY_MIB: usize = 8;
@@ -31,7 +31,7 @@ pub(super) struct Transport {
     pub(super) timeout: Duration,
     pub(super) retries: u32,
     pub(super) pace: Arc<Pace>,
-    queue: Arc<Queue>,
+    queue: Queue,
     /// The endpoint, as errors name it.
     place: String,
 }
