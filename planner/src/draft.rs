@@ -1,16 +1,21 @@
 //! The steps of a plan while it is being compiled and checked.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use ruff_text_size::TextRange;
 
 use crate::error::{CompileError, Result};
-use crate::function::Signature;
+use crate::signature::Signature;
 use crate::{Footprint, Function, Literal, Mutation, Op, Step, StepId, Var};
 
 /// What a step takes from the allowance, where an entry of its footprint takes 1.
 const STEP_COST: usize = 8;
+
+/// How many steps and footprint entries a source of this size pays for.
+pub(crate) fn allowance(source_bytes: usize) -> usize {
+    source_bytes.saturating_mul(2 * STEP_COST).saturating_add(2_000_000)
+}
 
 /// A step, with what the compiler knows about it.
 pub(crate) struct Node {
@@ -63,7 +68,7 @@ pub(crate) struct Draft {
     /// The source of the steps being added.
     pub at: TextRange,
     tallest: usize,
-    /// How many more steps and footprint entries the source's size pays for.
+    /// What is left of the [`allowance`].
     allowance: usize,
     excess: Option<CompileError>,
 }
@@ -79,7 +84,7 @@ impl std::ops::Index<StepId> for Draft {
 
 impl Draft {
     pub fn new(source_bytes: usize, tallest: usize) -> Self {
-        let allowance = source_bytes.saturating_mul(2 * STEP_COST).saturating_add(2_000_000);
+        let allowance = allowance(source_bytes);
         Self { nodes: vec![], names: vec![], at: TextRange::default(), tallest, allowance, excess: None }
     }
 
@@ -111,16 +116,14 @@ impl Draft {
 
     pub fn add(&mut self, step: Step) -> StepId {
         let mut inner = step.children();
-        if let Step::Invoke { scope, .. } = step {
-            inner.push(scope);
-        }
+        inner.extend(step.invoked());
         let height = inner.iter().map(|&id| self[id].height).max().unwrap_or(0) + 1;
         if height > self.tallest {
             self.excess.get_or_insert_with(|| CompileError::too_deep(self.at));
         }
         let footprint =
             if self.excess.is_some() { Footprint::default() } else { Footprint::of(&step, |id| &self[id].footprint) };
-        self.spend(STEP_COST + footprint.assigns.len() + footprint.appends.len() + footprint.tools.len());
+        self.spend(STEP_COST + footprint.size());
         let acts = match &step {
             Step::Call { .. } | Step::Print(_) | Step::Follow { .. } => true,
             Step::Assign(var, _) | Step::Update { var, .. } if self.name(*var).is_some() => true,
@@ -260,46 +263,5 @@ impl Draft {
         self.finds(vec![step], |id, step| {
             Some(id) != except && matches!(step, Step::Load(read) | Step::Update { var: read, .. } if *read == var)
         })
-    }
-
-    /// Marks each call that has only literals for arguments and can run only once.
-    pub fn mark_spelled_out(&mut self, root: StepId) {
-        let mut invocations = HashMap::<_, usize>::new();
-        for node in &self.nodes {
-            if let Step::Invoke { scope, .. } = node.step {
-                *invocations.entry(scope).or_default() += 1;
-            }
-        }
-        let mut once = vec![root];
-        while let Some(id) = once.pop() {
-            match &self[id].step {
-                Step::Loop { .. } => continue,
-                Step::For { items, .. } => {
-                    once.push(*items);
-                    continue;
-                }
-                Step::Invoke { scope, .. } if invocations.get(scope) == Some(&1) => once.push(*scope),
-                Step::Call { args, .. } if args.iter().all(|(_, arg)| self.is_constant(*arg)) => {
-                    self.amend(id, |node| {
-                        if let Step::Call { spelled_out, .. } = &mut node.step {
-                            *spelled_out = true;
-                        }
-                    });
-                }
-                _ => {}
-            }
-            once.extend(self[id].step.children());
-        }
-    }
-
-    /// Whether the step is a literal, or a display of nothing else.
-    pub fn is_constant(&self, id: StepId) -> bool {
-        match &self[id].step {
-            Step::Literal(_) => true,
-            Step::Apply(Op::List | Op::Tuple | Op::Dict | Op::Construct(_), items) => {
-                items.iter().all(|&item| self.is_constant(item))
-            }
-            _ => false,
-        }
     }
 }

@@ -4,40 +4,33 @@
 
 mod alias;
 mod check;
+mod definitions;
 mod draft;
 mod drawing;
 mod error;
-mod exception;
-mod field_type;
-mod footprint;
 mod frozen;
-mod function;
 mod infer;
-mod input;
-mod op;
 mod plan;
 mod planning;
 mod python;
+mod signature;
 mod sketch;
 mod source;
-mod step;
 mod types;
-mod uses;
+mod variable;
 
+pub use bactrian_graph::{
+    Author, Class, ClassField, Constraint, Exception, FieldType, Footprint, Function, Handler, Input, Literal,
+    Mutation, Op, Site, Step, StepId, Var,
+};
 pub use check::{CallReport, Flow, Place, Report, Risk, Trifecta, check, distrust_planner};
 pub use drawing::Drawing;
 pub use error::CompileError;
-pub use exception::Exception;
-pub use field_type::{Class, ClassField, Constraint, FieldType};
-pub use footprint::Footprint;
-pub use function::Function;
-pub use input::{Author, Input};
-pub use op::{Mutation, Op};
-pub use plan::{Plan, Variable};
+pub use plan::{CompiledPlan, CompiledPlan as Plan};
 pub use planning::{
     Attempt, Briefing, EffectLine, Exchange, PlanError, Planner, Progress, SHOWN_REQUESTS, Share, StopReason, Task,
 };
 pub use sketch::{Arrow, Port, Role, Shape, Sketch};
 pub use source::SourceLimits;
-pub use step::{Handler, Literal, Site, Step, StepId, Var};
 pub use types::Type;
+pub use variable::Variable;

@@ -1,12 +1,14 @@
 //! What the compiler knows of a value before anything runs.
 
 mod annotation;
+mod field;
 mod schema;
 
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+pub(crate) use field::literal_of_json;
 pub(crate) use schema::ToolTypes;
 
 /// A value's type, known from the plan and the tools' schemas alone. `Display` writes it as a Python annotation.

@@ -143,7 +143,10 @@ proptest! {
         let source = parts.concat();
         match compile(&source) {
             Ok(plan) => prop_assert_eq!(compile(&plan.to_string()).map(|again| again.to_string()), Ok(plan.to_string())),
-            Err(error) => prop_assert!(source.get(error.span()).is_some() && !error.help().is_empty(), "{error}"),
+            Err(error) => {
+                prop_assert!(source.get(error.span()).is_some() && !error.help().is_empty(), "{error}");
+                prop_assert!(!error.message().contains("not fit to run"), "{error}");
+            }
         }
     }
 }

@@ -38,6 +38,17 @@ fn each_step_has_exactly_one_place() {
 }
 
 #[test]
+fn a_graph_is_the_same_after_a_trip_through_json() {
+    for source in plans(ACCEPTED) {
+        let plan = compile(source).unwrap();
+        let json = serde_json::to_string(plan.as_unverified()).unwrap();
+        let again = bactrian_graph::Plan::verify(serde_json::from_str(&json).unwrap(), 1_000_000).unwrap();
+        assert_eq!(again.as_unverified(), plan.as_unverified());
+        assert_eq!(again.footprint(again.root()), plan.footprint(plan.root()));
+    }
+}
+
+#[test]
 fn a_use_leads_back_to_its_definitions() {
     let lines_of_last_use = |source: &str| {
         let plan = compile(source).unwrap();

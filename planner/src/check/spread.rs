@@ -196,7 +196,11 @@ fn own_marks(origin: Origin, policy: &Policy, types: &ToolTypes, source: Value, 
         // If the user says that an effect of unknown outcome happened, it gives `None` with the label of an error.
         Origin::Result(_, tool) if tool.may_have_effect() && !goes_inside(path) => (Taint::ALL, false),
         Origin::Result(_, tool) => returned(policy, tool, types, path),
-        Origin::Input(input) => (input.taint(), goes_inside(path)),
+        Origin::Input(input) => {
+            let untrusted = input.author != crate::Author::Trusted;
+            let worst = Taint { untrusted_author: untrusted, untrusted_influencer: untrusted, private: !input.public };
+            (worst, goes_inside(path))
+        }
         Origin::Error(_) | Origin::Earlier(_) | Origin::Unknown => (Taint::ALL, false),
     };
     let trail = |has: bool| has.then_some(Trail { source, last: 0, length: 0 });

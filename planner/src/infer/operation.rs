@@ -2,7 +2,7 @@
 
 use super::{Inference, describe};
 use crate::error::{CompileError, Result, choices};
-use crate::function::ATTRIBUTES;
+use crate::signature::ATTRIBUTES;
 use crate::types::{Kind, Record, Type};
 use crate::{Function, Literal, Op, Step, StepId};
 
@@ -25,7 +25,11 @@ impl Inference<'_> {
             Op::Dict => Kind::Dict(Type::all(each().step_by(2)), Type::all(each().skip(1).step_by(2))).into(),
             Op::Construct(class) => {
                 let values = class.fields.iter().zip(each().skip(1).step_by(2));
-                Kind::Dict(Type::plain("str"), Type::all(values.map(|(field, given)| field.ty.result(&given)))).into()
+                Kind::Dict(
+                    Type::plain("str"),
+                    Type::all(values.map(|(field, given)| Type::of_field(&field.ty, &given))),
+                )
+                .into()
             }
             Op::Chain | Op::Reversed => Type::all(items()?).list(),
             Op::ToTuple => Kind::Row(first_items()?).into(),

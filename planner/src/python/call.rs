@@ -9,7 +9,7 @@ use super::arguments::{Arg, Arguments, Parameter};
 use super::{Compiler, Proxy, Static, Term};
 use crate::draft::Operand;
 use crate::error::Result;
-use crate::function::Signature;
+use crate::signature::Signature;
 use crate::{Function, Literal, Op, Site, Step, StepId, Var};
 
 impl<'a> Compiler<'a> {

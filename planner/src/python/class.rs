@@ -8,7 +8,7 @@ use ruff_text_size::Ranged;
 use serde_json::{Map, Value, json};
 
 use super::arguments::{Arg, Arguments, MOST_PARAMETERS, Parameter};
-use super::field_type::{self, constrained};
+use super::field_type::{self, constant, constrained};
 use super::{Compiler, Static};
 use crate::draft::text;
 use crate::error::{CompileError, Result, refuse};
@@ -377,25 +377,6 @@ fn options(listed: &[Expr]) -> Option<Value> {
     ];
     let allowed = values.iter().all(|value| !value.is_f64() && !value.is_array() && !value.is_object());
     allowed.then(|| any_of(groups.into_iter().flatten().collect()))
-}
-
-/// The value of a literal, a negative number, or an empty list or dict.
-pub(super) fn constant(expr: &Expr) -> Option<Value> {
-    let number = |number: &ast::ExprNumberLiteral, sign: i8| match &number.value {
-        ast::Number::Int(int) => Some(json!(int.as_i64()? * i64::from(sign))),
-        ast::Number::Float(float) => Some(json!(float * f64::from(sign))),
-        ast::Number::Complex { .. } => None,
-    };
-    match expr {
-        Expr::NoneLiteral(_) => Some(Value::Null),
-        Expr::BooleanLiteral(flag) => Some(flag.value.into()),
-        Expr::StringLiteral(string) => Some(string.value.to_str().into()),
-        Expr::NumberLiteral(literal) => number(literal, 1),
-        Expr::UnaryOp(sign) if sign.op == ast::UnaryOp::USub => number(sign.operand.as_number_literal_expr()?, -1),
-        Expr::List(list) => list.iter().map(constant).collect(),
-        Expr::Dict(dict) if dict.is_empty() => Some(json!({})),
-        _ => None,
-    }
 }
 
 /// Roughly a schema's bytes, and its depth.

@@ -4,17 +4,16 @@ use std::sync::Arc;
 
 use ruff_python_ast::{self as ast, Expr, Operator};
 use ruff_text_size::{Ranged, TextRange};
+use serde_json::{Value, json};
 
-use super::class::constant;
 use super::{Compiler, Static};
 use crate::error::{Result, refuse};
+use crate::types::literal_of_json;
 use crate::{Constraint, FieldType, Function, Literal};
 
 /// Bounds on one type, whose classes count wherever they occur.
 const LARGEST: usize = 10_000;
 const DEEPEST: usize = 64;
-
-const PLAIN: [&str; 8] = ["str", "int", "float", "bool", "date", "time", "datetime", "timedelta"];
 
 impl<'a> Compiler<'a> {
     /// An error matters only if the class that has this field is called.
@@ -41,11 +40,13 @@ impl<'a> Compiler<'a> {
         };
         let any = || Arc::new(FieldType::Any);
         Ok(match (name.as_str(), parameters) {
-            (name, []) if let Some(class) = PLAIN.into_iter().find(|class| *class == name) => FieldType::Plain(class),
+            (name, []) if let Some(class) = FieldType::PLAIN.into_iter().find(|class| *class == name) => {
+                FieldType::Plain(class)
+            }
             ("Any", []) => FieldType::Any,
             ("EmailStr", []) => FieldType::Email,
             ("Literal", [_, ..]) => match parameters.iter().map(constant).collect::<Option<Vec<_>>>() {
-                Some(options) => FieldType::OneOf(options.iter().map(Literal::of_json).collect()),
+                Some(options) => FieldType::OneOf(options.iter().map(literal_of_json).collect()),
                 None => return unknown(),
             },
             ("list" | "List", []) => FieldType::List(any()),
@@ -77,17 +78,26 @@ impl<'a> Compiler<'a> {
     /// Later passes walk the whole of a type at each use, so each use pays for that.
     pub(super) fn copy_type(&mut self, ty: &Result<FieldType>) -> Result<FieldType> {
         self.draft.check_bounds()?;
-        self.draft.spend(ty.as_ref().map_or(0, |ty| ty.measure().0));
+        self.draft.spend(ty.as_ref().map_or(0, |ty| measure(ty).0));
         ty.clone()
     }
 }
 
 pub(super) fn bounded(ty: FieldType, span: TextRange) -> Result<FieldType> {
-    let (size, depth) = ty.measure();
+    let (size, depth) = measure(&ty);
     if size > LARGEST || depth > DEEPEST {
         return refuse(span, "this type is too large or too deep to check", "Use several simpler classes.");
     }
     Ok(ty)
+}
+
+/// How many types it is made of, and how deep they nest.
+fn measure(ty: &FieldType) -> (usize, usize) {
+    let mut whole = (1, 1);
+    for (size, depth) in ty.parts().into_iter().map(measure) {
+        whole = (whole.0 + size, whole.1.max(depth + 1));
+    }
+    whole
 }
 
 fn union(given: Vec<FieldType>) -> FieldType {
@@ -120,7 +130,7 @@ pub(super) fn constrained(ty: FieldType, options: &ast::ExprCall) -> Result<Fiel
         other => (other, vec![]),
     };
     for keyword in &options.arguments.keywords {
-        let bound = constant(&keyword.value).map_or(Literal::None, |bound| Literal::of_json(&bound));
+        let bound = constant(&keyword.value).map_or(Literal::None, |bound| literal_of_json(&bound));
         let new = match (keyword.arg.as_deref().unwrap_or_default(), &bound) {
             ("default" | "default_factory" | "description" | "title", _) => continue,
             ("ge", Literal::Int(_) | Literal::Float(_)) => Constraint::Value(Function::GreaterOrEqual, bound),
@@ -141,4 +151,23 @@ pub(super) fn constrained(ty: FieldType, options: &ast::ExprCall) -> Result<Fiel
         constraints.push(new);
     }
     Ok(if constraints.is_empty() { ty } else { FieldType::Constrained(ty.into(), constraints.into()) })
+}
+
+/// The value of a literal, a negative number, or an empty list or dict.
+pub(super) fn constant(expr: &Expr) -> Option<Value> {
+    let number = |number: &ast::ExprNumberLiteral, sign: i8| match &number.value {
+        ast::Number::Int(int) => Some(json!(int.as_i64()? * i64::from(sign))),
+        ast::Number::Float(float) => Some(json!(float * f64::from(sign))),
+        ast::Number::Complex { .. } => None,
+    };
+    match expr {
+        Expr::NoneLiteral(_) => Some(Value::Null),
+        Expr::BooleanLiteral(flag) => Some(flag.value.into()),
+        Expr::StringLiteral(string) => Some(string.value.to_str().into()),
+        Expr::NumberLiteral(literal) => number(literal, 1),
+        Expr::UnaryOp(sign) if sign.op == ast::UnaryOp::USub => number(sign.operand.as_number_literal_expr()?, -1),
+        Expr::List(list) => list.iter().map(constant).collect(),
+        Expr::Dict(dict) if dict.is_empty() => Some(json!({})),
+        _ => None,
+    }
 }

@@ -5,7 +5,7 @@ use ruff_python_ast as ast;
 use super::{Compiler, Static};
 use crate::Exception;
 use crate::error::{Result, choices, nearest, suggestion};
-use crate::function::{Signature, signatures};
+use crate::signature::{Signature, signatures};
 
 /// No tool can take these names.
 const RESERVED: &[&str] = &["print", "extract", "choose", "follow"];

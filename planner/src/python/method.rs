@@ -6,7 +6,7 @@ use super::tally::Tally;
 use super::{Compiler, Proxy, Term};
 use crate::draft::Operand;
 use crate::error::{Result, suggestion};
-use crate::function::signatures;
+use crate::signature::signatures;
 use crate::{Function, Literal, Mutation, Op, StepId};
 
 /// The mutations that take their arguments as they come.

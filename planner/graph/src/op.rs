@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Class, Exception, Function};
 
 /// A pure operation. All but `Compute` arrange or pick existing values, and have label rules of their own.
 ///
 /// "Items" is any list, tuple, set, dict or string. What is an iterator or a view in CPython is a list here, so the
 /// compiler allows those only where they are iterated at once.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Op {
     /// Computes a new value from everything in its operands.
     Compute(Function),
@@ -99,7 +101,7 @@ pub enum Op {
 }
 
 /// A change to a list, dict or set, with the method's arguments as its operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Mutation {
     /// `list.append(item)`
     Append,

@@ -5,20 +5,42 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::draft::Draft;
-use crate::{Step, StepId, Var};
+use bactrian_graph::{Plan, Step, StepId, Var};
 
-/// Edges between nodes. A node is a step's index or, past those, a point where definitions merge.
-pub(crate) struct Uses {
-    pub node_count: usize,
-    pub edges: Vec<(usize, usize)>,
+/// The nodes from which a value could come to each node. A node is a step's index or, past those, a point where
+/// definitions merge. Without those points, the edges could be quadratic in number.
+pub(crate) struct Definitions {
+    sources: HashMap<usize, Vec<usize>>,
+    step_count: usize,
 }
 
-pub(crate) fn find(draft: &Draft, root: StepId) -> Uses {
-    let uses = Uses { node_count: draft.nodes.len(), edges: vec![] };
-    let (current, all, anywhere) = Default::default();
-    let mut walk = Walk { draft, uses, current, all, anywhere, invoked: vec![], in_function: false };
-    walk.visit(root);
+impl Definitions {
+    pub fn new(plan: &Plan) -> Self {
+        let mut sources = HashMap::<_, Vec<_>>::new();
+        for (from, to) in edges(plan) {
+            sources.entry(to).or_default().push(from);
+        }
+        Self { sources, step_count: plan.step_count() }
+    }
+
+    /// The steps that could have bound the variable that this step reads, in order.
+    pub fn of(&self, id: StepId) -> Vec<StepId> {
+        let (mut found, mut seen, mut pending) = (vec![], HashSet::new(), vec![id.index()]);
+        while let Some(node) = pending.pop() {
+            for &source in self.sources.get(&node).into_iter().flatten().filter(|&&source| seen.insert(source)) {
+                if source < self.step_count { found.push(StepId(source as u32)) } else { pending.push(source) }
+            }
+        }
+        found.sort();
+        found
+    }
+}
+
+fn edges(plan: &Plan) -> Vec<(usize, usize)> {
+    let (edges, current, all, anywhere, invoked) = Default::default();
+    let mut walk =
+        Walk { plan, node_count: plan.step_count(), edges, current, all, anywhere, invoked, in_function: false };
+    walk.visit(plan.root());
     let mut done = HashSet::new();
     walk.in_function = true;
     while let Some(scope) = walk.invoked.pop() {
@@ -30,14 +52,15 @@ pub(crate) fn find(draft: &Draft, root: StepId) -> Uses {
     let mut anywhere: Vec<_> = walk.anywhere.into_iter().collect();
     anywhere.sort();
     for (var, merge) in anywhere {
-        walk.uses.edges.extend(walk.all.get(&var).into_iter().flatten().map(|&definition| (definition, merge)));
+        walk.edges.extend(walk.all.get(&var).into_iter().flatten().map(|&definition| (definition, merge)));
     }
-    walk.uses
+    walk.edges
 }
 
 struct Walk<'a> {
-    draft: &'a Draft,
-    uses: Uses,
+    plan: &'a Plan,
+    node_count: usize,
+    edges: Vec<(usize, usize)>,
     /// The node that stands for each variable's value here.
     current: HashMap<Var, usize>,
     /// Each variable's definitions so far.
@@ -53,7 +76,11 @@ type Region = Vec<(Var, usize, usize)>;
 
 impl Walk<'_> {
     fn visit(&mut self, id: StepId) {
-        let step = &self.draft[id].step;
+        stacker::maybe_grow(64 << 10, 1 << 20, || self.visit_step(id));
+    }
+
+    fn visit_step(&mut self, id: StepId) {
+        let step = self.plan.step(id);
         match step {
             Step::If { condition, then, otherwise } => {
                 self.visit(*condition);
@@ -68,7 +95,7 @@ impl Walk<'_> {
                 self.visit(*otherwise);
                 for (var, taken) in changed.into_iter().zip(taken) {
                     let merge = self.merge(var);
-                    self.uses.edges.extend(taken.map(|taken| (taken, merge)));
+                    self.edges.extend(taken.map(|taken| (taken, merge)));
                 }
             }
             Step::For { var, items, body } => {
@@ -100,7 +127,7 @@ impl Walk<'_> {
         }
         if let Step::Load(var) | Step::Update { var, .. } = step {
             let value = self.value(*var);
-            self.uses.edges.extend(value.map(|value| (value, id.index())));
+            self.edges.extend(value.map(|value| (value, id.index())));
         }
         match step {
             Step::Assign(var, _) | Step::Update { var, .. } => self.define(*var, id),
@@ -117,7 +144,7 @@ impl Walk<'_> {
     }
 
     fn changed(&self, id: StepId) -> Vec<Var> {
-        let footprint = &self.draft[id].footprint;
+        let footprint = self.plan.footprint(id);
         footprint.assigns.union(&footprint.appends).copied().collect()
     }
 
@@ -132,17 +159,17 @@ impl Walk<'_> {
 
     fn anywhere(&mut self, var: Var) -> usize {
         *self.anywhere.entry(var).or_insert_with(|| {
-            self.uses.node_count += 1;
-            self.uses.node_count - 1
+            self.node_count += 1;
+            self.node_count - 1
         })
     }
 
     /// Puts a new merge node in the place of the variable's value.
     fn merge(&mut self, var: Var) -> usize {
         let value = self.value(var);
-        let merge = self.uses.node_count;
-        self.uses.node_count += 1;
-        self.uses.edges.extend(value.map(|value| (value, merge)));
+        let merge = self.node_count;
+        self.node_count += 1;
+        self.edges.extend(value.map(|value| (value, merge)));
         self.current.insert(var, merge);
         merge
     }
@@ -154,7 +181,7 @@ impl Walk<'_> {
     fn leave(&mut self, region: &Region) {
         for &(var, merge, before) in region {
             let within = self.all.get(&var).and_then(|all| all.get(before..)).unwrap_or_default();
-            self.uses.edges.extend(within.iter().map(|&definition| (definition, merge)));
+            self.edges.extend(within.iter().map(|&definition| (definition, merge)));
             self.current.insert(var, merge);
         }
     }

@@ -1,7 +1,9 @@
 //! The exception classes of the plan language.
 
+use serde::{Deserialize, Serialize};
+
 /// An exception class.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "Python's own names")]
 pub enum Exception {
     Exception,

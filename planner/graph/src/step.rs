@@ -5,11 +5,13 @@
 
 use std::sync::Arc;
 
-use crate::{Exception, Mutation, Op};
+use serde::{Deserialize, Serialize};
+
+use crate::{Exception, Literal, Mutation, Op};
 
 /// A step's place in its plan.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct StepId(pub(crate) u32);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct StepId(pub u32);
 
 impl StepId {
     /// Its number, below the plan's count of steps.
@@ -19,8 +21,8 @@ impl StepId {
 }
 
 /// A variable. Nothing recurses, so each variable of each function has one place for the whole run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Var(pub(crate) u32);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Var(pub u32);
 
 impl Var {
     /// Its number, below the plan's count of variables.
@@ -32,22 +34,11 @@ impl Var {
 /// Names a call in a run's addresses: its rank among all the call expressions in the source, by where each ends.
 ///
 /// Journals store it, so it depends on the source alone and never on how the compiler lowers it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Site(pub u32);
 
-/// A value written in the plan.
-#[derive(Clone, Debug, PartialEq)]
-#[expect(missing_docs, reason = "Python's own names")]
-pub enum Literal {
-    None,
-    Bool(bool),
-    Int(i64),
-    Float(f64),
-    Str(Arc<String>),
-}
-
 /// One step. Each gives a value, which is `None` where nothing else is said. Operands are evaluated in order.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "each variant's comment covers its fields")]
 pub enum Step {
     /// Gives the literal.
@@ -86,7 +77,7 @@ pub enum Step {
     /// Adds a string to the answer.
     Print(StepId),
     /// Calls a tool, by its name in the catalogue. `spelled_out`: every argument is written as a literal at the
-    /// call, and the call can run only once.
+    /// call, and the call can run only once. The verifier sets that, whatever it is given.
     Call { site: Site, tool: String, args: Vec<(String, StepId)>, spelled_out: bool },
     /// Has the quarantine read `data`, for a value under a JSON Schema that has no `$ref`. A string whose `format` is
     /// `date`, `date-time` or `time` becomes that type. Null raises `NotFound` unless `optional`.
@@ -100,7 +91,7 @@ pub enum Step {
 }
 
 /// One `except` clause.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Handler {
     /// The classes that it catches, with their subclasses.
     pub kinds: Vec<Exception>,
@@ -118,6 +109,11 @@ impl Handler {
 }
 
 impl Step {
+    /// The scope that this step invokes.
+    pub fn invoked(&self) -> Option<StepId> {
+        if let Self::Invoke { scope, .. } = self { Some(*scope) } else { None }
+    }
+
     /// The steps nested in this one, in the order in which they stand.
     pub fn children(&self) -> Vec<StepId> {
         match self {

@@ -1,12 +1,11 @@
 //! A text that whoever runs a saved plan gives it.
 
-use bactrian_policy::Taint;
+use serde::{Deserialize, Serialize};
 
 use crate::{StepId, Var};
 
 /// What `name = Input(…)` declares. The declaration alone decides the label, so a value cannot vouch for itself.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Input {
     /// What the plan and the caller call it.
     pub name: String,
@@ -21,7 +20,7 @@ pub struct Input {
 }
 
 /// Who wrote an [`Input`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Author {
     /// Anyone could have.
     Unknown,
@@ -29,12 +28,4 @@ pub enum Author {
     Trusted,
     /// Whoever this trusted input names. They may read it too.
     NamedBy(String),
-}
-
-impl Input {
-    /// The worst that its label could be.
-    pub(crate) fn taint(&self) -> Taint {
-        let untrusted = self.author != Author::Trusted;
-        Taint { untrusted_author: untrusted, untrusted_influencer: untrusted, private: !self.public }
-    }
 }

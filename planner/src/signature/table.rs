@@ -1,6 +1,6 @@
 //! How a plan spells each function.
 
-use super::Function as F;
+use crate::Function as F;
 
 /// A function, the classes that have it as a method, and its signature as Python writes one.
 ///

@@ -33,7 +33,7 @@ pub struct Footprint {
 
 impl Footprint {
     /// The footprint of `step`, given that of each step inside it and of any scope that it invokes.
-    pub(crate) fn of<'a>(step: &Step, inner: impl Fn(StepId) -> &'a Self) -> Self {
+    pub fn of<'a>(step: &Step, inner: impl Fn(StepId) -> &'a Self) -> Self {
         let mut all = Self::default();
         if let Step::Try { body, handlers } = step {
             all.add(inner(*body));
@@ -49,13 +49,15 @@ impl Footprint {
             all.add(inner(*body));
             (all.breaks, all.continues) = (false, false);
         } else {
-            step.children().into_iter().for_each(|child| all.add(inner(child)));
+            for child in step.children() {
+                all.add(inner(child));
+            }
         }
         match step {
             Step::Update { var, path, mutation, .. } if path.is_empty() && mutation.only_appends() => {
                 all.appends.insert(*var);
             }
-            Step::Assign(var, _) | Step::Update { var, .. } => drop(all.assigns.insert(*var)),
+            Step::Assign(var, _) | Step::Update { var, .. } => _ = all.assigns.insert(*var),
             Step::For { var, items, .. } => {
                 all.assigns.insert(*var);
                 all.add(inner(*items));
@@ -71,8 +73,8 @@ impl Footprint {
             Step::Break => all.breaks = true,
             Step::Continue => all.continues = true,
             Step::Return(_) => all.returns = true,
-            Step::Raise { kind, .. } => drop(all.raises.insert(*kind)),
-            Step::Call { tool, .. } => drop(all.tools.insert(tool.clone())),
+            Step::Raise { kind, .. } => _ = all.raises.insert(*kind),
+            Step::Call { tool, .. } => _ = all.tools.insert(tool.clone()),
             Step::Extract { .. } | Step::Choose { .. } => all.extracts = true,
             Step::Follow { .. } => all.follows = true,
             Step::Print(_) => all.prints = true,
@@ -91,6 +93,11 @@ impl Footprint {
     /// Whether it could rebind the variable, or append to it.
     pub fn changes(&self, var: Var) -> bool {
         self.assigns.contains(&var) || self.appends.contains(&var)
+    }
+
+    /// How many entries it has. A tool's name counts once more for every 256 bytes.
+    pub fn size(&self) -> usize {
+        self.assigns.len() + self.appends.len() + self.tools.iter().map(|tool| 1 + tool.len() / 256).sum::<usize>()
     }
 
     fn add(&mut self, other: &Self) {
