@@ -7,13 +7,10 @@ mod builder;
 mod constants;
 mod critic;
 mod digest;
-mod engine;
 mod error;
 mod event;
-mod fault;
 mod input;
 pub mod journal;
-mod library;
 mod limits;
 mod monitor;
 mod outcome;
@@ -23,7 +20,33 @@ pub mod remote;
 mod reuse;
 mod run;
 mod tool;
-mod value;
+
+mod engine {
+    pub use bactrian_engine::old::apply;
+    pub use bactrian_engine::{
+        EngineReply as Reply, EngineRequest as Request, FollowedText as Text, Invocation, Machine,
+        PlanFailure as Failure, Query, Remains, Stop, Wanted,
+    };
+}
+mod fault {
+    pub use bactrian_engine::Fault;
+    pub use bactrian_engine::unlabelled::Room;
+}
+mod library {
+    pub use bactrian_engine::old::Object;
+    pub use bactrian_engine::unlabelled::{field_pattern, probe, sample, spec_operands};
+}
+mod value {
+    pub use bactrian_engine::Value;
+    pub use bactrian_engine::old::CELL;
+    pub use bactrian_engine::unlabelled::Data;
+}
+
+impl From<&Limits> for bactrian_engine::Bounds {
+    fn from(&Limits { steps, value_bytes, value_depth, memory_bytes, .. }: &Limits) -> Self {
+        Self { steps, value_bytes, value_depth, memory_bytes }
+    }
+}
 
 /// The parts of a [`Report`], which [`Plan::check`] gives.
 pub mod check {

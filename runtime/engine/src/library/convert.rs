@@ -20,7 +20,7 @@ const CLOCK: &str = "[0-9]{2}:[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)?([Zz]|[-+−][0-9
 const LAST_SECOND: f64 = 2e10;
 
 /// A value of another class as one of `class`, or `None` if pydantic refuses it.
-pub(crate) fn convert(class: &str, data: &Data) -> Result<Option<Data>, Fault> {
+pub fn convert(class: &str, data: &Data) -> Result<Option<Data>, Fault> {
     Ok(match class {
         "int" => return int(data),
         "float" => float(data).map(Data::Float),
@@ -36,7 +36,7 @@ pub(crate) fn convert(class: &str, data: &Data) -> Result<Option<Data>, Fault> {
 }
 
 /// The `pattern` of a `Field`, which is in the engine's own syntax and may match anywhere.
-pub(crate) fn field_pattern(source: &str) -> Result<Rc<Regex>, Fault> {
+pub fn field_pattern(source: &str) -> Result<Rc<Regex>, Fault> {
     thread_local! {
         static CACHE: RefCell<VecDeque<Rc<Regex>>> = RefCell::default();
     }
@@ -157,7 +157,7 @@ fn duration(data: &Data) -> Option<i128> {
 }
 
 /// `EmailStr`: the bare address, with its domain in small letters.
-pub(crate) fn email(text: &str) -> Option<String> {
+pub fn email(text: &str) -> Option<String> {
     const RESERVED: [&str; 6] = ["arpa", "invalid", "local", "localhost", "onion", "test"];
     const ROLES: &str =
         "info marketing sales support abuse noc security postmaster hostmaster usenet news webmaster www uucp ftp";

@@ -11,13 +11,13 @@ use crate::fault::{Fault, Room};
 use crate::value::Data;
 
 /// Python's `str`.
-pub(crate) fn text(data: &Data, room: Room) -> Result<String, Fault> {
+pub fn text(data: &Data, room: Room) -> Result<String, Fault> {
     let mut out = Buffer::new(room);
     write_text(data, &mut out).map(|()| out.finish())
 }
 
 /// Python's `repr`.
-pub(crate) fn repr(data: &Data, room: Room) -> Result<String, Fault> {
+pub fn repr(data: &Data, room: Room) -> Result<String, Fault> {
     let mut out = Buffer::new(room);
     write_repr(data, &mut out).map(|()| out.finish())
 }

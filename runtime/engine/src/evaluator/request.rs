@@ -13,32 +13,32 @@ use crate::library;
 use crate::value::{Data, Value};
 
 #[derive(Clone)]
-pub(crate) struct Wanted {
+pub struct Wanted {
     /// The turn of each loop and the site of each function call around the request, and then its own site. It is
     /// the same whenever the plan is run over the same results.
     pub address: String,
     pub line: u32,
     pub control: Label,
-    pub request: Request,
+    pub request: EngineRequest,
 }
 
 #[derive(Clone)]
-pub(crate) enum Request {
+pub enum EngineRequest {
     Call(Invocation),
     Quarantine(Query),
-    Follow(Text),
+    Follow(FollowedText),
     Now,
 }
 
 /// A text to follow. Its label is for the audit: whatever that says, the user is asked.
 #[derive(Clone)]
-pub(crate) struct Text {
+pub struct FollowedText {
     pub words: Arc<String>,
     pub label: Label,
 }
 
 #[derive(Clone)]
-pub(crate) struct Invocation {
+pub struct Invocation {
     pub tool: String,
     pub args: Vec<(String, Labelled)>,
     pub spelled_out: bool,
@@ -46,16 +46,23 @@ pub(crate) struct Invocation {
 
 /// All that the quarantine is shown.
 #[derive(Clone, Serialize)]
-pub(crate) enum Query {
+pub enum Query {
     Extract { instruction: Arc<String>, data: Arc<String>, schema: Arc<Json> },
     Choose { instruction: Arc<String>, options: Vec<String>, data: Option<Arc<String>> },
 }
 
-pub(crate) enum Reply {
-    /// A tool's result, or the time, with its labels.
+pub enum EngineReply {
     Value(Value),
+    /// A tool's result.
+    Result(Labelled),
+    /// The user says that a call with an unknown outcome took effect. The label is that of the call's errors.
+    Happened(Label),
+    /// The current time.
+    Time(jiff::ZonedDateTime),
+    /// The followed text was carried out.
+    Followed,
     /// A tool's result that the detector let through, and the label of what it read to decide so.
-    Screened(Value, Label),
+    Screened(Labelled, Label),
     /// A tool's error text, and its label.
     ToolError(String, Label),
     /// The quarantine's value, which its schema admits. `None` says that it found none.
@@ -89,39 +96,45 @@ impl Machine {
     }
 
     /// Answers the request that the machine stopped with.
-    pub fn reply(&mut self, reply: Reply) {
+    pub fn reply(&mut self, reply: EngineReply) {
         let Some(Task::Reply(id, operands)) = self.tasks.pop_if(|task| matches!(task, Task::Reply(..))) else { return };
         let inputs = || Value::deep_of(&operands);
+        let give = |machine: &mut Self, value: Value| {
+            let risk = value.kind();
+            machine.conclude(id, Ok(value), || risk.join(&inputs()), Label::default)
+        };
         self.next = Some(match reply {
-            Reply::Value(value) => {
-                let risk = value.kind();
-                self.conclude(id, Ok(value), || risk.join(&inputs()), Label::default)
-            }
-            Reply::Screened(value, decider) => {
+            EngineReply::Value(value) => give(self, value),
+            EngineReply::Result(result) => give(self, result.into()),
+            EngineReply::Happened(label) => give(self, Value::new(Data::None, label)),
+            EngineReply::Time(now) => give(self, Value::plain(Data::Object(Arc::new(library::Object::now(&now))))),
+            EngineReply::Followed => give(self, none()),
+            EngineReply::Screened(result, decider) => {
+                let value = Value::from(result);
                 let risk = value.kind().join(&decider);
                 self.conclude(id, Ok(value), || risk.join(&inputs()), Label::default)
             }
-            Reply::ToolError(text, label) => {
+            EngineReply::ToolError(text, label) => {
                 self.fail(id, Fault::Raise(Exception::ToolError, text), &label.join(&inputs()))
             }
-            Reply::Said(value) => {
+            EngineReply::Said(value) => {
                 let result = said(self.plan.step(id), &operands, value, self.store.room());
                 // Its reply is never a plain edit, even of one text: it can move that text's secret into a link.
                 let result = result.map(|Value { data, label }| Value::new(data, label.mixed()));
                 self.conclude(id, result, inputs, Label::default)
             }
-            Reply::Garbled(why) => self.fail(id, Fault::value_error(why), &inputs()),
-            Reply::Skip => {
+            EngineReply::Garbled(why) => self.fail(id, Fault::value_error(why), &inputs()),
+            EngineReply::Skip => {
                 // The call's arguments had a say in whether the user was asked.
                 self.decided_effects.absorb_influence(&inputs().join(&self.control.label()));
                 Next::Give(Err(Jump::Skip(self.control.label())))
             }
-            Reply::Unknown => self.unknown(),
+            EngineReply::Unknown => self.unknown(),
         });
     }
 }
 
-fn request(step: &Step, operands: &[Value], room: Room) -> Result<Request, Fault> {
+fn request(step: &Step, operands: &[Value], room: Room) -> Result<EngineRequest, Fault> {
     let shown = |data: &Data| match data {
         Data::Str(text) => Ok(text.clone()),
         other => library::text(other, room).map(Arc::new),
@@ -133,9 +146,9 @@ fn request(step: &Step, operands: &[Value], room: Room) -> Result<Request, Fault
                 .zip(operands)
                 .map(|((name, _), arg)| Ok((name.clone(), arg.to_labelled(&Label::default())?)));
             let args = args.collect::<Result<_, Fault>>()?;
-            Request::Call(Invocation { tool: tool.clone(), args, spelled_out: *spelled_out })
+            EngineRequest::Call(Invocation { tool: tool.clone(), args, spelled_out: *spelled_out })
         }
-        (Step::Extract { schema, .. }, [instruction, data]) => Request::Quarantine(Query::Extract {
+        (Step::Extract { schema, .. }, [instruction, data]) => EngineRequest::Quarantine(Query::Extract {
             instruction: shown(&instruction.data)?,
             data: shown(&data.data)?,
             schema: schema.clone(),
@@ -145,16 +158,16 @@ fn request(step: &Step, operands: &[Value], room: Room) -> Result<Request, Fault
             if options.len() == 0 {
                 return Err(Fault::Raise(Exception::NotFound, "there is nothing to choose from".into()));
             }
-            Request::Quarantine(Query::Choose {
+            EngineRequest::Quarantine(Query::Choose {
                 instruction: shown(&instruction.data)?,
                 options: options.data().map(|option| library::text(option, room)).collect::<Result<_, _>>()?,
                 data: (!matches!(data.data, Data::None)).then(|| shown(&data.data)).transpose()?,
             })
         }
         (Step::Follow { .. }, [text]) => {
-            Request::Follow(Text { words: shown(&text.data)?, label: Value::deep_of(operands) })
+            EngineRequest::Follow(FollowedText { words: shown(&text.data)?, label: Value::deep_of(operands) })
         }
-        _ => Request::Now,
+        _ => EngineRequest::Now,
     })
 }
 

@@ -7,7 +7,7 @@ use super::{Data, Value};
 
 /// A value in a list, and what decided that it is there. A presence has no authors.
 #[derive(Clone)]
-pub(crate) struct Item {
+pub struct Item {
     pub presence: Label,
     pub value: Value,
 }
@@ -19,7 +19,7 @@ impl From<Value> for Item {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct List {
+pub struct List {
     items: Vec<Item>,
     pub(super) summary: Summary,
 }
@@ -29,7 +29,7 @@ impl List {
         Self { items: Vec::with_capacity(capacity), summary: Summary::of_result(own) }
     }
 
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.items.len()
     }
 

@@ -12,10 +12,10 @@ use crate::fault::Fault;
 use crate::library::Object;
 
 /// The bytes that a value takes in a container, beside its text.
-pub(crate) const CELL: usize = 32;
+pub const CELL: usize = 32;
 
 #[derive(Clone)]
-pub(crate) enum Data {
+pub enum Data {
     None,
     Bool(bool),
     Int(i64),

@@ -25,7 +25,7 @@ impl Machine {
     }
 }
 
-pub(crate) fn apply(op: &Op, args: &[Value], room: Room) -> Result<Value, Fault> {
+pub fn apply(op: &Op, args: &[Value], room: Room) -> Result<Value, Fault> {
     let computed = |data| Value::computed(data, args);
     match (op, args) {
         (Op::Compute(function), [a, b]) => library::call(*function, &[&a.data, &b.data], room).map(computed),
@@ -239,4 +239,10 @@ pub(super) fn missing_key(key: &Data, room: Room) -> Fault {
 
 pub(super) fn no_method(data: &Data, name: &str) -> Fault {
     Fault::Raise(Exception::AttributeError, format!("'{}' object has no attribute '{name}'", data.class()))
+}
+
+/// The result of an operation on values that the plan itself wrote.
+pub fn apply_to_literals(op: &Op, args: Vec<Data>, room: Room) -> Result<Data, Fault> {
+    let args: Vec<_> = args.into_iter().map(Value::plain).collect();
+    Ok(apply(op, &args, room)?.data)
 }

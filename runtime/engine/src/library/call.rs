@@ -17,7 +17,7 @@ use crate::fault::{Fault, Room};
 use crate::value::Data;
 
 /// Computes a function, from one operand for each parameter of its signature. A method's receiver comes first.
-pub(crate) fn call(function: Function, args: &[&Data], room: Room) -> Result<Data, Fault> {
+pub fn call(function: Function, args: &[&Data], room: Room) -> Result<Data, Fault> {
     use Function as F;
 
     let [a, b, c, d] = operands(args, 0);

@@ -9,6 +9,7 @@ mod control;
 mod mutate;
 mod operate;
 mod order;
+mod printed;
 mod region;
 mod remains;
 mod request;
@@ -21,20 +22,20 @@ use bactrian_planner::{Exception, Plan, Step, StepId, Var};
 use bactrian_policy::Label;
 
 use self::control::Control;
-pub(crate) use self::operate::apply;
+pub use self::operate::{apply, apply_to_literals};
+pub use self::printed::Printed;
 use self::region::Region;
-pub(crate) use self::remains::Remains;
-pub(crate) use self::request::{Invocation, Query, Reply, Request, Text, Wanted};
+pub use self::remains::Remains;
+pub use self::request::{EngineReply, EngineRequest, FollowedText, Invocation, Query, Wanted};
 use self::store::Store;
-use crate::Limits;
-use crate::fault::Fault;
+use crate::fault::{Bounds, Fault};
 use crate::value::{Data, Value};
 
 /// The bytes that an operation may work through for the price of one step.
 const BYTES_PER_STEP: usize = 1024;
 
 #[derive(Clone)]
-pub(crate) struct Machine {
+pub struct Machine {
     plan: Plan,
     /// Whether the constructor of a model converts and checks. Only a plan from an old journal has it off.
     pub converts: bool,
@@ -46,6 +47,8 @@ pub(crate) struct Machine {
     decided_effects: Label,
     /// What has decided, so far, whether something is printed.
     decided_prints: Label,
+    /// What has decided where the plan stops, beyond its control: its failure, and how far its followed texts got.
+    decided_ending: Label,
     /// What waits for the value of the current step, innermost last.
     tasks: Vec<Task>,
     next: Option<Next>,
@@ -58,7 +61,7 @@ pub(crate) struct Machine {
 }
 
 /// Why the machine stopped.
-pub(crate) enum Stop {
+pub enum Stop {
     /// It needs [`Machine::reply`] to go on.
     Wants(Wanted),
     /// It added to the answer.
@@ -68,12 +71,12 @@ pub(crate) enum Stop {
     Done,
     /// The user skipped a call outside any loop, which ends the plan.
     Skipped,
-    Failed(Box<Failure>),
+    Failed(Box<PlanFailure>),
 }
 
 /// An exception, or something that no plan can catch.
 #[derive(Clone)]
-pub(crate) struct Failure {
+pub struct PlanFailure {
     pub line: u32,
     /// The exception's class, if it is one.
     pub kind: Option<Exception>,
@@ -99,7 +102,7 @@ enum Jump {
     Break,
     Continue,
     Return(Value),
-    Raise(Box<Failure>),
+    Raise(Box<PlanFailure>),
     /// The user skipped a call that ran under this control.
     Skip(Label),
     /// The scout cannot tell which way control goes.
@@ -135,18 +138,20 @@ fn take(value: &mut Value) -> Value {
 
 impl Machine {
     /// A machine at the start of `plan`, all of which runs under `control`.
-    pub fn new(plan: Plan, limits: &Limits, control: &Label, effectful: BTreeSet<String>) -> Self {
+    pub fn new(plan: Plan, bounds: impl Into<Bounds>, control: &Label, effectful: BTreeSet<String>) -> Self {
+        let bounds = bounds.into();
         Self {
-            store: Store::new(plan.variable_count(), limits),
+            store: Store::new(plan.variable_count(), bounds),
             control: Control::under(control),
             effectful: Arc::new(effectful),
             decided_effects: Label::default(),
             decided_prints: Label::default(),
+            decided_ending: Label::default(),
             tasks: Vec::new(),
             next: Some(Next::Enter(plan.root())),
             path: Vec::new(),
             steps: 0,
-            step_limit: limits.steps,
+            step_limit: bounds.steps,
             passed_over: Vec::new(),
             converts: true,
             plan,
@@ -161,11 +166,25 @@ impl Machine {
         self.store.set(var, Some(value));
     }
 
-    /// A copy that runs ahead, with nothing known of the reply that this machine waits for.
+    /// Binds one of the plan's inputs, with the label that its declaration gives it.
+    pub fn bind_input(&mut self, var: Var, text: &str, label: Label) {
+        self.bind(var, Value::new(Data::text(text), label.of_one_text()));
+    }
+
+    /// Notes what decided how far a followed text got.
+    pub fn note_followed(&mut self, decider: &Label) {
+        self.decided_ending.absorb(decider);
+    }
+
     pub fn scout(&self) -> Self {
+        self.lookahead()
+    }
+
+    /// A copy that runs ahead, with nothing known of the reply that this machine waits for.
+    pub fn lookahead(&self) -> Self {
         let mut scout = self.clone();
         scout.store.be_frugal();
-        scout.reply(Reply::Unknown);
+        scout.reply(EngineReply::Unknown);
         scout
     }
 
@@ -185,6 +204,7 @@ impl Machine {
                 Some(Next::Enter(step)) => self.enter(&plan, step),
                 // A plan stops where it stands, so that `remains` can tell how far it got.
                 Some(Next::Give(Err(Jump::Raise(failure)))) if !failure.kind.is_some_and(|kind| self.catches(kind)) => {
+                    self.decided_ending.absorb(&failure.cause);
                     break Stop::Failed(failure);
                 }
                 Some(Next::Give(Err(Jump::Skip(_)))) if !self.is_in_loop() => break Stop::Skipped,
@@ -354,7 +374,7 @@ impl Machine {
         self.control.could_fail(|| label.clone());
         let cause = self.control.label().join(&label.influence());
         let failure =
-            Failure { line: self.plan.line(id), kind, limit, deliberate, unbound: false, message, label, cause };
+            PlanFailure { line: self.plan.line(id), kind, limit, deliberate, unbound: false, message, label, cause };
         Next::Give(Err(Jump::Raise(Box::new(failure))))
     }
 
@@ -367,7 +387,7 @@ impl Machine {
     fn unbound(&mut self, id: StepId, var: Var) -> Next {
         let name = self.plan.variable_name(var);
         let cause = Label::untrusted(&format!("whatever left `{name}` with no value")).influence();
-        Next::Give(Err(Jump::Raise(Box::new(Failure {
+        Next::Give(Err(Jump::Raise(Box::new(PlanFailure {
             line: self.plan.line(id),
             kind: None,
             limit: None,

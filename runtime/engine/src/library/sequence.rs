@@ -10,7 +10,7 @@ use crate::fault::{Fault, Room};
 use crate::value::{CELL, Data, List, Table};
 
 /// `value[key]`, for what is not a list, a tuple or a dict.
-pub(crate) fn index(value: &Data, key: &Data) -> Result<Data, Fault> {
+pub fn index(value: &Data, key: &Data) -> Result<Data, Fault> {
     match (value, inner(value)) {
         (Data::Str(text), _) => {
             let wrong = || Fault::type_error(format!("string indices must be integers, not '{}'", key.class()));
@@ -27,7 +27,7 @@ pub(crate) fn index(value: &Data, key: &Data) -> Result<Data, Fault> {
 }
 
 /// `value[start:stop:step]`, for what is not a list or a tuple.
-pub(crate) fn slice(value: &Data, start: &Data, stop: &Data, step: &Data) -> Result<Data, Fault> {
+pub fn slice(value: &Data, start: &Data, stop: &Data, step: &Data) -> Result<Data, Fault> {
     let Data::Str(text) = value else { return Err(not_subscriptable(value)) };
     let len = text.chars().count();
     let Stride { first, step, count } = Stride::of_slice(len, start, stop, step)?;
@@ -40,7 +40,7 @@ pub(crate) fn slice(value: &Data, start: &Data, stop: &Data, step: &Data) -> Res
 }
 
 /// The positions that a slice takes from `len` items.
-pub(crate) fn positions(
+pub fn positions(
     len: usize,
     start: &Data,
     stop: &Data,

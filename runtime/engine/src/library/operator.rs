@@ -41,7 +41,7 @@ impl Operator {
 }
 
 /// One of the operators that also arrange containers, on operands that it does not arrange.
-pub(crate) fn arithmetic(op: &Op, a: &Data, b: &Data, room: Room) -> Result<Data, Fault> {
+pub fn arithmetic(op: &Op, a: &Data, b: &Data, room: Room) -> Result<Data, Fault> {
     let operator = match op {
         Op::Add => Operator::Add,
         Op::Subtract => Operator::Subtract,

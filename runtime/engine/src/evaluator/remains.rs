@@ -8,7 +8,7 @@ use bactrian_policy::Label;
 use super::{Machine, Task};
 use crate::value::Value;
 
-pub(crate) struct Remains {
+pub struct Remains {
     /// The variables that the plan could have bound by the statement at which it stopped. Nothing else about the data
     /// decides which these are, so one may have no value.
     pub variables: Vec<(Variable, Option<Value>)>,
@@ -24,7 +24,18 @@ pub(crate) struct Remains {
     pub lines_ahead: BTreeSet<u32>,
 }
 
+impl Remains {
+    /// What decided all that the planner is told of a plan that left something undone.
+    pub fn progress(&self) -> Label {
+        self.ending.join(&self.effects)
+    }
+}
+
 impl Machine {
+    pub fn end(&self) -> Remains {
+        self.remains(&self.decided_ending)
+    }
+
     /// `cause` is what decided that the plan stops here, beyond its control and the request that it waits on.
     pub fn remains(&self, cause: &Label) -> Remains {
         let mut ending = self.control.label().join(&cause.influence());
@@ -60,10 +71,12 @@ impl Machine {
             match task {
                 Task::Block(block, begun) if *block == top => statements.truncate(*begun),
                 // A plan that stops inside `x = …` has not bound `x` there.
-                Task::Operands(step, _) if let Step::Assign(_, value) = plan.step(*step) => {
-                    if statements.pop_if(|last| last == step).is_some() {
-                        statements.push(*value);
-                    }
+                Task::Operands(step, _)
+                    if let Step::Assign(_, value) = plan.step(*step)
+                        && statements.last() == Some(step) =>
+                {
+                    statements.pop();
+                    statements.push(*value);
                 }
                 _ => {}
             }

@@ -2,8 +2,7 @@
 
 use bactrian_planner::Var;
 
-use crate::Limits;
-use crate::fault::{Fault, Room};
+use crate::fault::{Bounds, Fault, Room};
 use crate::value::{Data, Value};
 
 /// The scout gives up on changing a value larger than this, which it would first have to copy.
@@ -18,8 +17,8 @@ pub(super) struct Store {
 }
 
 impl Store {
-    pub fn new(variables: usize, limits: &Limits) -> Self {
-        Self { variables: vec![None; variables], operands: Vec::new(), room: Room::new(limits), frugal: false }
+    pub fn new(variables: usize, bounds: Bounds) -> Self {
+        Self { variables: vec![None; variables], operands: Vec::new(), room: Room::new(bounds), frugal: false }
     }
 
     pub fn be_frugal(&mut self) {

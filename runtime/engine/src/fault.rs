@@ -2,11 +2,22 @@
 
 use bactrian_planner::Exception;
 
-use crate::Limits;
+/// What one plan may use up. Each field has the name of the limit that sets it.
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    /// The steps that the plan takes.
+    pub steps: u64,
+    /// The bytes of one value.
+    pub value_bytes: usize,
+    /// How deeply one value nests.
+    pub value_depth: usize,
+    /// The bytes of all the values that the plan holds at once.
+    pub memory_bytes: usize,
+}
 
 /// Why an operation gave no value.
 #[derive(Clone)]
-pub(crate) enum Fault {
+pub enum Fault {
     /// What CPython would raise, and its message. The message may quote data.
     Raise(Exception, String),
     /// The operation would differ from CPython. No plan can catch this.
@@ -24,7 +35,7 @@ impl Fault {
         Self::Raise(Exception::ValueError, message.into())
     }
 
-    /// A bound was reached. `key` is its name in [`Limits`].
+    /// A bound was reached. `key` is its name in the config.
     pub fn bound(key: &'static str, limit: impl std::fmt::Display) -> Self {
         Self::Bound(
             key,
@@ -37,7 +48,7 @@ impl Fault {
 
 /// How large a new value may be. Ask before allocating anything that can be much larger than its inputs.
 #[derive(Clone, Copy)]
-pub(crate) struct Room {
+pub struct Room {
     pub value_bytes: usize,
     pub value_depth: usize,
     pub memory_bytes: usize,
@@ -46,8 +57,8 @@ pub(crate) struct Room {
 }
 
 impl Room {
-    pub fn new(limits: &Limits) -> Self {
-        let Limits { value_bytes, value_depth, memory_bytes, .. } = *limits;
+    pub fn new(bounds: impl Into<Bounds>) -> Self {
+        let Bounds { value_bytes, value_depth, memory_bytes, .. } = bounds.into();
         Self { value_bytes, value_depth, memory_bytes, held: 0 }
     }
 

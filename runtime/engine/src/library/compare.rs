@@ -9,7 +9,7 @@ use crate::fault::Fault;
 use crate::value::{Data, Table};
 
 /// Python's `<`.
-pub(crate) fn less(a: &Data, b: &Data) -> Result<bool, Fault> {
+pub fn less(a: &Data, b: &Data) -> Result<bool, Fault> {
     Ok(order(a, b, "<")? == Some(Ordering::Less))
 }
 

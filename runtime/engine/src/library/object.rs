@@ -11,7 +11,7 @@ use crate::fault::Fault;
 use crate::value::Data;
 
 /// A date, a duration, a pattern or the like.
-pub(crate) struct Object(pub(super) Inner);
+pub struct Object(pub(super) Inner);
 
 #[derive(PartialEq, Hash)]
 pub(super) enum Inner {
@@ -117,7 +117,7 @@ pub(super) fn refuse_large_int(data: &Data) -> Result<(), Fault> {
 }
 
 /// `value.name`, for what is not a record.
-pub(crate) fn attribute(value: &Data, name: &str) -> Result<Data, Fault> {
+pub fn attribute(value: &Data, name: &str) -> Result<Data, Fault> {
     let found = match inner(value) {
         Some(Inner::Moment(moment)) => moment.attribute(name),
         Some(Inner::Delta(delta)) => delta.attribute(name),

@@ -11,14 +11,14 @@ mod table;
 
 use bactrian_policy::Label;
 
-pub(crate) use data::{CELL, Data};
-pub(crate) use list::{Item, List};
+pub use data::{CELL, Data};
+pub use list::{Item, List};
 use summary::Summary;
-pub(crate) use table::Table;
+pub use table::Table;
 
 /// Data, and its label. It has neither `Display` nor `Debug`, so it cannot reach a log.
 #[derive(Clone)]
-pub(crate) struct Value {
+pub struct Value {
     pub data: Data,
     pub label: Label,
 }

@@ -13,13 +13,13 @@ const FEW: usize = 8;
 
 /// What a key leads to, and what decided that the key is there. In a set, the value is `None`.
 #[derive(Clone)]
-pub(crate) struct Entry {
+pub struct Entry {
     pub presence: Label,
     pub value: Value,
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Table {
+pub struct Table {
     entries: IndexMap<Key, Entry>,
     pub(super) summary: Summary,
 }
@@ -29,7 +29,7 @@ impl Table {
         Self { entries: IndexMap::with_capacity(capacity), summary: Summary::of_result(own) }
     }
 
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.entries.len()
     }
 

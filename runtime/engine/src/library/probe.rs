@@ -8,7 +8,7 @@ use crate::fault::{Fault, Room};
 use crate::value::Data;
 
 /// The operands that hold a function's pattern, flags, replacement, format or zone. A pattern's method has no flags.
-pub(crate) fn spec_operands(function: Function) -> &'static [usize] {
+pub fn spec_operands(function: Function) -> &'static [usize] {
     use Function as F;
     match function {
         F::Compile => &[0, 1],
@@ -22,7 +22,7 @@ pub(crate) fn spec_operands(function: Function) -> &'static [usize] {
 }
 
 /// A value that stands for all those of its class.
-pub(crate) fn sample(class: &str) -> Data {
+pub fn sample(class: &str) -> Data {
     match class {
         "int" => Data::Int(0),
         "float" => Data::Float(0.0),
@@ -33,7 +33,7 @@ pub(crate) fn sample(class: &str) -> Data {
 
 /// The fault that a call is sure to meet, whatever its data. `args` has each of the [`spec_operands`] that is known.
 /// For a function that formats, it also has a sample of what is formatted.
-pub(crate) fn probe(function: Function, args: &[Option<Data>], room: Room) -> Option<Fault> {
+pub fn probe(function: Function, args: &[Option<Data>], room: Room) -> Option<Fault> {
     use Function as F;
     let (text, count, moment) = (sample("str"), sample("int"), sample("datetime"));
     let mut operands = vec![];
