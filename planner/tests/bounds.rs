@@ -1,6 +1,6 @@
 //! No source can make the compiler panic, overflow the stack or run for long.
 
-use bactrian_planner::{Plan, SourceLimits};
+use bactrian_planner::{CompiledPlan, SourceLimits};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
@@ -10,7 +10,7 @@ use crate::office::{OFFICE, compile, plans};
 
 /// Compiles, prints and drops a plan on a small stack. Gives the refusal, or nothing.
 fn refusal(source: String, limits: SourceLimits) -> String {
-    let work = move || match Plan::compile(&source, &OFFICE, &[], &limits) {
+    let work = move || match CompiledPlan::compile(&source, &OFFICE, &[], &limits) {
         Ok(plan) => {
             assert!(!plan.to_string().is_empty());
             String::new()

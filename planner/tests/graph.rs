@@ -1,6 +1,7 @@
 //! The compiled graph, and the frozen file.
 
-use bactrian_planner::{Mutation, Op, Plan, SourceLimits, Step, StepId};
+use bactrian_graph::{Mutation, Op, Plan, Step, StepId};
+use bactrian_planner::{CompiledPlan, SourceLimits};
 use bactrian_policy::Catalogue;
 use serde_json::json;
 
@@ -8,7 +9,7 @@ use crate::language::ACCEPTED;
 use crate::office::{OFFICE, compile, plans};
 
 /// Every step, in the order of making.
-fn steps(plan: &Plan) -> Vec<StepId> {
+fn steps(plan: &CompiledPlan) -> Vec<StepId> {
     let (mut all, mut pending) = (vec![], vec![plan.root()]);
     while let Some(id) = pending.pop() {
         all.push(id);
@@ -42,7 +43,7 @@ fn a_graph_is_the_same_after_a_trip_through_json() {
     for source in plans(ACCEPTED) {
         let plan = compile(source).unwrap();
         let json = serde_json::to_string(plan.as_unverified()).unwrap();
-        let again = bactrian_graph::Plan::verify(serde_json::from_str(&json).unwrap(), 1_000_000).unwrap();
+        let again = Plan::verify(serde_json::from_str(&json).unwrap(), 1_000_000).unwrap();
         assert_eq!(again.as_unverified(), plan.as_unverified());
         assert_eq!(again.footprint(again.root()), plan.footprint(plan.root()));
     }
@@ -145,10 +146,11 @@ fn a_frozen_plan_is_checked_again() {
     let plan = compile("office.pay(iban='A', amount=5)  # rent").unwrap();
     let frozen = plan.freeze();
     for text in [frozen.clone(), format!("\u{feff}{}", frozen.replace('\n', "\r\n")), plan.source().to_owned()] {
-        let loaded = Plan::load(&text, &OFFICE, &limits).unwrap();
+        let loaded = CompiledPlan::load(&text, &OFFICE, &limits).unwrap();
         assert_eq!((loaded.hash(), loaded.source()), (plan.hash(), plan.source()));
     }
-    let refusal = |text: &str, catalogue| Plan::load(text, catalogue, &limits).unwrap_err().message().to_owned();
+    let refusal =
+        |text: &str, catalogue| CompiledPlan::load(text, catalogue, &limits).unwrap_err().message().to_owned();
     assert_eq!(
         refusal(&frozen.replace("amount=5", "amount=6"), &OFFICE),
         "the frozen plan is damaged: its source does not match its hash"
@@ -160,7 +162,7 @@ fn a_frozen_plan_is_checked_again() {
     );
     let empty = Catalogue::new(vec![]).unwrap();
     assert_eq!(refusal(&frozen, &empty), "the tool catalogue has changed since the plan was frozen");
-    assert_ne!(Plan::load("1", &empty, &limits).unwrap().hash(), compile("1").unwrap().hash());
+    assert_ne!(CompiledPlan::load("1", &empty, &limits).unwrap().hash(), compile("1").unwrap().hash());
 }
 
 #[test]

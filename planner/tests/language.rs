@@ -1,6 +1,6 @@
 //! What the language accepts and refuses. To add a case, add a plan to a file in `plans/`.
 
-use bactrian_planner::{Plan, SourceLimits, Variable};
+use bactrian_planner::{CompiledPlan, SourceLimits, Variable};
 
 use crate::office::{OFFICE, compile, plans};
 
@@ -76,11 +76,14 @@ fn variables_pass_from_turn_to_turn() {
     assert_eq!(listed, [mail, "n: int", "b: list[int | str]"]);
 
     earlier.push(Variable::text("answer"));
-    let next = |source| Plan::compile(source, &OFFICE, &earlier, &SourceLimits::default());
+    let next = |source| CompiledPlan::compile(source, &OFFICE, &earlier, &SourceLimits::default());
     let second = next("print(mail.subject, answer.upper())").unwrap();
     assert_eq!(second.imports().iter().map(|(name, _)| name).collect::<Vec<_>>(), ["mail", "n", "b", "answer"]);
     assert_eq!(next("mail.title").unwrap_err().message(), "this record has no field `title`");
-    assert_eq!(Plan::load(&second.freeze(), &OFFICE, &SourceLimits::default()).unwrap().imports(), second.imports());
+    assert_eq!(
+        CompiledPlan::load(&second.freeze(), &OFFICE, &SourceLimits::default()).unwrap().imports(),
+        second.imports()
+    );
 }
 
 #[test]

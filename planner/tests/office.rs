@@ -1,6 +1,6 @@
 //! The catalogue that the tests compile against.
 
-use bactrian_planner::{CompileError, Plan, SourceLimits};
+use bactrian_planner::{CompileError, CompiledPlan, SourceLimits};
 use bactrian_policy::{Catalogue, ToolSpec};
 use serde_json::{Value, json};
 use std::sync::LazyLock;
@@ -41,8 +41,8 @@ pub static OFFICE: LazyLock<Catalogue> = LazyLock::new(|| {
     .unwrap()
 });
 
-pub fn compile(source: &str) -> Result<Plan, CompileError> {
-    Plan::compile(source, &OFFICE, &[], &SourceLimits::default())
+pub fn compile(source: &str) -> Result<CompiledPlan, CompileError> {
+    CompiledPlan::compile(source, &OFFICE, &[], &SourceLimits::default())
 }
 
 /// The plans of a file in `plans/`, where a blank line ends each.

@@ -50,13 +50,14 @@ impl From<&Limits> for bactrian_engine::Bounds {
 
 /// The parts of a [`Report`], which [`Plan::check`] gives.
 pub mod check {
-    pub use bactrian_planner::{CallReport, Flow, Place, Risk, Trifecta};
+    pub use bactrian_check::{CallReport, Flow, Place, Risk, Trifecta};
 }
 
 pub use async_trait::async_trait;
+pub use bactrian_check::Report;
 pub use bactrian_model as model;
 pub use bactrian_model::{OpenAi, Queue, Ticket};
-pub use bactrian_planner::{CompileError, Report};
+pub use bactrian_planner::CompileError;
 pub use bactrian_policy::{
     Catalogue, Contract, Effect, Error as PolicyError, Inert, LabelRule, Output, Parse, Patterns, Permit, Reason,
     ResolvedPath, Site, Store, Tool as ToolInfo, ToolSpec, When, inert, visible,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use bactrian_planner::{Drawing, Report};
+use bactrian_check::{Drawing, Report};
 use bactrian_policy::Policy;
 
 use crate::journal::Cost;
@@ -83,9 +83,9 @@ impl Plan {
     /// `unknown-outcome`, `repeated-effect`, `skipped-call` and `after-skip`, and a new plan.
     /// So is the rule `symbolic-link`, which depends on the disk.
     pub fn check(&self) -> Report {
-        let mut report = bactrian_planner::check(&self.graph, &self.policy);
+        let mut report = bactrian_check::check(&self.graph, &self.policy);
         if self.small {
-            bactrian_planner::distrust_planner(&mut report, &self.policy);
+            bactrian_check::distrust_planner(&mut report, &self.policy);
         }
         report
     }
@@ -101,7 +101,7 @@ impl Plan {
     }
 
     fn draw(&self) -> Drawing {
-        Drawing::new(&self.graph, &self.policy, &self.check())
+        Drawing::new(&self.graph, &self.policy, self.check())
     }
 }
 

@@ -1,6 +1,6 @@
 //! What is written beside an entry, only for the page of a run. A replay never reads it, and older journals have none.
 
-use bactrian_planner::Sketch;
+use bactrian_check::Diagram;
 use bactrian_policy::{Call, Provenance, Reason};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -12,7 +12,7 @@ use super::Why;
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Aside {
     /// Beside a plan. `began` is when the planner was asked, if this run asked it.
-    Plan { sketch: Sketch, began: Option<Timestamp> },
+    Plan { sketch: Diagram, began: Option<Timestamp> },
     /// Beside another model's reply.
     Model { began: Timestamp, line: Option<u32> },
     /// Beside a call that is sent.

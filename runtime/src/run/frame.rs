@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use bactrian_planner::{Exception, Plan, PlanError, Sketch, StopReason, Task};
+use bactrian_check::Diagram;
+use bactrian_planner::{Exception, Plan, PlanError, StopReason, Task};
 use bactrian_policy::Label;
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -211,7 +212,8 @@ impl Run<'_> {
         self.agent.report(&Event::Planning { again: !task.attempts.is_empty() });
         let began = Some(jiff::Timestamp::now());
         let (plan, usage) = planner.plan(task).await;
-        let aside = plan.as_ref().ok().map(|plan| Aside::Plan { sketch: Sketch::new(plan, &self.agent.policy), began });
+        let aside =
+            plan.as_ref().ok().map(|plan| Aside::Plan { sketch: Diagram::new(plan, &self.agent.policy), began });
         let cost = Cost { model: planner.model_name().into(), usage };
         if let (Ok(plan), Some(slot)) = (&plan, self.slot(key, task.request)) {
             slot.keep(plan)?;

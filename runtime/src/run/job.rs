@@ -1,6 +1,6 @@
 //! Taking on what the caller asks of a run: a request, a plan, or answers to its questions.
 
-use bactrian_planner::Sketch;
+use bactrian_check::Diagram;
 use bactrian_policy::inert;
 
 use super::Run;
@@ -70,7 +70,7 @@ impl Run<'_> {
     fn add_plan(&mut self, plan: &Plan, inputs: Inputs) -> Result<(), Error> {
         let draft = Some(Draft::first(plan.source(), plan.small));
         let (request, cost) = plan.origin.clone().map(|origin| (origin.request, origin.cost)).unzip();
-        let sketch = self.writer.keeps().then(|| Sketch::new(&plan.graph, &plan.policy));
+        let sketch = self.writer.keeps().then(|| Diagram::new(&plan.graph, &plan.policy));
         let aside = sketch.map(|sketch| Aside::Plan { sketch, began: None });
         self.write_with(Entry::Turn { request, plan: draft, inputs, opening: None, cost: cost.flatten() }, aside)?;
         if plan.is_reused() {

@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
-use bactrian_planner::Sketch;
+use bactrian_check::Diagram;
 
 use super::Run;
 use crate::journal::{Aside, Entry, Recorded};
@@ -26,7 +26,7 @@ impl<'a> Run<'a> {
         let Some((plan, draft)) = self.slot(key, request).map_or(Ok(None), |slot| slot.recall())? else {
             return Ok(false);
         };
-        let aside = Aside::Plan { sketch: Sketch::new(&plan, &self.agent.policy), began: None };
+        let aside = Aside::Plan { sketch: Diagram::new(&plan, &self.agent.policy), began: None };
         let result = Arc::new(Recorded::Plan(draft));
         self.write_with(Entry::Answered { key: key.into(), result, cost: None }, Some(aside))?;
         self.notices.push(NOTICE.into());

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use bactrian_planner::{Arrow, Port, Role, Shape, Sketch};
+use bactrian_check::{Arrow, Diagram, DiagramNode, Port, Role};
 use bactrian_policy::{Trust, visible};
 use maud::{Markup, html};
 
@@ -19,7 +19,7 @@ const LANE: usize = 13;
 const MARGIN: usize = 20;
 
 /// `rows` are the rows of this plan, each with its number.
-pub(super) fn draw(plan: usize, Sketch { shapes, arrows }: &Sketch, rows: &[(usize, &Row)]) -> Markup {
+pub(super) fn draw(plan: usize, Diagram { shapes, arrows }: &Diagram, rows: &[(usize, &Row)]) -> Markup {
     let mut bottom = 2;
     let mut tops = Vec::new();
     for shape in shapes {
@@ -66,7 +66,7 @@ pub(super) fn anchor(plan: usize, shape: usize) -> String {
     format!("p{plan}s{shape}")
 }
 
-fn inside(shape: &Shape, rows: &[(usize, &Row)]) -> Markup {
+fn inside(shape: &DiagramNode, rows: &[(usize, &Row)]) -> Markup {
     let count = |kinds: &[Kind]| rows.iter().filter(|(_, row)| kinds.contains(&row.kind)).count();
     let counts = [
         ("made", count(&[Kind::Read, Kind::Effect])),
@@ -102,12 +102,12 @@ fn inside(shape: &Shape, rows: &[(usize, &Row)]) -> Markup {
     }
 }
 
-fn height(shape: &Shape) -> usize {
+fn height(shape: &DiagramNode) -> usize {
     HEAD + 4 + LINE * (shape.arguments.len() + usize::from(shape.detail.is_some()))
 }
 
 /// How far below a shape's top an arrow comes in.
-fn entrance(shape: &Shape, port: &Port) -> usize {
+fn entrance(shape: &DiagramNode, port: &Port) -> usize {
     let rank = shape.arguments.iter().position(|(name, _)| matches!(port, Port::Argument(it) if it == name));
     rank.map_or(HEAD / 2, |rank| HEAD + 6 + rank * LINE)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use bactrian_planner::{Port, Role};
+use bactrian_check::{Port, Role};
 use bactrian_policy::{Inert, Provenance, Witness, visible};
 use jiff::Timestamp;
 use serde_json::{Map, Value as Json};

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use bactrian_planner::{Port, Sketch};
+use bactrian_check::{Diagram, Port};
 use bactrian_policy::{Inert, Trust, visible};
 use indexmap::IndexSet;
 use jiff::Timestamp;
@@ -92,7 +92,7 @@ pub(super) struct Plan {
     pub request: Option<Inert>,
     pub source: Inert,
     /// Its text is the plan's own, and [`graph`](super::graph) makes that inert. An older journal has none.
-    pub sketch: Option<Sketch>,
+    pub sketch: Option<Diagram>,
     pub behind: HashMap<(usize, Port), Steps>,
 }
 
@@ -150,7 +150,7 @@ impl Kind {
 impl Plan {
     /// The steps whose data could reach this port of a shape.
     pub fn steps_behind(&mut self, shape: usize, port: Port) -> Steps {
-        let Some(Sketch { arrows, .. }) = &self.sketch else { return Steps::default() };
+        let Some(Diagram { arrows, .. }) = &self.sketch else { return Steps::default() };
         let steps = self.behind.entry((shape, port)).or_insert_with_key(|(_, port)| {
             let first = arrows.iter().filter(|arrow| arrow.to == shape && arrow.port == *port);
             let (mut found, mut next) = (first.map(|arrow| arrow.from).collect::<IndexSet<_>>(), 0);

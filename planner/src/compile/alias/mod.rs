@@ -1,0 +1,335 @@
+//! Refuses a plan that could tell that its values are immutable.
+//!
+//! A mutation rebinds one variable, where CPython would change the object under all its names. This follows which
+//! variables and pending results could share an object. A mutation marks the others as outdated, and using an outdated
+//! one is refused.
+
+mod flow;
+mod loops;
+mod sharing;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use bactrian_graph::{Handler, Mutation, Op, Step, StepId, Var};
+
+use crate::compile::draft::Draft;
+use crate::compile::error::{CompileError, Result, refuse};
+use crate::compile::infer::Types;
+use sharing::{Holder, Sharing};
+
+/// Gives the variables that are outdated when the plan ends.
+pub(crate) fn check(draft: &mut Draft, root: StepId, types: &Types) -> Result<BTreeSet<Var>> {
+    if !could_change_a_shared_object(draft, types) {
+        return Ok(BTreeSet::new());
+    }
+    let mut analysis = Analysis {
+        draft,
+        types,
+        now: Sharing::default(),
+        reachable: true,
+        exits: Exits::default(),
+        raised: None,
+        keyed_loops: vec![],
+        unpacked: HashSet::new(),
+        copies: HashMap::new(),
+        shared: BTreeSet::new(),
+        allowance: 2_000_000 + 16 * draft.nodes.len(),
+    };
+    analysis.visit(root)?;
+    let Analysis { now, shared, .. } = analysis;
+    for id in shared {
+        draft.amend(id, |node| {
+            if let Step::Update { mutation: Mutation::AddAssign { shared }, .. } = &mut node.step {
+                *shared = true;
+            }
+        });
+    }
+    Ok(now
+        .outdated
+        .into_keys()
+        .filter_map(|holder| if let Holder::Var(var) = holder { Some(var) } else { None })
+        .collect())
+}
+
+fn could_change_a_shared_object(draft: &Draft, types: &Types) -> bool {
+    // What a comprehension fills has no other name until it is full.
+    let mut own = HashSet::new();
+    draft.nodes.iter().any(|node| match node.step {
+        Step::Update { var, .. } => types.variable(var).height() > 0 && !own.contains(&var),
+        Step::Assign(var, value) => {
+            if draft.name(var).is_none() && draft[value].step == Step::Apply(Op::List, vec![]) {
+                own.insert(var);
+            }
+            node.in_place && types.variable(var).height() > 0
+        }
+        _ => false,
+    })
+}
+
+struct Analysis<'a> {
+    draft: &'a Draft,
+    types: &'a Types,
+    now: Sharing,
+    reachable: bool,
+    exits: Exits,
+    /// All that could be so at any point of the innermost `try`.
+    raised: Option<Sharing>,
+    /// Each loop in progress over keys or positions: the step that gives the container, and the key's variable.
+    keyed_loops: Vec<(StepId, Var)>,
+    /// The temporaries that hold what is being unpacked. Each of their items is taken just once.
+    unpacked: HashSet<Var>,
+    /// The variable that each temporary and parameter was read from, if any.
+    copies: HashMap<Var, Option<Var>>,
+    /// The `+=` steps that could meet a list with another name, where the types do not tell.
+    shared: BTreeSet<StepId>,
+    allowance: usize,
+}
+
+/// What could be so where the innermost loop and scope are left early.
+#[derive(Default)]
+struct Exits {
+    breaks: Option<Sharing>,
+    continues: Option<Sharing>,
+    returns: Option<Sharing>,
+    scope: Option<StepId>,
+}
+
+impl Analysis<'_> {
+    /// Runs a step. Its result stays in `Holder::Result` until it is released.
+    fn visit(&mut self, id: StepId) -> Result<()> {
+        self.spend(1);
+        if self.allowance == 0 {
+            return Err(CompileError::too_intricate(self.draft[id].span));
+        }
+        if !self.reachable {
+            return Ok(());
+        }
+        self.now.forget(Holder::Result(id));
+        match &self.draft[id].step {
+            Step::Block(steps) => self.block(id, steps),
+            Step::If { condition, then, otherwise } => {
+                self.visit(*condition)?;
+                self.release(*condition)?;
+                let other = self.fork();
+                self.pass_on(*then, id)?;
+                let taken = self.leave();
+                self.arrive(other);
+                self.pass_on(*otherwise, id)?;
+                self.arrive(taken);
+                Ok(())
+            }
+            Step::For { var, items, body } => self.for_loop(id, *var, *items, *body),
+            Step::Loop { body } => self.repeat(*body, false, |_| Ok(())),
+            Step::Scope { .. } => self.scope(id, &[]),
+            Step::Try { body, handlers } => self.attempt(id, *body, handlers),
+            step => {
+                let (operands, mut viewed) = (step.children(), vec![]);
+                for &operand in &operands {
+                    match loops::view(&self.draft[operand].step) {
+                        Some(_) => self.watch(operand, &mut viewed)?,
+                        None => self.visit(operand)?,
+                    }
+                }
+                for container in viewed {
+                    self.require_current(Holder::Iterated(container), id)?;
+                    self.now.forget(Holder::Iterated(container));
+                }
+                operands.iter().try_for_each(|&operand| self.require_current(Holder::Result(operand), operand))?;
+                if self.reachable {
+                    self.simple(id, step)?;
+                }
+                operands.iter().for_each(|&operand| self.now.forget(Holder::Result(operand)));
+                Ok(())
+            }
+        }
+    }
+
+    /// A step whose operands have run.
+    fn simple(&mut self, id: StepId, step: &Step) -> Result<()> {
+        let result = Holder::Result(id);
+        match step {
+            Step::Load(var) => {
+                self.require_current(Holder::Var(*var), id)?;
+                self.flow((Holder::Var(*var), 0), (result, 0));
+            }
+            Step::Assign(var, value) => {
+                if self.changes_in_place(id, *value) {
+                    self.change(*var, 0, id);
+                    self.require_current(Holder::Result(*value), *value)?;
+                }
+                self.now.forget(Holder::Var(*var));
+                self.take((Holder::Result(*value), 0), (Holder::Var(*var), 0));
+                if let Step::Apply(Op::Unpack { .. }, _) = self.draft[*value].step {
+                    self.unpacked.insert(*var);
+                }
+                self.copies.insert(*var, self.variable_behind(*value).filter(|_| self.draft.name(*var).is_none()));
+            }
+            Step::Apply(op, operands) => self.operation(id, op, operands),
+            Step::Update { var, path, mutation, args } => self.mutation(id, *var, path, *mutation, args)?,
+            Step::Invoke { scope, args, .. } => {
+                self.scope(*scope, args)?;
+                self.take((Holder::Result(*scope), 0), (result, 0));
+                self.now.forget(Holder::Result(*scope));
+            }
+            Step::Choose { options, .. } => self.flow((Holder::Result(*options), 1), (result, 0)),
+            Step::Return(value) => {
+                if let Some(scope) = self.exits.scope {
+                    self.take((Holder::Result(*value), 0), (Holder::Result(scope), 0));
+                }
+                self.now.forget(Holder::Result(*value));
+                self.exit(|exits| &mut exits.returns);
+            }
+            Step::Break => self.exit(|exits| &mut exits.breaks),
+            Step::Continue => self.exit(|exits| &mut exits.continues),
+            Step::Raise { value, .. } => {
+                if let Step::Apply(Op::Exception(_), _) = self.draft[*value].step {
+                    self.take((Holder::Result(*value), 0), (Holder::Raised, 0));
+                }
+                self.leave();
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn block(&mut self, id: StepId, steps: &[StepId]) -> Result<()> {
+        let Some((last, others)) = steps.split_last() else { return Ok(()) };
+        for &step in others {
+            self.visit(step)?;
+            self.now.forget(Holder::Result(step));
+        }
+        self.pass_on(*last, id)?;
+        for &step in others {
+            if let Step::Assign(var, _) = self.draft[step].step
+                && self.draft.name(var).is_none()
+            {
+                self.now.forget(Holder::Var(var));
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs a step whose result becomes another's.
+    fn pass_on(&mut self, step: StepId, to: StepId) -> Result<()> {
+        self.visit(step)?;
+        self.take((Holder::Result(step), 0), (Holder::Result(to), 0));
+        self.release(step)
+    }
+
+    fn release(&mut self, step: StepId) -> Result<()> {
+        self.require_current(Holder::Result(step), step)?;
+        self.now.forget(Holder::Result(step));
+        Ok(())
+    }
+
+    fn scope(&mut self, id: StepId, args: &[StepId]) -> Result<()> {
+        let Step::Scope { parameters, locals, body } = &self.draft[id].step else { return Ok(()) };
+        self.spend(locals.len());
+        locals
+            .iter()
+            .map(|&local| Holder::Var(local))
+            .chain([Holder::Result(id)])
+            .for_each(|holder| self.now.forget(holder));
+        for (&parameter, &arg) in parameters.iter().zip(args) {
+            self.take((Holder::Result(arg), 0), (Holder::Var(parameter), 0));
+            self.now.forget(Holder::Result(arg));
+            let kept = |&source: &Var| [parameter, source].iter().all(|var| !self.draft[*body].footprint.changes(*var));
+            self.copies.insert(parameter, self.variable_behind(arg).filter(kept));
+        }
+        let outer = std::mem::replace(&mut self.exits, Exits { scope: Some(id), ..Exits::default() });
+        self.pass_on(*body, id)?;
+        let returned = std::mem::replace(&mut self.exits, outer).returns;
+        self.arrive(returned);
+        locals.iter().for_each(|&local| self.now.forget(Holder::Var(local)));
+        Ok(())
+    }
+
+    fn attempt(&mut self, id: StepId, body: StepId, handlers: &[Handler]) -> Result<()> {
+        let Some(start) = self.fork() else { return Ok(()) };
+        let outer = self.raised.replace(start.clone());
+        self.pass_on(body, id)?;
+        let mut raised = std::mem::replace(&mut self.raised, outer).unwrap_or_default();
+        raised.unwind_to(&start);
+        if let Some(outer) = &mut self.raised {
+            outer.join(&raised);
+        }
+        for handler in handlers {
+            let so_far = self.leave();
+            self.spend(raised.size() + 1);
+            self.arrive(Some(raised.clone()));
+            let caught = Holder::Var(handler.var);
+            self.now.forget(caught);
+            self.require_current(Holder::Raised, handler.body)?;
+            self.take((Holder::Raised, 0), (caught, 0));
+            self.now.forget(Holder::Raised);
+            self.pass_on(handler.body, id)?;
+            self.now.forget(caught);
+            self.arrive(so_far);
+        }
+        Ok(())
+    }
+
+    fn spend(&mut self, amount: usize) {
+        self.allowance = self.allowance.saturating_sub(amount);
+    }
+
+    /// A copy of what could be so here, unless control cannot be here.
+    fn fork(&mut self) -> Option<Sharing> {
+        self.spend(self.now.size());
+        self.reachable.then(|| self.now.clone())
+    }
+
+    /// Control goes elsewhere.
+    fn leave(&mut self) -> Option<Sharing> {
+        let now = std::mem::take(&mut self.now);
+        std::mem::take(&mut self.reachable).then_some(now)
+    }
+
+    /// Control also gets here from elsewhere.
+    fn arrive(&mut self, from: Option<Sharing>) {
+        let Some(from) = from else { return };
+        if std::mem::replace(&mut self.reachable, true) {
+            self.spend(from.size());
+            self.now.join(&from);
+        } else {
+            self.now = from;
+        }
+    }
+
+    fn exit(&mut self, by: fn(&mut Exits) -> &mut Option<Sharing>) {
+        let earlier = by(&mut self.exits).take();
+        self.arrive(earlier);
+        *by(&mut self.exits) = self.leave();
+    }
+
+    fn require_current(&self, holder: Holder, user: StepId) -> Result<()> {
+        let Some(&cause) = self.now.outdated.get(&holder) else { return Ok(()) };
+        let changed = match self.draft[cause].step {
+            Step::Update { var, .. } | Step::Assign(var, _) => self.draft.name(var),
+            _ => None,
+        };
+        let subject = changed.map_or("this value".to_owned(), |name| format!("`{name}`"));
+        let read = if let Holder::Var(var) = holder { self.draft.name(var) } else { None };
+        let copy = "Change a copy (`list(x)` or `dict(x)`), build a new value, or make the change through one name \
+                    only, as in `rows[i][\"key\"] = value` or `d.setdefault(key, []).append(item)`. A function \
+                    should return what it changes.";
+        let (message, help) = match (holder, read) {
+            (Holder::Iterated(_), _) => {
+                (format!("{subject} is changed while a loop goes over it"), "Loop over a copy: wrap it in `list(...)`.")
+            }
+            (_, Some(read))
+                if Some(read) == changed && matches!(self.draft[user].step, Step::Load(_) | Step::Update { .. }) =>
+            {
+                (
+                    format!("{subject} could hold the changed value in more than one place"),
+                    "Make each item anew, as in `[[] for _ in range(n)]`, or build a new value in place of changing this.",
+                )
+            }
+            (_, Some(read)) => {
+                (format!("changing {subject} could also change `{read}`, which is used afterwards"), copy)
+            }
+            (_, None) => (format!("changing {subject} could also change a value that is still in use"), copy),
+        };
+        refuse(self.draft[cause].span, message, help)
+    }
+}

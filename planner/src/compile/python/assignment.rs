@@ -1,0 +1,263 @@
+//! Assignment, and the places that a mutation changes.
+
+use bactrian_graph::{Literal, Mutation, Op, Step, StepId, Var};
+use ruff_python_ast::{self as ast, Expr, Operator};
+use ruff_text_size::Ranged;
+
+use super::arguments::Arg;
+use super::collections::Collection;
+use super::names::Meaning;
+use super::{Compiler, Proxy, Static, Term};
+use crate::compile::draft::{Operand, text};
+use crate::compile::error::Result;
+
+/// `var[path[0]][path[1]]…`, once `prelude` has run.
+pub(super) struct Target {
+    pub prelude: Vec<StepId>,
+    pub var: Var,
+    pub path: Vec<Operand>,
+    /// What kind of collection is there, if any.
+    pub collection: Option<Collection>,
+}
+
+impl<'a> Compiler<'a> {
+    pub(super) fn assignment(&mut self, targets: &'a [Expr], value: &'a Expr) -> Result<Option<StepId>> {
+        let step = match (targets, self.term(value)?) {
+            ([Expr::Name(name)], Term::Static(meaning @ (Static::Function(_) | Static::NamedType(_)))) => {
+                return self.define_by_assignment(&name.id, meaning).map(|()| None);
+            }
+            ([Expr::Name(name)], Term::Proxy(step, Proxy::Collection(collection))) => {
+                self.store_name(&name.id, step.into(), Some(collection))?
+            }
+            ([target @ (Expr::Tuple(_) | Expr::List(_))], Term::Proxy(step, _)) => self.store(target, step.into())?,
+            ([target], term) => {
+                let value = self.at(value.range(), |c| c.expect_value(term))?;
+                self.store(target, value.into())?
+            }
+            (_, term) => {
+                let mut steps = vec![];
+                let value = self.at(value.range(), |c| c.expect_value(term))?;
+                let held = self.draft.hold(value, &mut steps);
+                for target in targets {
+                    steps.push(self.store(target, held.into())?);
+                }
+                self.draft.block(steps)
+            }
+        };
+        Ok(Some(step))
+    }
+
+    pub(super) fn store_name(
+        &mut self,
+        name: &'a str,
+        value: Operand,
+        collection: Option<Collection>,
+    ) -> Result<StepId> {
+        let var = self.bind(name);
+        self.note_collection(var, collection)?;
+        Ok(self.draft.assign(var, value))
+    }
+
+    pub(super) fn store(&mut self, target: &'a Expr, value: Operand) -> Result<StepId> {
+        let (container, key) = match target {
+            Expr::Name(name) => return self.store_name(&name.id, value, None),
+            Expr::Tuple(ast::ExprTuple { elts, .. }) | Expr::List(ast::ExprList { elts, .. }) => {
+                return self.at(target.range(), |c| c.unpack(elts, value));
+            }
+            _ => self.split_target(target)?,
+        };
+        // CPython evaluates the value before the target.
+        let mut steps = vec![];
+        let value = self.reusable(value, &mut steps);
+        let mut place = self.place(container.into())?;
+        let key = self.key(key, &mut place.prelude)?;
+        steps.push(self.update(place, Mutation::SetItem, vec![key, value])?);
+        Ok(self.draft.block(steps))
+    }
+
+    fn unpack(&mut self, targets: &'a [Expr], value: Operand) -> Result<StepId> {
+        let star = targets.iter().position(Expr::is_starred_expr);
+        let parts = self.draft.apply(Op::Unpack { count: targets.len(), star }, [value]);
+        let mut steps = vec![];
+        let parts = self.draft.hold(parts, &mut steps);
+        for (position, target) in (0..).zip(targets) {
+            let part = self.draft.apply(Op::Index, [Operand::Var(parts), Literal::Int(position).into()]);
+            let target = match target {
+                Expr::Starred(rest) if star == Some(position as usize) => &rest.value,
+                _ => target,
+            };
+            steps.push(self.store(target, part.into())?);
+        }
+        Ok(self.draft.block(steps))
+    }
+
+    /// The container of `container[key]` or `container.key`, and the whole expression.
+    fn split_target(&self, target: &'a Expr) -> Result<(&'a Expr, &'a Expr)> {
+        match target {
+            Expr::Subscript(item) if item.slice.is_slice_expr() => {
+                self.unsupported("changing a slice", "Build a new list, as in `xs = xs[:1] + new + xs[2:]`.")
+            }
+            Expr::Subscript(ast::ExprSubscript { value, .. }) | Expr::Attribute(ast::ExprAttribute { value, .. }) => {
+                Ok((value, target))
+            }
+            _ => self.unsupported("this target", "Assign to a name, or change an item as in `d[key] = value`."),
+        }
+    }
+
+    fn key(&mut self, access: &'a Expr, prelude: &mut Vec<StepId>) -> Result<Operand> {
+        match access {
+            Expr::Attribute(field) => Ok(text(self.attribute_name(field)?).into()),
+            _ => {
+                let key = self.value(access.as_subscript_expr().map_or(access, |item| &item.slice))?;
+                Ok(self.reusable(key.into(), prelude))
+            }
+        }
+    }
+
+    /// Evaluates the operand in `prelude`, so that it can be used later and more than once.
+    pub(super) fn reusable(&mut self, operand: Operand, prelude: &mut Vec<StepId>) -> Operand {
+        let Operand::Step(step) = operand else { return operand };
+        match self.draft.literal(step).cloned() {
+            Some(literal) if step.index() + 1 == self.draft.nodes.len() => {
+                self.draft.nodes.pop();
+                literal.into()
+            }
+            _ => self.draft.hold(step, prelude).into(),
+        }
+    }
+
+    pub(super) fn place(&mut self, arg: Arg<'a>) -> Result<Target> {
+        if let Arg::Written(expr) = arg
+            && let Some(place) = self.at(expr.range(), |c| c.written_place(expr))?
+        {
+            return Ok(place);
+        }
+        // Any other value gets a variable of its own. If it has another name, the check of sharing sees that.
+        let mut prelude = vec![];
+        let value = self.argument(arg)?;
+        let var = self.draft.hold(value, &mut prelude);
+        Ok(Target { prelude, var, path: vec![], collection: None })
+    }
+
+    fn written_place(&mut self, expr: &'a Expr) -> Result<Option<Target>> {
+        match expr {
+            Expr::Name(name) => Ok(match self.look_up(&name.id)? {
+                Meaning::Variable(var) => Some(self.place_of(var)),
+                Meaning::Static(_) => None,
+            }),
+            Expr::Subscript(item) if item.slice.is_slice_expr() => Ok(None),
+            Expr::Subscript(_) | Expr::Attribute(_) => {
+                let (container, access) = self.split_target(expr)?;
+                let mut place = self.place(container.into())?;
+                let key = self.key(access, &mut place.prelude)?;
+                let default = place.collection.map(|collection| self.missing_entry(collection));
+                Ok(Some(self.enter(place, key, default)))
+            }
+            Expr::Call(ast::ExprCall { func, arguments, .. }) => match (&**func, &*arguments.args) {
+                (Expr::Attribute(method), [key, default])
+                    if method.attr.as_str() == "setdefault" && arguments.keywords.is_empty() =>
+                {
+                    let mut place = self.place((&*method.value).into())?;
+                    let key = self.value(key)?;
+                    let key = self.reusable(key.into(), &mut place.prelude);
+                    let default = self.value(default)?;
+                    Ok(Some(self.enter(place, key, Some(default))))
+                }
+                _ => Ok(None),
+            },
+            _ => Ok(None),
+        }
+    }
+
+    /// The place under `key`, which is first given the default if it is missing.
+    pub(super) fn enter(&mut self, mut place: Target, key: Operand, default: Option<StepId>) -> Target {
+        if let Some(default) = default {
+            let (path, args) = (self.draft.steps(place.path.clone()), vec![self.draft.step(key.clone()), default]);
+            place.prelude.push(self.draft.add(Step::Update {
+                var: place.var,
+                path,
+                mutation: Mutation::SetDefault,
+                args,
+            }));
+        }
+        place.path.push(key);
+        Target { collection: None, ..place }
+    }
+
+    pub(super) fn read(&mut self, place: &Target) -> StepId {
+        let whole = self.draft.step(place.var);
+        place.path.iter().fold(whole, |outer, key| self.draft.apply(Op::Index, [outer.into(), key.clone()]))
+    }
+
+    pub(super) fn update(&mut self, mut place: Target, mutation: Mutation, args: Vec<Operand>) -> Result<StepId> {
+        let args = self.draft.steps(args);
+        // CPython finds the target before it evaluates the arguments, and an `Update` finds it after them.
+        let var = place.var;
+        let found_early = !place.path.is_empty() || matches!(mutation, Mutation::AddAssign { .. });
+        let disturbs = |_, step: &Step| match step {
+            Step::Assign(target, _) => *target == var,
+            Step::Update { var: target, .. } => *target == var && found_early,
+            _ => false,
+        };
+        let keys = place.prelude.iter().filter_map(|&step| match self.draft[step].step {
+            Step::Assign(_, key) => Some(key),
+            _ => None,
+        });
+        let mut suspects: Vec<_> = keys.chain(args.iter().copied()).collect();
+        suspects.retain(|&step| self.draft[step].footprint.changes(var));
+        if self.draft.finds(suspects, disturbs) {
+            let message = format!("`{}` is changed twice at once", self.draft.name(var).unwrap_or_default());
+            return self.refuse(message, "Compute the new value in a statement of its own first.");
+        }
+        // So a missing target must fail before an argument can.
+        let could_fail = |&arg: &StepId| !matches!(self.draft[arg].step, Step::Literal(_) | Step::Load(_));
+        if !place.path.is_empty() && args.iter().any(could_fail) {
+            let probe = self.read(&place);
+            place.prelude.push(probe);
+        }
+        let path = self.draft.steps(place.path);
+        let update = self.draft.add(Step::Update { var, path, mutation, args });
+        Ok(self.draft.after(place.prelude, update))
+    }
+
+    pub(super) fn augmented(&mut self, assign: &'a ast::StmtAugAssign) -> Result<StepId> {
+        if !assign.target.is_name_expr() {
+            self.split_target(&assign.target)?;
+        }
+        let mut place = self.place((&*assign.target).into())?;
+        if place.collection.is_some() {
+            return self.unsupported("arithmetic on a whole tally", "Change one key at a time, in a loop.");
+        }
+        if assign.op == Operator::Add {
+            let value = self.value(&assign.value)?;
+            return self.update(place, Mutation::AddAssign { shared: false }, vec![value.into()]);
+        }
+        let (old, operand) = (self.read(&place), self.operand(&assign.value, assign.op)?);
+        let new = self.arithmetic(assign.op, old, operand)?;
+        let prelude = std::mem::take(&mut place.prelude);
+        let store = match place.path.pop() {
+            Some(key) => {
+                let (path, args) = (self.draft.steps(place.path), vec![self.draft.step(key), new]);
+                self.draft.add(Step::Update { var: place.var, path, mutation: Mutation::SetItem, args })
+            }
+            None => self.draft.assign(place.var, new),
+        };
+        self.draft.amend(store, |node| node.in_place = true);
+        Ok(self.draft.after(prelude, store))
+    }
+
+    pub(super) fn delete(&mut self, targets: &'a [Expr]) -> Result<StepId> {
+        let mut steps = vec![];
+        for target in targets {
+            if !target.is_subscript_expr() {
+                return self.unsupported("`del` of anything but an item", "Leave it out, or write `del d[key]`.");
+            }
+            let (container, access) = self.split_target(target)?;
+            let mut place = self.place(container.into())?;
+            let mut args = vec![self.key(access, &mut place.prelude)?];
+            args.extend((place.collection == Some(Collection::Counter)).then(|| Literal::None.into()));
+            steps.push(self.update(place, Mutation::Pop, args)?);
+        }
+        Ok(self.draft.block(steps))
+    }
+}

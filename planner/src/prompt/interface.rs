@@ -1,0 +1,84 @@
+//! The catalogue as a planner sees it: named records, and a signature for each tool.
+
+use bactrian_policy::{Catalogue, Effect, Tool};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::annotation::{Annotation, Field, Record};
+use super::schema::Reader;
+
+pub(super) struct Interface {
+    pub records: Vec<Record>,
+    /// Sorted by name, so that the order in which servers list their tools does not change the prompt.
+    pub signatures: Vec<Signature>,
+}
+
+pub(super) struct Signature {
+    pub tool: Tool,
+    pub arguments: Vec<Field>,
+    pub result: Field,
+    pub terms: Terms,
+}
+
+/// The keys of a contract, in the form that the operator writes, that help to plan. They decide nothing.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Terms {
+    pub effect: Effect,
+    pub content: Vec<String>,
+    audience: Vec<String>,
+    labels: Vec<Parties>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Parties {
+    authors: Vec<String>,
+    readers: Vec<String>,
+}
+
+impl Interface {
+    pub fn new(catalogue: &Catalogue) -> Self {
+        let mut tools = catalogue.tools().to_vec();
+        tools.sort_by(|a, b| (a.server(), a.name()).cmp(&(b.server(), b.name())));
+        let mut records = vec![];
+        let signature = |tool: Tool| {
+            let arguments = Reader::new(tool.arguments(), &mut records).arguments();
+            let result =
+                Reader::new(tool.returns().unwrap_or(&Value::Bool(true)), &mut records).result(tool.given_name());
+            let terms = Terms::deserialize(json!(tool.contract())).unwrap_or_default();
+            Signature { tool, arguments, result, terms }
+        };
+        let signatures = tools.into_iter().map(signature).collect();
+        Self { records, signatures }
+    }
+
+    /// The record that a value is, unless it is `None`.
+    pub fn record(&self, shape: &Annotation) -> Option<&Record> {
+        if let Annotation::Record(index) = shape.unless_none() { self.records.get(*index) } else { None }
+    }
+}
+
+impl Signature {
+    /// Its name without the server's.
+    pub fn short_name(&self) -> &str {
+        self.tool.name().rsplit('.').next().unwrap_or_default()
+    }
+}
+
+impl Terms {
+    /// Whether this argument says who gets the call.
+    pub fn addresses(&self, argument: &str) -> bool {
+        self.audience.iter().any(|path| is_path_to("args.", argument, path))
+    }
+
+    /// Whether this field of the result names an author or a reader.
+    pub fn identifies(&self, field: &str) -> bool {
+        let mut paths = self.labels.iter().flat_map(|rule| rule.authors.iter().chain(&rule.readers));
+        paths.any(|path| is_path_to("@.", field, path))
+    }
+}
+
+fn is_path_to(root: &str, name: &str, path: &str) -> bool {
+    path.trim_end_matches("[*]").strip_prefix(root) == Some(name)
+}

@@ -1,0 +1,151 @@
+//! Asks a model for a plan, and sends back each draft that does not compile.
+
+mod annotation;
+mod capable;
+mod interface;
+mod names;
+mod reply;
+mod report;
+mod schema;
+mod small;
+mod stubs;
+mod task;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+use std::sync::Arc;
+
+use bactrian_model::{Message, Model, Request, Usage};
+use bactrian_policy::Catalogue;
+
+use self::capable::CapablePrompt;
+use self::interface::Interface;
+use self::reply::Refusal;
+use self::report::{GO_ON, place, report};
+use self::small::SmallPrompt;
+pub use self::task::{Attempt, Briefing, EffectLine, Exchange, Progress, SHOWN_REQUESTS, Share, StopReason, Task};
+use crate::{CompileError, CompiledPlan, SourceLimits};
+
+/// A model that writes plans for one catalogue.
+#[derive(Clone)]
+pub struct Planner {
+    model: Arc<dyn Model>,
+    catalogue: Catalogue,
+    prompt: Arc<Prompt>,
+    limits: SourceLimits,
+    attempts: u32,
+    check: fn(&CompiledPlan) -> Result<(), CompileError>,
+}
+
+enum Prompt {
+    Capable(CapablePrompt),
+    Small(SmallPrompt),
+}
+
+/// Why there is no plan.
+#[derive(Debug, thiserror::Error)]
+pub enum PlanError {
+    /// The model gave no reply.
+    #[error(transparent)]
+    Model(bactrian_model::Error),
+    /// No draft compiled.
+    #[error("the planner wrote no valid plan: {error}")]
+    Invalid {
+        /// What is wrong with the last draft.
+        error: CompileError,
+        /// The last draft, which the error's line and span refer to.
+        draft: String,
+    },
+}
+
+impl Planner {
+    /// A planner that asks `model` up to `attempts` times for each plan, and always once.
+    pub fn new(
+        model: Arc<dyn Model>,
+        catalogue: Catalogue,
+        briefing: Briefing,
+        limits: SourceLimits,
+        attempts: u32,
+    ) -> Self {
+        let interface = Interface::new(&catalogue);
+        let prompt = match model.is_small() {
+            true => Prompt::Small(SmallPrompt::new(interface, briefing)),
+            false => Prompt::Capable(CapablePrompt::new(&interface, &briefing)),
+        };
+        Self { model, catalogue, prompt: Arc::new(prompt), limits, attempts, check: |_| Ok(()) }
+    }
+
+    /// Adds a check that each draft must pass once it compiles. The model is shown its error, as it is the compiler's.
+    #[must_use]
+    pub fn checked_by(self, check: fn(&CompiledPlan) -> Result<(), CompileError>) -> Self {
+        Self { check, ..self }
+    }
+
+    /// Whether the model is too small for its plans to be trusted.
+    pub fn is_small(&self) -> bool {
+        self.model.is_small()
+    }
+
+    /// The name under which the model's tokens are counted.
+    pub fn model_name(&self) -> &str {
+        self.model.name()
+    }
+
+    /// The first request that [`Self::plan`] sends for this task.
+    pub fn prompt(&self, task: &Task<'_>) -> Request {
+        match &*self.prompt {
+            Prompt::Capable(prompt) => prompt.request(task),
+            Prompt::Small(prompt) => {
+                let mut request = prompt.request(task);
+                for Attempt { source, progress } in task.attempts {
+                    let facts = progress.as_ref().map(|progress| report(source, progress)).unwrap_or_default();
+                    request.messages.extend(rejection(source, format!("{facts}\n\n{GO_ON}")));
+                }
+                request
+            }
+        }
+    }
+
+    /// A checked plan for the task, and what all the requests for it cost.
+    pub async fn plan(&self, task: &Task<'_>) -> (Result<CompiledPlan, PlanError>, Usage) {
+        let (mut request, mut usage, mut attempt) = (self.prompt(task), Usage::default(), 1);
+        let compile = |source: &str| {
+            let plan = CompiledPlan::compile(source, &self.catalogue, task.variables, &self.limits)?;
+            (self.check)(&plan).map(|()| plan)
+        };
+        loop {
+            let reply = match self.model.complete(&request).await {
+                Ok(reply) => reply,
+                Err(error) => return (Err(PlanError::Model(error)), usage),
+            };
+            usage += reply.usage;
+            let Refusal { error, draft } = match reply::read(&reply.text, compile) {
+                Ok(plan) => return (Ok(plan), usage),
+                Err(refusal) => refusal,
+            };
+            tracing::debug!(attempt, line = error.line(), "a draft did not compile");
+            if attempt >= self.attempts {
+                return (Err(PlanError::Invalid { error, draft }), usage);
+            }
+            let complaint = format!(
+                "Nothing has run. The compiler refused that plan {}\n{}\n{}\nWrite the whole plan again.",
+                place(&draft, error.line()),
+                error.message(),
+                error.help()
+            );
+            request.messages.extend(rejection(&draft, complaint));
+            attempt += 1;
+        }
+    }
+}
+
+fn rejection(source: &str, complaint: String) -> [Message; 2] {
+    [Message::assistant(reply::fenced(source)), Message::user(complaint)]
+}
+
+impl fmt::Debug for Planner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Planner").field("model", &self.model_name()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,59 @@
+//! Telling the planner how far a plan got.
+
+use std::fmt::Write;
+
+use bactrian_graph::Exception;
+
+use super::{EffectLine, Progress, Share, StopReason};
+
+/// What the planner is asked for after a plan of the same request.
+pub(super) const GO_ON: &str = "Write the next plan for this request. It goes on from where that one stopped: what was \
+printed stays in the answer, and what was sent must not be sent again. Do only what is left, in a way that avoids or \
+handles the failure. Define again any function, class or import that you need. If there is no way, call `give_up`.";
+
+/// `progress` in words. `source` is its plan.
+pub(super) fn report(source: &str, progress: &Progress) -> String {
+    let mut text = match progress.stop {
+        None => "That plan ran to its end, but the user skipped some of its calls.".to_owned(),
+        Some((reason, line)) => format!("{} {}", stopped(reason), place(source, line)),
+    };
+    if matches!(progress.stop, Some((StopReason::Raised(class), _)) if class != Exception::GiveUp) {
+        text += "\nYou cannot be shown the error's text.";
+    }
+    if !progress.effects.is_empty() {
+        text += "\nIts calls that change or send something:";
+    }
+    for effect in &progress.effects {
+        let _ = write!(text, "\n- {} {}", fate(effect), place(source, effect.line));
+    }
+    text
+}
+
+fn stopped(reason: StopReason) -> String {
+    match reason {
+        StopReason::Raised(Exception::GiveUp) => "That plan gave up".to_owned(),
+        StopReason::Raised(class) => format!("That plan raised {class}"),
+        StopReason::Unbound => "That plan read a variable that had not been given a value,".to_owned(),
+        StopReason::Skipped => "That plan ended because the user skipped the call".to_owned(),
+        StopReason::Refused => "A call of that plan was refused, so it stopped".to_owned(),
+        StopReason::Interrupted => "That plan was cut short".to_owned(),
+    }
+}
+
+fn fate(effect: &EffectLine) -> String {
+    let facts = [
+        (effect.sent == Share::All, "all sent"),
+        (effect.sent == Share::Some, "some sent, but perhaps not all"),
+        (effect.failed, "answered with an error"),
+        (effect.skipped, "skipped by the user"),
+        (effect.unknown, "sent with no answer, so it may have happened"),
+    ];
+    let holding: Vec<_> = facts.into_iter().filter(|(holds, _)| *holds).map(|(_, words)| words).collect();
+    if holding.is_empty() { "none sent,".to_owned() } else { format!("{},", holding.join("; ")) }
+}
+
+/// Models count lines badly, so the line is quoted too.
+pub(super) fn place(source: &str, line: u32) -> String {
+    let text = source.lines().nth((line as usize).saturating_sub(1)).unwrap_or_default();
+    format!("at line {line}: {}", text.trim().chars().take(200).collect::<String>())
+}
