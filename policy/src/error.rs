@@ -56,8 +56,7 @@ pub struct BadResult(pub(crate) String);
 
 /// The end of a message about a misspelt name.
 pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let name = clip(name, 100);
-    match known.into_iter().min_by_key(|known| strsim::damerau_levenshtein(&name, known)) {
+    match bactrian_schema::nearest(name, known) {
         Some(known) => format!("did you mean `{known}`?"),
         None => "there are none".to_owned(),
     }

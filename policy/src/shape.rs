@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use bactrian_schema::Schema;
 use serde_json::Value;
 
 use crate::error::{clip, nearest};
@@ -34,7 +35,7 @@ pub(crate) struct Field {
 
 impl Shape {
     pub(crate) fn of(schema: &Value) -> Self {
-        Reader { root: schema, nodes: 0, following: Vec::new() }.read(schema, 0).shape
+        Reader { nodes: 0, following: Vec::new() }.read(Schema::new(schema)).shape
     }
 
     pub(crate) fn fields(&self) -> impl Iterator<Item = (&str, &Field)> {
@@ -138,44 +139,41 @@ impl Field {
 }
 
 struct Reader<'a> {
-    root: &'a Value,
     nodes: usize,
     following: Vec<&'a str>,
 }
 
 impl<'a> Reader<'a> {
-    fn read(&mut self, schema: &'a Value, depth: usize) -> Field {
+    fn read(&mut self, schema: Schema<'a>) -> Field {
         self.nodes += 1;
-        if depth > MAX_DEPTH || self.nodes > MAX_NODES {
+        if schema.depth() > MAX_DEPTH || self.nodes > MAX_NODES {
             return Field::ANY;
         }
-        let list = |key| schema.get(key).and_then(Value::as_array).into_iter().flatten();
-        let mut field = self.own(schema, depth + 1);
-        if let Some(pointer) = schema.get("$ref").and_then(|to| to.as_str()?.strip_prefix('#'))
-            && let Some(target) = self.root.pointer(pointer)
+        let mut field = self.own(schema);
+        if let Some(pointer) = schema.pointer()
+            && let Some(target) = schema.target()
             && self.following.iter().filter(|followed| **followed == pointer).count() < MAX_RECURSION
         {
             self.following.push(pointer);
-            field = field.both(self.read(target, depth + 1));
+            field = field.both(self.read(target));
             self.following.pop();
         }
-        for part in list("allOf") {
-            field = field.both(self.read(part, depth + 1));
+        for part in schema.list("allOf") {
+            field = field.both(self.read(part));
         }
         for key in ["anyOf", "oneOf"] {
-            let choice = list(key).map(|part| self.read(part, depth + 1)).reduce(Field::either);
+            let choice = schema.list(key).map(|part| self.read(part)).reduce(Field::either);
             field = field.both(choice.unwrap_or(Field::ANY));
         }
         field
     }
 
     /// What a schema says without `$ref` and the combinators.
-    fn own(&mut self, schema: &'a Value, depth: usize) -> Field {
-        let mut kinds: Vec<&str> = match schema.get("type") {
-            Some(Value::String(kind)) => vec![kind],
-            Some(Value::Array(kinds)) => kinds.iter().filter_map(Value::as_str).collect(),
+    fn own(&mut self, schema: Schema<'a>) -> Field {
+        let mut kinds: Vec<&str> = match schema.types() {
+            Some(kinds) => kinds,
             // Without a type it may be anything, but if it is a record these are its fields.
-            _ if schema.get("properties").is_some() => vec!["object", "null"],
+            _ if schema.has("properties") => vec!["object", "null"],
             _ => {
                 let listed = schema.get("enum").and_then(Value::as_array).into_iter().flatten();
                 listed.chain(schema.get("const")).map(|value| if value.is_string() { "string" } else { "" }).collect()
@@ -189,27 +187,24 @@ impl<'a> Reader<'a> {
             "number" => Field::certain(Shape::Number),
             "boolean" => Field::certain(Shape::Boolean),
             "array" => {
-                let items = schema.get("items").filter(|_| schema.get("prefixItems").is_none());
-                Field::certain(Shape::List(Box::new(items.map_or(Shape::Any, |items| self.read(items, depth).shape))))
+                Field::certain(Shape::List(Box::new(schema.item().map_or(Shape::Any, |items| self.read(items).shape))))
             }
-            "object" => Field::certain(self.record(schema, depth)),
+            "object" => Field::certain(self.record(schema)),
             _ => Field::ANY,
         });
         choices.reduce(Field::either).unwrap_or(Field::ANY)
     }
 
-    fn record(&mut self, schema: &'a Value, depth: usize) -> Shape {
-        let listed = schema.get("properties").and_then(Value::as_object);
-        let required = schema.get("required").and_then(Value::as_array).into_iter().flatten();
-        let required: BTreeSet<_> = required.filter_map(Value::as_str).collect();
-        let fields = listed.into_iter().flatten().map(|(name, schema)| {
-            let Field { shape, certain } = self.read(schema, depth);
+    fn record(&mut self, schema: Schema<'a>) -> Shape {
+        let required: BTreeSet<_> = schema.required().collect();
+        let fields = schema.properties().into_iter().flatten().map(|(name, schema)| {
+            let Field { shape, certain } = self.read(schema);
             (name.clone(), Field { shape, certain: certain && required.contains(name.as_str()) })
         });
         let open = match schema.get("additionalProperties").or_else(|| schema.get("unevaluatedProperties")) {
             Some(others) => others != false,
-            None => listed.is_none(),
+            None => schema.properties().is_none(),
         };
-        Shape::Record { fields: fields.collect(), open: open || schema.get("patternProperties").is_some() }
+        Shape::Record { fields: fields.collect(), open: open || schema.has("patternProperties") }
     }
 }

@@ -5,6 +5,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use bactrian_schema::Schema;
 use jsonschema::{Draft, Validator};
 use serde_json::{Map, Value, json};
 
@@ -32,7 +33,7 @@ const KEPT: &[&str] = &[
 /// Keywords that shape a value in a way that strict mode cannot say.
 const REFUSED: &[&str] = &["allOf", "if", "dependentSchemas", "patternProperties", "prefixItems", "$dynamicRef"];
 
-pub(crate) struct Schema {
+pub(crate) struct StrictSchema {
     /// `{"value": T or null}`, in strict mode's subset.
     pub(crate) wire: Value,
     /// `T` for the prompt, since many servers constrain the model without showing it the schema.
@@ -43,12 +44,12 @@ pub(crate) struct Schema {
 
 /// The schemas that were last used, by their text, since a loop asks for one type again and again. Clones share them.
 #[derive(Clone, Default)]
-pub(crate) struct Schemas(Arc<Mutex<HashMap<String, Arc<Schema>>>>);
+pub(crate) struct Schemas(Arc<Mutex<HashMap<String, Arc<StrictSchema>>>>);
 
 impl Schemas {
     const MOST: usize = 64;
 
-    pub(crate) fn get(&self, schema: &Value) -> Result<Arc<Schema>, String> {
+    pub(crate) fn get(&self, schema: &Value) -> Result<Arc<StrictSchema>, String> {
         let (text, mut known) = (schema.to_string(), self.0.lock().unwrap_or_else(PoisonError::into_inner));
         if let Some(schema) = known.get(&text) {
             return Ok(schema.clone());
@@ -56,11 +57,11 @@ impl Schemas {
         if known.len() == Self::MOST {
             known.clear();
         }
-        Ok(known.entry(text).or_insert(Arc::new(Schema::new(schema)?)).clone())
+        Ok(known.entry(text).or_insert(Arc::new(StrictSchema::new(schema)?)).clone())
     }
 }
 
-impl Schema {
+impl StrictSchema {
     fn new(schema: &Value) -> Result<Self, String> {
         let mut root = schema.clone();
         if let Some(root) = root.as_object_mut() {
@@ -94,27 +95,28 @@ fn envelope(root: &mut Value) -> Result<Value, String> {
         defs.insert(name, value);
         value = json!({ "$ref": walk.root });
     }
-    if let Some(name) = defs.keys().find(|name| is_circular(name, &defs)) {
-        return Err(format!("`{name}` is defined as itself; let it recur only inside a record or a list"));
-    }
     let mut envelope = closed(Object::from_iter([("value".into(), json!({ "anyOf": [value, { "type": "null" }] }))]));
     envelope.insert("type".into(), "object".into());
     if !defs.is_empty() {
         envelope.insert("$defs".into(), defs.into());
     }
-    Ok(envelope.into())
+    let envelope = Value::from(envelope);
+    let defs = Schema::new(&envelope).child("$defs");
+    let mut names = envelope.get("$defs").and_then(Value::as_object).into_iter().flat_map(Object::keys);
+    if let Some(name) = names.find(|name| defs.and_then(|defs| defs.child(name)).is_some_and(is_circular)) {
+        return Err(format!("`{name}` is defined as itself; let it recur only inside a record or a list"));
+    }
+    Ok(envelope)
 }
 
 /// Whether a definition leads back to itself with no record or list between. The validator lets any value pass for one.
-fn is_circular(name: &str, defs: &Object) -> bool {
-    let mut seen = HashSet::new();
-    let mut pending = Vec::from_iter(defs.get(name));
+fn is_circular(definition: Schema) -> bool {
+    let (mut seen, mut pending) = (HashSet::new(), vec![definition]);
     while let Some(schema) = pending.pop() {
-        pending.extend(schema.get("anyOf").and_then(Value::as_array).into_iter().flatten());
-        let target = schema.get("$ref").and_then(|target| target.as_str()?.strip_prefix("#/$defs/"));
-        pending.extend(target.filter(|&target| seen.insert(target)).and_then(|target| defs.get(target)));
+        pending.extend(schema.list("anyOf"));
+        pending.extend(schema.target().filter(|&target| seen.insert(target)));
     }
-    seen.contains(name)
+    seen.contains(&definition)
 }
 
 struct Walk {

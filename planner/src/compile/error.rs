@@ -72,12 +72,11 @@ pub(crate) fn refuse<T>(span: TextRange, message: impl Into<String>, help: impl 
     Err(CompileError::new(span, message, help))
 }
 
-/// The known name that `name` is most likely a slip for.
+/// The known name that `name` is most likely a slip for, if any is near enough.
 pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    const LONGEST: usize = 128;
-    let comparable = known.into_iter().filter(|other| *other != name && name.len().max(other.len()) <= LONGEST);
-    let scored = comparable.map(|other| (strsim::osa_distance(&name.to_lowercase(), &other.to_lowercase()), other));
-    scored.filter(|(distance, _)| *distance <= (name.len() / 3).max(1) && *distance < name.len()).min().map(|(_, n)| n)
+    let near = bactrian_schema::nearest(name, known.into_iter().filter(|other| *other != name))?;
+    let slips = bactrian_schema::distance(name, near);
+    (slips <= (name.len() / 3).max(1) && slips < name.len() && name.len() <= 128).then_some(near)
 }
 
 /// "Did you mean `x`? ", or nothing.

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::annotation::{Annotation, Field, Record};
-use super::schema::Reader;
+use super::schema::AnnotationReader;
 
 pub(super) struct Interface {
     pub records: Vec<Record>,
@@ -43,9 +43,9 @@ impl Interface {
         tools.sort_by(|a, b| (a.server(), a.name()).cmp(&(b.server(), b.name())));
         let mut records = vec![];
         let signature = |tool: Tool| {
-            let arguments = Reader::new(tool.arguments(), &mut records).arguments();
-            let result =
-                Reader::new(tool.returns().unwrap_or(&Value::Bool(true)), &mut records).result(tool.given_name());
+            let arguments = AnnotationReader::new(tool.arguments(), &mut records).arguments();
+            let result = AnnotationReader::new(tool.returns().unwrap_or(&Value::Bool(true)), &mut records)
+                .result(tool.given_name());
             let terms = Terms::deserialize(json!(tool.contract())).unwrap_or_default();
             Signature { tool, arguments, result, terms }
         };

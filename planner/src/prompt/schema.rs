@@ -1,8 +1,9 @@
 //! Reads a JSON Schema for its reader's sake: names and descriptions are kept, and nothing is checked.
 
 use std::collections::{HashMap, HashSet};
-use std::{mem, ptr};
+use std::mem;
 
+use bactrian_schema::Schema;
 use indexmap::IndexMap;
 use serde_json::Value;
 
@@ -20,26 +21,26 @@ const TAKEN: [&str; 8] =
 /// Shown beside a description, since a Python type has no place for them.
 const HINTS: [&str; 8] = ["format", "pattern", "minimum", "maximum", "maxLength", "minItems", "maxItems", "default"];
 
-pub(super) struct Reader<'a> {
-    root: &'a Value,
+pub(super) struct AnnotationReader<'a> {
+    root: Schema<'a>,
     records: &'a mut Vec<Record>,
     /// Each record begun so far, by the schemas that list its fields.
-    begun: HashMap<Vec<*const Value>, usize>,
+    begun: HashMap<Vec<Schema<'a>>, usize>,
     /// The schemas being read since the nearest record. To meet one again is a cycle that no name breaks.
-    open: Vec<&'a Value>,
+    open: Vec<Schema<'a>>,
     budget: usize,
 }
 
 /// A schema, and those that it takes in through `$ref` and `allOf`.
 struct Parts<'a> {
-    schemas: Vec<&'a Value>,
+    schemas: Vec<Schema<'a>>,
     /// The name under which it was defined.
     name: Option<&'a str>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> AnnotationReader<'a> {
     pub fn new(root: &'a Value, records: &'a mut Vec<Record>) -> Self {
-        Self { root, records, begun: HashMap::new(), open: vec![], budget: MOST_PARTS }
+        Self { root: Schema::new(root), records, begun: HashMap::new(), open: vec![], budget: MOST_PARTS }
     }
 
     /// The root's fields. Those of its alternatives follow, as optional.
@@ -59,41 +60,37 @@ impl<'a> Reader<'a> {
         self.field(&format!("{tool} result"), self.root, true, 0)
     }
 
-    fn parts(&mut self, schema: &'a Value) -> Parts<'a> {
+    fn parts(&mut self, schema: Schema<'a>) -> Parts<'a> {
         let (mut parts, mut pending) = (Parts { schemas: vec![], name: None }, vec![schema]);
         while let Some(schema) = pending.pop().filter(|_| self.budget > 0) {
             self.budget -= 1;
-            if parts.schemas.iter().any(|seen| ptr::eq(*seen, schema)) {
+            if parts.schemas.contains(&schema) {
                 continue;
             }
             parts.schemas.push(schema);
-            let pointer = schema.get("$ref").and_then(|to| to.as_str()?.strip_prefix('#'));
-            parts.name = parts.name.or(pointer.and_then(|pointer| Some(pointer.rsplit_once('/')?.1)));
-            pending.extend(list(schema, "allOf").iter().rev());
-            pending.extend(pointer.and_then(|pointer| self.root.pointer(pointer)));
+            parts.name = parts.name.or(schema.pointer().and_then(|pointer| Some(pointer.rsplit_once('/')?.1)));
+            pending.extend(schema.list("allOf").rev());
+            pending.extend(schema.target());
         }
         parts
     }
 
     fn fields(&mut self, parts: &Parts<'a>, depth: usize) -> Vec<Field> {
-        let required = parts.schemas.iter().flat_map(|schema| list(schema, "required"));
-        let required: HashSet<_> = required.filter_map(Value::as_str).collect();
-        let properties = parts.schemas.iter().filter_map(|schema| schema.get("properties")?.as_object());
-        let properties: IndexMap<_, _> = properties.flatten().collect();
-        properties
-            .iter()
-            .map(|(name, schema)| self.field(name, schema, required.contains(name.as_str()), depth))
-            .collect()
+        let required: HashSet<_> = parts.schemas.iter().flat_map(|schema| schema.required()).collect();
+        let properties: IndexMap<_, _> =
+            parts.schemas.iter().filter_map(|schema| schema.properties()).flatten().collect();
+        let field = |(name, schema): (&String, _)| self.field(name, schema, required.contains(name.as_str()), depth);
+        properties.into_iter().map(field).collect()
     }
 
-    fn field(&mut self, name: &str, schema: &'a Value, required: bool, depth: usize) -> Field {
+    fn field(&mut self, name: &str, schema: Schema<'a>, required: bool, depth: usize) -> Field {
         let shape = self.shape(schema, name, depth);
         Field { name: name.to_owned(), shape, required, notes: self.parts(schema).notes() }
     }
 
     /// `role` names a record that has no name of its own.
-    fn shape(&mut self, schema: &'a Value, role: &str, depth: usize) -> Annotation {
-        if depth > DEEPEST || self.open.iter().any(|open| ptr::eq(*open, schema)) {
+    fn shape(&mut self, schema: Schema<'a>, role: &str, depth: usize) -> Annotation {
+        if depth > DEEPEST || self.open.contains(&schema) {
             return Annotation::ANY;
         }
         self.open.push(schema);
@@ -117,7 +114,7 @@ impl<'a> Reader<'a> {
     }
 
     fn of_type(&mut self, kind: &str, parts: &Parts<'a>, role: &str, depth: usize) -> Annotation {
-        let mut inner = |schema: Option<&'a Value>| {
+        let mut inner = |schema: Option<Schema<'a>>| {
             schema.map_or(Annotation::ANY, |schema| self.shape(schema, &singular(role), depth))
         };
         match kind {
@@ -126,12 +123,15 @@ impl<'a> Reader<'a> {
             "integer" => Annotation::Plain("int"),
             "number" => Annotation::Plain("float"),
             "string" => Annotation::Plain("str"),
-            "array" => match parts.get("prefixItems").or(parts.get("items")) {
-                Some(Value::Array(items)) => Annotation::Tuple(items.iter().map(Some).map(inner).collect()),
-                items => Annotation::List(inner(items).into()),
-            },
+            "array" => {
+                let key = if parts.get("prefixItems").is_some() { "prefixItems" } else { "items" };
+                match parts.with(key).filter(|_| parts.get(key).is_some_and(Value::is_array)) {
+                    Some(tuple) => Annotation::Tuple(tuple.list(key).map(Some).map(inner).collect()),
+                    None => Annotation::List(inner(parts.child(key)).into()),
+                }
+            }
             "object" if parts.get("properties").is_none() => {
-                Annotation::Dict(inner(parts.get("additionalProperties")).into())
+                Annotation::Dict(inner(parts.child("additionalProperties")).into())
             }
             "object" => self.record(parts, role, depth),
             _ => Annotation::ANY,
@@ -139,14 +139,13 @@ impl<'a> Reader<'a> {
     }
 
     fn record(&mut self, parts: &Parts<'a>, role: &str, depth: usize) -> Annotation {
-        let listing: Vec<_> = parts.schemas.iter().filter(|schema| schema.get("properties").is_some()).collect();
-        let key: Vec<_> = listing.iter().map(|schema| ptr::from_ref(**schema)).collect();
-        if let Some(&index) = self.begun.get(&key) {
+        let listing: Vec<_> = parts.schemas.iter().copied().filter(|schema| schema.has("properties")).collect();
+        if let Some(&index) = self.begun.get(&listing) {
             return Annotation::Record(index);
         }
         let index = self.records.len();
         self.records.push(Record::default());
-        self.begun.insert(key.clone(), index);
+        self.begun.insert(listing.clone(), index);
         let outer = mem::take(&mut self.open);
         let fields = self.fields(parts, depth);
         self.open = outer;
@@ -163,7 +162,7 @@ impl<'a> Reader<'a> {
         };
         if let Some(original) = self.records.iter().position(is_same).filter(|_| self.records.len() == index + 1) {
             self.records.pop();
-            self.begun.insert(key, original);
+            self.begun.insert(listing, original);
             return Annotation::Record(original);
         }
         let name = self.unused(name);
@@ -181,34 +180,44 @@ impl<'a> Reader<'a> {
 }
 
 impl<'a> Parts<'a> {
-    fn get(&self, key: &str) -> Option<&'a Value> {
-        self.schemas.iter().find_map(|schema| schema.get(key))
+    /// The first of them that has the keyword.
+    fn with(&self, key: &str) -> Option<Schema<'a>> {
+        self.schemas.iter().copied().find(|schema| schema.has(key))
     }
 
-    fn alternatives(&self) -> impl Iterator<Item = &'a Value> {
-        self.schemas.iter().flat_map(|schema| list(schema, "anyOf").iter().chain(list(schema, "oneOf")))
+    fn get(&self, key: &str) -> Option<&'a Value> {
+        self.with(key)?.get(key)
+    }
+
+    fn child(&self, key: &str) -> Option<Schema<'a>> {
+        self.with(key)?.child(key)
+    }
+
+    fn alternatives(&self) -> impl Iterator<Item = Schema<'a>> {
+        self.schemas.iter().flat_map(|schema| schema.list("anyOf").chain(schema.list("oneOf")))
     }
 
     fn types(&self) -> Vec<&'a str> {
-        match self.get("type") {
-            Some(Value::String(kind)) => vec![kind],
-            Some(Value::Array(kinds)) => kinds.iter().filter_map(Value::as_str).collect(),
-            _ if self.get("properties").is_some() => vec!["object"],
-            _ if self.get("items").is_some() => vec!["array"],
-            _ => vec![],
+        match self.with("type").and_then(Schema::types) {
+            Some(kinds) => kinds,
+            None if self.get("properties").is_some() => vec!["object"],
+            None if self.get("items").is_some() => vec!["array"],
+            None => vec![],
         }
     }
 
     fn notes(&self) -> String {
         // A record's description stands with the record.
-        let own = self.schemas.iter().copied().filter(|schema| schema.get("properties").is_none());
+        let own = self.schemas.iter().copied().filter(|schema| !schema.has("properties"));
         let near: Vec<_> = own
             .chain(self.alternatives())
-            .chain(self.get("items").filter(|items| items.get("properties").is_none()))
+            .chain(self.child("items").filter(|items| !items.has("properties")))
             .collect();
+        let is_number =
+            |schema: Schema| schema.types().into_iter().flatten().any(|it| it == "integer" || it == "number");
         let hint = |key| {
             // A number's format is a machine type, such as `uint32`.
-            let mut schemas = near.iter().filter(|schema| key != "format" || !is_number(schema));
+            let mut schemas = near.iter().filter(|schema| key != "format" || !is_number(**schema));
             let value = schemas.find_map(|schema| schema.get(key).filter(|value| !value.is_null()))?;
             Some(format!("{key} {}", literal(value)))
         };
@@ -220,17 +229,9 @@ impl<'a> Parts<'a> {
     }
 }
 
-fn list<'a>(schema: &'a Value, key: &str) -> &'a [Value] {
-    schema.get(key).and_then(Value::as_array).map_or(&[], Vec::as_slice)
-}
-
 /// An alternative may also only narrow its parent, as `{"format": "date"}` does.
-fn says_what_it_is(schema: &Value) -> bool {
+fn says_what_it_is(schema: Schema) -> bool {
     ["type", "$ref", "const", "enum", "properties", "items", "allOf", "anyOf", "oneOf"]
         .iter()
-        .any(|key| schema.get(key).is_some())
-}
-
-fn is_number(schema: &Value) -> bool {
-    schema.get("type").into_iter().chain(list(schema, "type")).any(|kind| kind == "integer" || kind == "number")
+        .any(|key| schema.has(key))
 }

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use bactrian_policy::Catalogue;
+use bactrian_schema::Schema;
 use indexmap::IndexMap;
 use serde_json::Value;
 
@@ -25,8 +26,8 @@ impl<'a> ToolTypes<'a> {
     fn both(&self, name: &str) -> (Type, Type) {
         let read = || match self.catalogue.get(name) {
             Some(tool) => (
-                Reader::read(tool.arguments(), false),
-                tool.returns().map_or_else(Type::any, |s| Reader::read(s, false)),
+                TypeReader::read(tool.arguments(), false),
+                tool.returns().map_or_else(Type::any, |s| TypeReader::read(s, false)),
             ),
             None => (Type::any(), Type::any()),
         };
@@ -52,62 +53,56 @@ impl<'a> ToolTypes<'a> {
 impl Type {
     /// The type of what `extract` gives under this schema.
     pub(crate) fn extracted(schema: &Value) -> Self {
-        Reader::read(schema, true)
+        TypeReader::read(schema, true)
     }
 }
 
 const DEEPEST: usize = 32;
 const JSON_TYPES: [&str; 6] = ["object", "array", "string", "number", "boolean", "null"];
 
-struct Reader<'a> {
-    root: &'a Value,
+struct TypeReader<'a> {
     dates: bool,
     references: HashMap<&'a str, Type>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> TypeReader<'a> {
     fn read(root: &'a Value, dates: bool) -> Type {
-        Self { root, dates, references: HashMap::new() }.schema(root, 0)
+        Self { dates, references: HashMap::new() }.schema(Schema::new(root))
     }
 
-    fn schema(&mut self, schema: &'a Value, depth: usize) -> Type {
-        if depth > DEEPEST {
+    fn schema(&mut self, schema: Schema<'a>) -> Type {
+        if schema.depth() > DEEPEST {
             return Type::any();
         }
         let list = |key| schema.get(key).and_then(Value::as_array).map(Vec::as_slice);
-        let names: Vec<_> = match schema.get("type") {
-            Some(Value::Array(names)) => names.iter().filter_map(Value::as_str).collect(),
-            Some(Value::String(name)) => vec![name],
-            _ if schema.get("properties").is_some() => JSON_TYPES.to_vec(),
-            _ => vec![],
-        };
+        let is_union = |key: &&'static str| list(*key).is_some_and(|members| *key != "allOf" || members.len() == 1);
+        let names = schema.types().or_else(|| schema.has("properties").then(|| JSON_TYPES.to_vec()));
         let ty = if let Some(options) = list("enum").or(schema.get("const").map(std::slice::from_ref)) {
             options_type(options)
-        } else if !names.is_empty() {
-            Type::all(names.into_iter().map(|name| self.named(name, schema, depth + 1)))
+        } else if let Some(names) = names.filter(|names| !names.is_empty()) {
+            Type::all(names.into_iter().map(|name| self.named(name, schema)))
         } else if let Some(reference) = schema.get("$ref").and_then(Value::as_str) {
-            self.reference(reference, depth + 1)
-        } else if let Some(members) = list("anyOf").or(list("oneOf")).or(list("allOf").filter(|all| all.len() == 1)) {
-            Type::all(members.iter().map(|member| self.schema(member, depth + 1)))
+            self.reference(reference, schema.target())
+        } else if let Some(key) = ["anyOf", "oneOf", "allOf"].into_iter().find(is_union) {
+            Type::all(schema.list(key).map(|member| self.schema(member)))
         } else {
             Type::any()
         };
         if schema.get("nullable") == Some(&Value::Bool(true)) { ty.or(&Type::plain("None")) } else { ty }
     }
 
-    fn reference(&mut self, reference: &'a str, depth: usize) -> Type {
+    fn reference(&mut self, reference: &'a str, target: Option<Schema<'a>>) -> Type {
         if let Some(known) = self.references.get(reference) {
             return known.clone();
         }
         // What a cycle finds when it comes round.
         self.references.insert(reference, Type::any());
-        let target = reference.strip_prefix('#').and_then(|pointer| self.root.pointer(pointer));
-        let ty = target.map_or_else(Type::any, |target| self.schema(target, depth));
+        let ty = target.map_or_else(Type::any, |target| self.schema(target));
         self.references.insert(reference, ty.clone());
         ty
     }
 
-    fn named(&mut self, name: &str, schema: &'a Value, depth: usize) -> Type {
+    fn named(&mut self, name: &str, schema: Schema<'a>) -> Type {
         match name {
             "null" => Type::plain("None"),
             "boolean" => Type::plain("bool"),
@@ -119,31 +114,27 @@ impl<'a> Reader<'a> {
                 Some("time") => "time",
                 _ => "str",
             }),
-            "array" => match schema.get("items").filter(|_| schema.get("prefixItems").is_none()) {
-                Some(items) => self.schema(items, depth).list(),
-                None => Type::any().list(),
-            },
-            "object" => self.object(schema, depth),
+            "array" => schema.item().map_or_else(Type::any, |item| self.schema(item)).list(),
+            "object" => self.object(schema),
             _ => Type::any(),
         }
     }
 
-    fn object(&mut self, schema: &'a Value, depth: usize) -> Type {
+    fn object(&mut self, schema: Schema<'a>) -> Type {
         let extended = ["patternProperties", "allOf", "anyOf", "oneOf", "$ref", "if", "dependentSchemas"];
-        let others = match schema.get("additionalProperties") {
-            _ if extended.iter().any(|key| schema.get(key).is_some()) => Some(Type::any()),
-            None | Some(Value::Bool(false)) => None,
-            Some(others) => Some(self.schema(others, depth)),
+        let others = match schema.child("additionalProperties") {
+            _ if extended.iter().any(|key| schema.has(key)) => Some(Type::any()),
+            _ if schema.get("additionalProperties") == Some(&Value::Bool(false)) => None,
+            others => others.map(|others| self.schema(others)),
         };
-        let Some(properties) = schema.get("properties").and_then(Value::as_object) else {
+        let Some(properties) = schema.properties() else {
             return Kind::Dict(Type::plain("str"), others.unwrap_or_else(Type::any)).into();
         };
-        let required = schema.get("required").and_then(Value::as_array);
-        let required: HashSet<_> = required.into_iter().flatten().filter_map(Value::as_str).collect();
-        let field = |(name, schema): (&String, &'a Value)| {
-            (name.clone(), Field { ty: self.schema(schema, depth), required: required.contains(name.as_str()) })
+        let required: HashSet<_> = schema.required().collect();
+        let field = |(name, schema): (&String, Schema<'a>)| {
+            (name.clone(), Field { ty: self.schema(schema), required: required.contains(name.as_str()) })
         };
-        let fields: IndexMap<_, _> = properties.iter().map(field).collect();
+        let fields: IndexMap<_, _> = properties.map(field).collect();
         let values = Type::all(fields.values().map(|field| field.ty.clone()).chain(others.clone()));
         Kind::Record(Arc::new(Record { fields, others, values })).into()
     }

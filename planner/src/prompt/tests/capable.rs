@@ -6,7 +6,7 @@ use crate::Variable;
 use crate::prompt::annotation::Annotation;
 use crate::prompt::capable::GUIDE;
 use crate::prompt::interface::Interface;
-use crate::prompt::schema::Reader;
+use crate::prompt::schema::AnnotationReader;
 use crate::prompt::{Attempt, EffectLine, Exchange, Progress, Share, StopReason, Task, stubs};
 
 fn stubs(tools: Vec<ToolSpec>) -> String {
@@ -101,7 +101,7 @@ fn a_schema_that_doubles_at_each_level_gives_a_bounded_stub() {
     let defs: Map<_, _> = (0..20).map(level).chain([("20".to_owned(), json!({ "type": "string" }))]).collect();
     let schema = json!({ "$ref": "#/$defs/0", "$defs": defs });
     let mut records = vec![];
-    let shape = Reader::new(&schema, &mut records).result("tool").shape;
+    let shape = AnnotationReader::new(&schema, &mut records).result("tool").shape;
     assert!(size(&shape) < 10_000);
 }
 
