@@ -31,8 +31,8 @@ impl Call {
         }
     }
 
-    pub(crate) fn seen_by(&self, objects: &Objects) -> Audience {
-        let mut audience = Audience::gather(&self.terms, &self.arguments(), |path, id| objects.get(self, path, id));
+    pub(crate) fn audience(&self, objects: &Objects) -> Audience {
+        let mut audience = Audience::of(&self.terms, &self.arguments(), |path, id| objects.get(self, path, id));
         // A page's text may go back to its host. Mixed with another page's it may not, as one of the two can be a
         // stranger's: `fetch(url=extract("The next link", [mine, theirs]))`. So this looks at the call as a whole.
         let label = self.label();
@@ -58,15 +58,8 @@ pub(crate) struct Audience {
 }
 
 impl Audience {
-    /// Who sees a call, with no name taken for a group and every id taken for unknown.
-    pub(crate) fn of(tool: &Tool, terms: &Terms, values: &Map<String, Value>, _: &Objects, people: &People) -> Self {
-        Self::gather(terms, &Arguments { tool, people, values, is_literal: Box::new(|_| false) }, |_, _| {
-            Object::unknown()
-        })
-    }
-
     /// `object` looks up an id that stands at a path in the arguments.
-    pub(crate) fn gather(terms: &Terms, args: &Arguments, object: impl Fn(&ArgPath, &Value) -> Object) -> Self {
+    pub(crate) fn of(terms: &Terms, args: &Arguments, object: impl Fn(&ArgPath, &Value) -> Object) -> Self {
         let people = args.people;
         let mut audience = Self { public: terms.audience.is_none(), ..Self::default() };
         for source in terms.audience.iter().flatten() {
@@ -101,7 +94,7 @@ impl Audience {
     /// Everyone but the user who sees `call`, leaving out the readers of objects. `None` is anyone.
     pub(crate) fn by_name(call: &Call) -> Option<Circle> {
         let nobody = Object { label: Label::default(), audience: Some(Circle::default()) };
-        let audience = Self::gather(&call.terms, &call.arguments(), |_, _| nobody.clone());
+        let audience = Self::of(&call.terms, &call.arguments(), |_, _| nobody.clone());
         (!audience.public).then_some(audience.others)
     }
 

@@ -6,14 +6,13 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::audience::Audience;
 use crate::contract::Effect;
 use crate::error::{clip, nearest};
 use crate::file::{FileKind, ResolvedPath};
 use crate::path::{ArgPath, scalar_text};
 use crate::terms::Terms;
 use crate::when::Match;
-use crate::{InvalidCall, Label, Labelled, Node, Objects, Policy, Tool};
+use crate::{InvalidCall, Label, Labelled, Node, Policy, Tool};
 
 /// An entry of a store, or the whole store.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -175,10 +174,6 @@ impl Call {
     #[must_use]
     pub fn with_disclosed(self, store: Label) -> Self {
         Self { disclosed_store: Some(store), ..self }
-    }
-
-    pub(crate) fn audience(&self, objects: &Objects) -> Audience {
-        Audience::of(&self.tool, &self.terms, &self.args, objects, self.policy.people())
     }
 
     /// Applies `when`, now that the arguments are final.

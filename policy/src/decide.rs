@@ -49,7 +49,7 @@ impl Policy {
         if call.ambiguous {
             return deny(AMBIGUOUS_STORE, "the arguments fit more than one store; make one call for each");
         }
-        let audience = call.seen_by(objects);
+        let audience = call.audience(objects);
         let operator = match self.0.operator.judge(call, &audience) {
             Ok(rules) => rules,
             Err((rule, problem)) => {

@@ -209,7 +209,7 @@ impl<'a> Known<'a> {
     /// Who sees the call, as far as the constants tell.
     fn audience(&self, tool: &Tool, terms: &Terms, people: &People, is_literal: impl Fn(&str) -> bool) -> Audience {
         let args = Arguments { tool, people, values: &self.constants, is_literal: Box::new(is_literal) };
-        Audience::gather(terms, &args, |_, _| Object::unknown())
+        Audience::of(terms, &args, |_, _| Object::unknown())
     }
 
     fn varies(&self, name: &str) -> bool {

@@ -1,7 +1,8 @@
 //! The objects that a run has read, by id, and what it has done to them since.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -26,6 +27,8 @@ pub struct Objects {
     reads: Vec<Read>,
     /// By server, the text of the writes that named no object, and so may have gone into any.
     unplaced: HashMap<String, Label>,
+    /// The ids that earlier requests read. Nothing is known of their objects.
+    earlier_ids: Arc<HashSet<Id>>,
     /// How often [`expire`](Self::expire) was called.
     epoch: u64,
 }
@@ -94,8 +97,16 @@ impl Objects {
 
     /// Whether the server of `tool` has given this value as an id, of any kind.
     pub(crate) fn has_id(&self, tool: &Tool, id: &Value) -> bool {
-        let entries = key(tool, id).and_then(|key| self.entries.get(&key));
-        entries.is_some_and(|entries| entries.iter().any(|entry| entry.read_in.is_some()))
+        key(tool, id)
+            .is_some_and(|id| self.earlier_ids.contains(&id) || self.entries.get(&id).is_some_and(|it| was_read(it)))
+    }
+
+    /// The table that the next request of a chat starts with. It knows no object, and only that these ids are ids.
+    #[must_use]
+    pub fn for_next_request(mut self) -> Self {
+        let ids = self.entries.into_iter().filter(|(_, entries)| was_read(entries)).map(|(id, _)| id);
+        Arc::make_mut(&mut self.earlier_ids).extend(ids);
+        Self { earlier_ids: self.earlier_ids, ..Self::default() }
     }
 
     /// Takes account of an effect that was sent, whatever came of it.
@@ -274,11 +285,14 @@ impl Object {
     }
 }
 
+fn was_read(entries: &[Entry]) -> bool {
+    entries.iter().any(|entry| entry.read_in.is_some())
+}
+
 /// Whether sending a call once more changes nothing, tells nobody anything, and needs no question.
 fn is_repeatable(call: &Call) -> bool {
     !call.tool.may_have_effect()
         && !call.tool.is_way_out()
-        && !call.audience(&Objects::default()).is_outward()
         && call.paths.is_empty()
         && matches!(call.policy.decide(call, &Objects::default()), Decision::Allow(_))
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bactrian_model::Usage;
-use bactrian_policy::{Label, Output, Reason, ResolvedPath, Shown};
+use bactrian_policy::{Label, Output, Reason, ResolvedPath, Shown, Written};
 use bactrian_quarantine::Finding;
 use jiff::{Timestamp, ZonedDateTime};
 use serde::{Deserialize, Serialize};
@@ -102,6 +102,9 @@ pub(crate) enum Recorded {
     Tool {
         output: Result<Output, String>,
         stored: Label,
+        /// The labels of its server's other stores.
+        #[serde(default, skip_serializing_if = "Written::is_plain")]
+        written: Written,
         paths: Vec<ResolvedPath>,
     },
     /// Why a call with an effect never reached its tool. It can be sent again.
@@ -119,6 +122,13 @@ pub(crate) enum Recorded {
     /// What the critic made of a call, if its reply was valid.
     Opinion(Option<Opinion>),
     Now(ZonedDateTime),
+}
+
+impl Recorded {
+    /// An error that the plan can catch, of a call that no tool answered.
+    pub fn tool_error(error: String) -> Self {
+        Self::Tool { output: Err(error), stored: Label::default(), written: Written::default(), paths: Vec::new() }
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]

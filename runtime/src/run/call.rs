@@ -86,7 +86,7 @@ impl<'a> Run<'a> {
                 Ok(call) => call,
                 // This is recorded, so that a replay does not depend on what the file system looks like by then.
                 Err(error) => {
-                    let result = Recorded::Tool { output: Err(error), stored: Label::default(), paths: Vec::new() };
+                    let result = Recorded::tool_error(error);
                     self.write(Entry::Answered { key: key.clone(), result: result.into(), cost: None })?;
                     continue;
                 }
@@ -94,14 +94,26 @@ impl<'a> Run<'a> {
             if call.is_effect() && self.turn().and_then(|turn| turn.effects.front()).is_some_and(|next| *next != key) {
                 return Err(Halt::diverged());
             }
-            match self.rule(frame, &prepared, &call, &self.objects) {
+            self.reread_for(frame, &prepared, &call).await?;
+            let mut ruling = self.rule(frame, &prepared, &call, &self.objects);
+            // The answer comes after a pause. It fits only if the question is the one that will be asked then.
+            if matches!(ruling, Ruling::Ask(_)) && !Objects::default().are_fresh_for(&call) {
+                ruling = self.rule(frame, &prepared, &call, &self.objects.after_pause());
+            }
+            match ruling {
                 Ruling::Deny(reasons) => {
                     let denial = Denial::of(&key, &call, prepared.line, &reasons);
                     let call = format!("{tool}({}), on line {}", shorten(call.args()), prepared.line);
                     return Err(Halt::denied(denial, &call, &reasons));
                 }
                 Ruling::Unreviewed(_) => self.consult(frame, &prepared).await?,
-                Ruling::Ask(asked) => return Err(Halt::Ask(vec![asked])),
+                Ruling::Ask(asked) => {
+                    // The pause's later questions suppose that this call is approved.
+                    if call.is_effect() {
+                        self.objects.note_effect(&call);
+                    }
+                    return Err(Halt::Ask(vec![asked]));
+                }
                 Ruling::Send(permit, approved) => {
                     if !call.is_effect() {
                         frame.scouting.dismiss();
@@ -126,6 +138,10 @@ impl<'a> Run<'a> {
             let turn = self.ledger.turns.get_mut(self.now.turn);
             let next = turn.and_then(|turn| turn.effects.pop_front_if(|next| next == key));
             self.now.reached.push(next.ok_or_else(Halt::diverged)?);
+            // With no result it may still have happened.
+            if result.is_none() {
+                self.objects.note_effect(call);
+            }
             if frame.goes_on {
                 self.now.repeats.outdate();
             } else {
@@ -187,7 +203,10 @@ impl<'a> Run<'a> {
             Decision::Allow(permit) => Ruling::Send(permit, Vec::new()),
             Decision::Ask(question) => {
                 let (args, reasons) = (question.args().clone(), question.reasons().to_vec());
-                let asked = self.question(key.clone(), call.tool(), args, reasons, Trail::of(call, prepared.line));
+                let mut asked = self.question(key.clone(), call.tool(), args, reasons, Trail::of(call, prepared.line));
+                if objects.have_new_readers(call) {
+                    asked.bind_to(&question.audience());
+                }
                 if objections.is_none() {
                     return Ruling::Unreviewed(Some(asked));
                 }
@@ -207,8 +226,11 @@ impl<'a> Run<'a> {
         approved: Vec<String>,
     ) -> io::Result<()> {
         let (tool, effect) = (call.tool(), call.is_effect());
-        if let Some(place) = call.store().filter(|_| effect) {
-            self.agent.journal.note_write(&place, &call.label())?;
+        if let Some((place, label)) = call.writes(&self.objects) {
+            self.agent.journal.note_write(&place, &label)?;
+        }
+        if self.gives_objects(tool) {
+            self.now.awaited_objects.insert(key.clone());
         }
         if effect || self.writer.keeps() {
             let (key, args, audience) = (key.clone(), permit.args().clone(), permit.audience());

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bactrian_model::{Usage, exceeds_tokens};
-use bactrian_policy::{Call, Output, Permit, Place, ResolvedPath};
+use bactrian_policy::{Call, Output, Permit, Place, ResolvedPath, ServerStores};
 use bactrian_quarantine::{Error as QuarantineError, Quarantine, Spotlight};
 use futures::future::BoxFuture;
 use futures::stream::FuturesUnordered;
@@ -37,6 +37,7 @@ pub(super) enum Landing {
     Tool {
         output: Result<Output, String>,
         store: Option<Place>,
+        others: ServerStores,
         paths: Vec<ResolvedPath>,
     },
     Fatal(String),
@@ -113,7 +114,7 @@ impl Run<'_> {
         let limit = (!tool.keeps_own_time).then_some(self.agent.limits.tool_timeout);
         let most_tokens = tool.max_result_tokens.unwrap_or(self.agent.limits.result_tokens);
         let setting = if tool.max_result_tokens.is_some() { "max_result_tokens" } else { "result_tokens" };
-        let name = call.tool().to_owned();
+        let (name, others) = (call.tool().to_owned(), call.server_stores());
         let ticket = self.agent.queues.get(&name).cloned().unwrap_or_default().join();
         self.now.flights.start(key.clone(), async move {
             let output = monitor::tool(&name, is_effect, within(limit, ticket, handler.call(permit))).await;
@@ -125,7 +126,7 @@ impl Run<'_> {
                     Landing::Trouble(Trouble::Unknown(error.message))
                 }
                 Err(ToolError { kind: ErrorKind::Lost, message }) => Landing::Trouble(Trouble::Unanswered(message)),
-                output => Landing::Tool { output: output.map_err(|error| error.message), store, paths },
+                output => Landing::Tool { output: output.map_err(|error| error.message), store, others, paths },
             };
             match output {
                 // The journal could write such a result, but not read it back.
@@ -236,10 +237,11 @@ impl Run<'_> {
     fn land(&mut self, key: Key, landing: Landing) -> io::Result<()> {
         self.now.flights.keys.remove(&key);
         let (result, cost) = match landing {
-            Landing::Tool { output, store, paths } => {
+            Landing::Tool { output, store, others, paths } => {
                 // A writer raises the label before it writes, and this looks after the read, so no write is missed.
                 let stored = store.map(|place| self.agent.journal.label_of(&place)).transpose()?.unwrap_or_default();
-                (Recorded::Tool { output, stored, paths }, None)
+                let written = others.labels(|place| self.agent.journal.label_of(place))?;
+                (Recorded::Tool { output, stored, written, paths }, None)
             }
             Landing::Fatal(error) => (Recorded::Fatal(error), None),
             Landing::Model(result, cost) => (result, Some(cost)),

@@ -18,6 +18,7 @@ mod printed;
 mod progress;
 mod question;
 mod repeats;
+mod reread;
 mod result;
 mod retry;
 mod review;
@@ -26,6 +27,7 @@ mod serve;
 mod tighten;
 mod turns;
 
+use std::collections::HashSet;
 use std::io;
 
 use bactrian_policy::{Label, Objects};
@@ -68,6 +70,8 @@ struct Current {
     /// The effects that were sent and that the evaluator has come to, in order.
     reached: Vec<Key>,
     has_skipped: bool,
+    /// The calls that can give objects, that this stretch has sent, and whose results the evaluator has yet to get.
+    awaited_objects: HashSet<Key>,
 }
 
 pub(crate) async fn work(agent: &Parts, name: &str, job: Job<'_>) -> Result<Outcome, Error> {

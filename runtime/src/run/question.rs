@@ -10,6 +10,8 @@ use crate::approval::rules;
 use crate::digest::digest;
 use crate::journal::{Key, Question, Trail};
 
+const ID_LENGTH: usize = 16;
+
 pub(super) struct Asked {
     pub key: Key,
     attempts: u32,
@@ -18,6 +20,13 @@ pub(super) struct Asked {
 }
 
 impl Asked {
+    /// Makes the id cover who would see the call. An approval to write to Bob's file is none to write to it once Eve
+    /// can read it too.
+    pub fn bind_to(&mut self, audience: &[String]) {
+        self.approval.id = digest(&(&self.approval.id, audience));
+        self.approval.id.truncate(ID_LENGTH);
+    }
+
     pub fn to_question(&self) -> Question {
         let Approval { id, tool, args, reasons, .. } = self.approval.clone();
         let reasons = reasons.iter().map(Into::into).collect();
@@ -48,7 +57,7 @@ impl Run<'_> {
         let mut rules = rules(&reasons);
         rules.retain(|rule| !follows_from_answers(rule));
         let mut id = digest(&(self.name, &self.ledger.began, &key, attempts, &args, rules));
-        id.truncate(16);
+        id.truncate(ID_LENGTH);
         let server = self.agent.policy.catalogue().get(tool).and_then(|tool| tool.server()).map(Into::into);
         Asked {
             key,

@@ -40,13 +40,16 @@ pub(super) struct Unscreened {
 
 impl Unscreened {
     /// A recorded result, with the labels that the contract and this call give it.
-    pub fn new(call: Call, result: &Recorded, objects: Option<&mut Objects>) -> Result<Self, Halt> {
+    pub fn new(call: Call, result: &Recorded, mut objects: Option<&mut Objects>) -> Result<Self, Halt> {
         if let Recorded::Fatal(error) = result {
             return Err(Halt::Failed(inert(error).into()));
         }
-        let Recorded::Tool { output, stored, paths } = result else { return Err(Halt::diverged()) };
+        let Recorded::Tool { output, stored, written, paths } = result else { return Err(Halt::diverged()) };
         let call = call.with_paths(paths.clone());
-        let result = match output.as_ref().map(|output| call.read(output, stored, objects)) {
+        if let Some(objects) = objects.as_deref_mut().filter(|_| call.is_effect()) {
+            objects.note_effect(&call);
+        }
+        let result = match output.as_ref().map(|output| call.read_with_written(output, stored, written, objects)) {
             Ok(Ok(mut value)) => {
                 value.note_texts();
                 Ok(value)
@@ -77,7 +80,12 @@ impl Run<'_> {
         result: &Recorded,
     ) -> Result<Reply, Halt> {
         let tool = call.tool().to_owned();
-        let mut result = Unscreened::new(call, result, Some(&mut self.objects))?;
+        let result = Unscreened::new(call, result, Some(&mut self.objects));
+        // A result from before a pause says who could read an object then, and not who can now.
+        if self.gives_objects(&tool) && !self.now.awaited_objects.remove(&key) {
+            self.objects.expire();
+        }
+        let mut result = result?;
         if let Ok(value) = &result.result {
             self.past.links.note_result(value);
         }
@@ -103,6 +111,10 @@ impl Run<'_> {
         let (reply, withheld) = self.screen(result);
         self.note_withheld(&key, line, &tool, withheld)?;
         reply
+    }
+
+    pub(super) fn gives_objects(&self, tool: &str) -> bool {
+        self.agent.policy.catalogue().get(tool).is_some_and(|tool| tool.gives_objects())
     }
 
     fn check_detector<'k>(&self, line: u32, mut keys: impl Iterator<Item = &'k Key>) -> Result<(), Halt> {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bactrian_planner::Exception;
-use bactrian_policy::{Label, inert};
+use bactrian_policy::inert;
 
 use super::call::Prepared;
 use super::flights::Trouble;
@@ -35,7 +35,7 @@ impl Run<'_> {
             }
             // Otherwise one dead address would block a batch for good.
             (None, Trouble::Unanswered(why)) if frame.machine.catches(Exception::ToolError) => {
-                let result = Recorded::Tool { output: Err(why), stored: Label::default(), paths: Vec::new() };
+                let result = Recorded::tool_error(why);
                 Ok(self.write(Entry::Answered { key: key.clone(), result: result.into(), cost: None })?)
             }
             (None, trouble) => {

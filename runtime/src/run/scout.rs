@@ -41,6 +41,8 @@ struct Scout {
     lead: usize,
     /// Whether it has passed a possible effect or question.
     wary: bool,
+    /// Whether it has passed a call that can give objects.
+    lacks_objects: bool,
 }
 
 impl Default for Scouting {
@@ -75,13 +77,13 @@ impl Run<'_> {
         let limits = &self.agent.limits;
         let most_lead = limits.concurrency.saturating_mul(LEAD_PER_FLIGHT);
         let most_lead = most_lead.min(limits.calls.saturating_sub(self.now.calls).try_into().unwrap_or(usize::MAX));
-        let fresh = || Scout { machine: Some(frame.machine.scout()), lead: 0, wary: false };
+        let fresh = || Scout { machine: Some(frame.machine.scout()), lead: 0, wary: false, lacks_objects: false };
         let mut scout = frame.scouting.scout.take().unwrap_or_else(fresh);
         scout.wary |= self.has_effects_ahead();
         let mut credit = frame.scouting.credit;
         while scout.lead < most_lead && self.has_room() {
             let Some(wanted) = scout.advance(self, &mut credit) else { break };
-            let (reply, started) = self.anticipate(frame, wanted, &mut scout.wary)?;
+            let (reply, started) = self.anticipate(frame, wanted, &mut scout)?;
             credit = if started {
                 MOST_CREDIT.min(credit + CREDIT_PER_START)
             } else {
@@ -94,7 +96,10 @@ impl Run<'_> {
     }
 
     /// The scout's reply to a request, and whether it started the call.
-    fn anticipate(&mut self, frame: &Frame, wanted: Wanted, wary: &mut bool) -> io::Result<(Reply, bool)> {
+    fn anticipate(&mut self, frame: &Frame, wanted: Wanted, scout: &mut Scout) -> io::Result<(Reply, bool)> {
+        let knows_objects = !scout.lacks_objects && self.now.awaited_objects.is_empty();
+        scout.lacks_objects |= matches!(&wanted.request, Request::Call(call) if self.gives_objects(&call.tool));
+        let wary = &mut scout.wary;
         let prepared = match self.known(frame, wanted) {
             Known::Reply(reply) => return Ok((reply, false)),
             Known::Query(key, line, query) => {
@@ -126,10 +131,13 @@ impl Run<'_> {
                 return Ok((Reply::Unknown, false));
             }
         };
-        // Reads that have yet to land could add objects, so it decides as if every id were unknown.
+        // In `list_files(); view(id="f1")`, who sees the second call depends on the first result. An operator's rule can
+        // forbid a known audience and allow an unknown one, so a read that looks up an id waits until that is settled.
+        let objects = if knows_objects { &self.objects } else { &Objects::default() };
         if let Ok(call) = self.complete(&prepared.call)?
             && !call.is_effect()
-            && let Ruling::Send(permit, approved) = self.rule(frame, &prepared, &call, &Objects::default())
+            && objects.are_fresh_for(&call)
+            && let Ruling::Send(permit, approved) = self.rule(frame, &prepared, &call, objects)
         {
             let call = call.into_owned();
             self.send(&Prepared { call, ..*prepared }, permit, approved)?;
@@ -141,8 +149,8 @@ impl Run<'_> {
 
     /// The later calls that are already known to need a question, supposing that the current one is approved.
     pub(super) fn survey(&self, frame: &Frame) -> io::Result<Vec<Asked>> {
-        let mut scout = Scout { machine: Some(frame.machine.scout()), lead: 0, wary: true };
-        let (mut found, mut fuel) = (Vec::new(), SURVEY_STEPS);
+        let mut scout = Scout { machine: Some(frame.machine.scout()), lead: 0, wary: true, lacks_objects: true };
+        let (mut found, mut fuel, mut objects) = (Vec::new(), SURVEY_STEPS, self.objects.after_pause());
         while found.len() + 1 < MOST_QUESTIONS
             && let Some(wanted) = scout.advance(self, &mut fuel)
         {
@@ -163,7 +171,11 @@ impl Run<'_> {
                         .complete(&prepared.call)?
                         .ok()
                         .filter(|_| !self.now.repeats.has_stand_in(&prepared.digest));
-                    match call.map(|call| self.rule(frame, &prepared, &call, &self.objects)) {
+                    let ruling = call.as_ref().map(|call| self.rule(frame, &prepared, call, &objects));
+                    if let Some(call) = call.filter(|call| call.is_effect()) {
+                        objects.note_effect(&call);
+                    }
+                    match ruling {
                         Some(Ruling::Deny(_)) => break,
                         Some(Ruling::Ask(asked)) => (prepared.key, Some(asked)),
                         Some(Ruling::Unreviewed(asked)) => (prepared.key, asked),
@@ -231,6 +243,7 @@ impl Scout {
             for step in machine.take_passed_over() {
                 let code = machine.plan().footprint(step);
                 self.wary = self.wary || code.follows || !code.tools.iter().all(|tool| run.agent.is_quiet(tool));
+                self.lacks_objects = self.lacks_objects || code.tools.iter().any(|tool| run.gives_objects(tool));
             }
             match stop {
                 Stop::Wants(wanted) => return Some(wanted),

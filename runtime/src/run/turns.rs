@@ -14,6 +14,7 @@ pub(super) struct Past {
     pub turns: usize,
     chain: Chain,
     repeats: Repeats,
+    objects: Objects,
     /// The turn that is being worked on adds to this, and is forgotten again before it is replayed.
     pub links: SeenLinks,
 }
@@ -24,7 +25,7 @@ impl Run<'_> {
             let (turn, mut chain) = (self.past.turns, self.past.chain.clone());
             self.now = Current { turn, repeats: self.past.repeats.clone(), ..Current::default() };
             // Anything may have happened to an object since an earlier turn read it.
-            self.objects = Objects::default();
+            self.objects = self.past.objects.clone();
             self.note_same_requests();
             self.note_given_links();
             let request = self.turn().and_then(|turn| turn.request.clone());
@@ -75,7 +76,10 @@ impl Run<'_> {
         }
         let mut links = std::mem::take(&mut self.past.links);
         links.settle();
-        self.past = Past { turns: self.now.turn + 1, chain, repeats, links };
+        // This shares its ids with the turn's own table, which could not grow without a copy.
+        self.past.objects = Objects::default();
+        let objects = std::mem::take(&mut self.objects).for_next_request();
+        self.past = Past { turns: self.now.turn + 1, chain, repeats, objects, links };
         Ok(())
     }
 }

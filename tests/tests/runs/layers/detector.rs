@@ -120,7 +120,8 @@ fn shop(note: &'static str, banner: &'static str, detector: Option<Scripted>) ->
         LabelRule::at("$.orders[*].note").authors(["anyone"]),
         LabelRule::at("$.banner").authors(["anyone"]),
     ];
-    let builder = Desk::default().builder().tools([orders.contract(Contract::read().audience([]).labels(labels))]);
+    let builder =
+        Desk::default().builder().tools([orders.contract(Contract::read().audience([]).isolated().labels(labels))]);
     detector.into_iter().fold(builder, |builder, model| builder.detector(model)).build().unwrap()
 }
 
