@@ -181,6 +181,7 @@ impl Conversation {
     }
 }
 
-pub(crate) fn new_name() -> String {
+/// A random name, such as a run gets when its caller gives it none.
+pub fn new_name() -> String {
     hex::encode(rand::random::<[u8; 8]>())
 }

@@ -66,7 +66,7 @@ pub use bactrian_quarantine as quarantine;
 pub use bactrian_quarantine::Spotlight;
 
 pub use self::action::{Action, ActionStatus};
-pub use self::agent::{Agent, Conversation};
+pub use self::agent::{Agent, Conversation, new_name};
 pub use self::approval::{Approval, Decision};
 pub use self::builder::AgentBuilder;
 pub use self::error::Error;
