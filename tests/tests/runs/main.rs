@@ -25,4 +25,5 @@ mod precheck;
 mod reuse;
 mod sharing;
 mod stores;
+mod text;
 mod tools;
