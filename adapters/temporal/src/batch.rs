@@ -11,9 +11,9 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout_at};
 
-use crate::parcel::Post;
+use crate::job::JobQueue;
+use crate::payload::EncryptedClient;
 use crate::server::new_id;
-use crate::workflows::Queue;
 use crate::{Temporal, background};
 
 /// How long a batch waits for each further request.
@@ -29,10 +29,10 @@ type Waiting = (Request, oneshot::Sender<Result<Reply, Error>>);
 pub(crate) struct Batcher(mpsc::UnboundedSender<Waiting>);
 
 impl Batcher {
-    pub fn start(Temporal { post, settings, .. }: &Temporal) -> io::Result<Self> {
-        let keys = settings.quarantine_keys.as_ref().unwrap_or(&post.keys).clone();
-        let queue = Queue {
-            post: Post { server: post.server.clone(), keys },
+    pub fn start(Temporal { client, settings, .. }: &Temporal) -> io::Result<Self> {
+        let keys = settings.quarantine_keys.as_ref().unwrap_or(&client.keys).clone();
+        let queue = JobQueue {
+            client: EncryptedClient { server: client.server.clone(), keys },
             name: settings.quarantine_queue(),
             workflow: "bactrian-quarantine",
             worker_timeout: settings.worker_timeout,
@@ -57,12 +57,12 @@ impl Batcher {
     }
 
     /// A model with the name of `model`, whose replies come from the queue.
-    pub fn stand_in(&self, model: Arc<dyn Model>) -> Arc<dyn Model> {
-        Arc::new(StandIn { batcher: self.clone(), model })
+    pub fn in_place_of(&self, model: Arc<dyn Model>) -> Arc<dyn Model> {
+        Arc::new(BatchedModel { batcher: self.clone(), model })
     }
 }
 
-async fn send(queue: Queue, batch: Vec<Waiting>) {
+async fn send(queue: JobQueue, batch: Vec<Waiting>) {
     let (requests, callers): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
     let all = |error| vec![Err(error); callers.len()];
     let replies: Vec<_> = match queue.submit(&format!("bactrian/batch/{}", new_id()), &requests).await {
@@ -76,13 +76,13 @@ async fn send(queue: Queue, batch: Vec<Waiting>) {
     }
 }
 
-struct StandIn {
+struct BatchedModel {
     batcher: Batcher,
     model: Arc<dyn Model>,
 }
 
 #[async_trait]
-impl Model for StandIn {
+impl Model for BatchedModel {
     fn name(&self) -> &str {
         self.model.name()
     }

@@ -7,10 +7,10 @@ use aws_lc_rs::hmac;
 use bactrian::remote::{Order, Receipt, Remote};
 use bactrian::{Error, Journal, async_trait};
 
-use crate::log::Log;
-use crate::parcel::Post;
-use crate::server::{Server, new_id};
-use crate::workflows::Queue;
+use crate::job::JobQueue;
+use crate::log::HistoryLog;
+use crate::payload::EncryptedClient;
+use crate::server::{TemporalServer, new_id};
 use crate::{Keys, Settings};
 
 /// The log whose one record is the secret under which the names of logs are hashed.
@@ -22,7 +22,7 @@ const NAMES: &str = "bactrian/log/names";
 /// [`serve`](Self::serve) to be one.
 #[derive(Clone)]
 pub struct Temporal {
-    pub(crate) post: Post,
+    pub(crate) client: EncryptedClient,
     pub(crate) settings: Arc<Settings>,
     pub(crate) names: hmac::Key,
 }
@@ -30,13 +30,13 @@ pub struct Temporal {
 impl Temporal {
     /// Connects, and checks that `keys` open what the namespace holds. In an empty one, they become its keys.
     pub async fn connect(settings: &Settings, keys: Keys) -> Result<Self, Error> {
-        let post = Post { server: Server::connect(settings).await?, keys };
-        let secret = secret(&post).await.map_err(|error| match error.kind() {
+        let client = EncryptedClient { server: TemporalServer::connect(settings).await?, keys };
+        let secret = secret(&client).await.map_err(|error| match error.kind() {
             io::ErrorKind::InvalidData => Error::Setup(error.to_string()),
             _ => Error::Remote(error.to_string()),
         })?;
         let names = hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes());
-        Ok(Self { post, settings: Arc::new(settings.clone()), names })
+        Ok(Self { client, settings: Arc::new(settings.clone()), names })
     }
 
     /// The namespace's runs, and the labels of its stores. It needs no worker.
@@ -46,7 +46,7 @@ impl Temporal {
 
     /// Whether a worker has asked for the work of a queue in the last few minutes. Without one, a run waits.
     pub async fn is_served(&self, queue: &str) -> Result<bool, Error> {
-        self.post.server.is_polled(queue).await.map_err(|error| Error::Remote(error.to_string()))
+        self.client.server.is_polled(queue).await.map_err(|error| Error::Remote(error.to_string()))
     }
 
     /// The id of the workflow that is open while a run is at work. Cancelling that stops the run, as a crash would.
@@ -56,8 +56,8 @@ impl Temporal {
 }
 
 /// It outlasts a change of keys, which a secret made from a key would not.
-async fn secret(Post { server, keys }: &Post) -> io::Result<String> {
-    let mut log = Log::read(server, keys, NAMES).await?;
+async fn secret(EncryptedClient { server, keys }: &EncryptedClient) -> io::Result<String> {
+    let mut log = HistoryLog::read(server, keys, NAMES).await?;
     if log.records.is_empty() {
         match log.append("", 0, &[new_id() + &new_id()]).await {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
@@ -74,8 +74,8 @@ impl Remote for Temporal {
     }
 
     async fn send(&self, order: Order) -> Result<Receipt, Error> {
-        let queue = Queue {
-            post: self.post.clone(),
+        let queue = JobQueue {
+            client: self.client.clone(),
             name: self.settings.task_queue.clone(),
             workflow: "bactrian-run",
             worker_timeout: self.settings.worker_timeout,

@@ -15,9 +15,9 @@ const FORM: &str = "64 hexadecimal digits, as from `openssl rand -hex 32`, or se
 
 /// The keys that encrypt what goes to Temporal. The first encrypts, and any of them decrypts.
 #[derive(Clone)]
-pub struct Keys(Arc<[Key]>);
+pub struct Keys(Arc<[MasterKey]>);
 
-struct Key {
+struct MasterKey {
     id: [u8; 8],
     secret: hmac::Key,
 }
@@ -25,7 +25,7 @@ struct Key {
 impl Keys {
     /// Reads keys of 64 hexadecimal digits, with commas between them.
     pub fn parse(text: &str) -> Result<Self, Error> {
-        let keys = text.split(',').map(Key::parse).collect::<Option<_>>();
+        let keys = text.split(',').map(MasterKey::parse).collect::<Option<_>>();
         keys.map(Self).ok_or_else(|| Error::Setup(format!("a key for Temporal must be {FORM}")))
     }
 
@@ -70,7 +70,7 @@ impl Keys {
     }
 }
 
-impl Key {
+impl MasterKey {
     fn parse(text: &str) -> Option<Self> {
         let bytes: [u8; 32] = hex::FromHex::from_hex(text.trim()).ok()?;
         let secret = hmac::Key::new(hmac::HMAC_SHA256, &bytes);

@@ -24,20 +24,20 @@
 
 mod background;
 mod batch;
+mod buffered_journal;
 mod client;
-mod drive;
+mod job;
 mod keys;
 mod log;
-mod parcel;
-mod pen;
-mod quarantine;
+mod payload;
+mod quarantine_worker;
+mod run_worker;
 mod server;
 mod settings;
 mod storage;
 mod worker;
-mod workflows;
 
 pub use self::client::Temporal;
 pub use self::keys::Keys;
-pub use self::quarantine::QuarantineWorker;
+pub use self::quarantine_worker::QuarantineWorker;
 pub use self::settings::{Settings, Tls};

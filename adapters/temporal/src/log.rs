@@ -18,7 +18,7 @@ use temporalio_common::protos::temporal::api::workflowservice::v1::StartWorkflow
 
 use crate::Keys;
 use crate::keys::{damaged, invalid};
-use crate::server::{Server, found, latest, new_id, payload};
+use crate::server::{TemporalServer, found, latest, new_id, proto_payload};
 
 pub(crate) const ENCRYPTED: &str = "binary/encrypted";
 /// The workflow type of volumes, and their task queue, which nothing serves.
@@ -33,7 +33,7 @@ const VOLUME_EVENTS: i64 = 2000;
 /// The first line of a piece. The rest is a part of a batch, in which each record follows its length in 8 bytes.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Head {
+enum PieceHeader {
     Part {
         batch: String,
         writer: String,
@@ -49,8 +49,8 @@ enum Head {
 }
 
 /// One log, as far as it has been read.
-pub(crate) struct Log {
-    server: Server,
+pub(crate) struct HistoryLog {
+    server: TemporalServer,
     keys: Keys,
     id: String,
     /// Goes on its first volume, if this makes that.
@@ -70,9 +70,9 @@ pub(crate) struct Log {
     seen: (i64, usize),
 }
 
-impl Log {
+impl HistoryLog {
     /// Reads a log, which is empty if it does not exist.
-    pub async fn read(server: &Server, keys: &Keys, id: &str) -> io::Result<Self> {
+    pub async fn read(server: &TemporalServer, keys: &Keys, id: &str) -> io::Result<Self> {
         let (memo, records, writers, length, accepted, unfinished, volumes, seen) = Default::default();
         let (server, keys, id, life) = (server.clone(), keys.clone(), id.into(), CENTURY);
         let mut log =
@@ -106,8 +106,11 @@ impl Log {
             self.accepted.clear();
             for (index, part) in body.chunks(PIECE_BYTES).enumerate() {
                 self.make_room().await?;
-                self.write(&Head::Part { batch: batch.clone(), writer: writer.into(), position, index, count }, part)
-                    .await?;
+                self.write(
+                    &PieceHeader::Part { batch: batch.clone(), writer: writer.into(), position, index, count },
+                    part,
+                )
+                .await?;
             }
             if self.accepted.contains(&batch) {
                 return Ok(());
@@ -134,7 +137,7 @@ impl Log {
         } else if self.seen.0 >= VOLUME_EVENTS || self.seen.1 >= VOLUME_BYTES {
             let id = format!("bactrian/volume/{}", new_id());
             let WorkflowExecution { workflow_id, run_id } = self.start(&id, None).await?;
-            self.write(&Head::Next { workflow_id, run_id }, &[]).await?;
+            self.write(&PieceHeader::Next { workflow_id, run_id }, &[]).await?;
         }
         Ok(())
     }
@@ -151,10 +154,10 @@ impl Log {
         self.server.start(id, KIND, KIND, request).await
     }
 
-    async fn write(&mut self, head: &Head, part: &[u8]) -> io::Result<()> {
+    async fn write(&mut self, head: &PieceHeader, part: &[u8]) -> io::Result<()> {
         let piece = [serde_json::to_string(head)?.as_bytes(), b"\n", part].concat();
         let sealed = self.keys.seal(&self.place()?, piece)?;
-        found(self.server.signal(self.volume()?, "piece", payload(ENCRYPTED, sealed)).await)?
+        found(self.server.signal(self.volume()?, "piece", proto_payload(ENCRYPTED, sealed)).await)?
             .ok_or_else(|| self.lost())?;
         self.read_on().await
     }
@@ -188,11 +191,11 @@ impl Log {
             let piece = self.keys.open(&self.place()?, &sealed)?;
             let (head, part) = piece.split_at(piece.iter().position(|byte| *byte == b'\n').ok_or_else(damaged)? + 1);
             match serde_json::from_slice(head).map_err(|_| damaged())? {
-                Head::Next { workflow_id, run_id } => {
+                PieceHeader::Next { workflow_id, run_id } => {
                     self.enter(WorkflowExecution { workflow_id, run_id });
                     return Ok(true);
                 }
-                Head::Part { batch, writer, position, index, count } => {
+                PieceHeader::Part { batch, writer, position, index, count } => {
                     let mut parts = self.unfinished.remove(&batch).unwrap_or_default();
                     parts.extend((index == parts.len()).then(|| part.to_vec()));
                     if parts.len() < count {

@@ -26,12 +26,12 @@ const PATIENCE: Duration = Duration::from_secs(120);
 type Method<Q, A> = fn(&mut Client, Request<Q>) -> BoxFuture<'_, Result<Response<A>, Status>>;
 
 #[derive(Clone)]
-pub(crate) struct Server {
+pub(crate) struct TemporalServer {
     pub client: Client,
     address: String,
 }
 
-impl Server {
+impl TemporalServer {
     pub async fn connect(settings: &Settings) -> Result<Self, Error> {
         settings.check()?;
         let address = settings.address.clone();
@@ -267,7 +267,7 @@ pub(crate) fn latest(id: &str) -> WorkflowExecution {
     WorkflowExecution { workflow_id: id.into(), run_id: String::new() }
 }
 
-pub(crate) fn payload(encoding: &str, data: Vec<u8>) -> Payload {
+pub(crate) fn proto_payload(encoding: &str, data: Vec<u8>) -> Payload {
     Payload { metadata: [("encoding".into(), encoding.into())].into(), data, ..Default::default() }
 }
 

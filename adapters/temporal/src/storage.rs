@@ -9,8 +9,8 @@ use temporalio_common::protos::temporal::api::common::v1::Memo;
 use crate::Temporal;
 use crate::background::wait;
 use crate::keys::damaged;
-use crate::log::{ENCRYPTED, Log};
-use crate::server::payload;
+use crate::log::{ENCRYPTED, HistoryLog};
+use crate::server::proto_payload;
 
 pub(crate) const RUNS: &str = "run/";
 const IDS: &str = "bactrian/log/";
@@ -18,15 +18,15 @@ const IDS: &str = "bactrian/log/";
 const NAME: &str = "name";
 
 impl Temporal {
-    pub(crate) async fn log(&self, name: &str) -> io::Result<Log> {
+    pub(crate) async fn log(&self, name: &str) -> io::Result<HistoryLog> {
         // Other names hold a digest of an argument or a request, which could be guessed from it.
         let id = match name.starts_with(RUNS) {
             true => format!("{IDS}{name}"),
             false => format!("{IDS}{}{}", kind(name), hex::encode(hmac::sign(&self.names, name.as_bytes()))),
         };
-        let mut log = Log::read(&self.post.server, &self.post.keys, &id).await?;
-        let name = self.post.keys.seal(&format!("name {id}"), name.into())?;
-        log.memo = Some(Memo { fields: [(NAME.into(), payload(ENCRYPTED, name))].into() });
+        let mut log = HistoryLog::read(&self.client.server, &self.client.keys, &id).await?;
+        let name = self.client.keys.seal(&format!("name {id}"), name.into())?;
+        log.memo = Some(Memo { fields: [(NAME.into(), proto_payload(ENCRYPTED, name))].into() });
         Ok(log)
     }
 
@@ -36,10 +36,10 @@ impl Temporal {
         let start = if start.starts_with(RUNS) { &start } else { kind(&start) };
         let query = format!("WorkflowId STARTS_WITH '{IDS}{start}' AND ExecutionStatus = 'Running'");
         let mut names = Vec::new();
-        for workflow in self.post.server.list(query).await? {
+        for workflow in self.client.server.list(query).await? {
             let Some(name) = workflow.memo.and_then(|mut memo| memo.fields.remove(NAME)) else { continue };
             let place = format!("name {}", workflow.execution.unwrap_or_default().workflow_id);
-            names.push(String::from_utf8(self.post.keys.open(&place, &name.data)?).map_err(|_| damaged())?);
+            names.push(String::from_utf8(self.client.keys.open(&place, &name.data)?).map_err(|_| damaged())?);
         }
         names.retain(|name| name.starts_with(prefix));
         names.sort();
@@ -87,7 +87,7 @@ impl Storage for Temporal {
     /// is then removed, and so sends no effect.
     fn try_claim(&self, log: &str) -> io::Result<Option<Box<dyn Send + Sync>>> {
         let Some(run) = log.strip_prefix(RUNS) else { return Ok(Some(Box::new(()))) };
-        let is_at_work = self.with(&Self::workflow_id(run), async |this, id| this.post.server.is_open(&id).await)?;
+        let is_at_work = self.with(&Self::workflow_id(run), async |this, id| this.client.server.is_open(&id).await)?;
         Ok((!is_at_work).then(|| Box::new(()) as _))
     }
 }

@@ -12,7 +12,7 @@ use tokio::sync::oneshot;
 
 use crate::Settings;
 use crate::background::on_thread;
-use crate::server::Server;
+use crate::server::TemporalServer;
 
 /// How many heartbeats fit into `worker_timeout`.
 const BEATS: u32 = 5;
@@ -25,7 +25,7 @@ pub(crate) fn build() -> WorkerDeploymentOptions {
 
 /// Serves a queue with at most `slots` activities at once. Once `stop` comes, it takes no more and waits for those.
 pub(crate) async fn serve(
-    server: &Server,
+    server: &TemporalServer,
     settings: &Settings,
     slots: usize,
     options: impl FnOnce() -> Result<WorkerOptions, WorkflowRegistrationError> + Send + 'static,

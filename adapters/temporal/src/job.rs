@@ -1,5 +1,5 @@
-//! The two workflows. Each has one activity done, sees only encrypted data, and keeps no state that an upgrade could
-//! break.
+//! A job: what one workflow has its one activity do. A workflow sees only encrypted data, and keeps no state that an
+//! upgrade could break. The JSON of these types is a stored format.
 
 use std::io;
 use std::time::Duration;
@@ -10,14 +10,11 @@ use temporalio_common::protos::temporal::api::common::v1::Payloads;
 use temporalio_common::protos::temporal::api::history::v1::history_event::Attributes;
 use temporalio_common::protos::temporal::api::workflowservice::v1::StartWorkflowExecutionRequest;
 use temporalio_common::{ActivityDefinition, RetryPolicy};
-use temporalio_macros::{workflow, workflow_methods};
 use temporalio_sdk::{ActivityOptions, WorkflowContext, WorkflowResult};
 
-use crate::drive::Driver;
 use crate::keys::damaged;
-use crate::parcel::{Parcel, Post};
-use crate::quarantine::Answerer;
-use crate::server::{latest, new_id, payload};
+use crate::payload::{EncryptedClient, EncryptedPayload};
+use crate::server::{latest, new_id, proto_payload};
 
 /// How many workers may die or fail on one job, before its sender hears of it.
 const MOST_ATTEMPTS: u32 = 50;
@@ -29,47 +26,49 @@ const LONGEST_ATTEMPT: Duration = Duration::from_secs(365 * 24 * 3600);
 
 /// What a workflow and its activity are given.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Job {
+pub(crate) struct WorkflowJob {
     /// Tells this job from every other.
-    pub ticket: String,
-    parcel: Parcel,
+    #[serde(rename = "ticket")]
+    pub id: String,
+    #[serde(rename = "parcel")]
+    payload: EncryptedPayload,
     worker_timeout: Duration,
 }
 
 /// What they give back.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Reply {
-    Done(Parcel),
+pub(crate) enum JobReply {
+    Done(EncryptedPayload),
     /// The reason, which is plain text and so must hold nothing private.
     Refused(String),
 }
 
-impl Reply {
+impl JobReply {
     pub fn refuse(reason: String) -> Self {
         tracing::warn!(reason, "refused a job");
         Self::Refused(reason)
     }
 }
 
-impl Job {
+impl WorkflowJob {
     /// The inner error is the reason to refuse it.
-    pub async fn open<T: DeserializeOwned>(&self, post: &Post) -> io::Result<Result<T, String>> {
-        match post.unpack(&format!("job/{}", self.ticket), &self.parcel).await {
+    pub async fn open<T: DeserializeOwned>(&self, client: &EncryptedClient) -> io::Result<Result<T, String>> {
+        match client.unpack(&format!("job/{}", self.id), &self.payload).await {
             Err(error) if error.kind() == io::ErrorKind::InvalidData => Ok(Err(error.to_string())),
             result => result.map(Ok),
         }
     }
 
-    pub async fn reply(&self, post: &Post, value: &impl Serialize) -> io::Result<Reply> {
-        post.pack(&format!("reply/{}", self.ticket), value).await.map(Reply::Done)
+    pub async fn reply(&self, client: &EncryptedClient, value: &impl Serialize) -> io::Result<JobReply> {
+        client.pack(&format!("reply/{}", self.id), value).await.map(JobReply::Done)
     }
 }
 
 /// Where the jobs of one kind are sent.
 #[derive(Clone)]
-pub(crate) struct Queue {
-    pub post: Post,
+pub(crate) struct JobQueue {
+    pub client: EncryptedClient,
     pub name: String,
     pub workflow: &'static str,
     pub worker_timeout: Duration,
@@ -77,14 +76,15 @@ pub(crate) struct Queue {
     pub deadline: Option<Duration>,
 }
 
-impl Queue {
+impl JobQueue {
     /// Has the workflow `id` do a job, after any that it is doing now. The inner error is why the workers refused it.
     pub async fn submit<T: DeserializeOwned>(&self, id: &str, value: &impl Serialize) -> io::Result<Result<T, String>> {
-        let (server, ticket) = (&self.post.server, new_id());
-        let parcel = self.post.pack(&format!("job/{ticket}"), value).await?;
-        let job = serde_json::to_vec(&Job { ticket: ticket.clone(), parcel, worker_timeout: self.worker_timeout })?;
+        let (server, job_id) = (&self.client.server, new_id());
+        let payload = self.client.pack(&format!("job/{job_id}"), value).await?;
+        let job =
+            serde_json::to_vec(&WorkflowJob { id: job_id.clone(), payload, worker_timeout: self.worker_timeout })?;
         let request = StartWorkflowExecutionRequest {
-            input: Some(Payloads { payloads: vec![payload("json/plain", job)] }),
+            input: Some(Payloads { payloads: vec![proto_payload("json/plain", job)] }),
             workflow_execution_timeout: self.deadline.and_then(|deadline| deadline.try_into().ok()),
             workflow_task_timeout: self.worker_timeout.min(Duration::from_secs(10)).try_into().ok(),
             ..Default::default()
@@ -99,8 +99,8 @@ impl Queue {
             Some(Attributes::WorkflowExecutionCompletedEventAttributes(end)) => {
                 let reply = end.result.and_then(|mut result| result.payloads.pop()).ok_or_else(damaged)?;
                 return match serde_json::from_slice(&reply.data)? {
-                    Reply::Done(parcel) => self.post.unpack(&format!("reply/{ticket}"), &parcel).await.map(Ok),
-                    Reply::Refused(reason) => Ok(Err(bactrian::inert(&reason).into())),
+                    JobReply::Done(payload) => self.client.unpack(&format!("reply/{job_id}"), &payload).await.map(Ok),
+                    JobReply::Refused(reason) => Ok(Err(bactrian::inert(&reason).into())),
                 };
             }
             Some(Attributes::WorkflowExecutionTimedOutEventAttributes(_)) => "found no worker in time",
@@ -111,35 +111,14 @@ impl Queue {
     }
 }
 
-/// Takes a run to its end or its next pause.
-#[workflow]
-#[derive(Default)]
-pub(crate) struct Run;
-
-#[workflow_methods]
-impl Run {
-    #[run(name = "bactrian-run")]
-    pub(crate) async fn run(context: &mut WorkflowContext<Self>, job: Job) -> WorkflowResult<Reply> {
-        offer(context, || Driver::drive, job).await
-    }
-}
-
-/// Has one batch of requests to the quarantine answered.
-#[workflow]
-#[derive(Default)]
-pub(crate) struct Batch;
-
-#[workflow_methods]
-impl Batch {
-    #[run(name = "bactrian-quarantine")]
-    pub(crate) async fn run(context: &mut WorkflowContext<Self>, job: Job) -> WorkflowResult<Reply> {
-        offer(context, || Answerer::answer, job).await
-    }
-}
-
-async fn offer<W, A>(context: &WorkflowContext<W>, activity: fn() -> A, job: Job) -> WorkflowResult<Reply>
+/// The whole of a workflow: has `activity` do the job.
+pub(crate) async fn offer<W, A>(
+    context: &WorkflowContext<W>,
+    activity: fn() -> A,
+    job: WorkflowJob,
+) -> WorkflowResult<JobReply>
 where
-    A: ActivityDefinition<Input = Job, Output = Reply>,
+    A: ActivityDefinition<Input = WorkflowJob, Output = JobReply>,
 {
     let retries = RetryPolicy::builder().maximum_interval(Duration::from_secs(10)).maximum_attempts(MOST_ATTEMPTS);
     let options = ActivityOptions::with_start_to_close_timeout(LONGEST_ATTEMPT)
@@ -150,9 +129,23 @@ where
         .build();
     for _ in 1..MOST_OFFERS {
         match context.execute_activity(activity(), job.clone(), options.clone()).await? {
-            Reply::Refused(_) => context.timer(BETWEEN_OFFERS).await,
-            done @ Reply::Done(_) => return Ok(done),
+            JobReply::Refused(_) => context.timer(BETWEEN_OFFERS).await,
+            done @ JobReply::Done(_) => return Ok(done),
         };
     }
     Ok(context.execute_activity(activity(), job, options).await?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{JobReply, WorkflowJob};
+
+    #[test]
+    fn stored_jobs_and_replies_keep_their_keys() {
+        let job = r#"{"ticket":"a1","parcel":{"log":"b2"},"worker_timeout":{"secs":30,"nanos":0}}"#;
+        assert_eq!(serde_json::to_string(&serde_json::from_str::<WorkflowJob>(job).unwrap()).unwrap(), job);
+        for reply in [r#"{"done":{"sealed":"AQ=="}}"#, r#"{"refused":"why"}"#] {
+            assert_eq!(serde_json::to_string(&serde_json::from_str::<JobReply>(reply).unwrap()).unwrap(), reply);
+        }
+    }
 }

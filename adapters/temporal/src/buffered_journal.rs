@@ -12,7 +12,7 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::Temporal;
 use crate::background::wait;
-use crate::log::Log;
+use crate::log::HistoryLog;
 
 /// How long a record waits for others to go with it.
 const LINGER: Duration = Duration::from_millis(100);
@@ -20,20 +20,20 @@ const LINGER: Duration = Duration::from_millis(100);
 const MOST_BYTES_AHEAD: usize = 8 << 20;
 
 #[derive(Clone)]
-pub(crate) struct Pen(Arc<Shared>);
+pub(crate) struct BufferedJournal(Arc<JournalBuffer>);
 
-struct Shared {
+struct JournalBuffer {
     temporal: Temporal,
     name: String,
-    notes: mpsc::UnboundedSender<Note>,
+    messages: mpsc::UnboundedSender<WriterMessage>,
     writer: JoinHandle<()>,
     /// Why the writer has stopped.
     failure: Arc<OnceLock<io::Error>>,
-    state: Mutex<State>,
+    state: Mutex<BufferState>,
 }
 
 #[derive(Default)]
-struct State {
+struct BufferState {
     /// What the log had at first, until the run has read it.
     earlier: Option<Vec<String>>,
     length: u64,
@@ -42,27 +42,27 @@ struct State {
     is_closing: bool,
 }
 
-enum Note {
+enum WriterMessage {
     Record(String),
     /// Someone waits until all the records before this are stored.
     Flush(oneshot::Sender<()>),
 }
 
-impl Pen {
-    /// `ticket` marks what it writes.
-    pub fn new(temporal: Temporal, name: String, mut log: Log, ticket: String) -> Self {
+impl BufferedJournal {
+    /// `job_id` marks what it writes.
+    pub fn new(temporal: Temporal, name: String, mut log: HistoryLog, job_id: String) -> Self {
         let earlier = std::mem::take(&mut log.records);
-        let (length, (notes, receiver)) = (earlier.len() as u64, mpsc::unbounded_channel());
+        let (length, (messages, receiver)) = (earlier.len() as u64, mpsc::unbounded_channel());
         let failure = Arc::default();
-        let writer = tokio::spawn(write(log, ticket, length, receiver, Arc::clone(&failure)));
-        let state = Mutex::new(State { earlier: Some(earlier), length, ..State::default() });
-        Self(Arc::new(Shared { temporal, name, notes, writer, failure, state }))
+        let writer = tokio::spawn(write(log, job_id, length, receiver, Arc::clone(&failure)));
+        let state = Mutex::new(BufferState { earlier: Some(earlier), length, ..BufferState::default() });
+        Self(Arc::new(JournalBuffer { temporal, name, messages, writer, failure, state }))
     }
 
     pub async fn flush(&self) -> io::Result<()> {
         let (sender, receiver) = oneshot::channel();
         // Should the writer have stopped, the sender is dropped.
-        let _ = self.0.notes.send(Note::Flush(sender));
+        let _ = self.0.messages.send(WriterMessage::Flush(sender));
         receiver.await.map_err(|_| self.failure())
     }
 
@@ -73,7 +73,7 @@ impl Pen {
         state.last_effect
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, BufferState> {
         self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -92,7 +92,7 @@ impl Pen {
         // The last record says that an effect is sent. Those before it are kept, since one may be an effect's result.
         let is_refused = durable && state.is_closing;
         for record in records.iter().take(records.len().saturating_sub(is_refused.into())) {
-            self.0.notes.send(Note::Record(record.clone())).map_err(|_| self.failure())?;
+            self.0.messages.send(WriterMessage::Record(record.clone())).map_err(|_| self.failure())?;
             state.length += 1;
             state.bytes_ahead += record.len();
         }
@@ -106,44 +106,44 @@ impl Pen {
         }
         state.bytes_ahead = 0;
         drop(state);
-        let pen = self.clone();
-        wait(async move { pen.flush().await })
+        let journal = self.clone();
+        wait(async move { journal.flush().await })
     }
 }
 
 /// Stops at the first failure, after which nothing more can be added.
 async fn write(
-    mut log: Log,
-    ticket: String,
+    mut log: HistoryLog,
+    job_id: String,
     mut position: u64,
-    mut notes: mpsc::UnboundedReceiver<Note>,
+    mut messages: mpsc::UnboundedReceiver<WriterMessage>,
     failure: Arc<OnceLock<io::Error>>,
 ) {
-    while let Some(first) = notes.recv().await {
+    while let Some(first) = messages.recv().await {
         let (mut next, mut records, deadline) = (Some(first), Vec::new(), Instant::now() + LINGER);
-        while let Some(Note::Record(record)) = next {
+        while let Some(WriterMessage::Record(record)) = next {
             records.push(record);
-            next = timeout_at(deadline, notes.recv()).await.ok().flatten();
+            next = timeout_at(deadline, messages.recv()).await.ok().flatten();
         }
-        if let Err(error) = log.append(&ticket, position, &records).await {
+        if let Err(error) = log.append(&job_id, position, &records).await {
             failure.get_or_init(|| error);
             return;
         }
         position += records.len() as u64;
         log.records.clear();
-        if let Some(Note::Flush(waiting)) = next {
+        if let Some(WriterMessage::Flush(waiting)) = next {
             let _ = waiting.send(());
         }
     }
 }
 
-impl Drop for Shared {
+impl Drop for JournalBuffer {
     fn drop(&mut self) {
         self.writer.abort();
     }
 }
 
-impl Storage for Pen {
+impl Storage for BufferedJournal {
     fn read(&self, log: &str) -> io::Result<Vec<String>> {
         let earlier = if log == self.0.name { self.state().earlier.take() } else { None };
         earlier.map_or_else(|| self.0.temporal.read(log), Ok)
