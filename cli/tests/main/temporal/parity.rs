@@ -1,9 +1,11 @@
 use std::process::Command;
 
 use serde_json::{Value, json};
+use wiremock::matchers::body_partial_json;
+use wiremock::{Mock, ResponseTemplate};
 
 use super::cluster::{Cluster, READS_NOTES, extracts, returns, wait_until};
-use crate::project::{ASKS_THRICE, PAYS_TWICE, Project, assert_has, finish, ids};
+use crate::project::{ASKS_THRICE, PAYS_TWICE, Project, assert_has, error, finish, ids};
 
 const RULE: &str = r#"@id("no-fortunes") forbid (principal, action == Action::"office.pay", resource)
 when { context.args has amount && context.args.amount > 1000 };"#;
@@ -139,4 +141,25 @@ fn an_input_a_question_to_the_model_and_an_answer_may_each_exceed_a_payload() {
     );
     let done = cluster.json(&["run", "--plan", "plan.py", "--input-file", "text=long.txt"], "done");
     assert!(done["answer"] == text);
+}
+
+#[test]
+#[ignore = "needs Temporal's server"]
+fn a_run_that_stops_short_ends_its_workflow_and_is_not_tried_again() {
+    let cluster = Cluster::new("[limits]\ncalls = 1", "");
+    let (office, worker) = (&cluster.project.office, cluster.worker());
+    let gave_up = cluster.run("gives-up", "give_up('no such invoice')", "incomplete");
+    assert_has(error(&gave_up), &["no such invoice"]);
+
+    assert_has(error(&cluster.run("limited", PAYS_TWICE, "failed")), &["calls"]);
+    assert_eq!(office.amounts(), [1]);
+    drop(worker);
+    cluster.configure("", "");
+    let _worker = cluster.worker();
+    assert_eq!(cluster.json(&["resume", "limited"], "done")["answer"], "paid");
+
+    let is_payment = body_partial_json(json!({"params": {"name": "pay"}}));
+    office.mount(Mock::given(is_payment).respond_with(ResponseTemplate::new(429)));
+    assert_has(error(&cluster.run("turned-away", PAYS_TWICE, "failed")), &["429"]);
+    assert_eq!(office.amounts(), [1, 2]);
 }
