@@ -13,14 +13,14 @@ use rmcp::{
 };
 use tokio::{sync::watch, time::Instant};
 
-use crate::{call::Failure, elicit::User};
+use crate::{elicit::User, failure::CallFailure};
 
 #[derive(Clone)]
 pub(crate) struct Client {
     server: String,
     user: Option<Arc<User>>,
-    calls: Tally,
-    questions: Tally,
+    calls: ActiveCount,
+    questions: ActiveCount,
     queue: Queue,
 }
 
@@ -29,14 +29,14 @@ impl Client {
         Self {
             server: server.to_owned(),
             user,
-            calls: Tally::default(),
-            questions: Tally::default(),
+            calls: ActiveCount::default(),
+            questions: ActiveCount::default(),
             queue: Queue::default(),
         }
     }
 
     /// Runs a call. Only meanwhile may the server ask the user, whose time does not count towards the time-out.
-    pub async fn during<T>(&self, call: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    pub async fn during<T>(&self, call: impl Future<Output = Result<T, CallFailure>>) -> Result<T, CallFailure> {
         let Some(user) = &self.user else { return call.await };
         let (_calling, ticket) = (self.calls.enter(), self.queue.join());
         tokio::select! {
@@ -46,7 +46,7 @@ impl Client {
                 result
             }
             () = self.servers_time(&ticket, user.tool_timeout) => {
-                Err(Failure::Lost(format!("the server did not answer in {:?}", user.tool_timeout)))
+                Err(CallFailure::Lost(format!("the server did not answer in {:?}", user.tool_timeout)))
             }
         }
     }
@@ -95,14 +95,14 @@ impl ClientHandler for Client {
 
 /// How many of something are under way.
 #[derive(Clone, Default)]
-struct Tally(watch::Sender<usize>);
+struct ActiveCount(watch::Sender<usize>);
 
-struct Entered<'a>(&'a Tally);
+struct ActiveGuard<'a>(&'a ActiveCount);
 
-impl Tally {
-    fn enter(&self) -> Entered<'_> {
+impl ActiveCount {
+    fn enter(&self) -> ActiveGuard<'_> {
         self.0.send_modify(|count| *count += 1);
-        Entered(self)
+        ActiveGuard(self)
     }
 
     fn count(&self) -> usize {
@@ -115,7 +115,7 @@ impl Tally {
     }
 }
 
-impl Drop for Entered<'_> {
+impl Drop for ActiveGuard<'_> {
     fn drop(&mut self) {
         self.0.0.send_modify(|count| *count -= 1);
     }

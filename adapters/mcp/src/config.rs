@@ -1,19 +1,20 @@
 //! A `[servers.NAME]` table, and its checks.
 
+mod launch;
+mod oauth;
+mod page;
+
 use std::{
     collections::{BTreeMap, BTreeSet},
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
 use bactrian::Contract;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use crate::{
-    Error, OAuthConfig, Ready, Sandbox,
-    launch::{Launch, Program, Remote},
-    stored,
-    text::line,
-};
+pub(crate) use self::launch::{Launch, PageLaunch, ProgramLaunch, RemoteLaunch};
+pub use self::{launch::Sandbox, oauth::OAuthConfig};
+use crate::{address::is_secure, text::line};
 
 /// One server, as the operator describes it. It has a `command`, a `url` or a `page`.
 #[derive(Clone, Default, Deserialize)]
@@ -62,6 +63,25 @@ pub struct ServerConfig {
     pub tools: BTreeMap<String, Contract>,
 }
 
+/// A server that Bactrian has contracts for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Ready {
+    /// `@modelcontextprotocol/server-filesystem`.
+    Filesystem,
+    /// `mcp-server-git`.
+    Git,
+    /// `mcp-server-fetch`.
+    Fetch,
+    /// `@modelcontextprotocol/server-memory`.
+    Memory,
+    /// `mcp-server-time`.
+    Time,
+    /// GitHub's own server.
+    GitHub,
+}
+
 /// `env`, `headers` and `url` may hold keys, so only the tools are shown.
 impl std::fmt::Debug for ServerConfig {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -69,96 +89,8 @@ impl std::fmt::Debug for ServerConfig {
     }
 }
 
-/// How much a server may send back.
-#[derive(Clone, Copy)]
-pub(crate) struct Limits {
-    pub bytes: usize,
-    pub tokens: Option<u64>,
-}
-
-/// A server whose config was checked, in its place on this machine.
-#[derive(Clone)]
-pub(crate) struct Server {
-    pub name: String,
-    /// The config's folder, absolute and free of links.
-    pub folder: PathBuf,
-    /// Where this user's consent and logs are kept.
-    pub home: PathBuf,
-    pub launch: Launch,
-    pub limits: Limits,
-    pub exclude: BTreeSet<String>,
-    pub contracts: BTreeMap<String, Contract>,
-    pub ready: Option<Ready>,
-    /// Bactrian's own files and folders, which ready contracts protect.
-    pub own: Vec<PathBuf>,
-    /// The files that the config's servers run, which ready contracts protect too.
-    pub scripts: Vec<PathBuf>,
-}
-
-impl Server {
-    pub fn new(name: String, config: ServerConfig, folder: &Path, home: &Path) -> Result<Self, Error> {
-        let launch = check_name(&name).and_then(|()| config.launch());
-        Ok(Self {
-            launch: launch.map_err(|problem| Error::Config { server: name.clone(), problem })?,
-            name,
-            folder: folder.to_owned(),
-            home: home.to_owned(),
-            limits: Limits {
-                bytes: config.max_result_bytes.map_or(16 << 20, Into::into),
-                tokens: config.max_result_tokens.map(Into::into),
-            },
-            exclude: config.exclude,
-            contracts: config.tools,
-            ready: config.contracts,
-            own: vec![home.to_owned()],
-            scripts: Vec::new(),
-        })
-    }
-
-    /// This server's own file in one of the home's folders. Servers of one name in two projects share nothing.
-    pub fn private_file(&self, kind: &str, extension: &str) -> PathBuf {
-        self.home.join(kind).join(format!("{}-{}.{extension}", self.name, stored::fingerprint(&self.folder)))
-    }
-
-    /// Where a path in the config leads. It starts at the config's folder, or with `~` at the user's.
-    pub fn path(&self, path: &Path) -> PathBuf {
-        match (path.strip_prefix("~"), std::env::home_dir().and_then(|home| home.canonicalize().ok())) {
-            (Ok(rest), Some(home)) => home.join(rest),
-            _ => self.folder.join(path),
-        }
-    }
-
-    /// The value of one of the host's variables, which the config names under `key`.
-    pub fn variable(&self, key: &str, name: &str) -> Result<String, Error> {
-        std::env::var(name).map_err(|_| {
-            self.misconfigured(format!("`{key}` names {}, which is not set. Set it, or take it out", line(name)))
-        })
-    }
-
-    pub fn misconfigured(&self, problem: impl Into<String>) -> Error {
-        Error::Config { server: self.name.clone(), problem: problem.into() }
-    }
-
-    pub fn not_pinned(&self, problem: impl Into<String>) -> Error {
-        Error::NotPinned { server: self.name.clone(), problem: problem.into() }
-    }
-
-    pub fn would_not_start(&self, problem: impl Into<String>) -> Error {
-        Error::Start { server: self.name.clone(), problem: problem.into() }
-    }
-}
-
-/// The name goes into file names and messages as it is.
-fn check_name(name: &str) -> Result<(), String> {
-    let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "_-. ".contains(c));
-    if plain && (1..=64).contains(&name.len()) {
-        return Ok(());
-    }
-    Err("name the server with 1 to 64 ASCII letters, digits, spaces, `_`, `-` or `.`".into())
-}
-
 impl ServerConfig {
-    fn launch(&self) -> Result<Launch, String> {
+    pub(crate) fn launch(&self) -> Result<Launch, String> {
         match (&self.command, &self.url, &self.page) {
             (None, None, Some(page)) => self.web_page(page).map(Launch::Page),
             (_, _, Some(_)) => Err("give `page`, or else `command` or `url`, not both".into()),
@@ -175,7 +107,7 @@ impl ServerConfig {
         }
     }
 
-    fn program(&self, command: &str) -> Result<Program, String> {
+    fn program(&self, command: &str) -> Result<ProgramLaunch, String> {
         if !self.headers.is_empty() || self.api_key_env.is_some() || self.oauth != OAuthConfig::default() {
             return Err("`headers`, `api_key_env` and `oauth` go with `url`. Give a command `env` or `pass_env`".into());
         }
@@ -191,7 +123,7 @@ impl ServerConfig {
         if let Some(name) = self.pass_env.iter().find(|name| self.env.contains_key(*name)) {
             return Err(format!("{} is in both `env` and `pass_env`. Keep one", line(name)));
         }
-        Ok(Program {
+        Ok(ProgramLaunch {
             command: command.to_owned(),
             args: self.args.clone(),
             env: self.env.clone(),
@@ -200,22 +132,22 @@ impl ServerConfig {
         })
     }
 
-    fn remote(&self, url: &str) -> Result<Remote, String> {
+    fn remote(&self, url: &str) -> Result<RemoteLaunch, String> {
         if !(self.args.is_empty() && self.env.is_empty() && self.pass_env.is_empty() && self.sandbox.is_none()) {
             return Err("`args`, `env`, `pass_env` and `sandbox` go with `command`, and do nothing to a `url`".into());
         }
         let url =
             url::Url::parse(url).map_err(|error| format!("`url` is not an address ({error}). Write https://…"))?;
-        if !crate::http::is_secure(&url) {
+        if !is_secure(&url) {
             return Err("`url` must start with https://, or with http:// on loopback only".into());
         }
         if !url.username().is_empty() || url.password().is_some() {
             return Err("`url` holds a user name or a password. Use `api_key_env` or `headers`".into());
         }
-        crate::http::headers(&self.headers)?;
-        self.oauth.check()?;
         let (headers, api_key_env, oauth) = (self.headers.clone(), self.api_key_env.clone(), self.oauth.clone());
-        let remote = Remote { url, headers, api_key_env, oauth };
+        let remote = RemoteLaunch { url, headers, api_key_env, oauth };
+        remote.http_headers()?;
+        remote.oauth.check()?;
         if remote.has_token() && remote.oauth != OAuthConfig::default() {
             return Err("`oauth` does nothing beside `api_key_env` or an Authorization header. Keep one".into());
         }

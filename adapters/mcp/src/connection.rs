@@ -23,17 +23,17 @@ use tokio::{
 
 use crate::{
     Error,
-    call::Failure,
     client::Client,
-    config::{Limits, Server},
+    config::{ProgramLaunch, RemoteLaunch},
     consent::Agreed,
     elicit::User,
     error::with_causes,
+    failure::{self, CallFailure},
     http,
-    launch::{Program, Remote},
     oauth::Account,
     offer::Offer,
     process::Process,
+    server::{ResultLimits, Server},
     text::remark,
 };
 
@@ -49,7 +49,7 @@ pub(crate) type Service = RunningService<RoleClient, Client>;
 pub(crate) struct Connection {
     /// Calls share it, and closing takes it alone.
     pub service: RwLock<Service>,
-    pub limits: Limits,
+    pub limits: ResultLimits,
     pub account: Option<Arc<Account>>,
     process: Mutex<Option<Process>>,
     pub is_program: bool,
@@ -67,7 +67,7 @@ pub(crate) struct Listing {
 impl Connection {
     pub async fn start(
         agreed: Agreed<'_>,
-        program: &Program,
+        program: &ProgramLaunch,
         user: Option<Arc<User>>,
     ) -> Result<(Self, Listing), Error> {
         let (server, is_stopped) = (agreed.server(), AtomicBool::new(false));
@@ -84,7 +84,11 @@ impl Connection {
         Ok((Self { service, process, account: None, limits: server.limits, is_program: true, is_stopped }, listing))
     }
 
-    pub async fn dial(agreed: Agreed<'_>, remote: &Remote, user: Option<Arc<User>>) -> Result<(Self, Listing), Error> {
+    pub async fn dial(
+        agreed: Agreed<'_>,
+        remote: &RemoteLaunch,
+        user: Option<Arc<User>>,
+    ) -> Result<(Self, Listing), Error> {
         let (server, is_stopped) = (agreed.server(), AtomicBool::new(false));
         let (client, account) = (Client::new(&server.name, user.clone()), Account::open(server, remote, user)?);
         let (service, listing) = reach(server, remote, client, account.as_ref()).await?;
@@ -131,7 +135,7 @@ fn newest_first() -> ClientLifecycleMode {
     }
 }
 
-async fn run(server: &Server, program: &Program, client: Client) -> Result<(Service, Process), Error> {
+async fn run(server: &Server, program: &ProgramLaunch, client: Client) -> Result<(Service, Process), Error> {
     let mut lifecycle = newest_first();
     loop {
         let (process, stdout, stdin) = Process::start(server, program).await?;
@@ -155,7 +159,7 @@ async fn run(server: &Server, program: &Program, client: Client) -> Result<(Serv
 
 async fn reach(
     server: &Server,
-    remote: &Remote,
+    remote: &RemoteLaunch,
     client: Client,
     account: Option<&Arc<Account>>,
 ) -> Result<(Service, Listing), Error> {
@@ -169,11 +173,11 @@ async fn reach(
             ) => client.clone().serve_with_lifecycle(transport(), ClientLifecycleMode::Initialize).await,
             outcome => outcome,
         };
-        let service = service.map_err(|error| http::explain(&error))?;
+        let service = service.map_err(|error| failure::of_handshake(&error))?;
         list(server, &service).await.map(|listing| (service, listing))
     };
     // Each try has its own time, and signing in takes none of it.
-    let start = || async { timeout(START_TIMEOUT, start()).await.map_err(|_| Failure::Failed(late()))? };
+    let start = || async { timeout(START_TIMEOUT, start()).await.map_err(|_| CallFailure::Failed(late()))? };
     let outcome = async {
         let Some(account) = account else { return start().await };
         account.catch_up().await?;
@@ -190,7 +194,7 @@ async fn give_up(server: &Server, process: Process, problem: &str) -> Error {
     server.would_not_start(format!("{problem}. {}", process.stop().await))
 }
 
-async fn list(server: &Server, service: &Service) -> Result<Listing, Failure> {
+async fn list(server: &Server, service: &Service) -> Result<Listing, CallFailure> {
     // A cached list would hide a change, and a cached resource would be stale.
     service.set_response_cache_config(ClientCacheConfig::disabled()).await;
     let capabilities = service.peer_info().map(|info| info.capabilities.clone()).unwrap_or_default();
@@ -198,24 +202,26 @@ async fn list(server: &Server, service: &Service) -> Result<Listing, Failure> {
     let mut tools = match all_pages(server.limits, page).await {
         Ok(tools) => tools,
         // Some servers have tools and do not declare them, so all are asked.
-        Err(Failure::Failed(_)) if capabilities.tools.is_none() => Vec::new(),
-        Err(refused @ Failure::Refused(_)) => return Err(refused),
-        Err(other) => return Err(Failure::Failed(format!("its tools could not be listed: {}", remark(other.text())))),
+        Err(CallFailure::Failed(_)) if capabilities.tools.is_none() => Vec::new(),
+        Err(refused @ CallFailure::Refused(_)) => return Err(refused),
+        Err(other) => {
+            return Err(CallFailure::Failed(format!("its tools could not be listed: {}", remark(other.text()))));
+        }
     };
     tools.retain(|tool| !server.exclude.contains(&*tool.name));
     if tools.len() > MAX_TOOLS || tools.iter().any(|tool| tool.name.len() > MAX_TOOL_NAME) {
         let problem = format!("it has more than {MAX_TOOLS} tools, or one with a name of over {MAX_TOOL_NAME} bytes");
-        return Err(Failure::Failed(problem));
+        return Err(CallFailure::Failed(problem));
     }
-    let offer = Offer::new(&tools, capabilities.resources.is_some()).map_err(Failure::Failed)?;
+    let offer = Offer::new(&tools, capabilities.resources.is_some()).map_err(CallFailure::Failed)?;
     Ok(Listing { offer, tools })
 }
 
 /// Follows a list's cursors. All the pages together get the room of one result.
 pub(crate) async fn all_pages<T: Serialize, F>(
-    limits: Limits,
+    limits: ResultLimits,
     page: impl Fn(Option<PaginatedRequestParams>) -> F,
-) -> Result<Vec<T>, Failure>
+) -> Result<Vec<T>, CallFailure>
 where
     F: Future<Output = Result<(Vec<T>, Option<String>), ServiceError>>,
 {
@@ -224,14 +230,14 @@ where
         let (more, cursor) = page(params).await?;
         bytes += serde_json::to_vec(&(&more, &cursor)).map_or(0, |json| json.len());
         if bytes > limits.bytes {
-            return Err(Failure::too_large(limits.bytes));
+            return Err(CallFailure::too_large(limits.bytes));
         }
         items.extend(more);
         let Some(cursor) = cursor else { return Ok(items) };
         if !seen.insert(cursor.clone()) {
-            return Err(Failure::Failed("the list never ends, because its cursor repeats".into()));
+            return Err(CallFailure::Failed("the list never ends, because its cursor repeats".into()));
         }
         params = Some(PaginatedRequestParams::default().with_cursor(Some(cursor)));
     }
-    Err(Failure::Failed(format!("the list has more than {MAX_PAGES} pages")))
+    Err(CallFailure::Failed(format!("the list has more than {MAX_PAGES} pages")))
 }

@@ -4,15 +4,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Consent, Error, Review,
-    config::Server,
-    launch::Launch,
+    config::Launch,
     offer::Offer,
+    server::Server,
     stored::{self, Access},
 };
 
 /// The user's consent to one server in one folder.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Record {
+pub(crate) struct ConsentRecord {
     pub launch: Launch,
     pub offer: Offer,
 }
@@ -21,7 +21,7 @@ pub(crate) struct Record {
 #[derive(Clone, Copy)]
 pub(crate) struct Agreed<'a>(&'a Server);
 
-impl Record {
+impl ConsentRecord {
     pub fn read(server: &Server) -> Result<Option<Self>, Error> {
         stored::read(&server.private_file("consent", "json"))
     }
@@ -34,7 +34,7 @@ impl Record {
 impl<'a> Agreed<'a> {
     /// Finds earlier consent to both the server's launch and its pinned tools.
     pub fn earlier(server: &'a Server, pinned: &Offer) -> Result<Self, Error> {
-        let record = Record::read(server)?;
+        let record = ConsentRecord::read(server)?;
         let record = record.ok_or_else(|| server.not_pinned("you have not consented to it in this folder"))?;
         if record.launch != server.launch {
             return Err(
@@ -48,7 +48,7 @@ impl<'a> Agreed<'a> {
     }
 
     /// Asks the user, unless `record` covers the launch already.
-    pub fn ask(server: &'a Server, record: Option<&Record>, consent: &mut impl Consent) -> Result<Self, Error> {
+    pub fn ask(server: &'a Server, record: Option<&ConsentRecord>, consent: &mut impl Consent) -> Result<Self, Error> {
         let before = record.map(|record| &record.launch);
         if before != Some(&server.launch) {
             Review::of_launch(server, before).put_to(consent)?;

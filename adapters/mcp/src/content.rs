@@ -7,7 +7,7 @@ use regex::Regex;
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 use serde_json::{Value, json};
 
-use crate::{call::Failure, text::shortened};
+use crate::{failure::CallFailure, text::shortened};
 
 /// A number that is written as a float.
 static FLOAT: LazyLock<Result<Regex, regex::Error>> =
@@ -23,11 +23,11 @@ pub(crate) struct Reading {
     pub no_file: Option<String>,
 }
 
-pub(crate) fn output(result: CallToolResult, reading: &Reading) -> Result<Output, Failure> {
+pub(crate) fn output(result: CallToolResult, reading: &Reading) -> Result<Output, CallFailure> {
     let blocks = result.content;
     let texts = || blocks.iter().filter_map(text_of).map(str::to_owned).collect::<Vec<_>>();
     if result.is_error == Some(true) {
-        return Err(Failure::Failed(shortened(&texts().join("\n"))));
+        return Err(CallFailure::Failed(shortened(&texts().join("\n"))));
     }
     if let Some(value) = result.structured_content.filter(|_| !reading.as_text) {
         return check_exact(&value, &blocks).map(|()| Output::Json(value));
@@ -36,7 +36,7 @@ pub(crate) fn output(result: CallToolResult, reading: &Reading) -> Result<Output
         // Such a server tells of a missing file, or links to a large one, in a result that is not marked as an error.
         let is_link = blocks.iter().any(|block| matches!(block, ContentBlock::ResourceLink(_)));
         if is_link || matches!(&*blocks, [ContentBlock::Text(only)] if only.text.starts_with(no_file)) {
-            return Err(Failure::Failed(shortened(&format!("the server sent no file: {}", texts().join("\n")))));
+            return Err(CallFailure::Failed(shortened(&format!("the server sent no file: {}", texts().join("\n")))));
         }
     }
     match &*blocks {
@@ -64,16 +64,16 @@ pub(crate) fn output(result: CallToolResult, reading: &Reading) -> Result<Output
     }
     let why = "the result has an image or audio beside its text. To get the text alone, give the tool's contract \
                `parse = \"text\"`";
-    Err(Failure::Failed(why.into()))
+    Err(CallFailure::Failed(why.into()))
 }
 
-pub(crate) fn resource_output(parts: &[ResourceContents]) -> Result<Output, Failure> {
+pub(crate) fn resource_output(parts: &[ResourceContents]) -> Result<Output, CallFailure> {
     let texts: Option<Vec<_>> = parts.iter().map(resource_text).collect();
     Ok(Output::Json(json!({"text": texts.ok_or_else(not_text)?.join("\n")})))
 }
 
-fn not_text() -> Failure {
-    Failure::Failed("the result is an image, audio or a binary file, and a plan can read only text".into())
+fn not_text() -> CallFailure {
+    CallFailure::Failed("the result is an image, audio or a binary file, and a plan can read only text".into())
 }
 
 fn text_of(block: &ContentBlock) -> Option<&str> {
@@ -94,7 +94,7 @@ fn resource_text(contents: &ResourceContents) -> Option<&str> {
 
 /// The transport has turned any integer beyond 64 bits into a float by now. So a float of that size passes only if the
 /// result's text, where servers repeat the value, shows that it was one.
-fn check_exact(value: &Value, blocks: &[ContentBlock]) -> Result<(), Failure> {
+fn check_exact(value: &Value, blocks: &[ContentBlock]) -> Result<(), CallFailure> {
     let (mut doubtful, mut pending) = (HashSet::new(), vec![value]);
     while let Some(value) = pending.pop() {
         match value {
@@ -120,5 +120,5 @@ fn check_exact(value: &Value, blocks: &[ContentBlock]) -> Result<(), Failure> {
     }
     let why = "the result has an integer beyond 64 bits, which would be rounded. To get its digits, give the tool's \
                contract `parse = \"text\"`";
-    Err(Failure::Unknown(why.into()))
+    Err(CallFailure::Unknown(why.into()))
 }

@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-use crate::{launch::Program, text::line};
+use crate::{config::ProgramLaunch, text::line};
 
 const COMMANDS: [(&str, &str); 8] = [
     (r"\b(sudo|doas|pkexec|su)(\s|$)", "runs with an administrator's rights"),
@@ -18,7 +18,7 @@ const COMMANDS: [(&str, &str); 8] = [
 const VARIABLES: &str = r"^(LD_|DYLD_)|^(PATH|NODE_OPTIONS|PYTHONPATH|PYTHONSTARTUP|BASH_ENV|PERL5OPT|RUBYOPT)$";
 
 /// One sentence for each pattern found, starting with the words that matched.
-pub(crate) fn warnings(program: &Program) -> Vec<String> {
+pub(crate) fn warnings(program: &ProgramLaunch) -> Vec<String> {
     let command = format!("{} {}", program.command, program.args.join(" "));
     let in_command = COMMANDS.iter().filter_map(|(pattern, meaning)| {
         let found = Regex::new(pattern).ok()?.find(&command)?.as_str().trim();

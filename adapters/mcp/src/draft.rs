@@ -6,16 +6,16 @@ use bactrian_webmcp::Traits;
 use rmcp::model::Tool;
 use serde_json::Value;
 
-use crate::{config::Server, text::line, tools::Entry};
+use crate::{server::Server, text::line, tools::ToolEntry};
 
 /// TOML for each tool that has no contract.
 ///
 /// A draft never narrows the audience or trusts a result, so pasting one unread leaves those at their defaults.
-pub(crate) fn contracts(server: &Server, tools: &[Tool], entries: &[Entry]) -> String {
+pub(crate) fn contracts(server: &Server, tools: &[Tool], entries: &[ToolEntry]) -> String {
     let mut seen: BTreeSet<_> = entries.iter().filter(|entry| entry.contract.is_some()).map(|e| &*e.key).collect();
     let bare = tools.iter().filter(|tool| seen.insert(&tool.name));
     let of_pages =
-        entries.iter().filter(|entry| entry.contract.is_none()).filter_map(|Entry { key, definition, .. }| {
+        entries.iter().filter(|entry| entry.contract.is_none()).filter_map(|ToolEntry { key, definition, .. }| {
             Some(contract(
                 &server.name,
                 key,

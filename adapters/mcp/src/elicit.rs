@@ -12,7 +12,7 @@ use rmcp::model::{ElicitRequestParams, ElicitResult, ElicitationAction};
 use tokio::sync::Mutex;
 
 pub(crate) use link::punycode_warning;
-pub(crate) use sign_in::SignIn;
+pub(crate) use sign_in::SignInPrompt;
 
 use crate::text::{quoted, shortened};
 
@@ -46,7 +46,7 @@ impl User {
 
     pub async fn answer(&self, server: &str, request: ElicitRequestParams) -> ElicitResult {
         let terminal = self.terminal.lock().await;
-        let dialogue = Dialogue { terminal: terminal.as_ref(), server };
+        let dialogue = UserDialogue { terminal: terminal.as_ref(), server };
         let answer = match request {
             ElicitRequestParams::FormElicitationParams { message, requested_schema, .. } => {
                 form::fill(&dialogue, &message, &requested_schema).await.map(Some)
@@ -65,21 +65,21 @@ impl User {
 }
 
 /// An answer, or the way in which the user refused.
-type Answer<T> = Result<T, ElicitationAction>;
+type UserAnswer<T> = Result<T, ElicitationAction>;
 
-struct Dialogue<'a> {
+struct UserDialogue<'a> {
     terminal: &'a dyn Terminal,
     server: &'a str,
 }
 
-impl Dialogue<'_> {
+impl UserDialogue<'_> {
     /// Names the server by the operator's name for it, and sets its words apart.
     fn introduce(&self, wish: &str, message: &str) -> String {
         format!("Server `{}` {wish}. It says:\n{}", self.server, quoted(bactrian::inert(&shortened(message)).as_ref()))
     }
 
     /// Reads a line. The user can refuse at any prompt.
-    async fn read(&self, prompt: &str) -> Answer<String> {
+    async fn read(&self, prompt: &str) -> UserAnswer<String> {
         let line = self.terminal.ask(prompt).await.ok_or(ElicitationAction::Cancel)?;
         match line.trim() {
             "/decline" => Err(ElicitationAction::Decline),
@@ -89,7 +89,7 @@ impl Dialogue<'_> {
     }
 
     /// Has the user pick one of `options` or refuse, by the word or its first letter. There is no default.
-    async fn choose(&self, text: &str, options: &[&'static str]) -> Answer<&'static str> {
+    async fn choose(&self, text: &str, options: &[&'static str]) -> UserAnswer<&'static str> {
         let menu = format!("{}, decline or cancel? ", options.join(", "));
         let mut prompt = format!("{text}{menu}");
         loop {

@@ -16,16 +16,16 @@ use futures::future::join_all;
 
 use crate::{
     Consent, Error, Review, ServerConfig, Terminal,
-    config::Server,
-    consent::{Agreed, Record},
+    consent::{Agreed, ConsentRecord},
     draft,
     elicit::User,
-    link::Link,
     lock::Lock,
     names::identifier,
     offer::Offer,
     page, protected,
+    running::RunningServer,
     screen::screen,
+    server::{Server, check_hosts},
     text::line,
     tools,
 };
@@ -37,7 +37,7 @@ pub struct Host {
     servers: Vec<Server>,
     user: Option<Arc<User>>,
     detector: Option<Detector>,
-    pub(crate) connections: Vec<Arc<Link>>,
+    pub(crate) connections: Vec<Arc<RunningServer>>,
 }
 
 /// What [`Host::pin`] did for one server.
@@ -84,9 +84,9 @@ impl Host {
                 );
             }
         }
-        page::check_hosts(&servers)?;
+        check_hosts(&servers)?;
         let profiles: Vec<_> =
-            servers.iter().filter_map(|server| Some(server.launch.page()?.profile(server))).collect();
+            servers.iter().filter_map(|server| Some(server.profile(server.launch.page()?))).collect();
         Ok(Self { folder, servers, user: None, detector: None, connections: Vec::new() }.protect(profiles))
     }
 
@@ -122,9 +122,9 @@ impl Host {
     pub async fn pin(&self, consent: &mut impl Consent) -> Result<Vec<Pinned>, Error> {
         let (mut lock, mut report) = (Lock::default(), Vec::new());
         for server in &self.servers {
-            let record = Record::read(server)?;
+            let record = ConsentRecord::read(server)?;
             let agreed = Agreed::ask(server, record.as_ref(), consent)?;
-            let (connection, mut listing) = Link::open(agreed, self.user.clone(), None).await?;
+            let (connection, mut listing) = RunningServer::open(agreed, self.user.clone(), None).await?;
             connection.close().await;
             let detector_usage = match &self.detector {
                 Some(detector) => Some(screen(detector, server, &mut listing.offer).await?),
@@ -136,7 +136,7 @@ impl Host {
             if before != Some(&listing.offer) {
                 Review::of_offer(server, before, &listing.offer).put_to(consent)?;
             }
-            Record { launch: server.launch.clone(), offer: listing.offer.clone() }.write(server)?;
+            ConsentRecord { launch: server.launch.clone(), offer: listing.offer.clone() }.write(server)?;
 
             let entries = tools::entries(server, &listing.offer);
             report.push(Pinned {
@@ -161,7 +161,9 @@ impl Host {
         match server.launch.page() {
             None => Err(refuse("it has no `page`. A server with a `url` signs in during `bactrian pin`")),
             Some(page) if page.attach.is_some() => Err(refuse("it has `attach`, so sign in in that browser")),
-            Some(page) => page::sign_in(Agreed::ask(server, Record::read(server)?.as_ref(), consent)?, page).await,
+            Some(page) => {
+                page::sign_in(Agreed::ask(server, ConsentRecord::read(server)?.as_ref(), consent)?, page).await
+            }
         }
     }
 
@@ -220,9 +222,9 @@ impl Host {
         if self.servers.is_empty() { Ok(Lock::default()) } else { Lock::read(&self.folder) }
     }
 
-    async fn start(&self, agreed: Agreed<'_>, pinned: &Offer) -> Result<(Arc<Link>, Vec<Tool>), Error> {
+    async fn start(&self, agreed: Agreed<'_>, pinned: &Offer) -> Result<(Arc<RunningServer>, Vec<Tool>), Error> {
         let server = agreed.server();
-        let (connection, listing) = Link::open(agreed, self.user.clone(), Some(pinned)).await?;
+        let (connection, listing) = RunningServer::open(agreed, self.user.clone(), Some(pinned)).await?;
         let departures = pinned.departures(&listing.offer, &server.exclude);
         if !departures.is_empty() {
             connection.close().await;

@@ -21,6 +21,7 @@
 //! # }
 //! ```
 
+mod address;
 mod call;
 mod client;
 mod config;
@@ -31,10 +32,9 @@ mod danger;
 mod draft;
 mod elicit;
 mod error;
+mod failure;
 mod host;
 mod http;
-mod launch;
-mod link;
 mod lock;
 mod log;
 mod names;
@@ -46,8 +46,10 @@ mod protected;
 mod ready;
 mod restart;
 mod review;
+mod running;
 mod sandbox;
 mod screen;
+mod server;
 mod stored;
 #[cfg(test)]
 mod tests;
@@ -55,11 +57,8 @@ mod text;
 mod tools;
 
 pub use async_trait::async_trait;
-pub use config::ServerConfig;
+pub use config::{OAuthConfig, Ready, Sandbox, ServerConfig};
 pub use elicit::Terminal;
 pub use error::Error;
 pub use host::{Host, Pinned};
-pub use oauth::OAuthConfig;
-pub use ready::Ready;
 pub use review::{Consent, Review};
-pub use sandbox::Sandbox;

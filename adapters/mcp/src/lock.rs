@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Error,
-    config::Server,
     offer::Offer,
+    server::Server,
     stored::{self, Access},
 };
 
@@ -15,11 +15,11 @@ const FILE: &str = "bactrian.lock";
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Lock {
-    servers: BTreeMap<String, Pin>,
+    servers: BTreeMap<String, PinnedServer>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Pin {
+struct PinnedServer {
     command: Vec<String>,
     #[serde(flatten)]
     offer: Offer,
@@ -43,6 +43,6 @@ impl Lock {
     }
 
     pub fn insert(&mut self, server: &Server, offer: Offer) {
-        self.servers.insert(server.name.clone(), Pin { command: server.launch.words(), offer });
+        self.servers.insert(server.name.clone(), PinnedServer { command: server.launch.words(), offer });
     }
 }

@@ -11,7 +11,7 @@ use tokio::{
 
 use crate::{
     Error,
-    config::Server,
+    server::Server,
     stored,
     text::{line, quoted},
 };
@@ -24,12 +24,12 @@ const LAST_LINES: usize = 8;
 /// Shorter values, such as `1` or `debug`, are settings, and hiding them would garble the log.
 const MIN_SECRET: usize = 8;
 
-pub(crate) struct Log {
+pub(crate) struct StderrLog {
     path: PathBuf,
     copier: JoinHandle<VecDeque<String>>,
 }
 
-impl Log {
+impl StderrLog {
     pub async fn open(server: &Server) -> Result<File, Error> {
         let path = path(server);
         let open = async {

@@ -11,7 +11,7 @@ use crate::text::remark;
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Offer {
     /// By the server's names for them.
-    pub tools: BTreeMap<String, Definition>,
+    pub tools: BTreeMap<String, ToolDefinition>,
     pub resources: bool,
     /// The names of the tools that the detector took out.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
@@ -19,7 +19,7 @@ pub(crate) struct Offer {
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Definition {
+pub(crate) struct ToolDefinition {
     pub description: String,
     pub arguments: Value,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -33,7 +33,7 @@ impl Offer {
     pub fn new(listed: &[rmcp::model::Tool], resources: bool) -> Result<Self, String> {
         let mut tools = BTreeMap::new();
         for tool in listed {
-            let definition = Definition {
+            let definition = ToolDefinition {
                 description: tool.description.as_deref().unwrap_or_default().to_owned(),
                 arguments: Value::Object((*tool.input_schema).clone()),
                 returns: tool.output_schema.as_deref().cloned().map(Value::Object),

@@ -1,7 +1,6 @@
 //! A web page as a server. `bactrian-webmcp` drives the tab, and this starts its browser and reads its results.
 
 mod browser;
-mod config;
 
 use bactrian::Output;
 use bactrian_webmcp::{CallError, Error as PageError, Site, Tool, Tools, Wire};
@@ -11,16 +10,16 @@ use serde_json::Value;
 use tokio::{sync::Mutex, time::timeout};
 
 use self::browser::Browser;
-pub(crate) use self::browser::{is_root, sign_in};
-pub(crate) use self::config::check_hosts;
+pub(crate) use self::browser::sign_in;
 use crate::{
     Error,
-    call::{Failure, Operation},
+    call::Operation,
+    config::PageLaunch,
     connection::{START_TIMEOUT, late},
     consent::Agreed,
     content::{self, Reading},
-    launch::Page,
-    offer::{Definition, Offer},
+    failure::CallFailure,
+    offer::{Offer, ToolDefinition},
     text::{remark, shortened},
 };
 
@@ -32,7 +31,7 @@ pub(crate) struct OpenPage {
 }
 
 impl OpenPage {
-    pub async fn open(agreed: Agreed<'_>, page: &Page, pinned: Option<&Offer>) -> Result<(Self, Offer), Error> {
+    pub async fn open(agreed: Agreed<'_>, page: &PageLaunch, pinned: Option<&Offer>) -> Result<(Self, Offer), Error> {
         let server = agreed.server();
         let mut site = Site::new(page.url.clone(), server.limits.bytes);
         (site.other_origins, site.exclude) = (page.other_origins.clone(), server.exclude.clone());
@@ -62,16 +61,16 @@ impl OpenPage {
         timeout(START_TIMEOUT, start).await.map_err(|_| server.would_not_start(late()))?
     }
 
-    pub async fn call(&self, operation: &Operation, args: JsonObject) -> Result<Output, Failure> {
+    pub async fn call(&self, operation: &Operation, args: JsonObject) -> Result<Output, CallFailure> {
         let Operation::Tool { name, reading } = operation else {
-            return Err(Failure::Failed("a page has no resources".into()));
+            return Err(CallFailure::Failed("a page has no resources".into()));
         };
         match self.page.call(name, args).await {
             Ok(value) => output(value, reading),
-            Err(CallError::Failed(text)) => Err(Failure::Failed(shortened(&text))),
-            Err(CallError::Unknown(text)) => Err(Failure::Unknown(shortened(&text))),
+            Err(CallError::Failed(text)) => Err(CallFailure::Failed(shortened(&text))),
+            Err(CallError::Unknown(text)) => Err(CallFailure::Unknown(shortened(&text))),
             Err(CallError::NotPinned(problem)) => {
-                Err(Failure::Fatal(Error::NotPinned { server: self.server.clone(), problem }.to_string()))
+                Err(CallFailure::Fatal(Error::NotPinned { server: self.server.clone(), problem }.to_string()))
             }
         }
     }
@@ -89,20 +88,20 @@ impl OpenPage {
 }
 
 fn tools_of(offer: &Offer) -> impl Iterator<Item = (String, Tool)> {
-    offer.tools.clone().into_iter().filter_map(|(key, Definition { description, arguments, page, .. })| {
+    offer.tools.clone().into_iter().filter_map(|(key, ToolDefinition { description, arguments, page, .. })| {
         Some((key, Tool { description, arguments, traits: page? }))
     })
 }
 
 fn offer_of(tools: Tools) -> Offer {
     let tools = tools.into_iter().map(|(key, Tool { description, arguments, traits })| {
-        (key, Definition { description, arguments, returns: None, page: Some(traits) })
+        (key, ToolDefinition { description, arguments, returns: None, page: Some(traits) })
     });
     Offer { tools: tools.collect(), ..Offer::default() }
 }
 
 /// Many pages answer in the form of an MCP result.
-fn output(value: Value, reading: &Reading) -> Result<Output, Failure> {
+fn output(value: Value, reading: &Reading) -> Result<Output, CallFailure> {
     let is_mcp = value.as_object().is_some_and(|fields| {
         let is_known = |key: &String| ["content", "structuredContent", "isError"].contains(&key.as_str());
         fields.keys().all(is_known) && fields.get("content").and_then(Value::as_array).is_some_and(|it| !it.is_empty())

@@ -1,6 +1,6 @@
 //! A server's process, which cannot outlive the host.
 
-use std::{path::PathBuf, process::Stdio, time::Duration};
+use std::{os::unix::fs::MetadataExt, path::PathBuf, process::Stdio, time::Duration};
 
 use tokio::{
     io::AsyncWriteExt,
@@ -8,10 +8,7 @@ use tokio::{
     time::timeout,
 };
 
-use crate::{Error, config::Server, launch::Program, log::Log, text::shell_word};
-
-/// The variables that every server gets from the host. None holds a secret.
-pub(crate) const INHERITED: [&str; 8] = ["HOME", "LANG", "LC_ALL", "LOGNAME", "PATH", "TMPDIR", "TZ", "USER"];
+use crate::{Error, config::ProgramLaunch, log::StderrLog, sandbox::clean_command, server::Server, text::shell_word};
 
 /// Leads the server's process group. A line on its input asks the group to stop, and the end of its input kills the
 /// group. The system closes that pipe however the host ends, so this holds after `kill -9` too.
@@ -23,11 +20,11 @@ const GRACE: Duration = Duration::from_millis(500);
 pub(crate) struct Process {
     child: Child,
     warden: Child,
-    log: Log,
+    log: StderrLog,
 }
 
 impl Process {
-    pub async fn start(server: &Server, program: &Program) -> Result<(Self, ChildStdout, ChildStdin), Error> {
+    pub async fn start(server: &Server, program: &ProgramLaunch) -> Result<(Self, ChildStdout, ChildStdin), Error> {
         let passed = program.pass_env.iter().map(|name| Ok((name, server.variable("pass_env", name)?)));
         let passed = passed.collect::<Result<Vec<_>, Error>>()?;
         let path = if program.command.contains('/') {
@@ -35,7 +32,7 @@ impl Process {
         } else {
             PathBuf::from(&program.command)
         };
-        let file = Log::open(server).await?;
+        let file = StderrLog::open(server).await?;
         let mut command = match &program.sandbox {
             Some(sandbox) => sandbox.command(server, &path, &program.env).await?,
             None => {
@@ -67,7 +64,7 @@ impl Process {
         else {
             return Err(server.would_not_start("its pipes could not be opened"));
         };
-        let log = Log::follow(server, file, stderr, passed.into_iter().map(|(_, secret)| secret).collect());
+        let log = StderrLog::follow(server, file, stderr, passed.into_iter().map(|(_, secret)| secret).collect());
         Ok((Self { child, warden, log }, stdout, stdin))
     }
 
@@ -95,9 +92,7 @@ impl Process {
     }
 }
 
-/// A command that sees none of the host's variables but the harmless ones.
-pub(crate) fn clean_command(program: impl AsRef<std::ffi::OsStr>) -> Command {
-    let mut command = Command::new(program);
-    command.env_clear().envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
-    command
+/// Chromium does not start as root with its sandbox. A new file tells who this process is.
+pub(crate) fn is_root() -> bool {
+    tempfile::tempfile().and_then(|file| file.metadata()).is_ok_and(|file| file.uid() == 0)
 }

@@ -7,7 +7,7 @@ use std::{
 
 use bactrian::Patterns;
 
-use crate::{config::Server, launch::Launch};
+use crate::{config::Launch, server::Server};
 
 /// Where links with protected names are looked for, in the project and in the user's home folder.
 const LINK_FOLDERS: [&str; 8] =
@@ -78,9 +78,9 @@ fn escape(path: &Path) -> String {
 }
 
 /// The symbolic links in the places where programs look for their files, each with where it leads.
-pub(crate) struct Links(Vec<(PathBuf, PathBuf)>);
+pub(crate) struct Symlinks(Vec<(PathBuf, PathBuf)>);
 
-impl Links {
+impl Symlinks {
     pub fn find(server: &Server) -> Self {
         let roots = BTreeSet::from([server.folder.clone(), server.path(Path::new("~"))]);
         let folders = roots.iter().flat_map(|root| LINK_FOLDERS.map(|folder| (root, folder)));

@@ -6,29 +6,10 @@
 use std::collections::BTreeMap;
 
 use bactrian::{Catalogue, Contract, Patterns, Permit, ToolSpec};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::{config::Server, offer::Definition, protected};
-
-/// A server that Bactrian has contracts for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Ready {
-    /// `@modelcontextprotocol/server-filesystem`.
-    Filesystem,
-    /// `mcp-server-git`.
-    Git,
-    /// `mcp-server-fetch`.
-    Fetch,
-    /// `@modelcontextprotocol/server-memory`.
-    Memory,
-    /// `mcp-server-time`.
-    Time,
-    /// GitHub's own server.
-    GitHub,
-}
+use crate::{Ready, offer::ToolDefinition, protected, server::Server};
 
 /// One server's ready contracts, before they are fitted to its version.
 #[derive(Default, Deserialize)]
@@ -50,16 +31,16 @@ pub(crate) struct Template {
 }
 
 /// A ready contract for one version of a tool, and what the adapter adds to it.
-pub(crate) struct Fitted {
+pub(crate) struct FittedContract {
     pub contract: Contract,
-    pub refusal: Option<Refusal>,
+    pub refusal: Option<RefusedPaths>,
     pub no_file: Option<String>,
 }
 
 /// Paths that a tool is never given, where no contract could make the call ask.
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Refusal {
+pub(crate) struct RefusedPaths {
     argument: String,
     #[serde(deserialize_with = "path_patterns")]
     globs: Patterns,
@@ -68,7 +49,7 @@ pub(crate) struct Refusal {
 
 /// The names of files that something will run.
 #[derive(Deserialize)]
-struct Runs {
+struct RunnableNames {
     names: Vec<String>,
 }
 
@@ -82,14 +63,14 @@ impl Ready {
             Self::Time => include_str!("../contracts/time.toml"),
             Self::GitHub => include_str!("../contracts/github.toml"),
         })?;
-        let runs: Runs = toml::from_str(include_str!("../contracts/runs.toml"))?;
+        let runs: RunnableNames = toml::from_str(include_str!("../contracts/runs.toml"))?;
         match self {
             Self::Filesystem => {
                 set.define("runs", runs.names);
                 set.define("own", server.own.iter().map(|path| protected::glob_of(path)));
                 set.define("scripts", server.scripts.iter().map(|path| protected::glob_of(path)));
                 set.define("folders_above", protected::folders_above(server));
-                let links = protected::Links::find(server);
+                let links = protected::Symlinks::find(server);
                 set.define("linked_secret", links.targets(&set.strings("secret_names")));
                 set.define("linked", links.targets(&set.strings("protected_names")));
             }
@@ -106,7 +87,7 @@ impl Ready {
 
 impl ReadySet {
     /// The contract for a tool. There is none if this version of the tool lacks something that the contract rests on.
-    pub fn fit(&self, tool: &str, definition: &Definition) -> Option<Fitted> {
+    pub fn fit(&self, tool: &str, definition: &ToolDefinition) -> Option<FittedContract> {
         let template = self.contracts.iter().find(|template| template.tools.iter().any(|name| name == tool))?;
         let mut contract = self.expand(&template.contract.clone().into());
 
@@ -127,7 +108,7 @@ impl ReadySet {
         let refusal = template.refuse.as_ref().map(|refusal| serde_json::from_value(self.expand(refusal)));
         let spec = ToolSpec::new(tool, "", definition.arguments.clone()).contract(contract.clone());
         Catalogue::new(vec![definition.returns.iter().cloned().fold(spec, ToolSpec::returns)]).ok()?;
-        Some(Fitted { contract, refusal: refusal.transpose().ok()?, no_file: template.no_file.clone() })
+        Some(FittedContract { contract, refusal: refusal.transpose().ok()?, no_file: template.no_file.clone() })
     }
 
     fn define(&mut self, list: &str, items: impl IntoIterator<Item = String>) {
@@ -153,7 +134,7 @@ impl ReadySet {
     }
 }
 
-impl Refusal {
+impl RefusedPaths {
     pub fn check(&self, permit: &Permit) -> Result<(), &str> {
         let given = permit.args().get(&self.argument).and_then(Value::as_str);
         let paths: Vec<_> = permit.paths().iter().filter(|path| Some(&*path.real.path) == given).collect();

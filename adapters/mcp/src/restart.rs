@@ -14,14 +14,8 @@ use rmcp::model::JsonObject;
 use tokio::time::{sleep, timeout};
 
 use crate::{
-    Error,
-    call::{Failure, Operation},
-    config::Server,
-    connection::Connection,
-    consent::Agreed,
-    elicit::User,
-    launch::Launch,
-    offer::Offer,
+    Error, call::Operation, config::Launch, connection::Connection, consent::Agreed, elicit::User,
+    failure::CallFailure, offer::Offer, server::Server,
 };
 
 /// The wait before the second start in a row. It doubles each time, until the server answers a call.
@@ -31,23 +25,23 @@ const LONGEST_DELAY: Duration = Duration::from_secs(5);
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// All calls that find the server stopped wait for one start, which outlives any of them.
-type Start = Shared<BoxFuture<'static, Result<Arc<Connection>, String>>>;
+type SharedStart = Shared<BoxFuture<'static, Result<Arc<Connection>, String>>>;
 
 pub(crate) struct Supervisor {
-    setup: Arc<Setup>,
-    state: Mutex<State>,
+    setup: Arc<RestartSetup>,
+    state: Mutex<SupervisorState>,
 }
 
-struct Setup {
+struct RestartSetup {
     server: Server,
     pinned: Offer,
     user: Option<Arc<User>>,
 }
 
-struct State {
+struct SupervisorState {
     /// `None` once the host has closed it.
     connection: Option<Arc<Connection>>,
-    start: Option<Start>,
+    start: Option<SharedStart>,
     /// The starts since the server last answered a call.
     starts: u32,
 }
@@ -55,15 +49,15 @@ struct State {
 impl Supervisor {
     pub fn new(connection: Connection, server: &Server, pinned: &Offer, user: Option<Arc<User>>) -> Self {
         Self {
-            setup: Arc::new(Setup { server: server.clone(), pinned: pinned.clone(), user }),
-            state: Mutex::new(State { connection: Some(Arc::new(connection)), start: None, starts: 0 }),
+            setup: Arc::new(RestartSetup { server: server.clone(), pinned: pinned.clone(), user }),
+            state: Mutex::new(SupervisorState { connection: Some(Arc::new(connection)), start: None, starts: 0 }),
         }
     }
 
     /// Sends a call once, to a server that is started again first if need be.
-    pub async fn call(&self, operation: &Operation, args: JsonObject) -> Result<Output, Failure> {
+    pub async fn call(&self, operation: &Operation, args: JsonObject) -> Result<Output, CallFailure> {
         let outcome = self.connection().await?.call(operation, args).await;
-        if matches!(outcome, Ok(_) | Err(Failure::Failed(_))) {
+        if matches!(outcome, Ok(_) | Err(CallFailure::Failed(_))) {
             self.state().starts = 0;
         }
         outcome
@@ -85,8 +79,8 @@ impl Supervisor {
         }
     }
 
-    async fn connection(&self) -> Result<Arc<Connection>, Failure> {
-        let closed = || Failure::Failed("the server was closed, so the call was not sent".into());
+    async fn connection(&self) -> Result<Arc<Connection>, CallFailure> {
+        let closed = || CallFailure::Failed("the server was closed, so the call was not sent".into());
         let start = {
             let mut state = self.state();
             let connection = state.connection.clone().ok_or_else(closed)?;
@@ -98,7 +92,8 @@ impl Supervisor {
         };
         let name = &self.setup.server.name;
         let outcome = timeout(PATIENCE, start.clone()).await;
-        let outcome = outcome.map_err(|_| Failure::Unavailable(format!("server `{name}` is still starting again")))?;
+        let outcome =
+            outcome.map_err(|_| CallFailure::Unavailable(format!("server `{name}` is still starting again")))?;
 
         let mut state = self.state();
         if state.connection.is_none() {
@@ -110,10 +105,10 @@ impl Supervisor {
                 state.connection = Some(connection.clone());
             }
         }
-        outcome.map_err(Failure::Unavailable)
+        outcome.map_err(CallFailure::Unavailable)
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, SupervisorState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -123,7 +118,7 @@ fn delay_after(starts: u32) -> Duration {
     FIRST_DELAY.saturating_mul(2_u32.saturating_pow(doublings)).min(LONGEST_DELAY)
 }
 
-impl Setup {
+impl RestartSetup {
     async fn restart(self: Arc<Self>, old: Arc<Connection>, delay: Duration) -> Result<Arc<Connection>, String> {
         old.stop_process().await;
         sleep(delay).await;

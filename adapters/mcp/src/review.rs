@@ -8,13 +8,13 @@ use similar::TextDiff;
 
 use crate::{
     Error,
-    config::Server,
+    config::{Launch, PageLaunch, ProgramLaunch, RemoteLaunch},
     danger,
-    launch::{Launch, Page, Program, Remote},
     names::Names,
-    offer::{Definition, Offer},
-    page::is_root,
-    process::INHERITED,
+    offer::{Offer, ToolDefinition},
+    process::is_root,
+    sandbox::INHERITED,
+    server::Server,
     text::{line, quoted, shell_word},
 };
 
@@ -117,7 +117,7 @@ fn launch_lines(server: &Server, launch: &Launch) -> String {
     let paths = |paths: &[PathBuf]| words(paths.iter().map(|path| path.to_string_lossy().into_owned()).collect());
     let mut rows = Vec::new();
     match launch {
-        Launch::Program(Program { env, pass_env, sandbox, command: _, args: _ }) => {
+        Launch::Program(ProgramLaunch { env, pass_env, sandbox, command: _, args: _ }) => {
             rows.push(("command", words(launch.words())));
             rows.push(("in folder", paths(std::slice::from_ref(&server.folder))));
             rows.extend(
@@ -133,20 +133,20 @@ fn launch_lines(server: &Server, launch: &Launch) -> String {
                 rows.push(("network", if sandbox.network { "open" } else { "closed" }.into()));
             }
         }
-        Launch::Remote(Remote { url, headers, api_key_env, oauth }) => {
+        Launch::Remote(RemoteLaunch { url, headers, api_key_env, oauth }) => {
             rows.push(("address", url.to_string()));
             rows.extend(headers.iter().map(|(name, value)| ("header", line(&format!("{name}: {value}")))));
             rows.extend(api_key_env.iter().map(|name| ("gets your", shell_word(name))));
             rows.extend(oauth.settings().map(|setting| ("oauth", line(&setting))));
         }
-        Launch::Page(page @ Page { url, other_origins, browser, attach, show, profile: _ }) => {
+        Launch::Page(page @ PageLaunch { url, other_origins, browser, attach, show, profile: _ }) => {
             rows.push(("page", url.to_string()));
             rows.extend(other_origins.iter().map(|url| ("and from", url.origin().ascii_serialization())));
             match attach {
                 Some(address) => rows.push(("browser", format!("the one that listens at {address}"))),
                 None => {
                     rows.push(("browser", browser.as_deref().map_or("your Chromium".into(), shell_word)));
-                    rows.push(("profile", paths(&[page.profile(server)])));
+                    rows.push(("profile", paths(&[server.profile(page)])));
                 }
             }
             rows.push(("show", if *show { "yes, in a window" } else { "no" }.into()));
@@ -155,7 +155,7 @@ fn launch_lines(server: &Server, launch: &Launch) -> String {
     rows.iter().map(|(label, value)| format!("  {label:<9}  {}\n", value.trim_end())).collect()
 }
 
-fn program_warnings(server: &Server, program: &Program) -> Vec<String> {
+fn program_warnings(server: &Server, program: &ProgramLaunch) -> Vec<String> {
     let mut warnings = vec![match &program.sandbox {
         None => "This runs code with your rights. It can read, change and send anything that you can.".to_owned(),
         Some(_) => "This runs code with your rights, over what its sandbox allows.".to_owned(),
@@ -167,7 +167,7 @@ fn program_warnings(server: &Server, program: &Program) -> Vec<String> {
     warnings
 }
 
-fn remote_warnings(remote: &Remote) -> Vec<String> {
+fn remote_warnings(remote: &RemoteLaunch) -> Vec<String> {
     let host = remote.url.host_str().unwrap_or_default();
     let mut warnings = vec![format!("Whoever runs {host} will see all that is sent to its tools.")];
     warnings.extend(remote.api_key_env.iter().map(|name| format!("The value of {} will go there too.", line(name))));
@@ -178,7 +178,7 @@ fn remote_warnings(remote: &Remote) -> Vec<String> {
     warnings
 }
 
-fn page_warnings(page: &Page) -> Vec<String> {
+fn page_warnings(page: &PageLaunch) -> Vec<String> {
     let mut warnings = vec!["Its tools act as you, wherever this browser is signed in.".to_owned()];
     warnings.extend(page.browser.iter().map(|name| format!("This runs {} with your rights.", shell_word(name))));
     if page.attach.is_some() {
@@ -203,7 +203,7 @@ fn trait_lines(traits: &Traits) -> String {
     format!("  origin: {}\n{hints}", line(&traits.origin))
 }
 
-fn tool_lines(tool: &Definition, layout: impl Fn(&Value) -> String) -> String {
+fn tool_lines(tool: &ToolDefinition, layout: impl Fn(&Value) -> String) -> String {
     let schema = |label: &str, schema: &Value| -> String {
         format!("{label}: {}", layout(schema)).split('\n').map(|part| format!("  {}\n", line(part))).collect()
     };

@@ -1,4 +1,4 @@
-//! Confines a server's files and network with bubblewrap.
+//! Confines a server's program: its variables always, and its files and network with bubblewrap.
 
 use std::{
     collections::BTreeMap,
@@ -7,30 +7,16 @@ use std::{
     process::Stdio,
 };
 
-use serde::{Deserialize, Serialize};
 use tokio::process::Command;
 
 use crate::{
-    Error,
-    config::Server,
-    process::clean_command,
+    Error, Sandbox,
+    server::Server,
     text::{line, remark},
 };
 
-/// What a server may reach, beside the system's programs and libraries and an empty `/tmp` of its own.
-///
-/// Paths start at the config's folder, or at the user's with `~/`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Sandbox {
-    /// Files and folders that it may read.
-    pub read: Vec<PathBuf>,
-    /// Files and folders that it may read and change.
-    pub write: Vec<PathBuf>,
-    /// Whether it may use the network, this machine's own ports included.
-    pub network: bool,
-}
+/// The variables that every server gets from the host. None holds a secret.
+pub(crate) const INHERITED: [&str; 8] = ["HOME", "LANG", "LC_ALL", "LOGNAME", "PATH", "TMPDIR", "TZ", "USER"];
 
 /// What programs need in order to run, resolve names and check certificates. The rest of `/etc` may hold secrets.
 const SYSTEM: [&str; 19] = [
@@ -152,4 +138,11 @@ fn locate(server: &Server, path: &Path) -> Result<PathBuf, Error> {
         return Err(server.misconfigured(problem));
     }
     Ok(real)
+}
+
+/// A command that sees none of the host's variables but the harmless ones.
+pub(crate) fn clean_command(program: impl AsRef<std::ffi::OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.env_clear().envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+    command
 }

@@ -5,7 +5,7 @@ use bactrian::{
     quarantine::{Detector, Finding},
 };
 
-use crate::{Error, config::Server, offer::Offer, text::shell_word};
+use crate::{Error, offer::Offer, server::Server, text::shell_word};
 
 /// Withholds each tool that is a hit, and gives what that cost. A tool that gets no finding is an error.
 pub(crate) async fn screen(detector: &Detector, server: &Server, offer: &mut Offer) -> Result<Usage, Error> {

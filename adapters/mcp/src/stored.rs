@@ -15,7 +15,7 @@ use crate::{Error, text::remark};
 const VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
-struct Versioned<T> {
+struct VersionedFile<T> {
     version: u32,
     #[serde(flatten)]
     content: T,
@@ -42,8 +42,8 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error>
     let damaged = |error: serde_json::Error| {
         refuse(format!("it is damaged ({}). Delete it and run `bactrian pin`", remark(&error.to_string())))
     };
-    match serde_json::from_str::<Versioned<Anything>>(text).map_err(damaged)?.version {
-        VERSION => Ok(Some(serde_json::from_str::<Versioned<T>>(text).map_err(damaged)?.content)),
+    match serde_json::from_str::<VersionedFile<Anything>>(text).map_err(damaged)?.version {
+        VERSION => Ok(Some(serde_json::from_str::<VersionedFile<T>>(text).map_err(damaged)?.content)),
         other => Err(refuse(format!("it has version {other}, and this Bactrian reads {VERSION}. Upgrade Bactrian"))),
     }
 }
@@ -51,7 +51,7 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error>
 pub(crate) fn write(path: &Path, content: &impl Serialize, access: Access) -> Result<(), Error> {
     let replace = || {
         let mut file = tempfile::NamedTempFile::new_in(make_folder_of(path)?)?;
-        let text = serde_json::to_string_pretty(&Versioned { version: VERSION, content })? + "\n";
+        let text = serde_json::to_string_pretty(&VersionedFile { version: VERSION, content })? + "\n";
         file.write_all(text.as_bytes())?;
         file.as_file().set_permissions(Permissions::from_mode(access as u32))?;
         file.as_file().sync_all()?;

@@ -9,35 +9,35 @@ use serde_json::{Value, json};
 use crate::{
     Error,
     call::Operation,
-    config::Server,
     content::Reading,
-    link::Link,
     names::Names,
-    offer::{Definition, Offer},
-    ready::{Fitted, Refusal},
+    offer::{Offer, ToolDefinition},
+    ready::{FittedContract, RefusedPaths},
+    running::RunningServer,
+    server::Server,
     text::line,
 };
 
 /// One thing that a plan can call on a server.
-pub(crate) struct Entry {
+pub(crate) struct ToolEntry {
     /// Its key under `[servers.NAME.tools]`.
     pub key: String,
     /// Its name in a plan.
     pub name: String,
     pub operation: Operation,
-    pub definition: Definition,
+    pub definition: ToolDefinition,
     /// The operator's, or else a ready one.
     pub contract: Option<Contract>,
     is_ready: bool,
-    refusal: Option<Refusal>,
+    refusal: Option<RefusedPaths>,
 }
 
 /// The server's tools, then the two that read its resources.
-pub(crate) fn entries(server: &Server, offer: &Offer) -> Vec<Entry> {
+pub(crate) fn entries(server: &Server, offer: &Offer) -> Vec<ToolEntry> {
     let mut names = Names::default();
     let assigned = names.assign(offer.tools.keys());
     let mut entries: Vec<_> = (offer.tools.iter().zip(assigned.into_values()))
-        .map(|((key, definition), name)| Entry {
+        .map(|((key, definition), name)| ToolEntry {
             key: key.clone(),
             name,
             operation: Operation::Tool { name: key.clone(), reading: Reading::default() },
@@ -51,7 +51,7 @@ pub(crate) fn entries(server: &Server, offer: &Offer) -> Vec<Entry> {
         // A tool that takes one of these keys would otherwise share its contract.
         let is_taken = |key: &String| offer.tools.contains_key(key) || offer.withheld.contains(key);
         let free = resource_entries().into_iter().filter(|entry| !is_taken(&entry.key));
-        entries.extend(free.map(|entry| Entry { name: names.take(&entry.name), ..entry }));
+        entries.extend(free.map(|entry| ToolEntry { name: names.take(&entry.name), ..entry }));
     }
     entries.retain(|entry| !server.exclude.contains(&entry.key));
 
@@ -60,7 +60,7 @@ pub(crate) fn entries(server: &Server, offer: &Offer) -> Vec<Entry> {
         let mut file_marker = None;
         entry.contract = server.contracts.get(&entry.key).cloned();
         if entry.contract.is_none()
-            && let Some(Fitted { contract, refusal, no_file }) = ready.fit(&entry.key, &entry.definition)
+            && let Some(FittedContract { contract, refusal, no_file }) = ready.fit(&entry.key, &entry.definition)
         {
             (entry.contract, entry.is_ready, entry.refusal, file_marker) = (Some(contract), true, refusal, no_file);
         }
@@ -72,18 +72,18 @@ pub(crate) fn entries(server: &Server, offer: &Offer) -> Vec<Entry> {
     entries
 }
 
-fn resource_entries() -> [Entry; 2] {
+fn resource_entries() -> [ToolEntry; 2] {
     let record = |fields: Value| {
         let required: Vec<_> = fields.as_object().into_iter().flat_map(|fields| fields.keys()).collect();
         json!({"type": "object", "properties": fields, "required": required})
     };
     let text = json!({"type": "string"});
     let resource = record(json!({"uri": text, "name": text, "description": text, "mime_type": text}));
-    let entry = |key: &str, name: &str, operation, description: &str, arguments, returns| Entry {
+    let entry = |key: &str, name: &str, operation, description: &str, arguments, returns| ToolEntry {
         key: key.into(),
         name: name.into(),
         operation,
-        definition: Definition { description: description.into(), arguments, returns: Some(returns), page: None },
+        definition: ToolDefinition { description: description.into(), arguments, returns: Some(returns), page: None },
         contract: None,
         is_ready: false,
         refusal: None,
@@ -109,12 +109,16 @@ fn resource_entries() -> [Entry; 2] {
 }
 
 /// The tools of one server. With no connection they can be planned with, and every call fails.
-pub(crate) fn tools(server: &Server, offer: &Offer, connection: Option<&Arc<Link>>) -> Result<Vec<Tool>, Error> {
+pub(crate) fn tools(
+    server: &Server,
+    offer: &Offer,
+    connection: Option<&Arc<RunningServer>>,
+) -> Result<Vec<Tool>, Error> {
     let entries = entries(server, offer);
     check_contracts(server, offer, &entries)?;
-    let tool = |entry: Entry| {
+    let tool = |entry: ToolEntry| {
         let (operation, refusal) = (entry.operation.clone(), entry.refusal.clone());
-        let handler = Caller { connection: connection.cloned(), operation, refusal };
+        let handler = CallHandler { connection: connection.cloned(), operation, refusal };
         let tool = Tool::from_spec(spec(server, entry), handler).relative_to(&server.folder);
         let tool = server.limits.tokens.into_iter().fold(tool, Tool::max_result_tokens);
         if connection.is_some_and(|connection| connection.keeps_time()) { tool.without_timeout() } else { tool }
@@ -122,7 +126,7 @@ pub(crate) fn tools(server: &Server, offer: &Offer, connection: Option<&Arc<Link
     Ok(entries.into_iter().map(tool).collect())
 }
 
-fn spec(server: &Server, Entry { name, operation, definition, contract, is_ready, .. }: Entry) -> ToolSpec {
+fn spec(server: &Server, ToolEntry { name, operation, definition, contract, is_ready, .. }: ToolEntry) -> ToolSpec {
     let mut spec = ToolSpec::new(name, definition.description, definition.arguments).server(&server.name);
     if let Some(schema) = definition.returns {
         spec = spec.returns(schema);
@@ -141,12 +145,13 @@ fn spec(server: &Server, Entry { name, operation, definition, contract, is_ready
 }
 
 /// A contract that fits no tool is a typing error, and the tool that was meant would go without it.
-pub(crate) fn check_contracts(server: &Server, offer: &Offer, entries: &[Entry]) -> Result<(), Error> {
+pub(crate) fn check_contracts(server: &Server, offer: &Offer, entries: &[ToolEntry]) -> Result<(), Error> {
     let known = |key: &String| {
         server.exclude.contains(key) || offer.withheld.contains(key) || entries.iter().any(|entry| entry.key == *key)
     };
     let Some(stray) = server.contracts.keys().find(|key| !known(key)) else { return Ok(()) };
-    let likeness = |entry: &&Entry| strsim::levenshtein(stray, &entry.key).min(strsim::levenshtein(stray, &entry.name));
+    let likeness =
+        |entry: &&ToolEntry| strsim::levenshtein(stray, &entry.key).min(strsim::levenshtein(stray, &entry.name));
     let hint = entries.iter().min_by_key(likeness).map(|entry| format!(" The nearest is `{}`.", line(&entry.key)));
     Err(server.misconfigured(format!(
         "there is a contract for `{}`, but no such tool is pinned.{} If the tool is new, run `bactrian pin`",
@@ -155,14 +160,14 @@ pub(crate) fn check_contracts(server: &Server, offer: &Offer, entries: &[Entry])
     )))
 }
 
-struct Caller {
-    connection: Option<Arc<Link>>,
+struct CallHandler {
+    connection: Option<Arc<RunningServer>>,
     operation: Operation,
-    refusal: Option<Refusal>,
+    refusal: Option<RefusedPaths>,
 }
 
 #[async_trait]
-impl Handler for Caller {
+impl Handler for CallHandler {
     async fn call(&self, permit: Permit) -> Result<Output, ToolError> {
         self.refusal.iter().try_for_each(|refusal| refusal.check(&permit)).map_err(ToolError::failed)?;
         let connection = self.connection.as_ref().ok_or_else(|| ToolError::failed("the server was not started"))?;

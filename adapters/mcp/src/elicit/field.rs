@@ -5,14 +5,14 @@ use serde_json::Value;
 
 use crate::text::remark;
 
-pub(super) struct Field {
+pub(super) struct FormField {
     pub name: String,
     pub required: bool,
     schema: Value,
     validator: Validator,
 }
 
-impl Field {
+impl FormField {
     pub fn new(name: &str, schema: Value, required: bool) -> Option<Self> {
         let validator = jsonschema::options().should_validate_formats(true).build(&schema).ok()?;
         Some(Self { name: name.to_owned(), required, schema, validator })

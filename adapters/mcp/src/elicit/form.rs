@@ -4,7 +4,7 @@ use regex::Regex;
 use rmcp::model::{ElicitationAction, ElicitationSchema};
 use serde_json::{Map, Value};
 
-use super::{Answer, Dialogue, field::Field};
+use super::{UserAnswer, UserDialogue, field::FormField};
 use crate::text::remark;
 
 const MAX_FIELDS: usize = 100;
@@ -16,7 +16,7 @@ const SECRET: &str = concat!(
     r"|(\b|_)(key|pin|pwd|otp|cvv|cvc|2fa)(\b|_)",
 );
 
-pub(super) async fn fill(dialogue: &Dialogue<'_>, message: &str, schema: &ElicitationSchema) -> Answer<Value> {
+pub(super) async fn fill(dialogue: &UserDialogue<'_>, message: &str, schema: &ElicitationSchema) -> UserAnswer<Value> {
     let Some(fields) = fields(schema) else {
         tracing::warn!(server = dialogue.server, "declined a form that is too long or cannot be validated");
         return Err(ElicitationAction::Decline);
@@ -49,7 +49,7 @@ pub(super) async fn fill(dialogue: &Dialogue<'_>, message: &str, schema: &Elicit
     }
 }
 
-fn fields(schema: &ElicitationSchema) -> Option<Vec<Field>> {
+fn fields(schema: &ElicitationSchema) -> Option<Vec<FormField>> {
     if schema.properties.len() > MAX_FIELDS {
         return None;
     }
@@ -57,11 +57,11 @@ fn fields(schema: &ElicitationSchema) -> Option<Vec<Field>> {
     properties.sort_by_key(|(name, _)| schema.property_order.iter().flatten().position(|other| other == *name));
     let required = |name: &String| schema.required.iter().flatten().any(|other| other == name);
     let fields = properties.into_iter();
-    fields.map(|(name, property)| Field::new(name, serde_json::to_value(property).ok()?, required(name))).collect()
+    fields.map(|(name, property)| FormField::new(name, serde_json::to_value(property).ok()?, required(name))).collect()
 }
 
 /// Asks until the value is valid. An empty line keeps the `current` one.
-async fn ask(dialogue: &Dialogue<'_>, field: &Field, current: Option<&Value>) -> Answer<Option<Value>> {
+async fn ask(dialogue: &UserDialogue<'_>, field: &FormField, current: Option<&Value>) -> UserAnswer<Option<Value>> {
     let optional = if field.required { "" } else { ", or /omit" };
     let kept = current.map(|value| format!(" [{}]", shown(value))).unwrap_or_default();
     let question = format!("  {} ({}{optional}){kept}: ", field.title(), field.hint());

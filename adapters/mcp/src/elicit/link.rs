@@ -3,13 +3,13 @@
 use rmcp::model::ElicitationAction;
 use url::Url;
 
-use super::{Answer, Dialogue};
-use crate::{http, text::line};
+use super::{UserAnswer, UserDialogue};
+use crate::{address, text::line};
 
 const MAX_URL: usize = 8192;
 
-pub(super) async fn visit(dialogue: &Dialogue<'_>, message: &str, url: &str) -> Answer<()> {
-    let url = Url::parse(url).ok().filter(|url| http::is_secure(url) && url.as_str().len() <= MAX_URL);
+pub(super) async fn visit(dialogue: &UserDialogue<'_>, message: &str, url: &str) -> UserAnswer<()> {
+    let url = Url::parse(url).ok().filter(|url| address::is_secure(url) && url.as_str().len() <= MAX_URL);
     let Some(url) = url else {
         tracing::warn!(server = dialogue.server, "declined to open an address that is not HTTPS, or is too long");
         return Err(ElicitationAction::Decline);
@@ -31,7 +31,7 @@ pub(super) fn describe(url: &Url) -> String {
         punycode_warning(url),
         (!url.username().is_empty() || url.password().is_some())
             .then(|| "What stands before the @ is not the host.".to_owned()),
-        http::is_loopback(url).then(|| "The page is on your own machine.".to_owned()),
+        address::is_loopback(url).then(|| "The page is on your own machine.".to_owned()),
     ];
     text.extend(warnings.iter().flatten().map(|warning| format!("!! {warning}\n")));
     text

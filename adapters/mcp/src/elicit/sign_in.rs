@@ -2,11 +2,11 @@
 
 use url::Url;
 
-use super::{Answer, Dialogue, User, link};
+use super::{User, UserAnswer, UserDialogue, link};
 use crate::text::{line, shortened};
 
 /// A sign-in page that passed the address guard.
-pub(crate) struct SignIn<'a> {
+pub(crate) struct SignInPrompt<'a> {
     pub server: &'a str,
     pub issuer: &'a str,
     pub scopes: &'a [&'a str],
@@ -16,15 +16,19 @@ pub(crate) struct SignIn<'a> {
 impl User {
     /// Opens the page if the user agrees, and ends only if they refuse or paste an address that `answers` it.
     /// The caller drops this future when the browser comes back by itself.
-    pub async fn sign_in(&self, request: SignIn<'_>, answers: impl Fn(&Url) -> bool) -> Option<Url> {
+    pub async fn sign_in(&self, request: SignInPrompt<'_>, answers: impl Fn(&Url) -> bool) -> Option<Url> {
         let terminal = self.terminal.lock().await;
-        let dialogue = Dialogue { terminal: terminal.as_ref(), server: request.server };
+        let dialogue = UserDialogue { terminal: terminal.as_ref(), server: request.server };
         converse(&dialogue, request, answers).await.ok()
     }
 }
 
-async fn converse(dialogue: &Dialogue<'_>, request: SignIn<'_>, answers: impl Fn(&Url) -> bool) -> Answer<Url> {
-    let SignIn { server, issuer, scopes, page } = request;
+async fn converse(
+    dialogue: &UserDialogue<'_>,
+    request: SignInPrompt<'_>,
+    answers: impl Fn(&Url) -> bool,
+) -> UserAnswer<Url> {
+    let SignInPrompt { server, issuer, scopes, page } = request;
     let scopes = if scopes.is_empty() { "the issuer's default".into() } else { line(&scopes.join(" ")) };
     let issuer = line(&shortened(issuer));
     let text = format!("Server `{server}` wants you to sign in.\n  issuer   {issuer}\n  scopes   {scopes}\n");

@@ -8,19 +8,24 @@ use tokio::{
 };
 
 use super::{
-    Refusal,
-    grant::{Grant, Store},
+    grant::{Grant, GrantStore},
     guard::{Guard, Internet, Network},
-    provider::Site,
+    provider::ProtectedResource,
 };
-use crate::{Error, call::Failure, config::Server, elicit::User, launch::Remote};
+use crate::{
+    Error,
+    config::RemoteLaunch,
+    elicit::User,
+    failure::{CallFailure, TokenRefusal},
+    server::Server,
+};
 
 /// For one request. That is enough for a refresh, a sign-in and a step-up.
 const MAX_RENEWALS: usize = 3;
 
 pub(crate) struct Account {
-    site: Site,
-    store: Store,
+    resource: ProtectedResource,
+    store: GrantStore,
     user: Option<Arc<User>>,
     grant: watch::Sender<Option<Grant>>,
     /// Held during a renewal. It keeps the last failure for the calls that waited, so that the user declines once.
@@ -29,14 +34,14 @@ pub(crate) struct Account {
 
 impl Account {
     /// The account at a server, unless the operator gave it a token.
-    pub fn open(server: &Server, remote: &Remote, user: Option<Arc<User>>) -> Result<Option<Arc<Self>>, Error> {
+    pub fn open(server: &Server, remote: &RemoteLaunch, user: Option<Arc<User>>) -> Result<Option<Arc<Self>>, Error> {
         if remote.has_token() { Ok(None) } else { Self::over(Arc::new(Internet), server, remote, user).map(Some) }
     }
 
     pub(super) fn over(
         network: Arc<dyn Network>,
         server: &Server,
-        remote: &Remote,
+        remote: &RemoteLaunch,
         user: Option<Arc<User>>,
     ) -> Result<Arc<Self>, Error> {
         let (mut url, config) = (remote.url.clone(), remote.oauth.clone());
@@ -45,10 +50,10 @@ impl Account {
         let secret = config.client_secret_env.as_ref().map(|name| server.variable("oauth.client_secret_env", name));
         let secret = secret.transpose()?.map(|secret| secret.trim().to_owned());
         let guard = Arc::new(Guard::new(&url, network));
-        let site = Site { name: server.name.clone(), url, config, secret, guard };
-        let store = Store::new(server, remote);
+        let resource = ProtectedResource { name: server.name.clone(), url, config, secret, guard };
+        let store = GrantStore::new(server, remote);
         let grant = watch::Sender::new(store.grant()?);
-        Ok(Arc::new(Self { site, store, user, grant, turn: Mutex::default() }))
+        Ok(Arc::new(Self { resource, store, user, grant, turn: Mutex::default() }))
     }
 
     pub(super) fn token(&self) -> Option<String> {
@@ -56,42 +61,45 @@ impl Account {
     }
 
     /// Offers the sign-in that an earlier run had no terminal for.
-    pub async fn catch_up(&self) -> Result<(), Failure> {
+    pub async fn catch_up(&self) -> Result<(), CallFailure> {
         if self.user.is_some()
-            && let Some(challenge) = self.store.take_waiting().map_err(|error| Failure::Failed(error.to_string()))?
+            && let Some(challenge) =
+                self.store.take_waiting().map_err(|error| CallFailure::Failed(error.to_string()))?
         {
-            self.sign_in(&challenge).await.map_err(Failure::Failed)?;
+            self.sign_in(&challenge).await.map_err(CallFailure::Failed)?;
         }
         Ok(())
     }
 
     /// Runs `request`, and runs it again with a better token only if the server refused it.
-    pub async fn attempt<T, F>(self: &Arc<Self>, request: impl Fn() -> F) -> Result<T, Failure>
+    pub async fn attempt<T, F>(self: &Arc<Self>, request: impl Fn() -> F) -> Result<T, CallFailure>
     where
-        F: Future<Output = Result<T, Failure>>,
+        F: Future<Output = Result<T, CallFailure>>,
     {
         self.refresh_if_due().await;
         let mut renewals = 0;
         loop {
             let (token, since) = (self.token(), Instant::now());
             let refusal = match request().await {
-                Err(Failure::Refused(refusal)) => refusal,
+                Err(CallFailure::Refused(refusal)) => refusal,
                 outcome => return outcome,
             };
             if renewals == MAX_RENEWALS {
-                return Err(Failure::Failed(format!("the server refused {MAX_RENEWALS} new tokens in a row")));
+                return Err(CallFailure::Failed(format!("the server refused {MAX_RENEWALS} new tokens in a row")));
             }
             let mut failure = self.turn.lock().await;
             if let Some((_, problem)) = failure.as_ref().filter(|(time, _)| *time > since) {
-                return Err(Failure::Failed(problem.clone()));
+                return Err(CallFailure::Failed(problem.clone()));
             }
             // If a new token was refused, another from the same grant would be too.
             if let Err(problem) = self.renew(token, &refusal, renewals == 0).await {
                 *failure = Some((Instant::now(), problem.clone()));
-                return Err(Failure::Failed(problem));
+                return Err(CallFailure::Failed(problem));
             }
             if refusal.midway {
-                return Err(Failure::Failed("the server refused the token in mid-call. There is a new one now".into()));
+                return Err(CallFailure::Failed(
+                    "the server refused the token in mid-call. There is a new one now".into(),
+                ));
             }
             renewals += 1;
         }
@@ -100,7 +108,7 @@ impl Account {
     async fn renew(
         self: &Arc<Self>,
         refused: Option<String>,
-        refusal: &Refusal,
+        refusal: &TokenRefusal,
         may_refresh: bool,
     ) -> Result<(), String> {
         let grant = self.reload()?;
@@ -110,7 +118,7 @@ impl Account {
         }
         if refusal.forbidden {
             let held = grant.map(|grant| grant.scopes).unwrap_or_default();
-            if self.site.scopes_in(&refusal.challenge).is_subset(&held) {
+            if self.resource.scopes_in(&refusal.challenge).is_subset(&held) {
                 return Err("the server does not allow this, and names no further scope to ask for".into());
             }
         } else if may_refresh && let Some(grant) = grant.filter(|grant| grant.tokens.refresh.is_some()) {
@@ -146,7 +154,7 @@ impl Account {
                 return Ok(());
             }
             let challenge = stale.challenge.clone();
-            account.keep(account.site.discover(&challenge).await?.refresh(stale).await?)
+            account.keep(account.resource.discover(&challenge).await?.refresh(stale).await?)
         });
         task.await.map_err(|error| error.to_string())?
     }
@@ -159,7 +167,7 @@ impl Account {
                 .into());
         };
         let before = self.grant.borrow().clone();
-        let grant = async { self.site.discover(challenge).await?.sign_in(user, before.as_ref()).await };
+        let grant = async { self.resource.discover(challenge).await?.sign_in(user, before.as_ref()).await };
         self.keep(grant.await.map_err(|problem| format!("you were not signed in to the server: {problem}"))?)
     }
 

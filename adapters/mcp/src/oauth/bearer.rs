@@ -15,22 +15,10 @@ use rmcp::{
 };
 
 use super::Account;
-use crate::http::EVENT_TOO_LARGE;
+use crate::failure::{EVENT_TOO_LARGE, TokenRefusal};
 
 type Headers = HashMap<HeaderName, HeaderValue>;
-type Outcome<T> = Result<T, StreamableHttpError<reqwest::Error>>;
-
-/// A 401 or a 403 in answer to the very request that carried a message, so the server did not act on it.
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
-#[error("the server refused the request")]
-pub(crate) struct Refusal {
-    /// The `WWW-Authenticate` header.
-    pub(super) challenge: String,
-    /// Whether it was a 403, which no refresh can cure.
-    pub(super) forbidden: bool,
-    /// Whether the server had taken an earlier round of the same call.
-    pub(super) midway: bool,
-}
+type HttpResult<T> = Result<T, StreamableHttpError<reqwest::Error>>;
 
 #[derive(Clone)]
 pub(crate) struct Bearer {
@@ -83,7 +71,7 @@ impl StreamableHttpClient for Bearer {
         token: Option<String>,
         headers: Headers,
         limits: StreamableHttpResponseLimits,
-    ) -> Outcome<StreamableHttpPostResponse> {
+    ) -> HttpResult<StreamableHttpPostResponse> {
         let (midway, token) = (is_midway(&message), self.token(token));
         let id = if let JsonRpcMessage::Request(request) = &message { Some(request.id.clone()) } else { None };
         let outcome = self.client.post_message_with_response_limits(uri, message, session, token, headers, limits);
@@ -100,7 +88,7 @@ impl StreamableHttpClient for Bearer {
             other => return other,
         };
         // rmcp's own errors will not do: it has the same ones for a stream that it resumes after a call was taken.
-        Err(io::Error::other(Refusal { challenge, forbidden, midway }).into())
+        Err(io::Error::other(TokenRefusal { challenge, forbidden, midway }).into())
     }
 
     async fn post_message(
@@ -110,7 +98,7 @@ impl StreamableHttpClient for Bearer {
         session: Option<Arc<str>>,
         token: Option<String>,
         headers: Headers,
-    ) -> Outcome<StreamableHttpPostResponse> {
+    ) -> HttpResult<StreamableHttpPostResponse> {
         self.post_message_with_response_limits(uri, message, session, token, headers, Default::default()).await
     }
 
@@ -120,7 +108,7 @@ impl StreamableHttpClient for Bearer {
         session: Arc<str>,
         token: Option<String>,
         headers: Headers,
-    ) -> Outcome<()> {
+    ) -> HttpResult<()> {
         self.client.delete_session(uri, session, self.token(token), headers).await
     }
 
@@ -131,7 +119,7 @@ impl StreamableHttpClient for Bearer {
         last_event: Option<String>,
         token: Option<String>,
         headers: Headers,
-    ) -> Outcome<BoxedSseResponse> {
+    ) -> HttpResult<BoxedSseResponse> {
         self.client.get_stream(uri, session, last_event, self.token(token), headers).await
     }
 
@@ -143,7 +131,7 @@ impl StreamableHttpClient for Bearer {
         token: Option<String>,
         headers: Headers,
         limit: usize,
-    ) -> Outcome<BoxedSseResponse> {
+    ) -> HttpResult<BoxedSseResponse> {
         self.client
             .get_stream_with_max_sse_event_size(uri, session, last_event, self.token(token), headers, limit)
             .await

@@ -11,11 +11,10 @@ use std::{
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use url::Url;
 
-use super::OAuthConfig;
 use crate::{
-    Error,
-    config::Server,
-    launch::Remote,
+    Error, OAuthConfig,
+    config::RemoteLaunch,
+    server::Server,
     stored::{self, Access},
 };
 
@@ -32,18 +31,18 @@ pub(super) struct Grant {
     /// Only a secret that the issuer made at registration. The operator's stays in its variable.
     pub client_secret: Option<String>,
     pub scopes: BTreeSet<String>,
-    pub tokens: Tokens,
+    pub tokens: GrantTokens,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Tokens {
+pub(super) struct GrantTokens {
     pub access: String,
     pub refresh: Option<String>,
     /// In seconds since 1970.
     refresh_at: Option<u64>,
 }
 
-impl Tokens {
+impl GrantTokens {
     pub fn new(access: String, refresh: Option<String>, lifetime: Option<u64>) -> Self {
         let refresh_at = lifetime.map(|seconds| now().saturating_add(seconds - MARGIN.min(seconds / 2)));
         Self { access, refresh, refresh_at }
@@ -63,26 +62,26 @@ fn now() -> u64 {
 }
 
 /// One server's files. They name its address and settings, and count as absent once either has changed.
-pub(super) struct Store {
+pub(super) struct GrantStore {
     file: PathBuf,
-    owner: Owner,
+    owner: GrantOwner,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Owner {
+struct GrantOwner {
     url: Url,
     oauth: OAuthConfig,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Owned<T> {
-    server: Owner,
+    server: GrantOwner,
     content: T,
 }
 
-impl Store {
-    pub fn new(server: &Server, remote: &Remote) -> Self {
-        let owner = Owner { url: remote.url.clone(), oauth: remote.oauth.clone() };
+impl GrantStore {
+    pub fn new(server: &Server, remote: &RemoteLaunch) -> Self {
+        let owner = GrantOwner { url: remote.url.clone(), oauth: remote.oauth.clone() };
         Self { file: server.private_file("tokens", "json"), owner }
     }
 

@@ -13,7 +13,7 @@ use rmcp::transport::{OAuthHttpClient, OAuthHttpClientError, OAuthHttpClientFutu
 use tokio::time::timeout;
 use url::{Host, Url};
 
-use crate::http::is_loopback;
+use crate::address::is_loopback;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_REPLY: usize = 1 << 20;
@@ -91,7 +91,7 @@ impl Network for Internet {
 
     async fn send(&self, addresses: &[IpAddr], request: Request) -> Result<Response, OAuthHttpClientError> {
         let client = reqwest::Client::builder()
-            .dns_resolver(Arc::new(Checked(addresses.to_vec())))
+            .dns_resolver(Arc::new(CheckedResolver(addresses.to_vec())))
             // A proxy would look the name up again.
             .no_proxy()
             .redirect(reqwest::redirect::Policy::none())
@@ -113,9 +113,9 @@ impl Network for Internet {
 }
 
 /// Gives the addresses that were checked, for any name.
-struct Checked(Vec<IpAddr>);
+struct CheckedResolver(Vec<IpAddr>);
 
-impl reqwest::dns::Resolve for Checked {
+impl reqwest::dns::Resolve for CheckedResolver {
     fn resolve(&self, _: reqwest::dns::Name) -> reqwest::dns::Resolving {
         // reqwest fills in the port.
         let addresses = self.0.clone().into_iter().map(|address| SocketAddr::new(address, 0));

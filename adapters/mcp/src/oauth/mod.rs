@@ -3,7 +3,6 @@
 mod account;
 mod bearer;
 mod callback;
-mod config;
 mod grant;
 mod guard;
 mod provider;
@@ -11,5 +10,4 @@ mod provider;
 mod tests;
 
 pub(crate) use account::Account;
-pub(crate) use bearer::{Bearer, Refusal};
-pub use config::OAuthConfig;
+pub(crate) use bearer::Bearer;

@@ -14,13 +14,13 @@ use tracing::{instrument::WithSubscriber, subscriber::NoSubscriber};
 use url::Url;
 
 use super::{
-    OAuthConfig,
     callback::{self, Callback, parameter},
-    grant::{Grant, Tokens},
+    grant::{Grant, GrantTokens},
     guard::Guard,
 };
 use crate::{
-    elicit::{SignIn, User},
+    OAuthConfig,
+    elicit::{SignInPrompt, User},
     error::with_causes,
     text::{line, shortened},
 };
@@ -29,7 +29,7 @@ const DISCOVERY_TIMEOUT: Duration = Duration::from_secs(60);
 const SIGN_IN_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// All that is known of a server before it names its authorization server.
-pub(super) struct Site {
+pub(super) struct ProtectedResource {
     pub name: String,
     /// The server's address, less its query, which may hold a key.
     pub url: Url,
@@ -41,7 +41,7 @@ pub(super) struct Site {
 
 /// An authorization server whose metadata passed every check.
 pub(super) struct Provider<'a> {
-    site: &'a Site,
+    resource: &'a ProtectedResource,
     challenge: &'a str,
     issuer: String,
     metadata: AuthorizationMetadata,
@@ -57,7 +57,7 @@ struct Issued {
     scope: Option<String>,
 }
 
-impl Site {
+impl ProtectedResource {
     pub fn scopes_in(&self, challenge: &str) -> BTreeSet<String> {
         words(&WWWAuthenticateParams::parse(challenge, &self.url).scope.unwrap_or_default())
     }
@@ -78,7 +78,7 @@ impl Site {
             return Err("its authorization server does not declare PKCE with S256".into());
         }
         manager.set_metadata(found.metadata.clone());
-        Ok(Provider { site: self, challenge, issuer, metadata: found.metadata, manager })
+        Ok(Provider { resource: self, challenge, issuer, metadata: found.metadata, manager })
     }
 }
 
@@ -93,7 +93,7 @@ impl Provider<'_> {
         let store = InMemoryCredentialStore::new();
         store.save(old.with_issuer(Some(grant.issuer.clone()))).await.map_err(explain)?;
         self.manager.set_credential_store(store);
-        self.act_as(&grant.client_id, grant.client_secret.as_ref(), &self.site.url)?;
+        self.act_as(&grant.client_id, grant.client_secret.as_ref(), &self.resource.url)?;
         let (tokens, _) = issued(self.manager.refresh_token()).await?;
         Ok(Grant { tokens, challenge: self.challenge.to_owned(), ..grant })
     }
@@ -102,14 +102,14 @@ impl Provider<'_> {
         let scopes = self.scopes(before).await;
         let asked: Vec<_> = scopes.iter().map(String::as_str).collect();
         self.allowed("token endpoint", &self.metadata.token_endpoint).await?;
-        let callback = Callback::listen(self.site.config.port).await;
+        let callback = Callback::listen(self.resource.config.port).await;
         let callback = callback.map_err(|error| format!("no port is free for the browser to come back to: {error}"))?;
         let (client_id, client_secret) = self.client(&callback.url, &asked).await?;
         self.act_as(&client_id, client_secret.as_ref(), &callback.url)?;
         let page = self.manager.get_authorization_url(&asked).await.map_err(explain)?;
         let page = self.allowed("sign-in page", &page).await?;
 
-        let request = SignIn { server: &self.site.name, issuer: &self.issuer, scopes: &asked, page: &page };
+        let request = SignInPrompt { server: &self.resource.name, issuer: &self.issuer, scopes: &asked, page: &page };
         let address = async {
             tokio::select! {
                 address = callback.wait(&page) => address.map_err(explain),
@@ -128,8 +128,8 @@ impl Provider<'_> {
 
     /// The least that will do: what was granted before, and what the server asks for now.
     async fn scopes(&self, before: Option<&Grant>) -> BTreeSet<String> {
-        let challenged = self.site.scopes_in(self.challenge);
-        let mut scopes = match (before.filter(|grant| grant.issuer == self.issuer), &self.site.config.scopes) {
+        let challenged = self.resource.scopes_in(self.challenge);
+        let mut scopes = match (before.filter(|grant| grant.issuer == self.issuer), &self.resource.config.scopes) {
             (Some(grant), _) => &grant.scopes | &challenged,
             (None, Some(chosen)) => chosen.iter().cloned().collect(),
             (None, None) => self.manager.select_initial_scopes(&[]).await.into_iter().collect(),
@@ -143,7 +143,7 @@ impl Provider<'_> {
 
     async fn allowed(&self, what: &str, url: &str) -> Result<Url, String> {
         let url = Url::parse(url).map_err(|error| format!("its {what} is not an address ({error})"))?;
-        self.site.guard.check(&url).await.map_err(|reason| format!("its {what} is refused: {reason}"))?;
+        self.resource.guard.check(&url).await.map_err(|reason| format!("its {what} is refused: {reason}"))?;
         Ok(url)
     }
 
@@ -151,8 +151,9 @@ impl Provider<'_> {
     /// an issuer that forgets its clients.
     async fn client(&mut self, redirect: &Url, scopes: &[&str]) -> Result<(String, Option<String>), String> {
         let takes_documents = self.metadata.additional_fields.get("client_id_metadata_document_supported");
-        let document = self.site.config.client_metadata_url.as_ref().filter(|_| takes_documents == Some(&json!(true)));
-        if let Some(id) = self.site.config.client_id.clone().or(document.map(Url::to_string)) {
+        let document =
+            self.resource.config.client_metadata_url.as_ref().filter(|_| takes_documents == Some(&json!(true)));
+        if let Some(id) = self.resource.config.client_id.clone().or(document.map(Url::to_string)) {
             return Ok((id, None));
         }
         if self.metadata.registration_endpoint.is_none() {
@@ -168,11 +169,11 @@ impl Provider<'_> {
 
     fn act_as(&mut self, id: &str, secret: Option<&String>, redirect: &Url) -> Result<(), String> {
         let mut client = OAuthClientConfig::new(id, redirect.as_str());
-        client.client_secret = secret.or(self.site.secret.as_ref()).cloned();
+        client.client_secret = secret.or(self.resource.secret.as_ref()).cloned();
         self.manager.configure_client(client).map_err(explain)
     }
 
-    async fn redeem(&self, address: &Url) -> Result<(Tokens, Option<BTreeSet<String>>), String> {
+    async fn redeem(&self, address: &Url) -> Result<(GrantTokens, Option<BTreeSet<String>>), String> {
         let [code, state, issuer, error] = ["code", "state", "iss", "error"].map(|name| parameter(address, name));
         if issuer.as_ref().is_some_and(|issuer| *issuer != self.issuer) {
             return Err("the answer came from another issuer".into());
@@ -187,14 +188,14 @@ impl Provider<'_> {
 /// The tokens that an exchange gave, and their scopes if the issuer names them.
 async fn issued(
     exchange: impl Future<Output = Result<OAuthTokenResponse, AuthError>>,
-) -> Result<(Tokens, Option<BTreeSet<String>>), String> {
+) -> Result<(GrantTokens, Option<BTreeSet<String>>), String> {
     // rmcp logs the code, and the reply's `id_token`.
     let reply = exchange.with_subscriber(NoSubscriber::new()).await.map_err(explain)?;
     let reply: Issued = serde_json::to_value(reply).and_then(serde_json::from_value).map_err(explain)?;
     if !reply.token_type.eq_ignore_ascii_case("bearer") {
         return Err("the authorization server gave a token that is not a bearer token".into());
     }
-    Ok((Tokens::new(reply.access_token, reply.refresh_token, reply.expires_in), reply.scope.as_deref().map(words)))
+    Ok((GrantTokens::new(reply.access_token, reply.refresh_token, reply.expires_in), reply.scope.as_deref().map(words)))
 }
 
 fn words(scope: &str) -> BTreeSet<String> {

@@ -14,11 +14,17 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::{
-    Account, Refusal,
+    Account,
     callback::parameter,
     guard::{Guard, Network, Request, Response},
 };
-use crate::{Terminal, call::Failure, config::Server, elicit::User, launch::Launch};
+use crate::{
+    Terminal,
+    config::Launch,
+    elicit::User,
+    failure::{CallFailure, TokenRefusal},
+    server::Server,
+};
 
 const PUBLIC: &str = "93.184.215.14";
 const RESOURCE: &str = "https://mcp.test/.well-known/oauth-protected-resource/mcp";
@@ -72,14 +78,15 @@ impl Stub {
     }
 
     /// Signs in to `https://mcp.test/mcp`, and checks that only the public address was dialled, over HTTPS.
-    async fn sign_in(&self, challenge: &str) -> Result<String, Failure> {
+    async fn sign_in(&self, challenge: &str) -> Result<String, CallFailure> {
         let home = tempfile::tempdir().unwrap();
         let config = toml::from_str("url = 'https://mcp.test/mcp?key=SECRET'").unwrap();
         let server = Server::new("a".into(), config, home.path(), home.path()).unwrap();
         let Launch::Remote(remote) = &server.launch else { panic!() };
         let user = Arc::new(User::new(self.clone(), Duration::MAX));
         let account = Account::over(Arc::new(self.clone()), &server, remote, Some(user)).unwrap();
-        let refusal = || Failure::Refused(Refusal { challenge: challenge.into(), forbidden: false, midway: false });
+        let refusal =
+            || CallFailure::Refused(TokenRefusal { challenge: challenge.into(), forbidden: false, midway: false });
         let outcome = account.attempt(|| async { account.token().ok_or_else(refusal) }).await;
         for (url, addresses) in &self.world().dialled {
             assert!(url.starts_with("https://") && !url.contains("SECRET"), "{url}");
@@ -90,7 +97,7 @@ impl Stub {
 
     async fn refuses(&self, part: &str) {
         let outcome = self.sign_in("Bearer").await;
-        assert!(matches!(&outcome, Err(Failure::Failed(text)) if text.contains(part)), "{part}: {outcome:?}");
+        assert!(matches!(&outcome, Err(CallFailure::Failed(text)) if text.contains(part)), "{part}: {outcome:?}");
     }
 }
 

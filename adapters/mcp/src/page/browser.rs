@@ -18,10 +18,10 @@ use tokio::{
 
 use crate::{
     Error,
-    config::Server,
+    config::{PageLaunch, ProgramLaunch},
     consent::Agreed,
-    launch::{Page, Program},
-    process::Process,
+    process::{Process, is_root},
+    server::Server,
     text::{line, shell_word},
 };
 
@@ -70,14 +70,14 @@ struct Profile {
 
 impl Browser {
     /// One to drive, with its output and its input.
-    pub async fn driven(agreed: Agreed<'_>, page: &Page) -> Result<(Self, ChildStdout, ChildStdin), Error> {
+    pub async fn driven(agreed: Agreed<'_>, page: &PageLaunch) -> Result<(Self, ChildStdout, ChildStdin), Error> {
         let flags = ["--remote-debugging-pipe", "--no-startup-window"].into_iter();
         Self::start(agreed.server(), page, flags.chain((!page.show).then_some("--headless"))).await
     }
 
     async fn start(
         server: &Server,
-        page: &Page,
+        page: &PageLaunch,
         more: impl IntoIterator<Item = &str>,
     ) -> Result<(Self, ChildStdout, ChildStdin), Error> {
         let (browser, profile) = (find(server, page)?, Profile::take(server, page).await?);
@@ -86,7 +86,7 @@ impl Browser {
         args.extend(FLAGS.into_iter().chain(is_root().then_some("--no-sandbox")).map(String::from));
         args.extend(more.into_iter().map(String::from));
         let pass_env = DESKTOP.split(' ').filter(|name| std::env::var(name).is_ok()).map(String::from).collect();
-        let program = Program { command: "/bin/sh".into(), args, env: [].into(), pass_env, sandbox: None };
+        let program = ProgramLaunch { command: "/bin/sh".into(), args, env: [].into(), pass_env, sandbox: None };
         let (process, from, to) = Process::start(server, &program).await?;
         Ok((Self { process, _profile: profile }, from, to))
     }
@@ -99,19 +99,14 @@ impl Browser {
 }
 
 /// Shows the page in a window that nothing drives, until the user closes the browser.
-pub(crate) async fn sign_in(agreed: Agreed<'_>, page: &Page) -> Result<(), Error> {
+pub(crate) async fn sign_in(agreed: Agreed<'_>, page: &PageLaunch) -> Result<(), Error> {
     let server = agreed.server();
     let (mut browser, ..) = Browser::start(server, page, [page.url.as_str()]).await?;
     let (is_well, last_words) = (browser.process.wait().await, browser.stop().await);
     if is_well { Ok(()) } else { Err(server.would_not_start(format!("the browser failed. {last_words}"))) }
 }
 
-/// Chromium does not start as root with its sandbox. A new file tells who this process is.
-pub(crate) fn is_root() -> bool {
-    tempfile::tempfile().and_then(|file| file.metadata()).is_ok_and(|file| file.uid() == 0)
-}
-
-fn find(server: &Server, page: &Page) -> Result<PathBuf, Error> {
+fn find(server: &Server, page: &PageLaunch) -> Result<PathBuf, Error> {
     let look = |name: &str| which::which_in(name, std::env::var_os("PATH"), &server.folder).ok();
     match &page.browser {
         Some(name) => look(name).ok_or_else(|| format!("there is no browser {}. Correct `browser`", shell_word(name))),
@@ -127,8 +122,8 @@ fn shown(path: &Path) -> String {
 }
 
 impl Profile {
-    async fn take(server: &Server, page: &Page) -> Result<Self, Error> {
-        let folder = page.profile(server);
+    async fn take(server: &Server, page: &PageLaunch) -> Result<Self, Error> {
+        let folder = server.profile(page);
         let failed = |cause| Error::File { path: folder.clone(), cause };
         DirBuilder::new().recursive(true).mode(0o700).create(&folder).map_err(failed)?;
         if folder.metadata().map_err(failed)?.mode() & 0o077 != 0 {

@@ -7,7 +7,7 @@ use super::{
     mock,
     project::{Project, Session, assert_has, assert_lost, assert_unknown, pin_error},
 };
-use crate::call::Failure;
+use crate::failure::CallFailure;
 
 /// A server on loopback. A call's arguments can choose the HTTP reply.
 async fn serve(options: Value) -> MockServer {
@@ -82,12 +82,12 @@ async fn a_request_is_never_sent_twice() {
         assert_lost(session.call("pay", json!({"stream": "broken"})).await, "ended before");
         assert_lost(session.call("pay", json!({"status": 503})).await, "503");
         assert_unknown(session.call("pay", json!({"status": 307})).await, "307");
-        assert!(matches!(session.call("pay", json!({"status": 429})).await, Err(Failure::Unavailable(_))));
+        assert!(matches!(session.call("pay", json!({"status": 429})).await, Err(CallFailure::Unavailable(_))));
         let gone = session.call("pay", json!({"status": 404})).await;
         if modern {
             assert_unknown(gone, "404")
         } else {
-            assert!(matches!(gone, Err(Failure::Disconnected(_))), "{gone:?}")
+            assert!(matches!(gone, Err(CallFailure::Disconnected(_))), "{gone:?}")
         }
         assert_eq!(count(&server, "tools/call").await, 5);
     }
@@ -128,8 +128,8 @@ async fn a_server_that_was_down_is_reached_again() {
     let session = Session::start(project.host_of(&format!("mock.url = 'http://{address}/mcp'")).unwrap()).await;
     relay.abort();
     assert!(relay.await.is_err());
-    assert!(matches!(session.call("echo", json!({})).await, Err(Failure::Disconnected(_))));
-    assert!(matches!(session.call("echo", json!({})).await, Err(Failure::Unavailable(_))));
+    assert!(matches!(session.call("echo", json!({})).await, Err(CallFailure::Disconnected(_))));
+    assert!(matches!(session.call("echo", json!({})).await, Err(CallFailure::Unavailable(_))));
 
     let (_relay, listings) = (listen(), count(&server, "tools/list").await);
     assert_eq!(session.json("echo", json!({})).await["name"], "echo");

@@ -6,7 +6,7 @@ use super::{
     mock,
     project::{Project, assert_has, eventually, pin, pin_error},
 };
-use crate::process::INHERITED;
+use crate::sandbox::INHERITED;
 
 /// Whether the server or its child still holds the lock that they took.
 fn is_alive(project: &Project) -> bool {

@@ -6,11 +6,7 @@ use bactrian::{Agent, Journal, Outcome, Output, Tool};
 use serde_json::{Value, json};
 
 use super::mock;
-use crate::{
-    Error, Host, Review,
-    call::{Failure, Operation},
-    content::Reading,
-};
+use crate::{Error, Host, Review, call::Operation, content::Reading, failure::CallFailure};
 
 pub struct Project {
     pub folder: PathBuf,
@@ -104,7 +100,7 @@ impl Session {
         Self { host, tools }
     }
 
-    pub async fn perform(&self, operation: Operation, args: Value) -> Result<Value, Failure> {
+    pub async fn perform(&self, operation: Operation, args: Value) -> Result<Value, CallFailure> {
         let output = self.host.connections[0].call(&operation, args.as_object().unwrap().clone()).await?;
         Ok(match output {
             Output::Json(value) => value,
@@ -113,7 +109,7 @@ impl Session {
         })
     }
 
-    pub async fn call(&self, tool: &str, args: Value) -> Result<Value, Failure> {
+    pub async fn call(&self, tool: &str, args: Value) -> Result<Value, CallFailure> {
         self.perform(Operation::Tool { name: tool.into(), reading: Reading::default() }, args).await
     }
 
@@ -146,16 +142,16 @@ pub fn assert_has(text: impl ToString, parts: &[&str]) {
 }
 
 #[track_caller]
-pub fn assert_unknown(result: Result<Value, Failure>, part: &str) {
-    assert!(matches!(&result, Err(Failure::Unknown(text)) if text.contains(part)), "{result:?}");
+pub fn assert_unknown(result: Result<Value, CallFailure>, part: &str) {
+    assert!(matches!(&result, Err(CallFailure::Unknown(text)) if text.contains(part)), "{result:?}");
 }
 
 #[track_caller]
-pub fn assert_lost(result: Result<Value, Failure>, part: &str) {
-    assert!(matches!(&result, Err(Failure::Lost(text)) if text.contains(part)), "{result:?}");
+pub fn assert_lost(result: Result<Value, CallFailure>, part: &str) {
+    assert!(matches!(&result, Err(CallFailure::Lost(text)) if text.contains(part)), "{result:?}");
 }
 
 #[track_caller]
-pub fn assert_failed(result: Result<Value, Failure>, part: &str) {
-    assert!(matches!(&result, Err(Failure::Failed(text)) if text.contains(part)), "{result:?}");
+pub fn assert_failed(result: Result<Value, CallFailure>, part: &str) {
+    assert!(matches!(&result, Err(CallFailure::Failed(text)) if text.contains(part)), "{result:?}");
 }

@@ -9,7 +9,7 @@ use bactrian::{Agent, Journal, Status};
 use serde_json::{Map, Value, json};
 
 use super::project::{Project, Session, assert_has, server};
-use crate::{Ready, Review, config::Server, offer::Definition};
+use crate::{Ready, Review, offer::ToolDefinition, server::Server};
 
 fn schema(arguments: &str) -> Value {
     let properties: Map<_, _> = arguments.split_whitespace().map(|name| (name.into(), json!({}))).collect();
@@ -34,7 +34,7 @@ fn every_ready_contract_loads() {
         "path paths content edits source destination repo_path target revision contains not_contains start_timestamp \
          end_timestamp message url entities owner repo ref sha tree_sha tag method title body event files",
     );
-    let definition = Definition { description: String::new(), arguments, returns: None, page: None };
+    let definition = ToolDefinition { description: String::new(), arguments, returns: None, page: None };
     let config = toml::from_str("command = 'a'").unwrap();
     let server = Server::new("a".into(), config, "/project".as_ref(), "/project/a [b]/{c}\\".as_ref()).unwrap();
     for ready in [Ready::Filesystem, Ready::Git, Ready::Fetch, Ready::Memory, Ready::Time, Ready::GitHub] {

@@ -10,11 +10,11 @@ use super::{
     mock::tool,
     project::{Project, assert_failed, assert_has, assert_lost},
 };
-use crate::call::Failure;
+use crate::failure::CallFailure;
 
 #[track_caller]
-fn assert_unavailable(result: Result<Value, Failure>, part: &str) {
-    assert!(matches!(&result, Err(Failure::Unavailable(text)) if text.contains(part)), "{result:?}");
+fn assert_unavailable(result: Result<Value, CallFailure>, part: &str) {
+    assert!(matches!(&result, Err(CallFailure::Unavailable(text)) if text.contains(part)), "{result:?}");
 }
 
 #[tokio::test]

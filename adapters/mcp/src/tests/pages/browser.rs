@@ -6,7 +6,7 @@ use wiremock::ResponseTemplate;
 use super::{BROWSER, Origin, none, project};
 use crate::{
     Review,
-    page::is_root,
+    process::is_root,
     tests::project::{Project, Session, assert_failed, assert_has, assert_unknown, eventually, pin, pin_error},
 };
 

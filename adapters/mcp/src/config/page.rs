@@ -1,23 +1,17 @@
 //! The checks of a table that has a `page`.
 
-use std::collections::BTreeMap;
-
 use url::Url;
 
-use crate::{
-    Error, OAuthConfig, ServerConfig,
-    config::Server,
-    http::{is_loopback, is_secure},
-    launch::Page,
-};
+use super::{OAuthConfig, PageLaunch, ServerConfig};
+use crate::address::{is_loopback, is_secure};
 
 impl ServerConfig {
-    pub(crate) fn has_keys_of_page(&self) -> bool {
+    pub(super) fn has_keys_of_page(&self) -> bool {
         let starts = self.browser.is_some() || self.profile.is_some();
         starts || self.attach.is_some() || self.show || !self.other_origins.is_empty()
     }
 
-    pub(crate) fn web_page(&self, url: &str) -> Result<Page, String> {
+    pub(super) fn web_page(&self, url: &str) -> Result<PageLaunch, String> {
         let of_command = !(self.args.is_empty() && self.env.is_empty() && self.pass_env.is_empty());
         let of_url = !self.headers.is_empty() || self.api_key_env.is_some() || self.oauth != OAuthConfig::default();
         if of_command || of_url || self.sandbox.is_some() {
@@ -28,7 +22,7 @@ impl ServerConfig {
         if self.attach.is_some() && (self.browser.is_some() || self.profile.is_some()) {
             return Err("`attach` uses a running browser, so `browser` and `profile` do nothing. Keep one way".into());
         }
-        Ok(Page {
+        Ok(PageLaunch {
             url: address("page", url)?,
             other_origins: self.other_origins.iter().map(|text| origin(text)).collect::<Result<_, _>>()?,
             browser: self.browser.clone(),
@@ -37,24 +31,6 @@ impl ServerConfig {
             show: self.show,
         })
     }
-}
-
-/// A label knows a site by its host, so it could not tell apart two origins that share one.
-pub(crate) fn check_hosts(servers: &[Server]) -> Result<(), Error> {
-    let mut hosts = BTreeMap::new();
-    for server in servers {
-        for url in server.launch.page().into_iter().flat_map(Page::listed) {
-            let (host, origin) =
-                (url.host_str().map(|host| host.trim_end_matches('.')), url.origin().ascii_serialization());
-            if let Some(other) = hosts.insert(host, origin.clone()).filter(|other| *other != origin) {
-                return Err(server.misconfigured(format!(
-                    "{origin} and {other} have one host, so labels could not tell them apart. Give one another name, \
-                     such as localhost for 127.0.0.1"
-                )));
-            }
-        }
-    }
-    Ok(())
 }
 
 fn address(key: &str, text: &str) -> Result<Url, String> {

@@ -7,22 +7,23 @@ use rmcp::model::JsonObject;
 
 use crate::{
     Error,
-    call::{Failure, Operation},
+    call::Operation,
+    config::Launch,
     connection::{Connection, Listing},
     consent::Agreed,
     elicit::User,
-    launch::Launch,
+    failure::CallFailure,
     offer::Offer,
     page::OpenPage,
     restart::Supervisor,
 };
 
-pub(crate) enum Link {
+pub(crate) enum RunningServer {
     Mcp(Supervisor),
     Page(Box<OpenPage>),
 }
 
-impl Link {
+impl RunningServer {
     /// `pinned` is what the server is expected to offer, unless it is being pinned.
     pub async fn open(
         agreed: Agreed<'_>,
@@ -44,7 +45,7 @@ impl Link {
         }
     }
 
-    pub async fn call(&self, operation: &Operation, args: JsonObject) -> Result<Output, Failure> {
+    pub async fn call(&self, operation: &Operation, args: JsonObject) -> Result<Output, CallFailure> {
         match self {
             Self::Mcp(server) => server.call(operation, args).await,
             Self::Page(page) => page.call(operation, args).await,

@@ -1,25 +1,27 @@
 //! Everything that decides what runs and what it is given. Consent covers all of it.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashMap},
     path::PathBuf,
 };
 
+use reqwest::header::{HeaderName, HeaderValue};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::{OAuthConfig, Sandbox, config::Server};
+use super::OAuthConfig;
+use crate::text::line;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Launch {
-    Program(Program),
-    Remote(Remote),
-    Page(Page),
+    Program(ProgramLaunch),
+    Remote(RemoteLaunch),
+    Page(PageLaunch),
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Program {
+pub(crate) struct ProgramLaunch {
     pub command: String,
     pub args: Vec<String>,
     pub env: BTreeMap<String, String>,
@@ -27,8 +29,23 @@ pub(crate) struct Program {
     pub sandbox: Option<Sandbox>,
 }
 
+/// What a server may reach, beside the system's programs and libraries and an empty `/tmp` of its own.
+///
+/// Paths start at the config's folder, or at the user's with `~/`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Sandbox {
+    /// Files and folders that it may read.
+    pub read: Vec<PathBuf>,
+    /// Files and folders that it may read and change.
+    pub write: Vec<PathBuf>,
+    /// Whether it may use the network, this machine's own ports included.
+    pub network: bool,
+}
+
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Remote {
+pub(crate) struct RemoteLaunch {
     pub url: Url,
     pub headers: BTreeMap<String, String>,
     pub api_key_env: Option<String>,
@@ -37,7 +54,7 @@ pub(crate) struct Remote {
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Page {
+pub(crate) struct PageLaunch {
     pub url: Url,
     pub other_origins: Vec<Url>,
     pub browser: Option<String>,
@@ -46,19 +63,28 @@ pub(crate) struct Page {
     pub show: bool,
 }
 
-impl Page {
-    /// The folder in which a browser that Bactrian starts keeps its cookies.
-    pub fn profile(&self, server: &Server) -> PathBuf {
-        self.profile.as_ref().map_or_else(|| server.private_file("profiles", "chromium"), |path| server.path(path))
-    }
-
+impl PageLaunch {
     /// The page's address, and then the other origins.
     pub fn listed(&self) -> impl Iterator<Item = &Url> {
         std::iter::once(&self.url).chain(&self.other_origins)
     }
 }
 
-impl Remote {
+impl RemoteLaunch {
+    pub fn http_headers(&self) -> Result<HashMap<HeaderName, HeaderValue>, String> {
+        let header =
+            |(name, value): (&String, &String)| match (HeaderName::try_from(name), HeaderValue::try_from(value)) {
+                (Ok(name), Ok(mut value)) => {
+                    value.set_sensitive(true);
+                    Ok((name, value))
+                }
+                _ => {
+                    Err(format!("the header `{}` holds a character that HTTP does not allow. Take it out", line(name)))
+                }
+            };
+        self.headers.iter().map(header).collect()
+    }
+
     /// Whether the operator gives the token, so that nobody signs in.
     pub fn has_token(&self) -> bool {
         self.api_key_env.is_some() || self.headers.keys().any(|name| name.eq_ignore_ascii_case("authorization"))
@@ -66,7 +92,7 @@ impl Remote {
 }
 
 impl Launch {
-    pub fn page(&self) -> Option<&Page> {
+    pub fn page(&self) -> Option<&PageLaunch> {
         if let Self::Page(page) = self { Some(page) } else { None }
     }
 

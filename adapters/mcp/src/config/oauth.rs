@@ -33,7 +33,10 @@ impl OAuthConfig {
         if self.client_id.is_some() && self.issuer.is_none() {
             return Err("`oauth.client_id` needs `oauth.issuer`. Name the authorization server that gave out the id");
         }
-        if self.issuer.as_ref().is_some_and(|issuer| !Url::parse(issuer).is_ok_and(|url| crate::http::is_secure(&url)))
+        if self
+            .issuer
+            .as_ref()
+            .is_some_and(|issuer| !Url::parse(issuer).is_ok_and(|url| crate::address::is_secure(&url)))
         {
             return Err("`oauth.issuer` must start with https://, or with http:// on loopback only");
         }
