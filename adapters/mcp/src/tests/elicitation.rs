@@ -7,7 +7,7 @@ use std::{
 use serde_json::{Value, json};
 
 use super::project::{Project, Session, assert_has, assert_lost, eventually};
-use crate::{Terminal, async_trait, elicit::User};
+use crate::{Terminal, async_trait, client::Client, elicit::User, failure::CallFailure};
 
 /// A user who types the given lines, and a record of their screen.
 #[derive(Clone, Default)]
@@ -111,6 +111,19 @@ async fn the_time_out_spares_the_users_time_only() {
         eventually("it is cancelled", || !project.sent("notifications/cancelled").is_empty()).await;
     };
     tokio::join!(trial(true), trial(false));
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_time_out_spares_the_wait_for_a_server_that_answers_one_call_at_a_time() {
+    let client = Client::new("mock", Some(Arc::new(User::new(Script::default(), Duration::from_secs(10)))));
+    let answered_after = |seconds| {
+        client.during(async move {
+            tokio::time::sleep(Duration::from_secs(seconds)).await;
+            Ok(seconds)
+        })
+    };
+    let outcomes = futures::future::join_all([9, 18, 27, 38].map(answered_after)).await;
+    assert_eq!(outcomes, [Ok(9), Ok(18), Ok(27), Err(CallFailure::Lost("the server did not answer in 10s".into()))]);
 }
 
 #[tokio::test]
