@@ -19,8 +19,8 @@ fn a_paused_run_is_resumed_after_every_process_has_been_replaced() {
     assert_eq!(cluster.json(&["show", "first"], "done")["summary"]["status"], "needs_approval");
     let _worker = cluster.worker();
     let [first, second, third] = ids(&paused)[..] else { panic!("{paused}") };
-    let done = cluster.json(&["resume", "first", "--approve", first, "--skip", second, "--approve", third], "done");
-    assert_eq!(done["answer"], "finished");
+    let answers = ["resume", "first", "--approve", first, "--skip", second, "--approve", third];
+    assert_eq!(cluster.json(&answers, "incomplete")["answer"], "finished");
     assert_eq!(cluster.project.office.amounts(), [1, 3]);
 }
 
