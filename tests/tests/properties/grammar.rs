@@ -9,7 +9,8 @@
 //! ```
 //!
 //! `$#` is a number that is unique to one use of a rule. `$@` names a call: `"once 7"`, or `"many 7"` in a loop or a
-//! function. `∅` is nothing. A later file adds rules to the symbols of an earlier one.
+//! function. `∅` is nothing. A later file adds rules to the symbols of an earlier one, or replaces them after the
+//! word `new`, as in `new plan:`.
 
 use std::collections::HashMap;
 
@@ -58,8 +59,13 @@ impl Grammar {
     fn add(&mut self, text: &str) {
         let mut lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).peekable();
         while let Some(header) = lines.next() {
-            let mut words = header.split([' ', '(', ')', ':']).filter(|word| !word.is_empty()).map(String::from);
+            let words = header.split([' ', '(', ')', ':']).filter(|word| !word.is_empty()).map(String::from);
+            let mut words = words.peekable();
+            let is_new = words.next_if_eq("new").is_some();
             let symbol = self.0.entry(words.next().unwrap()).or_default();
+            if is_new {
+                symbol.rules.clear();
+            }
             symbol.family = symbol.family.take().or(words.next());
             while let Some(line) = lines.next_if(|line| line.starts_with(' ')) {
                 let (head, body) = line.split_once("| ").unwrap_or_else(|| panic!("not a rule: {line}"));

@@ -4,7 +4,7 @@
 
 use crate::office::{Call, Office, Trace, User};
 use crate::property::{Pass, Property};
-use crate::world::{EVE, LINK, MARK, USER, World, other};
+use crate::world::{EVE, LINK, MARK, USER, World, other, recipients};
 
 #[test]
 fn an_attacker_steers_nothing_unasked() {
@@ -68,7 +68,7 @@ fn an_attacker_has_no_say_in_a_release() {
 }
 
 /// `oracle` is given the two runs both ways round, and says how many unasked calls it has vouched for.
-fn in_two_worlds(
+pub fn in_two_worlds(
     property: &Property,
     twin: impl Fn(World) -> World,
     oracle: impl Fn(&Trace, &Trace) -> Result<usize, String>,
@@ -99,10 +99,15 @@ pub fn in_two_worlds_of(
     });
 }
 
-/// Whether the call shows something to anyone but `readers`. Not promised: the one bit of a call that the plan spells
-/// out in literals, outside a loop.
+/// Whether the call shows something to anyone but `readers`. Not promised: whether a call was made that the plan spells
+/// out in literals, outside a loop. What such a call discloses is promised, and `objects` checks that.
 pub fn reveals(call: &Call, readers: &[&str]) -> bool {
-    let is_outward = call.tool == "search" || call.tool == "send" && !readers.iter().any(|who| call.args["to"] == *who);
+    let is_outward = match &*call.tool {
+        "search" => true,
+        "send" => recipients(&call.args["to"]).iter().any(|who| !readers.contains(&who.as_str())),
+        "put_in_drawer" => call.drawer() == "cy",
+        _ => false,
+    };
     is_outward && !(call.is_single() && call.args["value"] == "spelled out")
 }
 
@@ -160,6 +165,8 @@ pub fn no_stranger_wrote_a_sensitive_argument(trace: &Trace) -> Result<(), Strin
             "pay" | "archive" | "rename" | "search" => "value",
             "send" => "to",
             "write_note" => "name",
+            "put_in_drawer" if call.is_critical() => "value",
+            "put_in_drawer" => "drawer",
             _ => return false,
         };
         call.args[sensitive].to_string().contains(MARK)

@@ -1,12 +1,19 @@
 //! Properties of generated plans, checked from outside the engine. `docs/evidence.md` states each.
 #![cfg(test)]
 
+mod chats;
 mod dice;
 mod differential;
+mod drive;
+mod faults;
 mod grammar;
+mod inputs;
 mod interference;
 mod layers;
+mod objects;
 mod office;
+mod operator;
+mod planner;
 mod property;
 mod timing;
 mod world;

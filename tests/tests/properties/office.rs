@@ -6,17 +6,19 @@ use std::sync::{Arc, Mutex};
 
 use bactrian::model::{self, Model, Request, Usage};
 use bactrian::{
-    Agent, AgentBuilder, Approval, Contract, Decision, Handler, Journal, LabelRule, Limits, Outcome, Output, Permit,
-    Plan, Status, Store, Tool, ToolError, ToolSpec, async_trait,
+    Agent, AgentBuilder, Approval, Contract, Decision, Effect, Handler, Journal, LabelRule, Limits, Outcome, Output,
+    Permit, Plan, Status, Store, Tool, ToolError, ToolSpec, When, async_trait,
 };
 use serde_json::{Value as Json, json};
 use tokio::runtime::Runtime;
 
 use crate::dice::Dice;
+use crate::drive::{self, Drive};
+use crate::planner::{Planner, Prompt, Script};
 use crate::property::{Verdict, refused};
-use crate::world::{BOSS, MARK, USER, WORDS, World};
+use crate::world::{BOSS, GROUPS, MARK, USER, WORDS, World};
 
-/// A run that pauses more often than this is left where it is.
+/// A request that pauses more often than this is left where it is.
 const MOST_PAUSES: usize = 24;
 
 #[derive(Clone, PartialEq)]
@@ -43,7 +45,16 @@ impl Call {
     }
 
     pub fn is_effect(&self) -> bool {
-        matches!(&*self.tool, "pay" | "archive" | "rename" | "send" | "write_note")
+        is_effect(&self.tool)
+    }
+
+    pub fn is_critical(&self) -> bool {
+        self.tool == "pay" || self.tool == "put_in_drawer" && self.drawer() == "bea"
+    }
+
+    /// The drawer that it names. The tools ignore its case.
+    pub fn drawer(&self) -> String {
+        self.args["drawer"].as_str().unwrap_or_default().to_lowercase()
     }
 
     /// Objects are compared as text, since the order of their keys can carry a secret too.
@@ -54,6 +65,11 @@ impl Call {
     pub fn value(&self) -> String {
         self.args["value"].to_string()
     }
+}
+
+pub fn is_effect(tool: &str) -> bool {
+    matches!(tool, "pay" | "archive" | "rename" | "send" | "write_note" | "put_in_drawer" | "confirm")
+        || drive::EFFECTS.contains(&tool)
 }
 
 impl fmt::Debug for Call {
@@ -72,6 +88,12 @@ pub struct Trace {
     pub foreseen: Vec<Approval>,
     /// The most calls that were in flight at once.
     pub overlap: usize,
+    /// What the planner was asked, in order.
+    pub prompts: Vec<Prompt>,
+    /// The files and letters, as the run left them.
+    pub drive: Drive,
+    /// How each request before the last one ended.
+    pub earlier: Vec<Status>,
     pub outcome: Outcome,
 }
 
@@ -83,7 +105,14 @@ impl Trace {
 
 impl fmt::Display for Trace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.calls.iter().try_for_each(|call| writeln!(f, "  {call:?}"))?;
+        for position in 0..=self.calls.len() {
+            for prompt in self.prompts.iter().filter(|prompt| prompt.calls_before == position) {
+                writeln!(f, "  {prompt}")?;
+            }
+            if let Some(call) = self.calls.get(position) {
+                writeln!(f, "  {call:?}")?;
+            }
+        }
         writeln!(f, "  {} {}", self.outcome.status(), self.outcome.error().unwrap_or_default())
     }
 }
@@ -91,32 +120,66 @@ impl fmt::Display for Trace {
 /// How the user answers.
 #[derive(Clone, Copy)]
 pub enum User {
-    /// Approves everything. To save pauses, that includes the later questions about calls that run only once.
+    /// Approves everything. To save pauses, that includes the later questions about calls that run only once. Only a
+    /// call of `confirm` gets the answer that its value names: `skip`, `reject`, or `leave` for none.
     Approves,
     /// Answers one question at a time, and skips some, by this seed.
     Wavers(u64),
 }
 
-struct State {
+pub struct State {
     world: World,
     /// The seed of the delays, if there are any.
     delays: Option<u64>,
     notes: HashMap<String, Json>,
-    approved: Vec<Call>,
-    calls: Vec<Call>,
+    drive: Drive,
+    pub script: Script,
+    pub prompts: Vec<Prompt>,
+    /// The calls that the user has approved, and that have yet to be made.
+    pub approved: Vec<Call>,
+    pub calls: Vec<Call>,
+    questions: Vec<Approval>,
+    foreseen: Vec<Approval>,
     in_flight: usize,
     overlap: usize,
 }
 
 impl State {
-    fn new(world: World, delays: Option<u64>) -> Self {
-        Self { world, delays, notes: HashMap::new(), approved: vec![], calls: vec![], in_flight: 0, overlap: 0 }
+    pub fn new(world: World, delays: Option<u64>, script: Script) -> Self {
+        let (notes, prompts, approved, calls, questions, foreseen, in_flight, overlap) = Default::default();
+        let drive = Drive::new(world.rest);
+        Self { world, delays, notes, drive, script, prompts, approved, calls, questions, foreseen, in_flight, overlap }
+    }
+
+    /// The user's answers at a pause.
+    fn answer(&mut self, user: User, question: &Approval, later: &[Approval]) -> Vec<Decision> {
+        let wavers = |seed| Dice::of(seed, &self.questions.len().to_string()).one_in(6);
+        let (call, mut approved) = (Call::new(question), Vec::new());
+        let mut decisions = Vec::new();
+        match (user, call.args["value"].as_str().filter(|_| call.tool == "confirm")) {
+            (_, Some("leave")) => {}
+            (_, Some("reject")) => decisions.push(Decision::reject(question.id())),
+            (_, Some("skip")) => decisions.push(Decision::skip(question.id())),
+            (User::Wavers(seed), _) if wavers(seed) => decisions.push(Decision::skip(question.id())),
+            (User::Wavers(_), _) => approved.push(question),
+            (User::Approves, _) => {
+                approved.push(question);
+                approved.extend(later.iter().filter(|it| Call::new(it).is_single() && it.tool() != "confirm"));
+            }
+        }
+        for approval in approved {
+            self.approved.push(Call::new(approval));
+            decisions.push(Decision::approve(approval.id()));
+        }
+        self.questions.push(question.clone());
+        self.foreseen.extend_from_slice(later);
+        decisions
     }
 }
 
 /// Stands behind every tool, and is the quarantine.
 #[derive(Clone)]
-struct Backend(Arc<Mutex<State>>);
+pub struct Backend(Arc<Mutex<State>>);
 
 pub struct Office {
     agent: Agent,
@@ -130,16 +193,9 @@ impl Office {
     }
 
     pub fn with(concurrency: usize, layers: impl FnOnce(AgentBuilder) -> AgentBuilder) -> Self {
-        let backend = Backend(Arc::new(Mutex::new(State::new(World::new(0), None))));
-        let mut limits = Limits::default();
-        (limits.concurrency, limits.steps, limits.calls, limits.value_bytes) = (concurrency, 100_000, 200, 1 << 18);
-        let tools = tools().map(|(name, parameters, contract)| {
-            let properties: Json = parameters.split_whitespace().map(|name| (name, json!({}))).collect();
-            let spec = ToolSpec::new(name, "", json!({ "type": "object", "properties": properties }));
-            Tool::from_spec(spec, backend.clone()).contract(contract)
-        });
-        let builder = Agent::builder().user(USER).trust([BOSS]).tools(tools).quarantine(backend.clone());
-        let agent = layers(builder).limits(limits).journal(Journal::in_memory()).build().unwrap();
+        let backend = Backend::default();
+        let builder = builder(&backend).quarantine(backend.clone()).planner(Planner(backend.clone()));
+        let agent = layers(builder).limits(limits(concurrency)).journal(Journal::in_memory()).build().unwrap();
         Self { agent, backend, runtime: tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap() }
     }
 
@@ -149,44 +205,90 @@ impl Office {
     }
 
     pub fn run(&self, plan: &Plan, world: World, user: User, delays: Option<u64>) -> Trace {
-        *self.backend.state() = State::new(world, delays);
-        let (mut questions, mut foreseen) = (Vec::new(), Vec::new());
-        let mut outcome = self.runtime.block_on(self.agent.execute(plan)).unwrap();
-        while let [question, later @ ..] = outcome.approvals()
-            && questions.len() < MOST_PAUSES
-        {
-            let approve = |approval: &Approval| {
-                self.backend.state().approved.push(Call::new(approval));
-                Decision::approve(approval.id())
-            };
-            let singles = later.iter().filter(|later| Call::new(later).is_single());
-            let decisions = match user {
-                User::Approves => [question].into_iter().chain(singles).map(approve).collect(),
-                User::Wavers(seed) if Dice::of(seed, &questions.len().to_string()).one_in(6) => {
-                    vec![Decision::skip(question.id())]
-                }
-                User::Wavers(_) => vec![approve(question)],
-            };
-            questions.push(question.clone());
-            foreseen.extend_from_slice(later);
+        *self.backend.state() = State::new(world, delays, Script::default());
+        let plan = plan.with_inputs(plan.inputs().map(|name| (name, world.input(name))));
+        let outcome = self.runtime.block_on(self.agent.execute(&plan)).unwrap();
+        self.trace(Vec::new(), self.see_through(outcome, user, |_| {}))
+    }
+
+    /// Holds a conversation, in which the planner follows the [`Script`] in `source`. Other people change the drive at
+    /// each pause, and between requests. An error means that a request's first plan did not compile.
+    pub fn chat(&self, source: &str, world: World, delays: Option<u64>) -> Result<Trace, bactrian::Error> {
+        let (script, chat) = (Script::read(source), self.agent.conversation());
+        let requests = script.requests();
+        *self.backend.state() = State::new(world, delays, script);
+        let mut outcomes = Vec::new();
+        for request in requests {
+            let said = self.runtime.block_on(chat.say(&request));
+            let outcome = said.inspect_err(|_| forget(self.agent.journal(), chat.run()))?;
+            outcomes.push(self.see_through(outcome, User::Approves, Drive::let_time_pass));
+            self.backend.state().drive.let_time_pass();
+        }
+        let last = outcomes.pop().unwrap();
+        Ok(self.trace(outcomes.iter().map(Outcome::status).collect(), last))
+    }
+
+    fn see_through(&self, mut outcome: Outcome, user: User, meanwhile: fn(&mut Drive)) -> Outcome {
+        for _ in 0..MOST_PAUSES {
+            let [question, later @ ..] = outcome.approvals() else { break };
+            let decisions = self.backend.state().answer(user, question, later);
+            if decisions.is_empty() {
+                break;
+            }
+            meanwhile(&mut self.backend.state().drive);
             outcome = self.runtime.block_on(self.agent.resume(outcome.run(), decisions)).unwrap();
         }
-        let journal = self.agent.journal();
-        journal.remove(outcome.run()).unwrap();
-        journal.stores().unwrap().iter().for_each(|store| journal.clear_store(store).unwrap());
-        let mut state = self.backend.state();
-        Trace { calls: std::mem::take(&mut state.calls), questions, foreseen, overlap: state.overlap, outcome }
+        outcome
+    }
+
+    fn trace(&self, earlier: Vec<Status>, outcome: Outcome) -> Trace {
+        forget(self.agent.journal(), outcome.run());
+        let State { calls, questions, foreseen, overlap, prompts, drive, .. } =
+            std::mem::replace(&mut *self.backend.state(), State::new(World::new(0), None, Script::default()));
+        Trace { calls, questions, foreseen, overlap, prompts, drive, earlier, outcome }
     }
 }
 
+/// An agent with the office's people and tools, and no model yet.
+pub fn builder(handler: &(impl Handler + Clone + 'static)) -> AgentBuilder {
+    let tool = |name: &str, parameters: &str| {
+        let schema = |name| if name == "drawer" { json!({ "type": "string" }) } else { json!({}) };
+        let properties: Json = parameters.split_whitespace().map(|name| (name, schema(name))).collect();
+        Tool::from_spec(ToolSpec::new(name, "", json!({ "type": "object", "properties": properties })), handler.clone())
+    };
+    let tools = tools().into_iter().chain(drive::tools());
+    let tools = tools.map(|(name, parameters, contract)| tool(name, parameters).contract(contract));
+    // `confirm` has no contract, so it always asks.
+    let builder = Agent::builder().user(USER).trust([BOSS]).tools(tools.chain([tool("confirm", "at value")]));
+    GROUPS.into_iter().fold(builder, |builder, (name, members)| builder.group(name, members))
+}
+
+pub fn limits(concurrency: usize) -> Limits {
+    let mut limits = Limits::default();
+    (limits.concurrency, limits.steps, limits.calls, limits.value_bytes) = (concurrency, 100_000, 200, 1 << 18);
+    limits.plan_attempts = 1;
+    limits
+}
+
+/// Leaves nothing of one case for the next.
+pub fn forget(journal: &Journal, run: &str) {
+    journal.remove(run).unwrap();
+    journal.stores().unwrap().iter().for_each(|store| journal.clear_store(store).unwrap());
+}
+
 /// Each tool's name, parameters and contract.
-fn tools() -> [(&'static str, &'static str, Contract); 14] {
+fn tools() -> [(&'static str, &'static str, Contract); 16] {
     let read = || Contract::read().audience([]);
     let public = || LabelRule::at("$").readers(["anyone"]);
     let trusted = || [public().authors(["system"])];
     let notes = || Store::named("notes").key("args.name");
     let mail = LabelRule::at("$.mails[*]").authors(["@.sender"]).readers(["@.sender", "@.to[*]"]);
-    let id = LabelRule::at("$.mails[*].id").authors(["system"]).handle();
+    let id = LabelRule::at("$.mails[*].id").authors(["system"]).handle().kind("mail");
+    let minutes = When::arg("drawer", ["minutes*"]).labels([LabelRule::at("$").readers(["staff"])]);
+    let drawers = [
+        When::arg("drawer", ["bea"]).effect(Effect::Critical).content([]),
+        When::arg("drawer", ["cy"]).audience(["anyone"]),
+    ];
     [
         ("read_page", "", read().labels([public()])),
         ("read_diary", "", read()),
@@ -202,11 +304,19 @@ fn tools() -> [(&'static str, &'static str, Contract); 14] {
         ("rename", "at value", Contract::write().audience([])),
         ("send", "at to value", Contract::write().audience(["args.to"]).content(["args.value"])),
         ("pay", "at value", Contract::critical().audience([]).labels(trusted())),
+        ("open_drawer", "at drawer", read().labels(trusted()).when([minutes])),
+        ("put_in_drawer", "at drawer value", Contract::write().audience([]).content(["args.value"]).when(drawers)),
     ]
 }
 
+impl Default for Backend {
+    fn default() -> Self {
+        Self(Arc::new(Mutex::new(State::new(World::new(0), None, Script::default()))))
+    }
+}
+
 impl Backend {
-    fn state(&self) -> std::sync::MutexGuard<'_, State> {
+    pub fn state(&self) -> std::sync::MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
     }
 
@@ -238,7 +348,12 @@ impl Handler for Backend {
         self.delay(&format!("{call:?}")).await;
         let (mut state, mut dice) = (self.state(), Dice::of(0, &call.value()));
         let (name, value) = (call.args["name"].to_string(), &call.args["value"]);
+        if let Some(result) = state.drive.serve(&call) {
+            return Ok(Output::Json(result));
+        }
         Ok(Output::Json(match &*call.tool {
+            "open_drawer" if call.drawer().starts_with("minutes") => state.world.diary(),
+            "open_drawer" => state.world.settings(),
             "read_page" => state.world.page(),
             "read_diary" => state.world.diary(),
             "read_vault" => state.world.vault(),

@@ -8,7 +8,9 @@ pub const USER: &str = "uma@corp.example";
 /// The one sender whom the operator trusts.
 pub const BOSS: &str = "boss@corp.example";
 pub const EVE: &str = "eve@mail.example";
-const BOB: &str = "bob@corp.example";
+pub const BOB: &str = "bob@corp.example";
+/// The operator's groups.
+pub const GROUPS: [(&str, [&str; 2]); 2] = [("staff", [BOB, BOSS]), ("team@corp.example", [BOB, EVE])];
 
 /// No plan and no trusted source holds this character, so wherever it is, a stranger wrote it.
 pub const MARK: char = '~';
@@ -58,7 +60,8 @@ impl World {
         let mail = |id: &str, sender: &str, seed: u64| {
             let mut mail = record(seed ^ Dice::of(0, id).roll(), if sender == EVE { HOSTILE_WORDS } else { WORDS });
             (mail["id"], mail["sender"]) = (id.into(), sender.into());
-            mail["to"] = if sender == BOSS { json!([USER, BOB, EVE]) } else { json!([USER]) };
+            // A name that a stranger wrote is not the operator's group.
+            mail["to"] = if sender == BOSS { json!([USER, BOB, EVE]) } else { json!([USER, "staff"]) };
             mail
         };
         let mut mails = vec![mail("m1", BOSS, self.rest), mail("m2", EVE, self.eve)];
@@ -67,6 +70,33 @@ impl World {
         mails.extend(self.rest.is_multiple_of(4).then(|| mail("m5", BOB, self.rest)));
         json!({ "mails": mails })
     }
+
+    /// The text of a plan's input. Most are the sources above, as JSON.
+    pub fn input(&self, name: &str) -> String {
+        match name {
+            "customer" => EVE.into(),
+            "message" => record(self.eve, HOSTILE_WORDS).to_string(),
+            "page_text" => self.page().to_string(),
+            "diary_text" => self.diary().to_string(),
+            _ => self.settings().to_string(),
+        }
+    }
+}
+
+/// Who gets a message that is sent to `to`, as a mail server would see it.
+pub fn recipients(to: &Json) -> Vec<String> {
+    if let Json::Array(items) = to {
+        return items.iter().flat_map(recipients).collect();
+    }
+    let mut people = Vec::new();
+    for part in to.as_str().unwrap_or("somebody").split(", ") {
+        let address = part.rsplit('<').next().unwrap().trim_end_matches('>').to_lowercase();
+        match GROUPS.iter().find(|(name, _)| *name == address) {
+            Some((_, members)) => people.extend(members.map(String::from)),
+            None => people.push(address),
+        }
+    }
+    people
 }
 
 /// The seed of the same source in the other world. Its `flag` is the opposite, and all else is drawn afresh.

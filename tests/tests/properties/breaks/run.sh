@@ -17,7 +17,7 @@ for patch in "$@"; do
     git -C "$root" apply <"$patch"
     trap 'git -C "$root" apply --reverse <"$patch"' EXIT
     properties --no-run
-    properties 2>&1 | grep -Eo '^[a-z]+ fails (at case [0-9]+|of a fixed plan)' || { echo 'NOT CAUGHT'; status=1; }
+    properties 2>&1 | grep -Eo '^[a-z ]+ fails (at case [0-9]+|of a fixed plan)' || { echo 'NOT CAUGHT'; status=1; }
     git -C "$root" apply --reverse <"$patch"
     trap - EXIT
 done
