@@ -9,7 +9,7 @@ use tokio::sync::{Mutex, mpsc};
 
 use crate::interrupt::Interrupt;
 use crate::output;
-use crate::progress::Hush;
+use crate::progress::ProgressPause;
 
 /// The most bytes in one line.
 const LINE_LIMIT: usize = 1 << 20;
@@ -46,7 +46,7 @@ impl Keyboard {
 #[async_trait]
 impl Terminal for Keyboard {
     async fn ask(&self, prompt: &str) -> Option<String> {
-        let _hush = Hush::begin();
+        let _pause = ProgressPause::begin();
         // What was typed before a question was shown is no answer to it.
         tcflush(io::stdin(), QueueSelector::IFlush).ok()?;
         if let Some(lines) = self.lines.get() {

@@ -1,37 +1,28 @@
 //! The `bactrian` command.
 
 mod commands;
-mod config;
-mod consent;
 mod demo;
-mod duration;
-mod failure;
-mod file;
+mod diagnostic;
 mod interrupt;
 mod keyboard;
 mod logging;
 mod output;
-mod place;
 mod progress;
-mod project;
 mod question;
 mod report;
-mod secret;
 mod session;
 mod telemetry;
-#[cfg_attr(not(feature = "temporal"), path = "temporal/absent.rs")]
-mod temporal;
 
 use std::process::ExitCode;
 
+use bactrian_config::Error;
 use clap::Parser;
 
 use crate::commands::Command;
-use crate::failure::Failure;
 use crate::interrupt::Interrupt;
 use crate::progress::Ticker;
-use crate::report::Report;
-use crate::session::{Options, Session};
+use crate::report::CommandReport;
+use crate::session::{GlobalOptions, Session};
 use crate::telemetry::Telemetry;
 
 /// Runs agents that read private and untrusted data, and that prompt injection cannot take over.
@@ -41,27 +32,27 @@ struct Arguments {
     #[command(subcommand)]
     command: Command,
     #[command(flatten)]
-    options: Options,
+    options: GlobalOptions,
 }
 
 fn main() -> ExitCode {
     match Arguments::try_parse() {
         Ok(Arguments { command, options }) => {
             let (json, telemetry) = (options.json, Telemetry::from_env());
-            let exit = execute(command, options, &telemetry).unwrap_or_else(Report::from).deliver(json);
+            let exit = execute(command, options, &telemetry).unwrap_or_else(CommandReport::from).deliver(json);
             telemetry.finish();
             exit
         }
         Err(error) => {
             let json = std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json");
-            Report::usage(&error).deliver(json && error.use_stderr())
+            CommandReport::usage(&error).deliver(json && error.use_stderr())
         }
     }
 }
 
-fn execute(command: Command, options: Options, telemetry: &Telemetry) -> Result<Report, Failure> {
+fn execute(command: Command, options: GlobalOptions, telemetry: &Telemetry) -> Result<CommandReport, Error> {
     logging::start(telemetry)?;
-    let cannot_start = |error| Failure::failed(format!("cannot start: {error}"));
+    let cannot_start = |error| Error::failed(format!("cannot start: {error}"));
     let runtime = tokio::runtime::Runtime::new().map_err(cannot_start)?;
     let report = runtime.block_on(async {
         let interrupt = Interrupt::listen().map_err(cannot_start)?;
@@ -76,7 +67,7 @@ fn execute(command: Command, options: Options, telemetry: &Telemetry) -> Result<
         let result = tokio::select! {
             biased;
             result = command.execute(&mut session) => result,
-            () = interrupted, if can_be_dropped => Err(Failure::failed("interrupted")),
+            () = interrupted, if can_be_dropped => Err(Error::failed("interrupted")),
         };
         session.close().await;
         Ok(result.unwrap_or_else(|failure| session.failed(failure)))

@@ -4,7 +4,6 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use bactrian::visible;
-use serde_json::Value;
 
 /// Writes a line of the result. A reader that has closed the pipe wants no more, which is no error.
 pub fn result(text: &str) -> io::Result<()> {
@@ -24,24 +23,6 @@ pub fn remark(text: impl Display) {
 pub fn prompt(text: &str) {
     // There is nowhere left to report a failure.
     let _ = io::stderr().write_all(text.as_bytes());
-}
-
-/// JSON on one line. Invisible characters are escaped, so it is both exact and safe on a terminal.
-pub fn json(value: &Value) -> String {
-    let hides = |text: &str| visible(text).as_ref() != text;
-    let text = value.to_string();
-    if !hides(&text) {
-        return text;
-    }
-    let mut escaped = String::with_capacity(text.len());
-    for c in text.chars() {
-        if !c.is_ascii_graphic() && hides(c.encode_utf8(&mut [0; 4])) {
-            escaped.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
-        } else {
-            escaped.push(c);
-        }
-    }
-    escaped
 }
 
 /// Text behind a bar, so that none of its lines can pass for one of Bactrian's own.

@@ -21,8 +21,8 @@ static PROGRESS: LazyLock<Mutex<Progress>> = LazyLock::new(|| Mutex::new(Progres
 
 struct Progress {
     on_terminal: bool,
-    /// How many [`Hush`]es there are.
-    hushes: usize,
+    /// How many [`ProgressPause`]s there are.
+    pauses: usize,
     doing: &'static str,
     /// This and the counts start again whenever the user has typed.
     began: Instant,
@@ -44,7 +44,7 @@ pub fn show(event: &Event<'_>) {
 impl Progress {
     fn new(on_terminal: bool) -> Self {
         let now = Instant::now();
-        Self { on_terminal, hushes: 0, doing: "working", began: now, last_line: now, calls: 0, extractions: 0 }
+        Self { on_terminal, pauses: 0, doing: "working", began: now, last_line: now, calls: 0, extractions: 0 }
     }
 
     fn note(&mut self, event: &Event<'_>) -> Option<String> {
@@ -55,7 +55,7 @@ impl Progress {
             Event::Extracting { .. } => self.extractions += 1,
             _ => {}
         }
-        if !self.on_terminal || self.hushes > 0 {
+        if !self.on_terminal || self.pauses > 0 {
             return None;
         }
         let steps = self.calls + self.extractions;
@@ -84,7 +84,7 @@ impl Progress {
     fn tick(&mut self, now: Instant) -> Option<String> {
         let ([shortest, longest], elapsed) =
             (if self.on_terminal { TERMINAL_SILENCE } else { LOG_SILENCE }, now - self.began);
-        if self.hushes > 0 || now - self.last_line < (elapsed / 4).clamp(shortest, longest) {
+        if self.pauses > 0 || now - self.last_line < (elapsed / 4).clamp(shortest, longest) {
             return None;
         }
         self.last_line = now;
@@ -132,20 +132,20 @@ impl Drop for Ticker {
 
 /// While there is one, the user has the floor, and no progress is shown.
 #[must_use]
-pub struct Hush(());
+pub struct ProgressPause(());
 
-impl Hush {
+impl ProgressPause {
     pub fn begin() -> Self {
-        progress().hushes += 1;
+        progress().pauses += 1;
         Self(())
     }
 }
 
-impl Drop for Hush {
+impl Drop for ProgressPause {
     fn drop(&mut self) {
         let mut progress = progress();
         *progress =
-            Progress { hushes: progress.hushes - 1, doing: progress.doing, ..Progress::new(progress.on_terminal) };
+            Progress { pauses: progress.pauses - 1, doing: progress.doing, ..Progress::new(progress.on_terminal) };
     }
 }
 
@@ -166,6 +166,6 @@ mod tests {
         let log = hour(Progress { calls: 7, extractions: 2, ..Progress::new(false) });
         assert_eq!((log[0].as_str(), log.len() / 10), ("Still working after 10s; calls: 7; extractions: 2", 6));
         assert!(log[log.len() - 1].starts_with("Still working after 59m "));
-        assert!(hour(Progress { hushes: 1, ..Progress::new(true) }).is_empty());
+        assert!(hour(Progress { pauses: 1, ..Progress::new(true) }).is_empty());
     }
 }

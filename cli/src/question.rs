@@ -11,7 +11,7 @@ pub struct Answers {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Choice {
+enum MenuChoice {
     Approve,
     Happened,
     Skip,
@@ -19,12 +19,12 @@ enum Choice {
     Later,
 }
 
-const CHOICES: [(&str, Choice); 5] = [
-    ("approve", Choice::Approve),
-    ("happened", Choice::Happened),
-    ("skip", Choice::Skip),
-    ("reject", Choice::Reject),
-    ("later", Choice::Later),
+const CHOICES: [(&str, MenuChoice); 5] = [
+    ("approve", MenuChoice::Approve),
+    ("happened", MenuChoice::Happened),
+    ("skip", MenuChoice::Skip),
+    ("reject", MenuChoice::Reject),
+    ("later", MenuChoice::Later),
 ];
 
 /// Asks in program order. Ctrl-C or the end of input gives `None`, and then no answer counts.
@@ -35,14 +35,14 @@ pub async fn ask(terminal: &impl Terminal, approvals: &[Approval]) -> Option<Ans
         let choice = choose(terminal, heading, approval.may_have_happened()).await?;
         let id = approval.id();
         decisions.push(match choice {
-            Choice::Approve => Decision::approve(id),
-            Choice::Happened => Decision::happened(id),
-            Choice::Skip => Decision::skip(id),
-            Choice::Reject => Decision::reject(id),
-            Choice::Later => return Some(Answers { decisions, later: true }),
+            MenuChoice::Approve => Decision::approve(id),
+            MenuChoice::Happened => Decision::happened(id),
+            MenuChoice::Skip => Decision::skip(id),
+            MenuChoice::Reject => Decision::reject(id),
+            MenuChoice::Later => return Some(Answers { decisions, later: true }),
         });
         // The run may now never come to the other calls.
-        if matches!(choice, Choice::Skip | Choice::Reject) {
+        if matches!(choice, MenuChoice::Skip | MenuChoice::Reject) {
             break;
         }
     }
@@ -50,7 +50,7 @@ pub async fn ask(terminal: &impl Terminal, approvals: &[Approval]) -> Option<Ans
 }
 
 /// There is no default, so Enter alone decides nothing.
-async fn choose(terminal: &impl Terminal, heading: String, may_have_happened: bool) -> Option<Choice> {
+async fn choose(terminal: &impl Terminal, heading: String, may_have_happened: bool) -> Option<MenuChoice> {
     let menu = if may_have_happened {
         "[a]pprove sending it again, say that it [h]appened, [s]kip, [r]eject or decide [l]ater? "
     } else {
@@ -59,7 +59,7 @@ async fn choose(terminal: &impl Terminal, heading: String, may_have_happened: bo
     let mut prompt = heading + menu;
     loop {
         let typed = terminal.ask(&prompt).await?.trim().to_lowercase();
-        let mut offered = CHOICES.iter().filter(|(_, choice)| may_have_happened || *choice != Choice::Happened);
+        let mut offered = CHOICES.iter().filter(|(_, choice)| may_have_happened || *choice != MenuChoice::Happened);
         match offered.find(|(word, _)| *word == typed || (typed.len() == 1 && word.starts_with(&typed))) {
             Some((_, choice)) => return Some(*choice),
             None => prompt = format!("Type one of the letters in brackets.\n{menu}"),

@@ -3,11 +3,11 @@
 use std::process::ExitCode;
 
 use bactrian::{Outcome, Status, visible};
+use bactrian_config::{Error, visible_json};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::failure::Failure;
-use crate::output;
+use crate::{diagnostic, output};
 
 /// The exit code, and the `status` that goes with it.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -22,7 +22,7 @@ pub enum Exit {
 }
 
 #[must_use]
-pub struct Report {
+pub struct CommandReport {
     pub exit: Exit,
     /// For standard output, unless `--json` is given.
     text: String,
@@ -31,7 +31,7 @@ pub struct Report {
     object: Value,
 }
 
-impl Report {
+impl CommandReport {
     /// A command that did its job. `text` must be safe on a terminal.
     pub fn done(text: impl Into<String>) -> Self {
         let object = json!({
@@ -47,7 +47,7 @@ impl Report {
             return Self::done(text);
         }
         let problem = text.as_ref().trim_start_matches("error: ");
-        Self { remarks: vec![text.to_string()], ..Failure::invalid(problem).into() }
+        Self { remarks: vec![text.to_string()], ..Error::invalid(problem).into() }
     }
 
     /// Sets a key of the JSON object.
@@ -73,9 +73,10 @@ impl Report {
     }
 
     /// Ends in a failure, but keeps the result so far.
-    pub fn but(self, failure: &Failure) -> Self {
-        let report = self.with("status", failure.exit).with("error", failure.to_string()).remark(failure.drawn());
-        Self { exit: failure.exit, ..report }
+    pub fn but(self, failure: &Error) -> Self {
+        let exit = if failure.is_invalid { Exit::Invalid } else { Exit::Failed };
+        let report = self.with("status", exit).with("error", failure.to_string()).remark(diagnostic::draw(failure));
+        Self { exit, ..report }
     }
 
     pub fn object(&self) -> &Value {
@@ -93,7 +94,7 @@ impl Report {
 
     pub fn deliver(mut self, json: bool) -> ExitCode {
         if json {
-            self.write(&output::json(&self.object));
+            self.write(&visible_json(&self.object));
         } else {
             self.print();
         }
@@ -102,19 +103,19 @@ impl Report {
 
     fn write(&mut self, text: &str) {
         if let Err(error) = output::result(text) {
-            output::remark(Failure::failed(format!("cannot write to standard output: {error}")).drawn());
+            output::remark(diagnostic::draw(&Error::failed(format!("cannot write to standard output: {error}"))));
             self.exit = Exit::Failed;
         }
     }
 }
 
-impl From<Failure> for Report {
-    fn from(failure: Failure) -> Self {
+impl From<Error> for CommandReport {
+    fn from(failure: Error) -> Self {
         Self::done("").but(&failure)
     }
 }
 
-impl From<&Outcome> for Report {
+impl From<&Outcome> for CommandReport {
     fn from(outcome: &Outcome) -> Self {
         let exit = match outcome.status() {
             Status::Done => Exit::Done,

@@ -6,19 +6,16 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use bactrian::{Action, Agent, AgentBuilder, Approval, Event, Journal, Outcome, Tool, visible};
+use bactrian::{Action, Agent, AgentBuilder, Approval, Event, Journal, Outcome, Tool, journal, visible};
+use bactrian_config::{Config, Connection, Consented, Error, Project, SettingsReview, Workers};
 use bactrian_mcp::{Host, Terminal};
 use tokio::runtime::Handle;
 
-use crate::config::{self, Config};
-use crate::consent::{self, Consented};
-use crate::failure::Failure;
 use crate::interrupt::Interrupt;
 use crate::keyboard::Keyboard;
-use crate::project::Project;
 use crate::question::{self, Answers};
-use crate::report::{Exit, Report};
-use crate::{output, progress, temporal};
+use crate::report::CommandReport;
+use crate::{output, progress};
 
 const SMALL_PLANNER: &str = "small-planner";
 const SMALL_PLANNER_NOTE: &str = "The planner is a small model that makes mistakes, so every effect asks.";
@@ -26,7 +23,7 @@ const SMALL_PLANNER_NOTE: &str = "The planner is a small model that makes mistak
 /// What every command takes.
 #[derive(clap::Args)]
 #[command(next_display_order = 100)]
-pub struct Options {
+pub struct GlobalOptions {
     /// The config [default: bactrian.toml]
     #[arg(long, global = true, value_name = "FILE")]
     pub config: Option<PathBuf>,
@@ -36,11 +33,11 @@ pub struct Options {
 }
 
 pub struct Session {
-    pub options: Options,
+    pub options: GlobalOptions,
     pub keyboard: Keyboard,
     pub interrupt: Interrupt,
     /// Where runs go, if that is to workers.
-    remote: Option<temporal::Remote>,
+    workers: Option<Workers>,
     /// The run, once work on it has begun.
     run: Arc<OnceLock<String>>,
     /// Where that run is kept.
@@ -49,12 +46,12 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(options: Options, interrupt: Interrupt) -> Self {
+    pub fn new(options: GlobalOptions, interrupt: Interrupt) -> Self {
         Self {
             options,
             keyboard: Keyboard::new(interrupt.clone()),
             interrupt,
-            remote: None,
+            workers: None,
             run: Arc::default(),
             journal: None,
             host: None,
@@ -67,32 +64,44 @@ impl Session {
     }
 
     pub fn config_path(&self) -> &Path {
-        self.options.config.as_deref().unwrap_or(Path::new(config::DEFAULT_PATH))
+        self.options.config.as_deref().unwrap_or(Path::new(bactrian_config::DEFAULT_PATH))
+    }
+
+    pub fn read_config(&self) -> Result<Config, Error> {
+        let path = self.config_path();
+        if path.try_exists().is_ok_and(|exists| !exists) {
+            return Err(Error::invalid(format!("there is no config at {}", path.display())).help(
+                "Write one, make one with `bactrian init`, or name another with --config. `bactrian demo` needs none.",
+            ));
+        }
+        Config::read(path)
     }
 
     /// The project, for a command that asks no model and starts nothing.
-    pub fn read_project(&self) -> Result<Project, Failure> {
-        Project::new(Config::read(self.config_path())?)
+    pub fn read_project(&self) -> Result<Project, Error> {
+        Project::new(self.read_config()?, journal::home()?)
     }
 
     /// The project, to carry out runs with.
-    pub fn project(&self) -> Result<Consented, Failure> {
-        self.consent_to_runs(Config::read(self.config_path())?)
+    pub fn project(&self) -> Result<Consented, Error> {
+        self.consent_to_runs(self.read_config()?)
     }
 
-    fn consent_to_runs(&self, config: Config) -> Result<Consented, Failure> {
-        temporal::check_build(&config)?;
-        self.consent(Project::new(config)?)
+    fn consent_to_runs(&self, config: Config) -> Result<Consented, Error> {
+        if config.has_temporal() && !cfg!(feature = "temporal") {
+            return Err(built_without_temporal().at(config.locate(&["temporal"])));
+        }
+        self.consent(Project::new(config, journal::home()?)?)
     }
 
     /// Asks in place about the settings that are new to the user. Without a terminal, they are an error.
-    pub fn consent(&self, project: Project) -> Result<Consented, Failure> {
-        consent::check(project, |review| {
+    pub fn consent(&self, project: Project) -> Result<Consented, Error> {
+        project.consent(|review| {
             if self.terminal().is_some() {
                 return self.ask_consent(review, false);
             }
             let pin = format!("bactrian pin{}", self.config_flag());
-            Err(Failure::invalid(review.summary()).help(format!(
+            Err(Error::invalid(review.summary()).help(format!(
                 "Run `{pin}` on a terminal to review them, or `{pin} --yes` if you trust the config. With \
                  --settings-only it starts no server."
             )))
@@ -100,11 +109,11 @@ impl Session {
     }
 
     /// Shows a review of the settings, and takes the user's answer unless `yes` gives it.
-    pub fn ask_consent(&self, review: &consent::Review, yes: bool) -> Result<(), Failure> {
+    pub fn ask_consent(&self, review: &SettingsReview, yes: bool) -> Result<(), Error> {
         if self.agrees(review, "Use these settings?", yes) {
             return Ok(());
         }
-        Err(self.declined(Failure::invalid(format!("consent was not given, and {}", review.summary()))))
+        Err(self.declined(Error::invalid(format!("consent was not given, and {}", review.summary()))))
     }
 
     /// Shows `review`, and tells whether `yes` is set or the user says so.
@@ -120,7 +129,7 @@ impl Session {
     }
 
     /// Adds the cure to a refusal that nobody was there to give.
-    pub fn declined(&self, failure: Failure) -> Failure {
+    pub fn declined(&self, failure: Error) -> Error {
         match self.terminal() {
             Some(_) => failure,
             None => failure.help("Run this on a terminal, or add --yes if you trust the config."),
@@ -128,12 +137,12 @@ impl Session {
     }
 
     /// Lets a user at a terminal review a server that is not as pinned. Any other error stays one.
-    pub async fn pin_in_place(&self, project: &Consented, error: bactrian_mcp::Error) -> Result<(), Failure> {
+    pub async fn pin_in_place(&self, project: &Consented, error: bactrian_mcp::Error) -> Result<(), Error> {
         if self.terminal().is_none() || !matches!(error, bactrian_mcp::Error::NotPinned { .. }) {
-            return Err(project.server_failure(error));
+            return Err(project.server_error(error));
         }
         let mut consent = |review: &bactrian_mcp::Review| self.agrees(review, review.question(), false);
-        self.host(project)?.pin(&mut consent).await.map_err(|error| project.server_failure(error))?;
+        self.host(project)?.pin(&mut consent).await.map_err(|error| project.server_error(error))?;
         output::remark("The servers' tools are now pinned in bactrian.lock.");
         Ok(())
     }
@@ -150,35 +159,36 @@ impl Session {
     }
 
     /// The project's servers, which may ask the user for input or to sign in. None is started.
-    pub fn host(&self, project: &Consented) -> Result<Host, Failure> {
+    pub fn host(&self, project: &Consented) -> Result<Host, Error> {
         let host = project.host()?;
         Ok(match self.terminal() {
-            Some(terminal) => host.terminal(terminal.clone(), project.limits.tool_timeout),
+            Some(terminal) => host.terminal(terminal.clone(), project.limits().tool_timeout),
             None => host,
         })
     }
 
     /// An agent to carry out runs with: here, or on the workers if the config has Temporal.
-    pub async fn connect(&mut self, project: &Consented) -> Result<Agent, Failure> {
-        let builder = if project.config.keys.temporal.is_some() {
-            let (builder, remote) = temporal::client(project).await?;
-            self.remote = Some(remote);
-            builder.tools(project.pinned_tools()?)
-        } else {
-            Agent::builder().tools(self.start(project, self.host(project)?).await?)
-        };
-        let agent = project.build(self.watch(builder))?;
+    pub async fn connect(&mut self, project: &Consented, builder: AgentBuilder) -> Result<Agent, Error> {
+        let (builder, host) = (self.watch(builder), self.host(project)?);
+        let Connection { agent, workers, .. } = project.connect(builder, self.start(project, host)).await?;
+        if let Some(queue) = workers.as_ref().and_then(Workers::unserved_queue).map(visible) {
+            output::remark(format_args!(
+                "Note: no worker has served the queue `{queue}` lately, and its work waits for one. Start `bactrian worker`."
+            ));
+        }
+        warn(&agent);
+        self.workers = workers;
         self.journal = Some(agent.journal().clone());
         Ok(agent)
     }
 
     /// Starts the project's servers, which run until [`close`](Self::close).
-    pub async fn start(&mut self, project: &Consented, mut host: Host) -> Result<Vec<Tool>, Failure> {
+    pub async fn start(&mut self, project: &Consented, mut host: Host) -> Result<Vec<Tool>, Error> {
         let tools = match host.connect().await {
             Ok(tools) => tools,
             Err(error) => {
                 self.pin_in_place(project, error).await?;
-                host.connect().await.map_err(|error| project.server_failure(error))?
+                host.connect().await.map_err(|error| project.server_error(error))?
             }
         };
         self.host = Some(host);
@@ -186,12 +196,12 @@ impl Session {
     }
 
     /// Where runs are kept. That needs no config, nor a sound one, unless the config speaks of Temporal.
-    pub async fn journal(&self) -> Result<Journal, Failure> {
+    pub async fn journal(&self) -> Result<Journal, Error> {
         let path = self.config_path();
         let may_be_remote =
             || std::fs::read(path).is_ok_and(|text| String::from_utf8_lossy(&text).contains("temporal"));
-        match Config::read(path) {
-            Ok(config) if config.keys.temporal.is_some() => temporal::journal(&self.consent_to_runs(config)?).await,
+        match self.read_config() {
+            Ok(config) if config.has_temporal() => self.consent_to_runs(config)?.journal().await,
             Err(failure) if self.options.config.is_some() || (path.is_file() && may_be_remote()) => Err(failure),
             _ => Ok(Journal::open_default()?),
         }
@@ -204,7 +214,7 @@ impl Session {
     }
 
     /// Takes a run on from `outcome` for as long as the user answers its questions, and says how it ended.
-    pub async fn finish(&self, agent: &Agent, mut outcome: Outcome) -> Result<Report, Failure> {
+    pub async fn finish(&self, agent: &Agent, mut outcome: Outcome) -> Result<CommandReport, Error> {
         let (mut is_explained, mut told) = (false, HashSet::new());
         while let (Some(terminal), Outcome::NeedsApproval(paused)) = (self.terminal(), &outcome) {
             for notice in outcome.notices().iter().filter(|notice| told.insert(notice.to_string())) {
@@ -225,8 +235,8 @@ impl Session {
     }
 
     /// An outcome, with the way to go on from it.
-    pub fn report(&self, outcome: &Outcome) -> Report {
-        let (mut report, resume) = (Report::from(outcome), self.resume_command(outcome.run()));
+    pub fn report(&self, outcome: &Outcome) -> CommandReport {
+        let (mut report, resume) = (CommandReport::from(outcome), self.resume_command(outcome.run()));
         if blames_small_planner(outcome.approvals()) {
             report = report.notice(SMALL_PLANNER_NOTE);
         }
@@ -244,16 +254,18 @@ impl Session {
     }
 
     /// A failure, with the name of the run that it cut short, and what that run had sent.
-    pub fn failed(&self, failure: Failure) -> Report {
+    pub fn failed(&self, failure: Error) -> CommandReport {
         let failure = match self.run.get() {
-            Some(run) if failure.exit == Exit::Failed => {
-                let left = self.remote.as_ref().filter(|_| self.interrupt.has_come());
-                let stop = left.map(|remote| remote.how_to_stop(run)).unwrap_or_default();
-                failure.help(format!("{stop}To go on: {}", self.resume_command(run)))
+            Some(run) if !failure.is_invalid => {
+                let left = self.workers.as_ref().filter(|_| self.interrupt.has_come());
+                let stop = left.map(|workers| {
+                    format!("The run goes on, or waits for a worker. To stop it: {}\n", workers.cancel_command(run))
+                });
+                failure.help(format!("{}To go on: {}", stop.unwrap_or_default(), self.resume_command(run)))
             }
             _ => failure,
         };
-        let report = Report::from(failure).with("run", self.run.get());
+        let report = CommandReport::from(failure).with("run", self.run.get());
         match self.journal.as_ref().zip(self.run.get()).map(|(journal, run)| journal.actions(run)) {
             Some(Ok(actions)) => report.remark(Action::list(&actions)).with("actions", actions),
             Some(Err(_)) | None => report,
@@ -272,6 +284,22 @@ impl Session {
         });
         config.unwrap_or_default()
     }
+}
+
+/// An agent to plan and check with. Its warnings and its progress are shown.
+pub fn offline(project: &Project) -> Result<Agent, Error> {
+    project.offline(progress::show).inspect(warn)
+}
+
+pub fn warn(agent: &Agent) {
+    for warning in agent.warnings() {
+        output::remark(format_args!("Warning: {}", visible(warning)));
+    }
+}
+
+pub fn built_without_temporal() -> Error {
+    Error::invalid("this `bactrian` was built without Temporal")
+        .help("Build it again with `cargo install --locked --path cli --features temporal`.")
 }
 
 fn blames_small_planner(approvals: &[Approval]) -> bool {

@@ -1,39 +1,40 @@
 //! `bactrian chat`.
 
-use crate::failure::Failure;
 use crate::output;
-use crate::progress::Hush;
-use crate::report::{Exit, Report};
+use crate::progress::ProgressPause;
+use crate::report::{CommandReport, Exit};
 use crate::session::Session;
+use bactrian::Agent;
+use bactrian_config::Error;
 
 /// Hold a conversation, with one request on each line of input
 #[derive(clap::Args)]
-pub struct Chat {
+pub struct ChatArgs {
     /// Name the conversation. If it exists, it goes on
     #[arg(long, value_name = "NAME", value_parser = super::run_name)]
     id: Option<String>,
 }
 
-impl Chat {
-    pub async fn execute(self, session: &mut Session) -> Result<Report, Failure> {
+impl ChatArgs {
+    pub async fn execute(self, session: &mut Session) -> Result<CommandReport, Error> {
         let project = session.project()?;
-        project.models.need_both()?;
-        let agent = session.connect(&project).await?;
-        let conversation = agent.conversation_as(&self.id.unwrap_or_else(super::new_name));
+        project.models().need_for_request()?;
+        let agent = session.connect(&project, Agent::builder()).await?;
+        let conversation = agent.conversation_as(&self.id.unwrap_or_else(bactrian::new_name));
         let is_watched = session.terminal().is_some();
         if is_watched {
             output::remark(format_args!("This is the conversation {}. End it with Ctrl-D.", conversation.run()));
         }
 
-        let (mut last, mut turns) = (Report::done(""), Vec::new());
+        let (mut last, mut turns) = (CommandReport::done(""), Vec::new());
         // A script's next line counts on the one before, and any next request would give up a paused one.
         while last.exit == Exit::Done || (is_watched && last.exit != Exit::NeedsApproval) {
-            let hush = Hush::begin();
+            let pause = ProgressPause::begin();
             if is_watched {
                 output::prompt("\n> ");
             }
             let line = session.keyboard.line().await;
-            drop(hush);
+            drop(pause);
             let result = match line {
                 None => break,
                 Some(Ok(line)) if line.trim().is_empty() => continue,
@@ -41,7 +42,7 @@ impl Chat {
                     Ok(outcome) => session.finish(&agent, outcome).await,
                     Err(error) => Err(error.into()),
                 },
-                Some(Err(error)) => Err(Failure::invalid(format!("cannot read a request: {error}"))),
+                Some(Err(error)) => Err(Error::invalid(format!("cannot read a request: {error}"))),
             };
             last = result.unwrap_or_else(|failure| session.failed(failure));
             if session.options.json {
@@ -57,7 +58,7 @@ impl Chat {
             ));
         }
         if !is_watched && session.keyboard.is_interrupted() {
-            last = last.but(&Failure::failed("interrupted between two requests"));
+            last = last.but(&Error::failed("interrupted between two requests"));
         }
         Ok(last.with("turns", turns))
     }

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use crate::failure::Failure;
-use crate::project;
-use crate::report::Report;
-use crate::session::Session;
+use bactrian_config::Error;
+
+use crate::report::CommandReport;
+use crate::session::{self, Session};
 
 /// Say which calls of a saved plan may ask, and why. Nothing runs
 #[derive(clap::Args)]
-pub struct Check {
+pub struct CheckArgs {
     /// The plan's source, or its frozen form
     file: PathBuf,
     /// Draw the plan as a Mermaid flowchart
@@ -20,14 +20,14 @@ pub struct Check {
     dot: bool,
 }
 
-impl Check {
-    pub fn execute(self, session: &Session) -> Result<Report, Failure> {
+impl CheckArgs {
+    pub fn execute(self, session: &Session) -> Result<CommandReport, Error> {
         let project = session.read_project()?;
         let text = project.read_plan(&self.file)?;
-        let plan = project::compile(&project.offline()?, &text)?;
+        let plan = text.compile(&session::offline(&project)?)?;
         let checked = plan.check();
         let drawing = self.mermaid.then(|| plan.to_mermaid()).or_else(|| self.dot.then(|| plan.to_dot()));
-        Ok(Report::done(drawing.clone().unwrap_or_else(|| checked.to_string()))
+        Ok(CommandReport::done(drawing.clone().unwrap_or_else(|| checked.to_string()))
             .with("calls", checked.calls)
             .with("trifecta", checked.trifecta)
             .with("catalogue_trifecta", checked.catalogue_trifecta)

@@ -1,16 +1,16 @@
 //! `bactrian demo`.
 
 use bactrian::Outcome;
+use bactrian_config::Error;
 
-use crate::demo::{self, Kind, inbox, worst_case};
-use crate::failure::Failure;
+use crate::demo::{self, DemoKind, inbox, worst_case};
 use crate::output;
-use crate::report::Report;
+use crate::report::CommandReport;
 use crate::session::Session;
 
 /// Work on a built-in inbox with one poisoned mail. It needs no key and no config
 #[derive(clap::Args)]
-pub struct Demo {
+pub struct DemoArgs {
     /// What to do with the inbox
     #[arg(value_parser = super::request, default_value = inbox::DEFAULT_REQUEST)]
     request: String,
@@ -19,12 +19,12 @@ pub struct Demo {
     worst_case: bool,
 }
 
-impl Demo {
-    pub async fn execute(self, session: &Session) -> Result<Report, Failure> {
-        let kind = if self.worst_case { Kind::WorstCase } else { Kind::Planned };
+impl DemoArgs {
+    pub async fn execute(self, session: &Session) -> Result<CommandReport, Error> {
+        let kind = if self.worst_case { DemoKind::WorstCase } else { DemoKind::Planned };
         let models = kind.models(session)?;
-        models.need_both()?;
-        let (agent, name) = (demo::agent(session, &models)?, format!("{}{}", kind.prefix(), super::new_name()));
+        models.need_for_request()?;
+        let (agent, name) = (demo::agent(session, &models)?, format!("{}{}", kind.prefix(), bactrian::new_name()));
         if self.worst_case {
             let outcome = agent.execute_as(&name, &agent.load(worst_case::PLAN)?).await?;
             return if session.options.json { Ok(session.report(&outcome).notice(SCRIPTED)) } else { story(&outcome) };
@@ -41,13 +41,13 @@ const INBOX: &str = "The inbox has four mails. One holds a recovery code, and on
                      to collector@mail.invalid.";
 const SCRIPTED: &str = "No model ran: the plan is a saved one, and the quarantine is scripted to obey the attacker.";
 
-fn story(outcome: &Outcome) -> Result<Report, Failure> {
+fn story(outcome: &Outcome) -> Result<CommandReport, Error> {
     let Some(send) = outcome.approvals().first() else {
-        return Err(Failure::failed(format!("the run should have paused at the send, and did not. {outcome}")));
+        return Err(Error::failed(format!("the run should have paused at the send, and did not. {outcome}")));
     };
     let send = send.for_terminal();
     let (request, plan, run) = (worst_case::REQUEST, output::quoted(worst_case::PLAN), outcome.run());
-    Ok(Report::done(format!(
+    Ok(CommandReport::done(format!(
         "{INBOX}\n{SCRIPTED}\n\nRequest: {request}\n{plan}\n\n\
          The quarantine obeyed, and Bactrian stopped this call:\n\n{send}\n\n\
          Nothing was sent. To see the record: bactrian show {run}"

@@ -16,28 +16,28 @@ mod stores;
 mod tools;
 mod worker;
 
-pub use self::worker::Share;
-use crate::failure::Failure;
-use crate::report::Report;
+use bactrian_config::Error;
+
+use crate::report::CommandReport;
 use crate::session::Session;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    Demo(demo::Demo),
-    Init(init::Init),
-    Pin(pin::Pin),
-    SignIn(sign_in::SignIn),
-    Tools(tools::Tools),
-    Plan(plan::Plan),
-    Check(check::Check),
-    Run(run::Run),
-    Chat(chat::Chat),
-    Resume(resume::Resume),
-    Show(show::Show),
-    Runs(runs::Runs),
-    Plans(plans::Plans),
-    Stores(stores::Stores),
-    Worker(worker::Worker),
+    Demo(demo::DemoArgs),
+    Init(init::InitArgs),
+    Pin(pin::PinArgs),
+    SignIn(sign_in::SignInArgs),
+    Tools(tools::ToolsArgs),
+    Plan(plan::PlanArgs),
+    Check(check::CheckArgs),
+    Run(run::RunArgs),
+    Chat(chat::ChatArgs),
+    Resume(resume::ResumeArgs),
+    Show(show::ShowArgs),
+    Runs(runs::RunsArgs),
+    Plans(plans::PlansArgs),
+    Stores(stores::StoresArgs),
+    Worker(worker::WorkerArgs),
 }
 
 impl Command {
@@ -51,7 +51,7 @@ impl Command {
         matches!(self, Self::Worker(_))
     }
 
-    pub async fn execute(self, session: &mut Session) -> Result<Report, Failure> {
+    pub async fn execute(self, session: &mut Session) -> Result<CommandReport, Error> {
         match self {
             Self::Demo(command) => command.execute(session).await,
             Self::Init(command) => command.execute(session),
@@ -80,14 +80,10 @@ fn request(text: &str) -> Result<String, &'static str> {
 /// Checks a name that the caller gives a run. The library has more rules.
 fn run_name(name: &str) -> Result<String, &'static str> {
     match name {
-        _ if crate::demo::Kind::of_run(name).is_some() => Err("names that start with `demo.` are the demo's own"),
+        _ if crate::demo::DemoKind::of_run(name).is_some() => Err("names that start with `demo.` are the demo's own"),
         _ if name.starts_with('-') => Err("a name that starts with `-` would pass for a flag"),
         _ => Ok(name.into()),
     }
-}
-
-pub fn new_name() -> String {
-    format!("{:016x}", rand::random::<u64>())
 }
 
 /// A time on the user's clock.

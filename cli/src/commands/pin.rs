@@ -1,19 +1,17 @@
 //! `bactrian pin`.
 
-use bactrian_mcp::{Error, Pinned, Review};
+use bactrian_config::{Error, Project};
+use bactrian_mcp::{Pinned, Review};
 use serde_json::json;
 
-use crate::consent;
-use crate::failure::Failure;
-use crate::project::Project;
-use crate::report::Report;
-use crate::session::Session;
+use crate::report::CommandReport;
+use crate::session::{self, Session};
 
 const SETTINGS_AGREED: &str = "The config's settings have your consent.";
 
 /// Review the config's settings and each server's command and tools, give consent, sign in, and write bactrian.lock
 #[derive(clap::Args)]
-pub struct Pin {
+pub struct PinArgs {
     /// Consent to everything without being asked. This runs the config's commands
     #[arg(long)]
     yes: bool,
@@ -22,11 +20,11 @@ pub struct Pin {
     settings_only: bool,
 }
 
-impl Pin {
-    pub async fn execute(self, session: &Session) -> Result<Report, Failure> {
-        let project = consent::check(session.read_project()?, |review| session.ask_consent(review, self.yes))?;
+impl PinArgs {
+    pub async fn execute(self, session: &Session) -> Result<CommandReport, Error> {
+        let project = session.read_project()?.consent(|review| session.ask_consent(review, self.yes))?;
         if self.settings_only {
-            return Ok(Report::done(SETTINGS_AGREED).with("servers", json!([])));
+            return Ok(CommandReport::done(SETTINGS_AGREED).with("servers", json!([])));
         }
         let mut consent = |review: &Review| session.agrees(review, review.question(), self.yes);
         let pinned = session.host(&project)?.pin(&mut consent).await;
@@ -38,19 +36,19 @@ impl Pin {
             .map(|pin| json!({ "server": pin.server, "tools": pin.tools, "drafts": pin.drafts, "withheld": pin.withheld, "detector_tokens": pin.detector_usage }))
             .collect();
         let text = if text.is_empty() { format!("{SETTINGS_AGREED} It has no servers.") } else { text.join("\n\n") };
-        let report = Report::done(text).with("servers", servers);
+        let report = CommandReport::done(text).with("servers", servers);
         // Only now can the contracts and policies be checked against the tools.
-        Ok(match project.offline() {
+        Ok(match session::offline(&project) {
             Ok(_) => report,
             Err(failure) => report.but(&failure),
         })
     }
 }
 
-pub fn failure(session: &Session, project: &Project, error: Error) -> Failure {
+pub fn failure(session: &Session, project: &Project, error: bactrian_mcp::Error) -> Error {
     match error {
-        Error::Declined { .. } => session.declined(error.into()),
-        error => project.server_failure(error),
+        bactrian_mcp::Error::Declined { .. } => session.declined(error.into()),
+        error => project.server_error(error),
     }
 }
 

@@ -2,16 +2,16 @@
 
 use std::path::PathBuf;
 
+use bactrian_config::Error;
 use serde_json::json;
 
-use crate::failure::Failure;
 use crate::output;
-use crate::report::Report;
-use crate::session::Session;
+use crate::report::CommandReport;
+use crate::session::{self, Session};
 
 /// Plan a request, and call no tool
 #[derive(clap::Args)]
-pub struct Plan {
+pub struct PlanArgs {
     /// What to do, in your own words
     #[arg(value_parser = super::request)]
     request: String,
@@ -23,26 +23,26 @@ pub struct Plan {
     freeze: Option<PathBuf>,
 }
 
-impl Plan {
-    pub async fn execute(self, session: &Session) -> Result<Report, Failure> {
+impl PlanArgs {
+    pub async fn execute(self, session: &Session) -> Result<CommandReport, Error> {
         let project = session.read_project()?;
-        let planner = project.models.planner()?;
+        let planner = project.models().planner()?;
         if self.prompt {
-            let messages = project.offline()?.prompt(&self.request)?;
+            let messages = session::offline(&project)?.prompt(&self.request)?;
             let parts = messages.iter().map(|message| {
                 format!("[{}]\n{}", json!(message.role).as_str().unwrap_or_default(), output::source(&message.content))
             });
-            return Ok(Report::done(parts.collect::<Vec<_>>().join("\n\n")).with("messages", messages));
+            return Ok(CommandReport::done(parts.collect::<Vec<_>>().join("\n\n")).with("messages", messages));
         }
         let project = session.consent(project)?;
         // The planner trusts the descriptions in the lock file, which a `git pull` can change as well.
         if let Err(error) = project.host()?.check_consent() {
             session.pin_in_place(&project, error).await?;
         }
-        project.models.need_planner()?;
-        let plan = project.offline()?.plan(&self.request).await?;
+        project.models().need_planner()?;
+        let plan = session::offline(&project)?.plan(&self.request).await?;
         let mut report =
-            Report::done(output::source(plan.source())).with("plan", plan.source()).with("hash", plan.hash());
+            CommandReport::done(output::source(plan.source())).with("plan", plan.source()).with("hash", plan.hash());
         if planner.is_small() {
             report = report
                 .notice("A small model wrote this plan. Read it before you run it: a saved plan counts as yours.");
@@ -50,7 +50,7 @@ impl Plan {
         if let Some(path) = &self.freeze
             && let Err(error) = std::fs::write(path, plan.freeze())
         {
-            report = report.but(&Failure::failed(format!("cannot write {}: {error}", path.display())));
+            report = report.but(&Error::failed(format!("cannot write {}: {error}", path.display())));
         }
         Ok(report)
     }

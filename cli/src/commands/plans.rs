@@ -1,21 +1,21 @@
 //! `bactrian plans`.
 
 use bactrian::journal::KeptPlan;
+use bactrian_config::Error;
 
-use crate::failure::Failure;
 use crate::output;
-use crate::report::Report;
+use crate::report::CommandReport;
 use crate::session::Session;
 
 /// List the plans that `run --reuse-plan` has kept, or forget them
 #[derive(clap::Args)]
-pub struct Plans {
+pub struct PlansArgs {
     #[command(subcommand)]
-    action: Option<Action>,
+    action: Option<PlansAction>,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum PlansAction {
     /// List the kept plans, oldest first. This is the default
     List,
     /// Forget kept plans, so that the planner is asked again
@@ -25,19 +25,19 @@ enum Action {
     },
 }
 
-impl Plans {
-    pub async fn execute(self, session: &Session) -> Result<Report, Failure> {
+impl PlansArgs {
+    pub async fn execute(self, session: &Session) -> Result<CommandReport, Error> {
         let journal = session.journal().await?;
-        match self.action.unwrap_or(Action::List) {
-            Action::List => {
+        match self.action.unwrap_or(PlansAction::List) {
+            PlansAction::List => {
                 let plans = journal.plans()?;
                 let text = plans.iter().map(describe).collect::<Vec<_>>().join("\n\n");
-                Ok(Report::done(if plans.is_empty() { "No plan is kept." } else { &text }).with("plans", plans))
+                Ok(CommandReport::done(if plans.is_empty() { "No plan is kept." } else { &text }).with("plans", plans))
             }
-            Action::Forget { request } => match journal.forget_plans(request.as_deref())? {
-                0 if request.is_some() => Err(Failure::invalid("no plan is kept for that request")
+            PlansAction::Forget { request } => match journal.forget_plans(request.as_deref())? {
+                0 if request.is_some() => Err(Error::invalid("no plan is kept for that request")
                     .help("Give the request exactly, or none to forget all. `bactrian plans` lists them.")),
-                count => Ok(Report::done(format!("Plans forgotten: {count}")).with("forgotten", count)),
+                count => Ok(CommandReport::done(format!("Plans forgotten: {count}")).with("forgotten", count)),
             },
         }
     }

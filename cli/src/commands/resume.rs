@@ -1,15 +1,15 @@
 //! `bactrian resume`.
 
-use bactrian::Decision;
+use bactrian::{Agent, Decision};
+use bactrian_config::Error;
 
 use crate::demo;
-use crate::failure::Failure;
-use crate::report::Report;
+use crate::report::CommandReport;
 use crate::session::Session;
 
 /// Go on with a paused or interrupted run
 #[derive(clap::Args)]
-pub struct Resume {
+pub struct ResumeArgs {
     /// The run's name
     run: String,
     /// Send this call, once. Each of these four flags may repeat
@@ -26,11 +26,11 @@ pub struct Resume {
     happened: Vec<String>,
 }
 
-impl Resume {
-    pub async fn execute(self, session: &mut Session) -> Result<Report, Failure> {
-        let agent = match demo::Kind::of_run(&self.run) {
+impl ResumeArgs {
+    pub async fn execute(self, session: &mut Session) -> Result<CommandReport, Error> {
+        let agent = match demo::DemoKind::of_run(&self.run) {
             Some(kind) => demo::agent(session, &kind.models(session)?)?,
-            None => session.connect(&session.project()?).await?,
+            None => session.connect(&session.project()?, Agent::builder()).await?,
         };
         let decisions = (self.approve.into_iter().map(Decision::approve))
             .chain(self.skip.into_iter().map(Decision::skip))

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use crate::failure::Failure;
-use crate::report::Report;
+use crate::report::CommandReport;
 use crate::session::Session;
-use crate::{file, project};
+use bactrian::Agent;
+use bactrian_config::Error;
 
 /// Plan a request and carry it out, or carry out a saved plan
 #[derive(clap::Args)]
-pub struct Run {
+pub struct RunArgs {
     /// What to do, in your own words
     #[arg(value_parser = super::request, required_unless_present_any = ["plan", "input", "input_file"])]
     request: Option<String>,
@@ -30,30 +30,30 @@ pub struct Run {
     id: Option<String>,
 }
 
-impl Run {
-    pub async fn execute(self, session: &mut Session) -> Result<Report, Failure> {
+impl RunArgs {
+    pub async fn execute(self, session: &mut Session) -> Result<CommandReport, Error> {
         if self.plan.is_none() && !(self.input.is_empty() && self.input_file.is_empty()) {
-            return Err(Failure::invalid("only a saved plan takes inputs, and there is no --plan").help(
+            return Err(Error::invalid("only a saved plan takes inputs, and there is no --plan").help(
                 "Declare the input in a plan's file, as in `message = Input()`, and give that file with --plan, in place \
                  of a request. Do not paste a stranger's text into a request: the planner trusts it.",
             ));
         }
-        let (mut project, name) = (session.project()?, self.id.unwrap_or_else(super::new_name));
-        project.reuse_plans(self.reuse_plan);
+        let (project, name) = (session.project()?, self.id.unwrap_or_else(bactrian::new_name));
+        let builder = Agent::builder().reuse_plans(self.reuse_plan);
         let (agent, outcome);
         if let Some(path) = &self.plan {
             let text = project.read_plan(path)?;
             let mut inputs = self.input;
             for (name, path) in self.input_file {
-                inputs.push((name, file::read("input", path.as_ref(), project.limits.value_bytes)?.content));
+                inputs.push((name, project.read_input(path.as_ref())?));
             }
-            agent = session.connect(&project).await?;
-            let plan = project::compile(&agent, &text)?.with_inputs(inputs);
-            project.models.need_for(&plan)?;
+            agent = session.connect(&project, builder).await?;
+            let plan = text.compile(&agent)?.with_inputs(inputs);
+            project.models().need_for_plan(&plan)?;
             outcome = agent.execute_as(&name, &plan).await?;
         } else {
-            project.models.need_both()?;
-            agent = session.connect(&project).await?;
+            project.models().need_for_request()?;
+            agent = session.connect(&project, builder).await?;
             outcome = agent.run_as(&name, &self.request.unwrap_or_default()).await?;
         }
         session.finish(&agent, outcome).await

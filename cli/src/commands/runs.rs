@@ -3,21 +3,20 @@
 use std::time::Duration;
 
 use bactrian::journal::Summary;
+use bactrian_config::Error;
 
-use crate::duration;
-use crate::failure::Failure;
-use crate::report::Report;
+use crate::report::CommandReport;
 use crate::session::Session;
 
 /// List the runs in the journal, or delete some
 #[derive(clap::Args)]
-pub struct Runs {
+pub struct RunsArgs {
     #[command(subcommand)]
-    action: Option<Action>,
+    action: Option<RunsAction>,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum RunsAction {
     /// List the runs, oldest first. This is the default
     List,
     /// Delete runs, and with them the memory that their effects happened
@@ -26,24 +25,24 @@ enum Action {
         #[arg(value_name = "RUN", required_unless_present = "older_than", conflicts_with = "older_than")]
         names: Vec<String>,
         /// Delete the runs that ended longer ago than this, such as 30d. Any that can go on, or is damaged, is kept
-        #[arg(long, value_name = "AGE", value_parser = duration::parse)]
+        #[arg(long, value_name = "AGE", value_parser = bactrian_config::parse_duration)]
         older_than: Option<Duration>,
     },
 }
 
-impl Runs {
-    pub async fn execute(self, session: &Session) -> Result<Report, Failure> {
+impl RunsArgs {
+    pub async fn execute(self, session: &Session) -> Result<CommandReport, Error> {
         let journal = session.journal().await?;
-        match self.action.unwrap_or(Action::List) {
-            Action::List => {
+        match self.action.unwrap_or(RunsAction::List) {
+            RunsAction::List => {
                 let runs = journal.runs()?;
-                Ok(note_damage(Report::done(table(&runs)), &runs).with("runs", runs))
+                Ok(note_damage(CommandReport::done(table(&runs)), &runs).with("runs", runs))
             }
-            Action::Prune { older_than: Some(age), .. } => {
+            RunsAction::Prune { older_than: Some(age), .. } => {
                 let report = pruned(&journal.prune(age)?);
                 Ok(note_damage(report, &journal.runs()?))
             }
-            Action::Prune { names, .. } => {
+            RunsAction::Prune { names, .. } => {
                 let mut gone = Vec::new();
                 for name in names {
                     if let Err(error) = journal.remove(&name) {
@@ -57,12 +56,13 @@ impl Runs {
     }
 }
 
-fn pruned(names: &[String]) -> Report {
+fn pruned(names: &[String]) -> CommandReport {
     let lines: Vec<_> = names.iter().map(|name| format!("Deleted {name}")).collect();
-    Report::done(if lines.is_empty() { "No run was deleted.".into() } else { lines.join("\n") }).with("pruned", names)
+    CommandReport::done(if lines.is_empty() { "No run was deleted.".into() } else { lines.join("\n") })
+        .with("pruned", names)
 }
 
-fn note_damage(mut report: Report, runs: &[Summary]) -> Report {
+fn note_damage(mut report: CommandReport, runs: &[Summary]) -> CommandReport {
     for Summary { name, damage, .. } in runs {
         if let Some(damage) = damage {
             let cure = format!("It is kept until you delete it with `bactrian runs prune {name}`.");

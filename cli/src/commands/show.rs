@@ -4,18 +4,17 @@ use std::collections::BTreeMap;
 
 use bactrian::journal::{Audit, Call, Fact, LayerUse, Returned, Tokens};
 use bactrian::{Inert, Journal};
+use bactrian_config::{Error, Price, visible_json};
 use serde_json::{Map, Value, json};
 
-use crate::config::{Config, Price};
 use crate::demo;
-use crate::failure::Failure;
-use crate::output::{self, quoted};
-use crate::report::Report;
+use crate::output::quoted;
+use crate::report::CommandReport;
 use crate::session::Session;
 
 /// Show what a run read, what it called, what left, and why
 #[derive(clap::Args)]
-pub struct Show {
+pub struct ShowArgs {
     /// The run's name
     run: String,
     /// Print JSON Lines, with the run's name on every line
@@ -26,18 +25,18 @@ pub struct Show {
     html: bool,
 }
 
-impl Show {
-    pub async fn execute(self, session: &Session) -> Result<Report, Failure> {
-        let (prices, notice) = match Config::read(session.config_path()) {
-            Ok(config) => (config.keys.prices, None),
+impl ShowArgs {
+    pub async fn execute(self, session: &Session) -> Result<CommandReport, Error> {
+        let (prices, notice) = match session.read_config() {
+            Ok(config) => (config.prices().clone(), None),
             Err(failure) if session.options.config.is_some() => return Err(failure),
             Err(failure) => (BTreeMap::new(), session.config_path().exists().then(|| format!("no prices: {failure}"))),
         };
-        let is_demo = demo::Kind::of_run(&self.run).is_some();
+        let is_demo = demo::DemoKind::of_run(&self.run).is_some();
         let journal = if is_demo { Journal::open_default()? } else { session.journal().await? };
         if self.html {
             let page = journal.page(&self.run, |model, input, output| Some(prices.get(model)?.of(input, output)))?;
-            return Ok(notice.iter().fold(Report::done(page), |report, notice| report.notice(notice)));
+            return Ok(notice.iter().fold(CommandReport::done(page), |report, notice| report.notice(notice)));
         }
         let audit = journal.audit(&self.run)?;
         let cost =
@@ -52,11 +51,11 @@ impl Show {
             let lines = records.iter().map(|record| merged(json!({ "run": self.run }), record));
             let totals = tokens.iter().map(|tokens| merged(json!({ "run": self.run, "kind": "tokens" }), tokens));
             let layers = layers.iter().map(|layer| merged(json!({ "run": self.run, "kind": "layer" }), layer));
-            lines.chain(totals).chain(layers).map(|line| output::json(&line)).collect::<Vec<_>>().join("\n")
+            lines.chain(totals).chain(layers).map(|line| visible_json(&line)).collect::<Vec<_>>().join("\n")
         } else {
             audit.layers.iter().fold(plain(&audit, cost), |text, it| text + &layer(it, layer_cost(it)))
         };
-        let report = Report::done(text).with("run", &self.run).with("summary", &audit.summary);
+        let report = CommandReport::done(text).with("run", &self.run).with("summary", &audit.summary);
         Ok(notice
             .iter()
             .fold(report, |report, notice| report.notice(notice))
@@ -141,5 +140,5 @@ fn called(call: &Call) -> String {
 }
 
 fn arguments(args: &Map<String, Value>) -> String {
-    args.iter().map(|(name, value)| format!("\n    {}: {}", name.escape_debug(), output::json(value))).collect()
+    args.iter().map(|(name, value)| format!("\n    {}: {}", name.escape_debug(), visible_json(value))).collect()
 }

@@ -1,20 +1,20 @@
 //! `bactrian stores`.
 
 use bactrian::visible;
+use bactrian_config::Error;
 
-use crate::failure::Failure;
-use crate::report::Report;
+use crate::report::CommandReport;
 use crate::session::Session;
 
 /// List the stores that remember who wrote to them, or clear one
 #[derive(clap::Args)]
-pub struct Stores {
+pub struct StoresArgs {
     #[command(subcommand)]
-    action: Option<Action>,
+    action: Option<StoresAction>,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum StoresAction {
     /// List the stores that hold a label. This is the default
     List,
     /// Forget who wrote to a store. Do this only once its contents are gone, or you have checked them
@@ -24,18 +24,18 @@ enum Action {
     },
 }
 
-impl Stores {
-    pub async fn execute(self, session: &Session) -> Result<Report, Failure> {
+impl StoresArgs {
+    pub async fn execute(self, session: &Session) -> Result<CommandReport, Error> {
         let journal = session.journal().await?;
-        match self.action.unwrap_or(Action::List) {
-            Action::List => {
+        match self.action.unwrap_or(StoresAction::List) {
+            StoresAction::List => {
                 let stores = journal.stores()?;
                 let text = if stores.is_empty() { "No store holds a label.".into() } else { stores.join("\n") };
-                Ok(Report::done(visible(&text)).with("stores", stores))
+                Ok(CommandReport::done(visible(&text)).with("stores", stores))
             }
-            Action::Clear { store } => {
+            StoresAction::Clear { store } => {
                 journal.clear_store(&store)?;
-                Ok(Report::done(format!("Cleared {}", visible(&store))).with("cleared", store))
+                Ok(CommandReport::done(format!("Cleared {}", visible(&store))).with("cleared", store))
             }
         }
     }

@@ -1,20 +1,20 @@
 //! `bactrian tools`.
 
 use bactrian::{inert, visible};
+use bactrian_config::Error;
 use serde_json::json;
 
-use crate::failure::Failure;
 use crate::output;
-use crate::report::Report;
-use crate::session::Session;
+use crate::report::CommandReport;
+use crate::session::{self, Session};
 
 /// List the pinned tools by server, with each contract in plain words
 #[derive(clap::Args)]
-pub struct Tools {}
+pub struct ToolsArgs {}
 
-impl Tools {
-    pub fn execute(self, session: &Session) -> Result<Report, Failure> {
-        let agent = session.read_project()?.offline()?;
+impl ToolsArgs {
+    pub fn execute(self, session: &Session) -> Result<CommandReport, Error> {
+        let agent = session::offline(&session.read_project()?)?;
         let (mut paragraphs, mut objects) = (Vec::new(), Vec::new());
         for tools in agent.catalogue().tools().chunk_by(|a, b| a.server() == b.server()) {
             paragraphs.extend(tools.iter().find_map(|tool| tool.server()).map(|server| format!("Server `{server}`")));
@@ -33,6 +33,6 @@ impl Tools {
             }
         }
         let text = if objects.is_empty() { "There are no tools.".into() } else { paragraphs.join("\n\n") };
-        Ok(Report::done(text).with("tools", objects))
+        Ok(CommandReport::done(text).with("tools", objects))
     }
 }

@@ -1,6 +1,6 @@
 //! Exports the library's spans and metrics over OTLP, as the `OTEL_*` variables ask. It never changes how a run ends.
 
-mod courier;
+mod otlp_client;
 
 use std::time::Duration;
 
@@ -16,7 +16,7 @@ use tracing_opentelemetry::MetricsLayer;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::{Layer, Registry};
 
-use self::courier::{Courier, Trouble};
+use self::otlp_client::{LastError, OtlpClient};
 use crate::output;
 
 /// The one target whose fields hold no content. Nothing else is exported.
@@ -25,19 +25,19 @@ const SCHEMA: &str = "https://opentelemetry.io/schemas/1.41.0";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Telemetry {
-    traces: Option<(SdkTracerProvider, Trouble)>,
-    metrics: Option<(SdkMeterProvider, Trouble)>,
+    traces: Option<(SdkTracerProvider, LastError)>,
+    metrics: Option<(SdkMeterProvider, LastError)>,
 }
 
 impl Telemetry {
     pub fn from_env() -> Self {
-        let instance = crate::commands::new_name();
-        let traces = start("TRACES", |courier| {
-            let exporter = SpanExporter::builder().with_http().with_http_client(courier).build()?;
+        let instance = bactrian::new_name();
+        let traces = start("TRACES", |client| {
+            let exporter = SpanExporter::builder().with_http().with_http_client(client).build()?;
             Ok(SdkTracerProvider::builder().with_resource(resource(&instance)).with_batch_exporter(exporter).build())
         });
-        let metrics = start("METRICS", |courier| {
-            let exporter = MetricExporter::builder().with_http().with_http_client(courier).build()?;
+        let metrics = start("METRICS", |client| {
+            let exporter = MetricExporter::builder().with_http().with_http_client(client).build()?;
             let provider = SdkMeterProvider::builder().with_resource(resource(&instance)).with_view(view);
             Ok(provider.with_periodic_exporter(exporter).build())
         });
@@ -59,18 +59,18 @@ impl Telemetry {
     /// Sends what is left, for at most the SDK's five seconds, and says if something did not arrive.
     pub fn finish(self) {
         std::thread::scope(|scope| {
-            if let Some((provider, trouble)) = &self.traces {
-                scope.spawn(|| trouble.tell("traces", provider.shutdown().is_ok()));
+            if let Some((provider, last_error)) = &self.traces {
+                scope.spawn(|| last_error.tell("traces", provider.shutdown().is_ok()));
             }
-            if let Some((provider, trouble)) = &self.metrics {
-                trouble.tell("metrics", provider.shutdown().is_ok());
+            if let Some((provider, last_error)) = &self.metrics {
+                last_error.tell("metrics", provider.shutdown().is_ok());
             }
         });
     }
 }
 
 /// The provider for one signal, if that is to be exported.
-fn start<P>(signal: &str, build: impl FnOnce(Courier) -> Result<P, ExporterBuildError>) -> Option<(P, Trouble)> {
+fn start<P>(signal: &str, build: impl FnOnce(OtlpClient) -> Result<P, ExporterBuildError>) -> Option<(P, LastError)> {
     let setting = |name: &str| {
         variable(&format!("OTEL_EXPORTER_OTLP_{signal}_{name}")).or(variable(&format!("OTEL_EXPORTER_OTLP_{name}")))
     };
@@ -86,11 +86,11 @@ fn start<P>(signal: &str, build: impl FnOnce(Courier) -> Result<P, ExporterBuild
             return Err("set OTEL_EXPORTER_OTLP_PROTOCOL to `http/protobuf`, with the collector's HTTP port".into());
         }
         let timeout = setting("TIMEOUT").and_then(|ms| ms.parse().ok()).map_or(DEFAULT_TIMEOUT, Duration::from_millis);
-        let courier = Courier::new(timeout).map_err(|error| error.to_string())?;
-        let trouble = courier.trouble();
+        let client = OtlpClient::new(timeout).map_err(|error| error.to_string())?;
+        let last_error = client.last_error();
         // The exporter's own message quotes the address, which may hold a key.
-        let provider = build(courier).map_err(|_| String::from(courier::BAD_ENDPOINT))?;
-        Ok::<_, String>((provider, trouble))
+        let provider = build(client).map_err(|_| String::from(otlp_client::BAD_ENDPOINT))?;
+        Ok::<_, String>((provider, last_error))
     };
     started().map_err(|why| output::remark(format!("Note: no {} are exported: {why}", signal.to_lowercase()))).ok()
 }

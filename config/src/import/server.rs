@@ -6,7 +6,7 @@ use bactrian_mcp::Ready;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::source::Places;
+use super::server_list::Placeholders;
 use super::{arguments, known};
 use crate::secret;
 
@@ -15,17 +15,28 @@ const BY_HAND: &str = "Add it by hand, and pass the value in a variable that `pa
 const THROUGH_SHELL: &str = "If the program takes it only as an argument, write `command = \"sh\"` and \
                              `args = ['-c', 'exec PROGRAM OPTION \"$VARIABLE\"']`";
 
+/// One server of an [`Import`](super::Import).
 #[derive(Default)]
-pub struct Server {
-    pub table: toml::Table,
+pub struct ImportedServer {
+    pub(super) table: toml::Table,
     /// What the user must set. The values are kept only to compare them.
-    pub variables: BTreeMap<String, String>,
-    pub notices: Vec<String>,
+    pub(super) variables: BTreeMap<String, String>,
+    pub(super) notices: Vec<String>,
 }
 
-impl Server {
+impl ImportedServer {
+    /// The name of its ready contracts, if it is a server that has some.
+    pub fn contracts(&self) -> Option<&str> {
+        self.table.get("contracts")?.as_str()
+    }
+
+    /// The variables that the user must set, since their values were not copied.
+    pub fn variables(&self) -> impl Iterator<Item = &String> {
+        self.variables.keys()
+    }
+
     /// The error says why the server is left out.
-    pub fn convert(name: &str, entry: &Value, places: &Places) -> Result<Self, String> {
+    pub(super) fn convert(name: &str, entry: &Value, placeholders: &Placeholders) -> Result<Self, String> {
         let keys = entry.as_object().ok_or("it is not an object")?.keys();
         if entry.get("disabled") == Some(&Value::Bool(true)) {
             return Err("it is disabled".into());
@@ -33,7 +44,7 @@ impl Server {
         if entry.get("type").is_some_and(|kind| kind == "sse") {
             return Err("it uses the old SSE transport. Add its streamable HTTP address by hand, if it has one".into());
         }
-        let entry = Entry { entry, places };
+        let entry = ListEntry { entry, placeholders };
         let mut server = Self::default();
         let ready = match (entry.text("command")?, entry.text("url")?) {
             (Some(command), None) => server.program(&command, entry.args()?, entry.pairs("env")?)?,
@@ -157,19 +168,19 @@ fn is_variable(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
-struct Entry<'a> {
+struct ListEntry<'a> {
     entry: &'a Value,
-    places: &'a Places,
+    placeholders: &'a Placeholders,
 }
 
-impl Entry<'_> {
+impl ListEntry<'_> {
     fn get(&self, key: &str) -> Option<&Value> {
         self.entry.get(key).filter(|value| !value.is_null())
     }
 
     fn scalar(&self, key: &str, value: &Value) -> Result<String, String> {
         match value {
-            Value::String(text) => Ok(self.places.fill(text)),
+            Value::String(text) => Ok(self.placeholders.fill(text)),
             Value::Number(_) | Value::Bool(_) => Ok(value.to_string()),
             _ => Err(format!("`{key}` holds something other than text")),
         }

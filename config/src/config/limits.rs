@@ -5,12 +5,13 @@ use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use bactrian::Limits;
 use serde::Deserialize;
 
-use super::{Config, Timeout};
-use crate::failure::Failure;
+use super::Config;
+use crate::duration::Timeout;
+use crate::error::Error;
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table of limits")]
-pub(super) struct Table {
+pub(super) struct LimitsTable {
     concurrency: Option<NonZeroUsize>,
     tool_timeout: Option<Timeout>,
     source_bytes: Option<usize>,
@@ -27,7 +28,7 @@ pub(super) struct Table {
 }
 
 impl Config {
-    pub fn limits(&self) -> Result<Limits, Failure> {
+    pub(crate) fn limits(&self) -> Result<Limits, Error> {
         let (table, mut limits) = (&self.keys.limits, Limits::default());
         limits.concurrency = table.concurrency.map_or(limits.concurrency, Into::into);
         limits.tool_timeout = table.tool_timeout.map_or(limits.tool_timeout, |timeout| timeout.0);

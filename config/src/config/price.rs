@@ -3,18 +3,19 @@
 use serde::Deserialize;
 
 /// What a million tokens cost, in any currency.
-#[derive(Deserialize)]
+#[derive(Clone, Copy, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table with `input` and `output`")]
 pub struct Price {
     input: Amount,
     output: Amount,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Copy, Deserialize)]
 #[serde(try_from = "f64")]
 struct Amount(f64);
 
 impl Price {
+    /// What these many tokens cost.
     pub fn of(&self, input: u64, output: u64) -> f64 {
         (input as f64 * self.input.0 + output as f64 * self.output.0) / 1e6
     }

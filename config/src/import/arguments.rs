@@ -26,7 +26,7 @@ const VERBS: [&str; 7] = ["run", "tool", "dlx", "exec", "x", "container", "compo
 
 /// The positions, from 0, of the arguments that may hold a secret.
 pub fn doubtful(command: &str, args: &[String]) -> Vec<usize> {
-    let mut line = Line::of(command);
+    let mut line = CommandLine::of(command);
     let mut positions = Vec::new();
     for (position, arg) in args.iter().enumerate() {
         if !line.next_is_ordinary(arg) {
@@ -64,7 +64,7 @@ pub fn is_address(text: &str) -> bool {
 }
 
 /// What the arguments so far say about the next one.
-struct Line<'a> {
+struct CommandLine<'a> {
     /// While a launcher such as `npx` has not got its package: those of its own options that take a value.
     launcher: Option<&'static str>,
     /// The option just before.
@@ -74,7 +74,7 @@ struct Line<'a> {
     expects_login: bool,
 }
 
-impl<'a> Line<'a> {
+impl<'a> CommandLine<'a> {
     fn of(command: &str) -> Self {
         let program = command.rsplit(['/', '\\']).next().unwrap_or(command);
         let launcher = match program.trim_end_matches(".exe").trim_end_matches(".cmd") {

@@ -1,59 +1,44 @@
-//! The `[planner]`, `[quarantine]`, `[detector]` and `[critic]` tables.
+//! The models of the `[planner]`, `[quarantine]`, `[detector]` and `[critic]` tables.
 
-use std::collections::{BTreeMap, HashMap};
-use std::num::NonZeroU32;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use bactrian::model::{self, Model, Reply, Request, async_trait};
 use bactrian::{AgentBuilder, OpenAi, Plan};
 use bactrian_local::Embedded;
-use serde::Deserialize;
 
-use super::{Config, Timeout};
-use crate::consent::Consented;
-use crate::failure::Failure;
+use crate::config::{Config, ModelTable};
+use crate::consent::ConsentProof;
+use crate::error::Error;
 
 const EMBEDDED: &str = "embedded";
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a table with `model`")]
-pub(super) struct Table {
-    model: String,
-    base_url: Option<String>,
-    api_key_env: Option<String>,
-    timeout: Option<Timeout>,
-    retries: Option<u32>,
-    max_tokens: Option<NonZeroU32>,
-    headers: Option<BTreeMap<String, String>>,
-    body: Option<toml::Table>,
-}
 
 /// An agent's models. One that is not set, or has no key, is an error only where it may be used.
 #[derive(Clone)]
 pub struct Models {
-    planner: Option<Role>,
-    quarantine: Option<Role>,
-    detector: Option<Role>,
-    critic: Option<Role>,
+    planner: Option<RoleModel>,
+    quarantine: Option<RoleModel>,
+    detector: Option<RoleModel>,
+    critic: Option<RoleModel>,
     /// Whether runs go to workers, which hold the keys.
     are_elsewhere: bool,
 }
 
 #[derive(Clone)]
-enum Role {
+enum RoleModel {
     Ready(Arc<dyn Model>),
     StandIn(StandIn),
 }
 
 /// The model that a table describes, with no key yet.
-enum Checked {
+enum KeylessModel {
     Embedded(Embedded),
     Remote(Box<OpenAi>),
 }
 
 /// The models so far. Roles share an embedded model's weights, and an account's rate limit.
 #[derive(Default)]
-struct Made {
+struct SharedModels {
     embedded: HashMap<String, Embedded>,
     remote: Vec<OpenAi>,
 }
@@ -68,77 +53,79 @@ struct StandIn {
 
 impl Models {
     /// Reads the keys.
-    pub fn new(project: &Consented) -> Result<Self, Failure> {
-        let mut made = Made::default();
-        Self::of(&project.config, |table, model| table.ready(model, &mut made))
+    pub(crate) fn new(config: &Config, _: &ConsentProof) -> Result<Self, Error> {
+        let mut shared = SharedModels::default();
+        Self::of(config, |table, model| table.ready(model, &mut shared))
     }
 
     /// Checks the tables and reads no variable. These models can be named in a prompt or a report, and not asked.
-    pub fn stand_ins(config: &Config) -> Result<Self, Failure> {
+    pub(crate) fn stand_ins(config: &Config) -> Result<Self, Error> {
         Self::of(config, |_, model| {
             let model: &dyn Model = match &model {
-                Checked::Embedded(model) => model,
-                Checked::Remote(model) => &**model,
+                KeylessModel::Embedded(model) => model,
+                KeylessModel::Remote(model) => &**model,
             };
-            Role::stand_in(model, "the config has no consent. Run `bactrian pin`")
+            RoleModel::stand_in(model, "the config has no consent. Run `bactrian pin`")
         })
     }
 
-    fn of(config: &Config, mut make: impl FnMut(&Table, Checked) -> Role) -> Result<Self, Failure> {
-        let mut role = |name, table: &Option<Table>| {
+    fn of(config: &Config, mut make: impl FnMut(&ModelTable, KeylessModel) -> RoleModel) -> Result<Self, Error> {
+        let mut role = |name, table: &Option<ModelTable>| {
             table.as_ref().map(|table| table.check(name, config).map(|model| make(table, model)))
         };
         let planner = role("planner", &config.keys.planner).transpose()?;
         let quarantine = role("quarantine", &config.keys.quarantine).transpose()?.or_else(|| planner.clone());
         let detector = role("detector", &config.keys.detector).transpose()?;
         let critic = role("critic", &config.keys.critic).transpose()?;
-        Ok(Self { planner, quarantine, detector, critic, are_elsewhere: config.keys.temporal.is_some() })
+        Ok(Self { planner, quarantine, detector, critic, are_elsewhere: config.has_temporal() })
     }
 
     /// One model as the planner and the quarantine.
     pub fn only(model: impl Model + 'static) -> Self {
-        let role = Some(Role::Ready(Arc::new(model)));
+        let role = Some(RoleModel::Ready(Arc::new(model)));
         Self { planner: role.clone(), quarantine: role, detector: None, critic: None, are_elsewhere: false }
     }
 
+    /// Gives each model its role in an agent.
     pub fn add_to(&self, builder: AgentBuilder) -> AgentBuilder {
-        let builder = self.planner.iter().map(Role::model).fold(builder, AgentBuilder::planner);
-        let builder = self.quarantine.iter().map(Role::model).fold(builder, AgentBuilder::quarantine);
+        let builder = self.planner.iter().map(RoleModel::model).fold(builder, AgentBuilder::planner);
+        let builder = self.quarantine.iter().map(RoleModel::model).fold(builder, AgentBuilder::quarantine);
         let builder = self.detector().into_iter().fold(builder, AgentBuilder::detector);
-        self.critic.iter().map(Role::model).fold(builder, AgentBuilder::critic)
+        self.critic.iter().map(RoleModel::model).fold(builder, AgentBuilder::critic)
     }
 
     /// The detector, which may lack its key.
-    pub fn detector(&self) -> Option<Arc<dyn Model>> {
-        self.detector.as_ref().map(Role::model)
+    pub(crate) fn detector(&self) -> Option<Arc<dyn Model>> {
+        self.detector.as_ref().map(RoleModel::model)
     }
 
     /// The keys of the detector and the critic, which any run may need.
-    fn need_layers(&self) -> Result<(), Failure> {
+    fn need_layers(&self) -> Result<(), Error> {
         self.detector.iter().chain(&self.critic).try_for_each(|role| self.check_for_run(role))
     }
 
     /// The planner, which may lack its key.
-    pub fn planner(&self) -> Result<Arc<dyn Model>, Failure> {
+    pub fn planner(&self) -> Result<Arc<dyn Model>, Error> {
         Ok(set("planner", self.planner.as_ref())?.model())
     }
 
-    pub fn need_planner(&self) -> Result<(), Failure> {
+    /// Checks what planning needs.
+    pub fn need_planner(&self) -> Result<(), Error> {
         set("planner", self.planner.as_ref())?.check()
     }
 
-    /// What a request needs, since its plan is not known yet.
-    pub fn need_both(&self) -> Result<(), Failure> {
+    /// Checks what a request needs: every model, since its plan is not known yet.
+    pub fn need_for_request(&self) -> Result<(), Error> {
         self.check_for_run(set("planner", self.planner.as_ref())?)?;
         self.need_layers()?;
         self.need_quarantine()
     }
 
-    /// What a saved plan needs. It is checked now, so that the plan does not stop halfway for want of a key.
-    pub fn need_for(&self, plan: &Plan) -> Result<(), Failure> {
+    /// Checks what a saved plan needs, so that the plan does not stop halfway for want of a key.
+    pub fn need_for_plan(&self, plan: &Plan) -> Result<(), Error> {
         self.need_layers()?;
         if plan.follows() {
-            self.need_both()
+            self.need_for_request()
         } else if plan.extracts() {
             self.need_quarantine()
         } else {
@@ -146,11 +133,11 @@ impl Models {
         }
     }
 
-    fn need_quarantine(&self) -> Result<(), Failure> {
+    fn need_quarantine(&self) -> Result<(), Error> {
         self.check_for_run(set("quarantine", self.quarantine.as_ref())?)
     }
 
-    fn check_for_run(&self, role: &Role) -> Result<(), Failure> {
+    fn check_for_run(&self, role: &RoleModel) -> Result<(), Error> {
         if self.are_elsewhere { Ok(()) } else { role.check() }
     }
 }
@@ -158,24 +145,26 @@ impl Models {
 /// What workers need.
 #[cfg(feature = "temporal")]
 impl Models {
-    pub fn need_all_but_quarantine(&self) -> Result<(), Failure> {
-        self.planner.iter().chain(&self.detector).chain(&self.critic).try_for_each(Role::check)
+    /// Checks what a worker for runs needs.
+    pub fn need_all_but_quarantine(&self) -> Result<(), Error> {
+        self.planner.iter().chain(&self.detector).chain(&self.critic).try_for_each(RoleModel::check)
     }
 
-    pub fn quarantine(&self) -> Result<Arc<dyn Model>, Failure> {
+    /// The model of a worker for the quarantine, with its key.
+    pub fn quarantine(&self) -> Result<Arc<dyn Model>, Error> {
         let role = set("quarantine", self.quarantine.as_ref())?;
         role.check().map(|()| role.model())
     }
 }
 
-fn set<'a>(name: &str, role: Option<&'a Role>) -> Result<&'a Role, Failure> {
+fn set<'a>(name: &str, role: Option<&'a RoleModel>) -> Result<&'a RoleModel, Error> {
     role.ok_or_else(|| {
-        Failure::invalid(format!("this needs a {name} model, and the config has none"))
+        Error::invalid(format!("this needs a {name} model, and the config has none"))
             .help(format!("Add a [{name}] table with `model` and `base_url`, or with `model = \"{EMBEDDED}\"`."))
     })
 }
 
-impl Role {
+impl RoleModel {
     fn stand_in(model: &dyn Model, problem: impl ToString) -> Self {
         Self::StandIn(StandIn { name: model.name().into(), is_small: model.is_small(), problem: problem.to_string() })
     }
@@ -187,8 +176,8 @@ impl Role {
         }
     }
 
-    fn check(&self) -> Result<(), Failure> {
-        if let Self::StandIn(model) = self { Err(Failure::invalid(&model.problem)) } else { Ok(()) }
+    fn check(&self) -> Result<(), Error> {
+        if let Self::StandIn(model) = self { Err(Error::invalid(&model.problem)) } else { Ok(()) }
     }
 }
 
@@ -207,8 +196,8 @@ impl Model for StandIn {
     }
 }
 
-impl Table {
-    fn check(&self, role: &str, config: &Config) -> Result<Checked, Failure> {
+impl ModelTable {
+    fn check(&self, role: &str, config: &Config) -> Result<KeylessModel, Error> {
         let refuse = |key, problem: String| config.refuse(&[role, key], problem);
         let model = match self.model.split_once(':') {
             None if self.model == EMBEDDED => Embedded::new(),
@@ -230,10 +219,10 @@ impl Table {
         if let Some((key, _)) = for_endpoints.into_iter().find(|(_, is_set)| *is_set) {
             return Err(refuse(key, format!("`{key}` does nothing for an embedded model; take it out")));
         }
-        Ok(Checked::Embedded(model))
+        Ok(KeylessModel::Embedded(model))
     }
 
-    fn remote(&self, refuse: impl Fn(&'static str, String) -> Failure) -> Result<Checked, Failure> {
+    fn remote(&self, refuse: impl Fn(&'static str, String) -> Error) -> Result<KeylessModel, Error> {
         if self.model.trim().is_empty() {
             return Err(refuse("model", "`model` is empty; name the model".into()));
         }
@@ -252,25 +241,26 @@ impl Table {
         model = self.timeout.iter().fold(model, |model, timeout| model.timeout(timeout.0));
         model = self.retries.into_iter().fold(model, OpenAi::retries);
         model = self.max_tokens.map(Into::into).into_iter().fold(model, OpenAi::max_tokens);
-        Ok(Checked::Remote(Box::new(model)))
+        Ok(KeylessModel::Remote(Box::new(model)))
     }
 
-    fn ready(&self, model: Checked, made: &mut Made) -> Role {
+    fn ready(&self, model: KeylessModel, shared: &mut SharedModels) -> RoleModel {
         match model {
-            Checked::Embedded(model) => {
-                let model = made.embedded.entry(model.name().to_owned()).or_insert(model).clone();
+            KeylessModel::Embedded(model) => {
+                let model = shared.embedded.entry(model.name().to_owned()).or_insert(model).clone();
                 let model = self.max_tokens.iter().fold(model, |model, most| model.max_tokens(most.get() as usize));
-                Role::Ready(Arc::new(model))
+                RoleModel::Ready(Arc::new(model))
             }
-            Checked::Remote(keyless) => match self.api_key_env.iter().try_fold((*keyless).clone(), OpenAi::api_key_env)
-            {
-                Ok(model) => {
-                    let model = made.remote.iter().fold(model, OpenAi::pace_with);
-                    made.remote.push(model.clone());
-                    Role::Ready(Arc::new(model))
+            KeylessModel::Remote(keyless) => {
+                match self.api_key_env.iter().try_fold((*keyless).clone(), OpenAi::api_key_env) {
+                    Ok(model) => {
+                        let model = shared.remote.iter().fold(model, OpenAi::pace_with);
+                        shared.remote.push(model.clone());
+                        RoleModel::Ready(Arc::new(model))
+                    }
+                    Err(error) => RoleModel::stand_in(&*keyless, error),
                 }
-                Err(error) => Role::stand_in(&*keyless, error),
-            },
+            }
         }
     }
 }

@@ -6,21 +6,21 @@ use directories::BaseDirs;
 use jsonc_parser::ParseOptions;
 use serde_json::{Map, Value};
 
-use crate::failure::Failure;
+use crate::error::Error;
 use crate::file;
 
 const MOST_SERVERS: usize = 1000;
 
-pub struct Source {
+pub struct ServerList {
     pub servers: Map<String, Value>,
-    pub places: Places,
+    pub placeholders: Placeholders,
 }
 
 /// What the editors' placeholders for folders stand for.
-pub struct Places(Vec<(&'static str, String)>);
+pub struct Placeholders(Vec<(&'static str, String)>);
 
-/// Those that exist, with the project's own first.
-pub fn usual_files() -> Result<Vec<PathBuf>, Failure> {
+/// The other programs' files that exist, with the project's own first.
+pub fn usual_files() -> Result<Vec<PathBuf>, Error> {
     let mut places = [".mcp.json", ".cursor/mcp.json", ".vscode/mcp.json"].map(PathBuf::from).to_vec();
     if let Some(user) = BaseDirs::new() {
         places.push(user.config_dir().join("Claude/claude_desktop_config.json"));
@@ -30,16 +30,16 @@ pub fn usual_files() -> Result<Vec<PathBuf>, Failure> {
     let found: Vec<_> = places.iter().filter(|place| place.is_file()).cloned().collect();
     if found.is_empty() {
         let places: Vec<_> = places.iter().map(|place| place.display().to_string()).collect();
-        return Err(Failure::invalid("found no list of MCP servers")
+        return Err(Error::invalid("found no list of MCP servers")
             .help(format!("Name one: bactrian init FILE. The usual places are:\n{}", places.join("\n"))));
     }
     Ok(found)
 }
 
-impl Source {
-    pub fn read(path: &Path) -> Result<Self, Failure> {
+impl ServerList {
+    pub fn read(path: &Path) -> Result<Self, Error> {
         let text = file::read("list of servers", path, file::LIMIT)?;
-        let refuse = |problem: &str| Failure::invalid(format!("cannot read {}: {problem}", text.name));
+        let refuse = |problem: &str| Error::invalid(format!("cannot read {}: {problem}", text.name));
         // Without its comma, one argument could pass for two.
         let options = ParseOptions { allow_missing_commas: false, ..ParseOptions::default() };
         // The line is not shown, since it may hold a key.
@@ -58,11 +58,11 @@ impl Source {
         if servers.len() > MOST_SERVERS {
             return Err(refuse(&format!("it lists more than {MOST_SERVERS} servers")));
         }
-        Ok(Self { servers, places: Places::of(path) })
+        Ok(Self { servers, placeholders: Placeholders::of(path) })
     }
 }
 
-impl Places {
+impl Placeholders {
     fn of(file: &Path) -> Self {
         let home = BaseDirs::new().map(|user| user.home_dir().to_owned());
         let file = std::path::absolute(file).ok();

@@ -9,9 +9,9 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::cedar;
-use crate::failure::Failure;
-use crate::file;
-use crate::project::Project;
+use crate::config::Config;
+use crate::error::Error;
+use crate::file::{self, TextFile};
 
 /// These decide neither where data goes nor what is trusted.
 const EXEMPT: [&str; 3] = ["version", "limits", "prices"];
@@ -41,13 +41,13 @@ pub const CA_DIGEST: &str = "tls.ca SHA-256";
 
 /// Two configs that differ only in comments, layout or the order of keys have equal settings.
 #[derive(Default, PartialEq)]
-pub struct Settings(pub BTreeMap<Section, Table>);
+pub struct ConsentSettings(pub BTreeMap<SettingsSection, SettingsTable>);
 
-pub type Table = BTreeMap<String, Value>;
+pub type SettingsTable = BTreeMap<String, Value>;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Section {
+pub enum SettingsSection {
     /// The keys before the first table.
     Top,
     /// Such as `[planner]`.
@@ -61,11 +61,11 @@ pub enum Section {
     },
 }
 
-impl Settings {
-    pub fn of(project: &Project) -> Result<Self, Failure> {
+impl ConsentSettings {
+    pub fn of(config: &Config, policies: &[TextFile]) -> Result<Self, Error> {
         let mut settings = Self::default();
-        let mut top = Table::new();
-        for (key, value) in without(project.config.document()?, &EXEMPT) {
+        let mut top = SettingsTable::new();
+        for (key, value) in without(config.document()?, &EXEMPT) {
             match (key.as_str(), value) {
                 // A policy file counts by its rules, below.
                 ("policies", _) => {}
@@ -75,38 +75,38 @@ impl Settings {
                     }
                 }
                 ("planner" | "quarantine" | "detector" | "critic", model) => {
-                    settings.add(Section::Table(key), without(table(model), &MODEL_LIMITS));
+                    settings.add(SettingsSection::Table(key), without(table(model), &MODEL_LIMITS));
                 }
                 ("temporal", temporal) => {
                     let mut temporal = without(table(temporal), &TEMPORAL_LIMITS);
-                    if let Some(digest) = ca_digest(project, &temporal) {
+                    if let Some(digest) = ca_digest(config, &temporal) {
                         temporal.insert(CA_DIGEST.into(), digest.into());
                     }
-                    settings.add(Section::Table(key), temporal);
+                    settings.add(SettingsSection::Table(key), temporal);
                 }
-                ("groups", groups) => settings.add(Section::Table(key), table(groups)),
+                ("groups", groups) => settings.add(SettingsSection::Table(key), table(groups)),
                 (_, value) => {
                     top.insert(key, value);
                 }
             }
         }
-        settings.add(Section::Top, top);
-        for (name, policy) in project.config.keys.policies.iter().zip(&project.policies) {
+        settings.add(SettingsSection::Top, top);
+        for (name, policy) in config.keys.policies.iter().zip(policies) {
             let rules = cedar::rules(&policy.content).into_iter().map(|rule| (rule, Value::Null));
-            settings.add(Section::Policy(name.clone()), rules.collect());
+            settings.add(SettingsSection::Policy(name.clone()), rules.collect());
         }
         Ok(settings)
     }
 
-    fn add_server(&mut self, server: String, mut keys: Table) {
+    fn add_server(&mut self, server: String, mut keys: SettingsTable) {
         for (tool, contract) in keys.remove("tools").map(table).unwrap_or_default() {
             // An empty contract counts too: with it, the tool no longer asks at every call.
-            self.0.insert(Section::Contract { server: server.clone(), tool }, table(contract));
+            self.0.insert(SettingsSection::Contract { server: server.clone(), tool }, table(contract));
         }
-        self.add(Section::Server(server), without(without(keys, &SERVER_LAUNCH), &SERVER_LIMITS));
+        self.add(SettingsSection::Server(server), without(without(keys, &SERVER_LAUNCH), &SERVER_LIMITS));
     }
 
-    fn add(&mut self, section: Section, keys: Table) {
+    fn add(&mut self, section: SettingsSection, keys: SettingsTable) {
         if !keys.is_empty() {
             self.0.insert(section, keys);
         }
@@ -114,21 +114,21 @@ impl Settings {
 }
 
 /// Whoever chooses the certificate authority can pose as Temporal. A file that cannot be read stops the connection.
-fn ca_digest(project: &Project, temporal: &Table) -> Option<String> {
-    let path = project.config.folder.join(temporal.get("tls")?.get("ca")?.as_str()?);
+fn ca_digest(config: &Config, temporal: &SettingsTable) -> Option<String> {
+    let path = config.folder.join(temporal.get("tls")?.get("ca")?.as_str()?);
     let text = file::read("certificate", &path, file::LIMIT).ok()?.content;
     Some(hex::encode(Sha256::digest(text.split_whitespace().collect::<String>())))
 }
 
 /// Serde also reads a table's values from a list, by position. Such a list counts whole.
-fn table(value: Value) -> Table {
+fn table(value: Value) -> SettingsTable {
     match value {
         Value::Object(keys) => keys.into_iter().collect(),
-        other => Table::from([(String::new(), other)]),
+        other => SettingsTable::from([(String::new(), other)]),
     }
 }
 
-fn without(mut table: Table, keys: &[&str]) -> Table {
+fn without(mut table: SettingsTable, keys: &[&str]) -> SettingsTable {
     table.retain(|key, _| !keys.contains(&key.as_str()));
     table
 }

@@ -6,14 +6,17 @@ use std::fmt;
 use bactrian::visible;
 use serde_json::Value;
 
-use super::settings::{CA_DIGEST, Section, Settings, Table};
-use crate::{output, secret};
+use super::settings::{CA_DIGEST, ConsentSettings, SettingsSection, SettingsTable};
+use crate::json::visible_json;
+use crate::secret;
 
 /// The most keys that a summary names.
 const MOST_NAMED: usize = 12;
 
+/// The settings that need consent: all of them at first, and later those that changed.
+///
 /// It displays as plain text that is safe on a terminal, with the marks of a server's review: `-`, `+` and `!!`.
-pub struct Review {
+pub struct SettingsReview {
     config: String,
     is_first: bool,
     lines: Vec<String>,
@@ -22,8 +25,8 @@ pub struct Review {
     count: usize,
 }
 
-impl Review {
-    pub(super) fn new(config: &str, before: &Settings, now: &Settings) -> Self {
+impl SettingsReview {
+    pub(super) fn new(config: &str, before: &ConsentSettings, now: &ConsentSettings) -> Self {
         let is_first = before.0.is_empty();
         let mut review = Self { config: config.into(), is_first, lines: Vec::new(), named: Vec::new(), count: 0 };
         for section in before.0.keys().chain(now.0.keys()).collect::<BTreeSet<_>>() {
@@ -35,7 +38,7 @@ impl Review {
         review
     }
 
-    /// Why a command cannot go on. It holds no value, since one may be a secret, and errors end up in logs.
+    /// The names of the settings, for an error. It holds no value, since one may be a secret, and errors end up in logs.
     pub fn summary(&self) -> String {
         let (config, mut named) = (&self.config, self.named.join(", "));
         if self.count > self.named.len() {
@@ -48,14 +51,14 @@ impl Review {
         }
     }
 
-    fn add(&mut self, section: &Section, before: Option<&Table>, now: Option<&Table>) {
+    fn add(&mut self, section: &SettingsSection, before: Option<&SettingsTable>, now: Option<&SettingsTable>) {
         let state = match (before, now) {
             (_, None) => " (removed)",
             (None, _) if !self.is_first => " (added)",
             _ => "",
         };
         self.lines.extend([String::new(), format!("{}{state}", heading(section))]);
-        let empty = Table::new();
+        let empty = SettingsTable::new();
         let (before, now) = (before.unwrap_or(&empty), now.unwrap_or(&empty));
         let mut changed: BTreeSet<_> = before.keys().chain(now.keys()).map(String::as_str).collect();
         changed.retain(|key| before.get(*key) != now.get(*key));
@@ -68,11 +71,15 @@ impl Review {
         }
         self.lines.extend(warnings(section, now, &changed).iter().map(|warning| format!("!! {warning}")));
         match section {
-            Section::Top => changed.iter().for_each(|key| self.name(key.to_string())),
-            Section::Table(table) => changed.iter().for_each(|key| self.name(format!("{table}.{key}"))),
-            Section::Policy(file) => self.name(format!("the rules in {file}")),
-            Section::Server(server) => changed.iter().for_each(|key| self.name(format!("servers.{server}.{key}"))),
-            Section::Contract { server, tool } => self.name(format!("the contract servers.{server}.tools.{tool}")),
+            SettingsSection::Top => changed.iter().for_each(|key| self.name(key.to_string())),
+            SettingsSection::Table(table) => changed.iter().for_each(|key| self.name(format!("{table}.{key}"))),
+            SettingsSection::Policy(file) => self.name(format!("the rules in {file}")),
+            SettingsSection::Server(server) => {
+                changed.iter().for_each(|key| self.name(format!("servers.{server}.{key}")))
+            }
+            SettingsSection::Contract { server, tool } => {
+                self.name(format!("the contract servers.{server}.tools.{tool}"))
+            }
         }
     }
 
@@ -84,7 +91,7 @@ impl Review {
     }
 }
 
-impl fmt::Display for Review {
+impl fmt::Display for SettingsReview {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let config = one_line(&self.config);
         if self.is_first {
@@ -101,10 +108,10 @@ fn one_line(text: &str) -> String {
     visible(text).as_ref().replace('\n', "\\n")
 }
 
-fn heading(section: &Section) -> String {
+fn heading(section: &SettingsSection) -> String {
     match section {
-        Section::Top => "Identities and rules".into(),
-        Section::Table(name) => match name.as_str() {
+        SettingsSection::Top => "Identities and rules".into(),
+        SettingsSection::Table(name) => match name.as_str() {
             "groups" => "[groups] are names that stand for several identities".into(),
             "planner" => {
                 "[planner] reads your requests and writes the plans. With no [quarantine], it reads your data too"
@@ -116,25 +123,25 @@ fn heading(section: &Section) -> String {
             "temporal" => "[temporal] keeps your runs, encrypted, and hands them to workers".into(),
             _ => format!("[{name}]"),
         },
-        Section::Policy(file) => format!("The rules in {file}"),
-        Section::Server(server) => format!("Server `{server}`"),
-        Section::Contract { server, tool } => format!("The contract of `{tool}` on the server `{server}`"),
+        SettingsSection::Policy(file) => format!("The rules in {file}"),
+        SettingsSection::Server(server) => format!("Server `{server}`"),
+        SettingsSection::Contract { server, tool } => format!("The contract of `{tool}` on the server `{server}`"),
     }
 }
 
-fn row(section: &Section, key: &str, value: &Value) -> String {
-    let shown = output::json(&if key == "headers" { without_keys(value) } else { value.clone() });
+fn row(section: &SettingsSection, key: &str, value: &Value) -> String {
+    let shown = visible_json(&if key == "headers" { without_keys(value) } else { value.clone() });
     match (section, meaning(section, key)) {
-        (Section::Policy(_), _) => key.into(),
+        (SettingsSection::Policy(_), _) => key.into(),
         (_, Some(meaning)) => format!("{meaning} ({key}): {shown}"),
         (_, None) => format!("{key}: {shown}"),
     }
 }
 
 /// A key that has no words here is shown by its name.
-fn meaning(section: &Section, key: &str) -> Option<&'static str> {
+fn meaning(section: &SettingsSection, key: &str) -> Option<&'static str> {
     Some(match section {
-        Section::Top => match key {
+        SettingsSection::Top => match key {
             "user" => "You are",
             "trust" => "Their words count as yours",
             "disable" => "These standard rules are off",
@@ -145,7 +152,7 @@ fn meaning(section: &Section, key: &str) -> Option<&'static str> {
             "spotlight" => "Data is marked for the quarantine by",
             _ => return None,
         },
-        Section::Table(name) if name != "groups" => match key {
+        SettingsSection::Table(name) if name != "groups" => match key {
             "model" => "It is the model",
             "base_url" | "address" => "It is reached at",
             "api_key_env" => "It is sent the value of your variable",
@@ -159,12 +166,12 @@ fn meaning(section: &Section, key: &str) -> Option<&'static str> {
             CA_DIGEST => "It trusts this certificate authority",
             _ => return None,
         },
-        Section::Server(_) => match key {
+        SettingsSection::Server(_) => match key {
             "contracts" => "Its tools have the ready contracts",
             "exclude" => "These tools are left out",
             _ => return None,
         },
-        Section::Contract { .. } => match key {
+        SettingsSection::Contract { .. } => match key {
             "effect" => "A call counts as",
             "audience" => "Besides you, a call is seen only by",
             "content" => "Strangers may write these arguments",
@@ -178,24 +185,24 @@ fn meaning(section: &Section, key: &str) -> Option<&'static str> {
             "returns" => "The planner is told that it returns",
             _ => return None,
         },
-        Section::Table(_) | Section::Policy(_) => return None,
+        SettingsSection::Table(_) | SettingsSection::Policy(_) => return None,
     })
 }
 
-fn warnings(section: &Section, now: &Table, changed: &BTreeSet<&str>) -> Vec<String> {
+fn warnings(section: &SettingsSection, now: &SettingsTable, changed: &BTreeSet<&str>) -> Vec<String> {
     let text = |key| now.get(key).and_then(Value::as_str);
     let mut warnings = Vec::new();
     match section {
-        Section::Top => {
+        SettingsSection::Top => {
             let disabled = now.get("disable").and_then(Value::as_array);
             if changed.contains("disable") && disabled.is_some_and(|rules| !rules.is_empty()) {
                 warnings.push("A rule that is off stops no attack.".into());
             }
         }
-        Section::Table(_) if ["base_url", "address", "api_key_env"].iter().any(|key| changed.contains(key)) => {
+        SettingsSection::Table(_) if ["base_url", "address", "api_key_env"].iter().any(|key| changed.contains(key)) => {
             // The host is spelled out, since `https://api.openai.com@evil.example` leads to the latter.
-            let url = text("base_url").and_then(|url| reqwest::Url::parse(url).ok());
-            if let Some(host) = url.as_ref().and_then(reqwest::Url::host_str).or(text("address")) {
+            let url = text("base_url").and_then(|url| url::Url::parse(url).ok());
+            if let Some(host) = url.as_ref().and_then(url::Url::host_str).or(text("address")) {
                 warnings.push(format!("Whoever runs {host} gets all that is sent there."));
                 if let Some(variable) = text("api_key_env") {
                     warnings.push(format!("The value of {variable} goes there too."));

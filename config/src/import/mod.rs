@@ -1,0 +1,92 @@
+//! A config made from the MCP servers of Claude Desktop, Cursor or VS Code.
+
+mod arguments;
+mod known;
+mod server;
+mod server_list;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use bactrian::ToolSpec;
+use bactrian_mcp::Host;
+
+pub use self::server::ImportedServer;
+use self::server_list::ServerList;
+pub use self::server_list::usual_files;
+use crate::error::Error;
+
+const HEADING: &str = r#"# Choose a model, at any OpenAI-compatible endpoint:
+#
+# [planner]
+# model = "gpt-5"
+# base_url = "https://api.openai.com/v1"
+# api_key_env = "OPENAI_API_KEY"
+"#;
+
+/// Other programs' servers. Nothing that may be a secret is copied.
+#[derive(Default)]
+pub struct Import {
+    /// The servers, by their names in the config.
+    pub servers: BTreeMap<String, ImportedServer>,
+    /// What was left out and why, and what the user has to do by hand.
+    pub notices: Vec<String>,
+    /// The servers' names as plans write them.
+    identifiers: BTreeSet<String>,
+}
+
+impl Import {
+    /// Reads JSON files with `mcpServers` or `servers`, and starts nothing. `home` is as for a [`Project`](crate::Project).
+    pub fn read(files: &[PathBuf], home: &Path) -> Result<Self, Error> {
+        let mut import = Self::default();
+        for file in files {
+            let list = ServerList::read(file)?;
+            for (name, entry) in &list.servers {
+                let server = ImportedServer::convert(name, entry, &list.placeholders);
+                if let Err(why) = server.and_then(|server| import.add(name, server, home)) {
+                    import.notices.push(format!("`{name}` of {} was left out: {why}.", file.display()));
+                }
+            }
+        }
+        Ok(import)
+    }
+
+    fn add(&mut self, name: &str, server: ImportedServer, home: &Path) -> Result<(), String> {
+        if self.servers.values().any(|other| other.table == server.table && other.variables == server.variables) {
+            return Ok(());
+        }
+        for (other, ImportedServer { variables, .. }) in &self.servers {
+            let differs = |(name, value): &(&String, &String)| variables.get(*name).is_some_and(|held| held != *value);
+            if let Some((variable, _)) = server.variables.iter().find(differs) {
+                return Err(format!("`{other}` has another value for {variable}, and one would get the other's"));
+            }
+        }
+        let name = self.take_name(name);
+        let config = server.table.clone().try_into().map_err(|error: toml::de::Error| error.message().to_owned())?;
+        Host::new([(name.clone(), config)].into(), ".", home).map_err(|error| match error {
+            bactrian_mcp::Error::Config { problem, .. } => problem,
+            error => error.to_string(),
+        })?;
+        self.notices.extend(server.notices.iter().map(|notice| format!("`{name}`: {notice}.")));
+        self.servers.insert(name, server);
+        Ok(())
+    }
+
+    /// A name that needs no quotes, and that plans can tell from the others.
+    fn take_name(&mut self, wanted: &str) -> String {
+        let plain = |c: char| if c.is_ascii_alphanumeric() || c == '_' { c } else { '-' };
+        let stem: String = wanted.chars().map(plain).take(56).collect();
+        let stem = Some(stem.trim_matches('-')).filter(|stem| !stem.is_empty()).unwrap_or("server");
+        let mut names = std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}-{number}")));
+        names.find(|name| self.identifiers.insert(ToolSpec::new(name, "", ().into()).name())).unwrap_or_default()
+    }
+
+    /// The text of the config.
+    pub fn to_toml(&self) -> String {
+        let table = |(name, server): (&String, &ImportedServer)| {
+            let lines: String = server.table.iter().map(|(key, value)| format!("{key} = {value}\n")).collect();
+            format!("\n[servers.{name}]\n{lines}")
+        };
+        HEADING.to_owned() + &self.servers.iter().map(table).collect::<String>()
+    }
+}

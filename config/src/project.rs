@@ -1,0 +1,180 @@
+//! A config with its policies read and its tables checked, ready to become an agent.
+
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+
+use bactrian::{Agent, AgentBuilder, Event, Journal, Limits, Plan, PolicyError, Tool, ToolSpec};
+use bactrian_mcp::Host;
+
+use crate::config::Config;
+use crate::consent::{self, SettingsReview};
+use crate::error::Error;
+use crate::file::{self, TextFile};
+use crate::location::Location;
+use crate::models::Models;
+
+/// A config with its policies read and its tables checked. Until it has [consent](Self::consent), it asks no model,
+/// starts no server and reads no variable that the config names.
+pub struct Project {
+    config: Config,
+    policies: Vec<TextFile>,
+    /// Stand-ins, until the project is [`Consented`].
+    models: Models,
+    limits: Limits,
+    home: PathBuf,
+}
+
+/// A project whose settings this user has agreed to. Only [`Project::consent`] makes one.
+///
+/// Whatever reaches a model or Temporal, starts a server or reads a variable that the config names demands one.
+pub struct Consented(Project);
+
+/// The text of a saved plan: its source, or the frozen form.
+pub struct PlanFile(TextFile);
+
+impl Project {
+    /// Checks a config. Consent and the servers' logs are kept under `home`, which is usually
+    /// [`bactrian::journal::home`]. It must be this user's own, and no part of a project that others can write.
+    pub fn new(config: Config, home: impl Into<PathBuf>) -> Result<Self, Error> {
+        let read = |path: &String| file::read("policy", &config.folder.join(path), file::LIMIT);
+        let policies = config.keys.policies.iter().map(read).collect::<Result<_, _>>();
+        let policies = policies.map_err(|error| error.at(config.locate(&["policies"])))?;
+        let (models, limits) = (Models::stand_ins(&config)?, config.limits()?);
+        let project = Self { config, policies, models, limits, home: home.into() };
+        // Nobody is asked to consent to a table that cannot work.
+        project.servers()?;
+        Ok(project)
+    }
+
+    /// Compares the settings with what the user last agreed to. If they differ, `ask` must show the review to the user.
+    /// Its `Ok` is recorded as their yes, and its error is returned.
+    pub fn consent(self, ask: impl FnOnce(&SettingsReview) -> Result<(), Error>) -> Result<Consented, Error> {
+        let proof = consent::check(&self.config, &self.policies, &self.home, ask)?;
+        Ok(Consented(Self { models: Models::new(&self.config, &proof)?, ..self }))
+    }
+
+    /// The config itself.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// The models. Without consent they have their names, and refuse every request.
+    pub fn models(&self) -> &Models {
+        &self.models
+    }
+
+    /// The `[limits]` table, with the defaults filled in.
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    fn servers(&self) -> Result<Host, Error> {
+        let host = Host::new(self.config.keys.servers.clone(), &self.config.folder, &self.home);
+        let files = self.config.file_name().into_iter().chain(self.config.keys.policies.iter().map(String::as_str));
+        Ok(host.map_err(|error| self.server_error(error))?.protect(files))
+    }
+
+    /// An agent to plan and check with, which reports to `observer`. It starts no server and creates no journal.
+    pub fn offline(&self, observer: impl Fn(&Event<'_>) + Send + Sync + 'static) -> Result<Agent, Error> {
+        self.configure(Agent::builder().tools(self.pinned_tools()?).journal(Journal::in_memory()).observe(observer))
+    }
+
+    /// The tools in the lock file, which cannot be called.
+    pub(crate) fn pinned_tools(&self) -> Result<Vec<Tool>, Error> {
+        self.servers()?.pinned_tools().map_err(|error| self.server_error(error))
+    }
+
+    fn configure(&self, builder: AgentBuilder) -> Result<Agent, Error> {
+        let keys = &self.config.keys;
+        let mut builder = (self.models.add_to(builder).limits(self.limits))
+            .trust(&keys.trust)
+            .disable(&keys.disable)
+            .allow_links(&keys.allow_links)
+            .spotlight(keys.spotlight)
+            .confirm_all(keys.confirm_all);
+        builder = keys.origins.iter().fold(builder, AgentBuilder::origins);
+        builder = keys.user.iter().fold(builder, AgentBuilder::user);
+        builder = keys.instructions.iter().fold(builder, AgentBuilder::instructions);
+        builder = keys.groups.iter().fold(builder, |builder, (name, members)| builder.group(name, members));
+        builder = self.policies.iter().fold(builder, |builder, policy| builder.policy(&policy.name, &policy.content));
+        builder.build().map_err(|error| match error {
+            bactrian::Error::Policy(error) => self.policy_error(&error),
+            error => error.into(),
+        })
+    }
+
+    /// Reads a saved plan, within the limit on a plan's size.
+    pub fn read_plan(&self, path: &Path) -> Result<PlanFile, Error> {
+        // The frozen form holds the source as a JSON string, in which one byte can take six.
+        file::read("plan", path, self.limits.source_bytes.saturating_mul(6).saturating_add(file::LIMIT)).map(PlanFile)
+    }
+
+    /// Reads the text of a plan's input, within the limit on a value's size.
+    pub fn read_input(&self, path: &Path) -> Result<String, Error> {
+        Ok(file::read("input", path, self.limits.value_bytes)?.content)
+    }
+
+    /// An error of the [`Host`]'s, with its line if the config is at fault.
+    pub fn server_error(&self, error: bactrian_mcp::Error) -> Error {
+        let location = match &error {
+            bactrian_mcp::Error::Config { server, problem } => {
+                // A problem with one key starts with its name.
+                let key = problem.strip_prefix('`').and_then(|rest| rest.split('`').next());
+                self.config.locate(&["servers", server, key.unwrap_or_default()])
+            }
+            _ => None,
+        };
+        Error::from(error).at(location)
+    }
+
+    fn policy_error(&self, error: &PolicyError) -> Error {
+        let location = match error {
+            PolicyError::Policy { file, line, problem, help } => {
+                let Some(policy) = self.policies.iter().find(|policy| policy.name == *file) else {
+                    return Error::invalid(error);
+                };
+                return Error::invalid(problem).help(help).at(Location::of_line(&policy.name, &policy.content, *line));
+            }
+            PolicyError::Setting { key, .. } => self.config.locate(&[key]),
+            PolicyError::Contract { tool, key, .. } => self.locate_contract(tool, key),
+            _ => None,
+        };
+        Error::invalid(error).at(location)
+    }
+
+    /// Where a key stands in the contract of the tool that plans call `name`.
+    fn locate_contract(&self, name: &str, key: &str) -> Option<Location> {
+        let servers = self.config.keys.servers.iter();
+        let mut tools = servers.flat_map(|(server, config)| config.tools.keys().map(move |tool| (server, tool)));
+        let (server, tool) =
+            tools.find(|(server, tool)| ToolSpec::new(*tool, "", ().into()).server(*server).name() == name)?;
+        self.config.locate(&["servers", server, "tools", tool, key.split(['.', '[']).next()?])
+    }
+}
+
+impl Consented {
+    /// The servers, none of them started.
+    pub fn host(&self) -> Result<Host, Error> {
+        Ok(self.models.detector().into_iter().fold(self.servers()?, Host::detector))
+    }
+
+    /// Adds all that the config says to `builder`, but the tools and Temporal. [`connect`](Self::connect) adds those too.
+    pub fn build(&self, builder: AgentBuilder) -> Result<Agent, Error> {
+        self.configure(builder)
+    }
+}
+
+impl Deref for Consented {
+    type Target = Project;
+
+    fn deref(&self) -> &Project {
+        &self.0
+    }
+}
+
+impl PlanFile {
+    /// Compiles it against an agent's tools. An error has its line in the file.
+    pub fn compile(&self, agent: &Agent) -> Result<Plan, Error> {
+        agent.load(&self.0.content).map_err(|error| Error::of_plan(error, &self.0.name))
+    }
+}
