@@ -62,9 +62,4 @@ pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) 
     }
 }
 
-/// The first `limit` characters of `text`, with a mark if there were more.
-pub(crate) fn clip(text: &str, limit: usize) -> String {
-    let mut chars = text.chars();
-    let start: String = chars.by_ref().take(limit).collect();
-    if chars.next().is_some() { start + "…" } else { start }
-}
+pub(crate) use bactrian_label::clip;

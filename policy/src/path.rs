@@ -5,49 +5,8 @@
 
 use std::fmt;
 
+pub(crate) use bactrian_label::{PathStep as Step, Position};
 use serde_json::{Map, Value};
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Step {
-    Field(String),
-    Index(usize),
-    Each,
-}
-
-/// Where a child stands in its container.
-#[derive(Clone, Copy)]
-pub(crate) enum Position<'a> {
-    Key(&'a str),
-    Index(usize),
-}
-
-impl Position<'_> {
-    /// The rest of `path`, if its first step leads here.
-    pub(crate) fn follow(self, path: &[Step]) -> Option<&[Step]> {
-        let (first, rest) = path.split_first()?;
-        let leads_here = match (first, self) {
-            (Step::Each, _) => true,
-            (Step::Field(name), Self::Key(key)) => name == key,
-            (Step::Index(wanted), Self::Index(index)) => *wanted == index,
-            _ => false,
-        };
-        leads_here.then_some(rest)
-    }
-
-    /// Like `follow`, but a path that has arrived covers everything below it.
-    pub(crate) fn descend(self, path: &[Step]) -> Option<&[Step]> {
-        if path.is_empty() { Some(path) } else { self.follow(path) }
-    }
-}
-
-impl fmt::Display for Position<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Key(key) => write!(f, ".{}", crate::error::clip(key, 40)),
-            Self::Index(index) => write!(f, "[{index}]"),
-        }
-    }
-}
 
 /// Parses `text`, which must start with `root`.
 pub(crate) fn parse(root: &str, text: &str) -> Result<Vec<Step>, String> {

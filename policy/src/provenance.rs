@@ -1,113 +1,11 @@
-//! Where a value came from, for the audit. It explains a decision and never makes one.
+//! Where the parts of a call came from, for the audit. It explains a decision and never makes one.
 
-use std::fmt;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+pub(crate) use bactrian_label::Origin;
+use bactrian_label::Provenance;
 
-use crate::identity::Identity;
-use crate::parties::Parties;
-use crate::{Call, Label};
-
-/// Where data came from, in words: `m1 from office.list_emails`.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub(crate) struct Origin {
-    words: Arc<str>,
-    /// The call that read it. A store's label outlasts the run, so it does not keep this.
-    #[serde(skip)]
-    call: Option<Arc<str>>,
-}
-
-impl<T: Into<Arc<str>>> From<T> for Origin {
-    fn from(words: T) -> Self {
-        Self { words: words.into(), call: None }
-    }
-}
-
-impl fmt::Display for Origin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.words)
-    }
-}
-
-/// How much of a say someone untrusted had in a value, from none to all.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Trust {
-    /// None.
-    #[default]
-    Trusted,
-    /// They could have affected which value it is.
-    Influenced,
-    /// They could have written it.
-    Untrusted,
-}
-
-/// What a label says of a value's past. Journals keep it. Its text comes from data, and is not inert.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Provenance {
-    /// Its untrusted authors, as far as the label names them.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub authors: Vec<Witness>,
-    /// Its other untrusted influencers, likewise.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub influencers: Vec<Witness>,
-    /// Whether there are more of either.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub has_others: bool,
-    /// Something that makes it private, if it is.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub private: Option<Witness>,
-}
-
-/// One place where something got into a value.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Witness {
-    /// The party, if it is known by name.
-    pub who: Option<String>,
-    /// The place, in words.
-    pub origin: String,
-    /// The [name](Call::named) of the call that read it, if one of this run did.
-    pub call: Option<String>,
-}
-
-impl Provenance {
-    /// How much of a say someone untrusted had.
-    pub fn trust(&self) -> Trust {
-        match (self.authors.is_empty(), self.influencers.is_empty()) {
-            (false, _) => Trust::Untrusted,
-            (true, false) => Trust::Influenced,
-            (true, true) => Trust::Trusted,
-        }
-    }
-}
-
-impl Label {
-    /// Who had a say in the value, and where.
-    pub fn provenance(&self) -> Provenance {
-        let authors = || self.authors().into_iter().flat_map(Parties::named);
-        let influencers = self.influencers().into_iter().flat_map(Parties::named);
-        let others = influencers.filter(|(who, _)| authors().all(|(author, _)| author != *who));
-        Provenance {
-            authors: authors().map(|(who, origin)| witness(who, origin)).collect(),
-            influencers: others.map(|(who, origin)| witness(who, origin)).collect(),
-            has_others: self.influencers().is_some_and(Parties::has_others),
-            private: self.readers().map(|readers| witness(&Identity::Unknown, &readers.1)),
-        }
-    }
-}
-
-fn witness(who: &Identity, Origin { words, call }: &Origin) -> Witness {
-    let who = match who {
-        Identity::Tool(_) | Identity::Unknown => None,
-        // Data can spell any name, so it must not pass for Bactrian's own words.
-        Identity::Name(_) | Identity::Account(_) => Some(format!("\"{who}\"")),
-        who => Some(who.to_string()),
-    };
-    Witness { who, origin: words.to_string(), call: call.as_deref().map(Into::into) }
-}
+use crate::Call;
 
 impl Call {
     /// Gives the call a name, by which the [`Witness`]es of its result refer to it.

@@ -11,14 +11,11 @@ mod links;
 mod markdown;
 mod names;
 mod seen;
-mod source;
 
 pub use answer::{Passage, Shown};
-pub(crate) use characters::is_invisible;
 pub use inert::{Inert, inert, visible};
 pub(crate) use names::AllowedHosts;
 pub use seen::SeenLinks;
-pub(crate) use source::TextSource;
 
 #[expect(clippy::expect_used, reason = "the patterns are constants, and the tests run each of them")]
 fn regex(pattern: &str) -> regex::Regex {

@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::characters::is_invisible;
 use super::regex;
 use crate::hosts::Hosts;
 use crate::identity::{Identity, domain_name};
+use bactrian_label::is_invisible;
 
 /// Schemes that act even with no `//` after them.
 const BARE_SCHEMES: [&str; 10] =

@@ -6,8 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use smallvec::SmallVec;
 
-use crate::identity::Identity;
-use crate::provenance::Origin;
+use crate::{Identity, Origin};
 
 /// How many untrusted parties a label keeps by name. Past that it only notes that there are others.
 const MAX_NAMED: usize = 8;
@@ -16,7 +15,7 @@ const MAX_NAMED: usize = 8;
 ///
 /// The names kept are the first in sorted order, so the order of joins does not matter.
 #[derive(Clone, PartialEq, Eq)]
-pub(crate) struct Parties(Arc<Named>);
+pub struct Parties(Arc<Named>);
 
 #[derive(PartialEq, Eq)]
 struct Named {
@@ -40,16 +39,18 @@ impl Parties {
         (parties.others || !parties.first.is_empty()).then(|| Self(Arc::new(parties)))
     }
 
-    pub(crate) fn named(&self) -> impl Iterator<Item = (&Identity, &Origin)> {
+    /// Those that it keeps by name, each with one place where it got into the value.
+    pub fn named(&self) -> impl Iterator<Item = (&Identity, &Origin)> {
         self.0.first.iter().map(|party| (&party.who, &party.origin))
     }
 
-    pub(crate) fn has_others(&self) -> bool {
+    /// Whether there are more.
+    pub fn has_others(&self) -> bool {
         self.0.others
     }
 
     /// The party, if there is exactly one.
-    pub(crate) fn only(&self) -> Option<&Identity> {
+    pub fn only(&self) -> Option<&Identity> {
         match (self.0.first.as_slice(), self.has_others()) {
             ([party], false) => Some(&party.who),
             _ => None,
@@ -148,35 +149,4 @@ pub(crate) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<
 }
 
 #[cfg(test)]
-mod tests {
-    use std::collections::BTreeSet;
-
-    use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
-
-    use super::{Identity, MAX_NAMED, Parties};
-
-    /// Texts that differ only before, at or past the end of a prefix.
-    fn identities() -> impl Strategy<Value = Vec<Identity>> {
-        let identity = (0..6, 0..3_usize, 0..4_usize).prop_map(|(kind, stem, end)| {
-            let text = format!("{}{}", "a".repeat([0, 14, 15][stem]), ["", "\0", "a", "é"][end]).into();
-            let kinds = [Identity::Domain, Identity::Mail, Identity::Host, Identity::Name, Identity::Tool];
-            kinds.into_iter().nth(kind as usize).map_or(Identity::Unknown, |kind| kind(text))
-        });
-        prop::collection::vec(identity, 1..14)
-    }
-
-    proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::with_cases(2000) })]
-
-        #[test]
-        fn a_join_is_the_start_of_the_sorted_union(a in identities(), b in identities()) {
-            let parties = |all: &[Identity]| Parties::new(all.iter().map(|who| (who.clone(), "".into())), false).unwrap();
-            let (ours, theirs, union) = (parties(&a), parties(&b), a.iter().chain(&b).collect::<BTreeSet<_>>());
-            let joined = ours.join(&theirs);
-            prop_assert!(joined.named().map(|(who, _)| who).eq(union.iter().copied().take(MAX_NAMED)));
-            prop_assert_eq!(joined.has_others(), union.len() > MAX_NAMED);
-            prop_assert_eq!(ours.covers(&theirs), joined == ours);
-        }
-    }
-}
+mod tests;

@@ -4,9 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use url::{Host, ParseError, Url};
 
-use crate::text::is_invisible;
+use crate::is_invisible;
 
 /// The longest name or mailbox, in bytes.
 const MAX_LENGTH: usize = 512;
@@ -14,10 +15,12 @@ const MAX_LENGTH: usize = 512;
 /// A party in canonical form. The kinds never compare equal, so data cannot spell a pattern or a tool.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Identity {
+pub enum Identity {
     /// Everyone with an address at this domain. Only the operator can write one. Sorts first.
     Domain(Arc<str>),
+    /// A mail address.
     Mail(Arc<str>),
+    /// A web host.
     Host(Arc<str>),
     /// A login, a channel or an account number, on no server. As a party it is a group, or else nobody.
     Name(Arc<str>),
@@ -27,12 +30,13 @@ pub(crate) enum Identity {
     Page(Arc<str>),
     /// Whoever wrote what this tool returned.
     Tool(Arc<str>),
+    /// Someone untrusted who has no name.
     Unknown,
 }
 
 impl Identity {
     /// Reads a list of mailboxes, or else one name. `None` for whatever two programs could read differently.
-    pub(crate) fn read(text: &str) -> Option<Vec<Self>> {
+    pub fn read(text: &str) -> Option<Vec<Self>> {
         if text.chars().any(|c| c.is_control() || is_invisible(c)) {
             return None;
         }
@@ -52,7 +56,7 @@ impl Identity {
     }
 
     /// Reads the host of a web address, with or without its scheme.
-    pub(crate) fn read_host(text: &str) -> Option<Self> {
+    pub fn read_host(text: &str) -> Option<Self> {
         // A browser reads `https://a.example\@b.example` as a.example, and other clients as b.example.
         let end = text.find(['?', '#']).unwrap_or(text.len());
         if text.chars().any(char::is_control) || text.get(..end)?.contains('\\') {
@@ -69,12 +73,13 @@ impl Identity {
     }
 
     /// Reads a web address as the one page that it leads to. The address may be a secret, so only its digest is kept.
-    pub(crate) fn read_page(text: &str) -> Option<Self> {
-        Some(Self::Page(format!("{}/{}", Self::read_host(text)?, crate::catalogue::digest(text.into())).into()))
+    pub fn read_page(text: &str) -> Option<Self> {
+        let digest = hex::encode(Sha256::digest(serde_json::Value::from(text).to_string()));
+        Some(Self::Page(format!("{}/{digest}", Self::read_host(text)?).into()))
     }
 
     /// Reads a repository's owner and name as one name, so that `acme/app` is neither `acme` nor `app/acme`.
-    pub(crate) fn read_repository(owner: &str, name: &str) -> Option<Self> {
+    pub fn read_repository(owner: &str, name: &str) -> Option<Self> {
         let is_plain =
             |part: &str| !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
         let whole = format!("{owner}/{name}").to_ascii_lowercase();
@@ -82,7 +87,7 @@ impl Identity {
     }
 
     /// Ties a name to its server, since `support` in a chat is not `support` on a forge. Other kinds need no server.
-    pub(crate) fn on(self, server: &str) -> Self {
+    pub fn on(self, server: &str) -> Self {
         match self {
             Self::Name(name) => Self::Account(format!("{name}\n{server}").into()),
             other => other,
@@ -90,16 +95,17 @@ impl Identity {
     }
 
     /// The name and the server of an account.
-    pub(crate) fn account(&self) -> Option<(&str, &str)> {
+    pub fn account(&self) -> Option<(&str, &str)> {
         if let Self::Account(text) = self { text.split_once('\n') } else { None }
     }
 
-    pub(crate) fn host_of_page(&self) -> Option<Self> {
+    /// The host of a page.
+    pub fn host_of_page(&self) -> Option<Self> {
         if let Self::Page(text) = self { Some(Self::Host(text.split_once('/')?.0.into())) } else { None }
     }
 
     /// Reads one identity that the operator wrote: also `*@domain`, and `https://host`.
-    pub(crate) fn written(text: &str) -> Option<Self> {
+    pub fn written(text: &str) -> Option<Self> {
         if let Some(domain) = text.strip_prefix("*@") {
             return domain_name(domain).map(|domain| Self::Domain(domain.into()));
         }
@@ -142,7 +148,7 @@ impl Identity {
     }
 
     /// The mail domain, if there is one.
-    pub(crate) fn domain(&self) -> Option<&str> {
+    pub fn domain(&self) -> Option<&str> {
         match self {
             Self::Domain(domain) => Some(domain),
             Self::Mail(address) => address.rsplit_once('@').map(|(_, domain)| domain),
@@ -191,53 +197,9 @@ fn address(text: &str) -> Option<Identity> {
 }
 
 /// A domain as a browser reads it: in lower case and Punycode, with no final dot.
-pub(crate) fn domain_name(text: &str) -> Option<String> {
+pub fn domain_name(text: &str) -> Option<String> {
     let Host::Domain(domain) = Host::parse(text).ok().filter(|_| !text.contains('%'))? else { return None };
     let domain = domain.strip_suffix('.').unwrap_or(&domain);
     let plain = |label: &str| !label.is_empty() && label.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
     domain.split('.').all(plain).then(|| domain.to_owned())
-}
-
-/// A sorted set of identities, in which a domain stands for every address at it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "Vec<Identity>")]
-pub(crate) struct Circle(Arc<[Identity]>);
-
-impl Circle {
-    pub(crate) fn members(&self) -> &[Identity] {
-        &self.0
-    }
-
-    pub(crate) fn includes(&self, who: &Identity) -> bool {
-        self.0.binary_search(who).is_ok() || self.includes_by_domain(who)
-    }
-
-    fn includes_by_domain(&self, who: &Identity) -> bool {
-        let mut domains = self.0.iter().take_while(|member| matches!(member, Identity::Domain(_)));
-        matches!(who, Identity::Mail(_)) && domains.any(|domain| domain.domain() == who.domain())
-    }
-
-    #[inline]
-    pub(crate) fn is_within(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0) || self.0.iter().all(|who| other.includes(who))
-    }
-
-    pub(crate) fn intersect(&self, other: &Self) -> Self {
-        let ours = self.0.iter().filter(|who| other.includes(who));
-        let theirs = other.0.iter().filter(|who| self.includes(who));
-        ours.chain(theirs).cloned().collect::<Vec<_>>().into()
-    }
-}
-
-impl From<Vec<Identity>> for Circle {
-    fn from(mut members: Vec<Identity>) -> Self {
-        members.sort();
-        members.dedup();
-        let all = Self(members.into());
-        if !matches!(all.0.first(), Some(Identity::Domain(_))) {
-            return all;
-        }
-        // One spelling for each set, so that equal sets compare equal.
-        Self(all.0.iter().filter(|who| !all.includes_by_domain(who)).cloned().collect())
-    }
 }

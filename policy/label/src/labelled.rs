@@ -4,8 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::Label;
-use crate::path::{Position, Step};
+use crate::{Label, PathStep, Position};
 
 /// An argument or a result, with its labels.
 ///
@@ -61,9 +60,9 @@ impl Labelled {
     }
 
     /// The join of every label that is not at or below one of `paths`.
-    pub(crate) fn outside(&self, paths: &[&[Step]]) -> Label {
+    pub fn outside(&self, paths: &[&[PathStep]]) -> Label {
         if paths.iter().any(|path| path.is_empty()) {
-            return Label::default();
+            return Label::LITERAL;
         }
         let mut label = self.label.clone();
         for (place, presence, child) in self.children() {
@@ -75,7 +74,7 @@ impl Labelled {
     }
 
     /// Shows `visit` each string and each key at or below `path`, with its label.
-    pub(crate) fn each_text(&self, path: &[Step], visit: &mut impl FnMut(&str, &Label)) {
+    pub fn each_text(&self, path: &[PathStep], visit: &mut impl FnMut(&str, &Label)) {
         if let (Node::Scalar(Value::String(text)), []) = (&self.node, path) {
             visit(text, &self.label);
         }
@@ -90,7 +89,7 @@ impl Labelled {
     }
 
     /// Shows `edit` each string at or below `path`.
-    pub(crate) fn edit_text(&mut self, path: &[Step], edit: &mut impl FnMut(&mut String)) {
+    pub fn edit_text(&mut self, path: &[PathStep], edit: &mut impl FnMut(&mut String)) {
         match &mut self.node {
             Node::Scalar(Value::String(text)) if path.is_empty() => edit(text),
             Node::Scalar(_) => {}
@@ -112,7 +111,7 @@ impl Labelled {
     }
 
     /// Unfolds any container that was passed as a scalar, so that no walk misses the text inside it.
-    pub(crate) fn unfold(&mut self) {
+    pub fn unfold(&mut self) {
         match &mut self.node {
             Node::Scalar(value) if value.is_array() || value.is_object() => {
                 *self = Self::uniform(&self.label, value.take());
@@ -120,6 +119,20 @@ impl Labelled {
             Node::Scalar(_) => {}
             Node::List(items) => items.iter_mut().for_each(|(_, item)| item.unfold()),
             Node::Record(fields) => fields.iter_mut().for_each(|(_, _, value)| value.unfold()),
+        }
+    }
+
+    /// Makes each scalar and each key of a result [a text of its own](Label::of_one_text).
+    pub fn note_texts(&mut self) {
+        match &mut self.node {
+            Node::Scalar(_) => self.label.note_one_text(),
+            Node::List(items) => items.iter_mut().for_each(|(_, item)| item.note_texts()),
+            Node::Record(fields) => {
+                for (_, key, value) in fields {
+                    key.note_one_text();
+                    value.note_texts();
+                }
+            }
         }
     }
 

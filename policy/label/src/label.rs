@@ -1,0 +1,271 @@
+//! Who wrote a value, who affected it, and who may read it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::influence::unite;
+use crate::text_source::TextSource;
+use crate::{Circle, Identity, Influence, Origin, Parties, Readers, parties};
+
+/// The authors, influencers and readers of a value. Trusted parties are left out, since no rule asks about them.
+///
+/// It is two pointers and a number, so that cloning it, dropping its authors and most joins allocate nothing.
+#[derive(Clone, Eq, Serialize, Deserialize)]
+#[serde(from = "Option<Stored>", into = "Option<Stored>")]
+pub struct Label {
+    /// Each is an influencer too.
+    authors: Option<Parties>,
+    influence: Influence,
+    /// It means nothing outside this process, so it is neither stored nor compared.
+    source: TextSource,
+}
+
+impl Default for Label {
+    fn default() -> Self {
+        Self::LITERAL
+    }
+}
+
+impl Label {
+    /// The label of a literal in a plan: written by the user, for anyone. It is the most trusted label, and joining
+    /// it changes nothing.
+    pub const LITERAL: Self = Self { authors: None, influence: Influence::NONE, source: TextSource::NONE };
+
+    /// The label of text that anyone could have written and only the user may read. `origin` says where it is from.
+    pub fn untrusted(origin: &str) -> Self {
+        Self::private_to_user(Identity::Unknown, &Origin::from(origin))
+    }
+
+    /// The label of text by one untrusted author, which only the user may read.
+    pub fn private_to_user(author: Identity, origin: &Origin) -> Self {
+        let authors = Parties::new([(author, origin.clone())], false);
+        Self::new(authors.clone(), authors, Some(Readers(Circle::default(), origin.clone())))
+    }
+
+    /// The label of public text by these untrusted authors.
+    pub fn written_by(authors: impl IntoIterator<Item = Identity>, origin: &Origin) -> Self {
+        let authors = Parties::new(authors.into_iter().map(|who| (who, origin.clone())), false);
+        Self::new(authors.clone(), authors, None)
+    }
+
+    /// The label of trusted text that only the user and these parties may read.
+    pub fn read_by(circle: Circle, origin: &Origin) -> Self {
+        Self::new(None, None, Some(Readers(circle, origin.clone())))
+    }
+
+    fn new(authors: Option<Parties>, influencers: Option<Parties>, readers: Option<Readers>) -> Self {
+        Self { authors, influence: Influence::new(influencers, readers), source: TextSource::NONE }.mixed()
+    }
+
+    /// Unites the authors and the influencers, and intersects the readers.
+    #[must_use]
+    #[inline]
+    pub fn join(&self, other: &Self) -> Self {
+        let mut joined = self.clone();
+        joined.absorb(other);
+        joined
+    }
+
+    /// Joins them all, in order.
+    #[inline]
+    pub fn join_all<const N: usize>(labels: [&Self; N]) -> Self {
+        let mut joined = Self::LITERAL;
+        for label in labels {
+            joined.absorb(label);
+        }
+        joined
+    }
+
+    /// Joins in place.
+    #[inline]
+    pub fn absorb(&mut self, other: &Self) {
+        self.influence.absorb(other);
+        self.source = self.source.join(other.source);
+        if let Some(theirs) = &other.authors {
+            match &mut self.authors {
+                Some(ours) => ours.absorb(theirs),
+                None => self.authors = Some(theirs.clone()),
+            }
+        }
+    }
+
+    /// The value was picked whole by something, which adds its influence and no authors. In `contacts[page.n]`, the
+    /// page's author chose an address but did not write it.
+    #[inline]
+    pub fn pick(&mut self, by: &impl AsRef<Influence>) {
+        self.influence.absorb(by);
+    }
+
+    /// To be removed: use [`pick`](Self::pick).
+    #[inline]
+    pub fn absorb_influence(&mut self, other: &Self) {
+        self.pick(other);
+    }
+
+    /// To be removed: use [`Influence::of`].
+    #[must_use]
+    #[inline]
+    pub fn influence(&self) -> Self {
+        self.influence.clone().into()
+    }
+
+    /// The label of a value computed from this one: every influencer becomes an author. Otherwise a stranger could
+    /// spell an address by picking trusted letters, as in `"".join(alphabet[n] for n in page.numbers)`.
+    #[must_use]
+    #[inline]
+    pub fn computed(&self) -> Self {
+        let authors = unite(self.authors(), self.influencers());
+        let label = Self { authors, influence: self.influence.clone(), source: self.source };
+        // What is made of influence alone, as `len(mails)` is, is data too.
+        if self.source == TextSource::NONE { label.mixed() } else { label }
+    }
+
+    /// Its influencers alone, for anyone to read.
+    #[must_use]
+    pub fn steering(&self) -> Self {
+        Self::new(None, self.influencers().cloned(), None)
+    }
+
+    /// The same label, with `origin` as the place where all of it came from.
+    #[must_use]
+    pub fn found_in(&self, origin: &Origin) -> Self {
+        let moved = |parties: &Parties| {
+            Parties::new(parties.named().map(|(who, _)| (who.clone(), origin.clone())), parties.has_others())
+        };
+        let readers = self.readers().map(|readers| Readers(readers.0.clone(), origin.clone()));
+        Self::new(self.authors().and_then(moved), self.influencers().and_then(moved), readers)
+    }
+
+    /// Whether this is [`LITERAL`](Self::LITERAL).
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        self.influence.is_none()
+    }
+
+    /// Whether someone untrusted could have written these bytes.
+    pub fn has_untrusted_author(&self) -> bool {
+        self.authors().is_some()
+    }
+
+    /// Whether someone untrusted could have affected which value this is.
+    pub fn has_untrusted_influencer(&self) -> bool {
+        self.influencers().is_some()
+    }
+
+    /// Whether anyone may read it.
+    pub fn is_public(&self) -> bool {
+        self.readers().is_none()
+    }
+
+    /// The untrusted parties who could have written it.
+    pub fn authors(&self) -> Option<&Parties> {
+        self.authors.as_ref()
+    }
+
+    /// The untrusted parties who could have affected it, its authors included.
+    pub fn influencers(&self) -> Option<&Parties> {
+        self.influence.influencers()
+    }
+
+    /// Who may read it besides the user. `None` is anyone.
+    pub fn readers(&self) -> Option<&Readers> {
+        self.influence.readers()
+    }
+
+    /// The label of one whole text, just as it was read. Until this is said of data, it counts as mixed.
+    #[must_use]
+    pub fn of_one_text(mut self) -> Self {
+        self.note_one_text();
+        self
+    }
+
+    /// The label of what the quarantine wrote or chose. It can move any part of a text into a link.
+    #[must_use]
+    pub fn mixed(mut self) -> Self {
+        if !self.is_plain() {
+            self.source = TextSource::MIXED;
+        }
+        self
+    }
+
+    /// Whether a stranger's text and private data may have come together in the value.
+    pub fn mixes_untrusted_and_private(&self) -> bool {
+        self.has_untrusted_author() && !self.is_public() && self.source == TextSource::MIXED
+    }
+
+    /// A public text stays mixed. It can only turn private if other data has a say, as in `url + ("a" if rich else "b")`.
+    pub(crate) fn note_one_text(&mut self) {
+        if !self.is_public() {
+            self.source = TextSource::fresh();
+        }
+    }
+}
+
+impl Influence {
+    /// The label of a value that is computed from this alone.
+    #[inline]
+    pub fn computed(&self) -> Label {
+        Label::from(self.clone()).computed()
+    }
+}
+
+impl From<Influence> for Label {
+    /// The label of a literal that this influence picked.
+    #[inline]
+    fn from(influence: Influence) -> Self {
+        Self { authors: None, influence, source: TextSource::NONE }
+    }
+}
+
+impl AsRef<Influence> for Label {
+    #[inline]
+    fn as_ref(&self) -> &Influence {
+        &self.influence
+    }
+}
+
+impl PartialEq for Label {
+    fn eq(&self, other: &Self) -> bool {
+        self.authors == other.authors && self.influence == other.influence
+    }
+}
+
+/// Identities are private data, so this shows none.
+impl fmt::Debug for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let trust = match (self.has_untrusted_author(), self.has_untrusted_influencer()) {
+            (true, _) => "untrusted",
+            (false, true) => "influenced",
+            (false, false) => "trusted",
+        };
+        write!(f, "Label({trust}, {})", if self.is_public() { "public" } else { "private" })
+    }
+}
+
+/// A label as journals keep it.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Stored {
+    #[serde(rename = "a", deserialize_with = "parties::deserialize", skip_serializing_if = "Option::is_none")]
+    authors: Option<Parties>,
+    #[serde(rename = "i", deserialize_with = "parties::deserialize", skip_serializing_if = "Option::is_none")]
+    influencers: Option<Parties>,
+    #[serde(rename = "r", skip_serializing_if = "Option::is_none")]
+    readers: Option<Readers>,
+}
+
+impl From<Option<Stored>> for Label {
+    fn from(stored: Option<Stored>) -> Self {
+        let Stored { authors, influencers, readers } = stored.unwrap_or_default();
+        let influencers = unite(influencers.as_ref(), authors.as_ref());
+        Self::new(authors, influencers, readers)
+    }
+}
+
+impl From<Label> for Option<Stored> {
+    fn from(label: Label) -> Self {
+        let (influencers, readers) = (label.influencers().cloned(), label.readers().cloned());
+        (!label.is_plain()).then_some(Stored { authors: label.authors, influencers, readers })
+    }
+}

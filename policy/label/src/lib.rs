@@ -1,0 +1,28 @@
+//! Labels, how they combine, and the parties that they name. This crate knows no tool, schema, rule or plan.
+//!
+//! It is a part of Bactrian, and not public API.
+
+mod characters;
+mod circle;
+mod identity;
+mod influence;
+mod label;
+mod labelled;
+mod origin;
+mod parties;
+mod position;
+mod provenance;
+mod screen;
+mod text_source;
+
+pub use characters::{clip, is_invisible};
+pub use circle::Circle;
+pub use identity::{Identity, domain_name};
+pub use influence::{Influence, Readers};
+pub use label::Label;
+pub use labelled::{Labelled, Node};
+pub use origin::Origin;
+pub use parties::Parties;
+pub use position::{PathStep, Position};
+pub use provenance::{Provenance, Trust, Witness};
+pub use screen::Screening;

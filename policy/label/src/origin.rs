@@ -1,0 +1,29 @@
+//! Where a party got into a value. It explains a decision and never makes one.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+/// Where data came from, in words: `m1 from office.list_emails`.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Origin {
+    /// The place, for a person.
+    pub words: Arc<str>,
+    /// The call that read it. A store's label outlasts the run, so it does not keep this.
+    #[serde(skip)]
+    pub call: Option<Arc<str>>,
+}
+
+impl<T: Into<Arc<str>>> From<T> for Origin {
+    fn from(words: T) -> Self {
+        Self { words: words.into(), call: None }
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.words)
+    }
+}
