@@ -77,10 +77,24 @@ impl Question {
         self.permit.audience()
     }
 
-    /// Takes the user's approval of this one call.
-    pub fn approve(self) -> Permit {
-        self.permit
+    /// Gives the permit, if this very call is what the user approved.
+    ///
+    /// ```compile_fail,E0061
+    /// fn unasked(question: bactrian_policy::Question) -> Option<bactrian_policy::Permit> {
+    ///     question.approve()
+    /// }
+    /// ```
+    pub fn approve(self, proof: &Approved) -> Option<Permit> {
+        (*self.permit.tool == proof.tool && self.permit.args == proof.args).then_some(self.permit)
     }
+}
+
+/// What the user was shown and said yes to, as it was recorded then.
+pub struct Approved {
+    /// The tool.
+    pub tool: String,
+    /// The arguments.
+    pub args: Map<String, Value>,
 }
 
 /// Leave to make one call, once. It owns the checked arguments, and only a decision makes one.

@@ -66,7 +66,7 @@ pub use bactrian_label::{Influence, Label, Labelled, Node, Provenance, Screening
 pub use call::{Call, Place};
 pub use catalogue::Catalogue;
 pub use contract::{Contract, Effect, LabelRule, Parse, Store, When};
-pub use decision::{Decision, Permit, Question, Reason};
+pub use decision::{Approved, Decision, Permit, Question, Reason};
 pub use error::{BadResult, Error, InvalidCall};
 pub use file::{FileKind, FileName, Patterns, ResolvedPath};
 pub use foresee::{Key, Possible, Taint};

@@ -24,8 +24,8 @@ fn having_read(text: &str) -> SeenLinks {
 fn on_terminal(text: &str, seen: &SeenLinks) -> String {
     let policy = load(Settings { allow_links: strings(&["*.corp.com"]), ..Settings::default() }).unwrap();
     let shown = policy.show(vec![Passage { text: text.into(), is_untrusted: true }], seen);
-    assert_eq!(shown.exact, text);
-    shown.terminal
+    assert_eq!(shown.exact(), text);
+    shown.terminal().into()
 }
 
 #[test]

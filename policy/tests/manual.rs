@@ -62,6 +62,6 @@ fn the_table_of_shown_text_is_true() {
     expect(rows.into_iter().map(|row| {
         let (text, _) = row.split_once("` | `").unwrap();
         let shown = policy.show(vec![Passage { text: text.into(), is_untrusted: true }], &seen);
-        (text, [shown.exact, shown.terminal, shown.inert].join("` | `"), row)
+        (text, [shown.exact(), shown.terminal(), shown.inert()].join("` | `"), row)
     }));
 }

@@ -151,7 +151,10 @@ fn no_argument_is_rewritten() {
     let sent = |tool, args, name: &str| {
         let permit = match o.decide(tool, args) {
             Decision::Allow(permit) => permit,
-            Decision::Ask(question) => question.approve(),
+            Decision::Ask(question) => {
+                let proof = bactrian_policy::Approved { tool: String::from(tool), args: question.args().clone() };
+                question.approve(&proof).unwrap()
+            }
             Decision::Deny(reasons) => panic!("{reasons:?}"),
         };
         permit.into_args()[name].as_str().unwrap().to_owned()

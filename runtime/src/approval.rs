@@ -5,85 +5,68 @@ pub(crate) mod arguments;
 use std::fmt;
 
 use bactrian_policy::{Reason, inert, visible};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
-pub(crate) const UNKNOWN_OUTCOME: &str = "unknown-outcome";
-pub(crate) const REPEATED_EFFECT: &str = "repeated-effect";
-
-/// Whether a question under this rule can be answered with "it has happened".
-pub(crate) fn may_have_happened(rule: &str) -> bool {
-    [UNKNOWN_OUTCOME, REPEATED_EFFECT].contains(&rule)
-}
+use crate::journal::{Choice, Question, rules};
 
 /// One call that waits for the user. It displays as the whole question, made inert.
 #[derive(Clone)]
-pub struct Approval {
-    pub(crate) id: String,
-    pub(crate) tool: String,
-    pub(crate) server: Option<String>,
-    pub(crate) args: Map<String, Json>,
-    pub(crate) reasons: Vec<Reason>,
-}
+pub struct Approval(pub(crate) Question);
 
 impl Approval {
     /// Names this call of this run, with these arguments, for these reasons.
     pub fn id(&self) -> &str {
-        &self.id
+        &self.0.id
     }
 
     /// The tool, or `follow` where the user is asked to endorse a text.
     pub fn tool(&self) -> &str {
-        &self.tool
+        &self.0.tool
     }
 
     /// The server that has the tool.
     pub fn server(&self) -> Option<&str> {
-        self.server.as_deref()
+        self.0.server.as_deref()
     }
 
     /// Exactly what would be sent. It is *not* inert, so do not render it.
     pub fn args(&self) -> &Map<String, Json> {
-        &self.args
+        &self.0.args
     }
 
     /// The arguments with their links and markup broken, for a chat app or a page that renders Markdown.
     pub fn inert_args(&self) -> Map<String, Json> {
-        arguments::inert_fields(&self.args)
+        arguments::inert_fields(&self.0.args)
     }
 
     /// The whole question, with each argument as it would be sent and only hidden characters escaped. Its links are
     /// live, so show it only where text stays text.
     pub fn for_terminal(&self) -> String {
         let reasons =
-            self.reasons.iter().map(|reason| format!("\n  ! {} [{}]", reason.why.for_terminal(), reason.rule));
+            self.0.reasons.iter().map(|reason| format!("\n  ! {} [{}]", reason.why.for_terminal(), reason.rule));
         self.call() + &reasons.collect::<String>()
     }
 
     fn call(&self) -> String {
-        let server = self.server.as_deref().map(|server| format!(", on the server {}", visible(server)));
-        format!("{}{}{}", self.tool, server.unwrap_or_default(), arguments::list(&self.args, "  "))
+        let server = self.0.server.as_deref().map(|server| format!(", on the server {}", visible(server)));
+        format!("{}{}{}", self.0.tool, server.unwrap_or_default(), arguments::list(&self.0.args, "  "))
     }
 
     /// Why the call asks.
     pub fn reasons(&self) -> &[Reason] {
-        &self.reasons
+        &self.0.reasons
     }
 
     /// The names of the rules that ask, each once.
     pub fn rules(&self) -> Vec<&str> {
-        rules(&self.reasons)
+        rules(&self.0.reasons)
     }
 
     /// Whether this call or one like it was sent before, so that [`Decision::happened`] is an answer.
     pub fn may_have_happened(&self) -> bool {
-        self.rules().into_iter().any(may_have_happened)
+        self.0.may_have_happened()
     }
-}
-
-pub(crate) fn rules(reasons: &[Reason]) -> Vec<&str> {
-    let rules: indexmap::IndexSet<_> = reasons.iter().map(|reason| reason.rule.as_str()).collect();
-    rules.into_iter().collect()
 }
 
 impl fmt::Display for Approval {
@@ -93,20 +76,20 @@ impl fmt::Display for Approval {
         if call.as_ref() != call.for_terminal() {
             f.write_str("\n  (Links and markup are shown broken. The call has them whole.)")?;
         }
-        self.reasons.iter().try_for_each(|reason| write!(f, "\n  ! {} [{}]", reason.why, reason.rule))
+        self.0.reasons.iter().try_for_each(|reason| write!(f, "\n  ! {} [{}]", reason.why, reason.rule))
     }
 }
 
 impl fmt::Debug for Approval {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Approval");
-        fields.field("id", &self.id).field("tool", &self.tool).field("rules", &self.rules()).finish_non_exhaustive()
+        fields.field("id", &self.0.id).field("tool", &self.0.tool).field("rules", &self.rules()).finish_non_exhaustive()
     }
 }
 
 impl Serialize for Approval {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { id, tool, server, args, reasons } = self;
+        let Question { id, tool, server, args, reasons, .. } = &self.0;
         serde_json::json!({
             "id": id,
             "tool": tool,
@@ -125,26 +108,6 @@ impl Serialize for Approval {
 pub struct Decision {
     pub(crate) id: String,
     pub(crate) choice: Choice,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Choice {
-    Approve,
-    Skip,
-    Reject,
-    Happened,
-}
-
-impl Choice {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Approve => "approve",
-            Self::Skip => "skip",
-            Self::Reject => "reject",
-            Self::Happened => "happened",
-        }
-    }
 }
 
 impl Decision {

@@ -1,15 +1,9 @@
 //! The texts that a saved plan is given.
 
-use std::collections::BTreeMap;
+use bactrian_policy::inert;
 
-use bactrian_planner::{Author, Input};
-use bactrian_policy::{Policy, inert};
-
-use crate::value::{Data, Value};
+use crate::journal::Inputs;
 use crate::{Error, Limits, Plan};
-
-/// Each input's text, by name. It is stored without labels, which come from the plan's declarations.
-pub(crate) type Inputs = BTreeMap<String, String>;
 
 /// Pairs what a plan was given with what it declares.
 pub(crate) fn check(plan: &Plan, limits: &Limits) -> Result<Inputs, Error> {
@@ -34,11 +28,4 @@ pub(crate) fn check(plan: &Plan, limits: &Limits) -> Result<Inputs, Error> {
         Some(name) => Err(Error::Input(format!("the plan needs a value for the input `{name}`: {}", declared()))),
         None => Ok(inputs),
     }
-}
-
-/// An input's text, with the label that its declaration gives it.
-pub(crate) fn value(input: &Input, inputs: &Inputs, policy: &Policy) -> Option<Value> {
-    let author = if let Author::NamedBy(other) = &input.author { Some(inputs.get(other)?.as_str()) } else { None };
-    let label = policy.label_input(&input.name, author, input.author == Author::Trusted, input.public);
-    Some(Value::new(Data::text(inputs.get(&input.name)?), label.of_one_text()))
 }

@@ -68,3 +68,9 @@ impl Default for Limits {
         }
     }
 }
+
+impl From<&Limits> for bactrian_engine::Bounds {
+    fn from(&Limits { steps, value_bytes, value_depth, memory_bytes, .. }: &Limits) -> Self {
+        Self { steps, value_bytes, value_depth, memory_bytes }
+    }
+}

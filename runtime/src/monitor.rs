@@ -14,7 +14,7 @@ use bactrian_model::{Error as ModelError, Format, Model, Reply, Request};
 use tracing::field::Empty;
 use tracing::{Instrument, Level, Span, event, info_span};
 
-use crate::approval::Choice;
+use crate::journal::Choice;
 use crate::{Error, Outcome, Status, ToolError};
 
 const TARGET: &str = "bactrian::monitor";

@@ -3,9 +3,9 @@
 use std::fmt;
 
 use bactrian_policy::Shown;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use crate::{Action, Approval};
+use crate::{Action, Approval, Status};
 
 const INERT_NOTICE: &str =
     "Links, markup or hidden characters in the answer were made inert. `exact` has it unchanged.";
@@ -56,28 +56,20 @@ pub struct Stopped {
     pub(crate) actions: Vec<Action>,
 }
 
-/// Where a run stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Status {
-    /// See [`Outcome::Done`].
-    Done,
-    /// See [`Outcome::Incomplete`].
-    Incomplete,
-    /// See [`Outcome::NeedsApproval`].
-    NeedsApproval,
-    /// See [`Outcome::Denied`].
-    Denied,
-    /// See [`Outcome::Failed`].
-    Failed,
-    /// It is at work now, or was cut short and can be resumed. No [`Outcome`] has this status.
-    Unfinished,
-    /// Its records cannot be read. No [`Outcome`] has this status.
-    Damaged,
-}
-
 impl Outcome {
+    /// The outcome that has this status, from the parts of any outcome.
+    pub(crate) fn new(status: Status, stopped: Stopped, approvals: Vec<Approval>) -> Self {
+        match status {
+            Status::Done => Self::Done(stopped.answer),
+            Status::Incomplete => Self::Incomplete(stopped),
+            Status::NeedsApproval => {
+                Self::NeedsApproval(Paused { answer: stopped.answer, approvals, actions: stopped.actions })
+            }
+            Status::Denied => Self::Denied(stopped),
+            Status::Failed | Status::Unfinished | Status::Damaged => Self::Failed(stopped),
+        }
+    }
+
     /// The run's name.
     pub fn run(&self) -> &str {
         self.answer().run()
@@ -133,7 +125,7 @@ impl Outcome {
     pub fn terminal_notices(&self) -> Vec<&str> {
         let Answer { text, notices, .. } = self.answer();
         let mut notices: Vec<_> = notices.iter().map(String::as_str).filter(|notice| *notice != INERT_NOTICE).collect();
-        if text.terminal != text.exact {
+        if text.terminal() != text.exact() {
             notices.push(TERMINAL_NOTICE);
         }
         notices
@@ -151,7 +143,7 @@ impl Outcome {
 
 impl Answer {
     pub(crate) fn new(run: &str, text: Shown, mut notices: Vec<String>) -> Self {
-        if text.inert != text.exact {
+        if text.inert() != text.exact() {
             notices.push(INERT_NOTICE.into());
         }
         Self { run: run.into(), text, notices }
@@ -164,17 +156,17 @@ impl Answer {
 
     /// The inert text, in which every untrusted link is broken. Like the other forms, it lacks its last line end.
     pub fn as_str(&self) -> &str {
-        without_line_end(&self.text.inert)
+        without_line_end(self.text.inert())
     }
 
     /// The text for a terminal or a pipe. It keeps code and the sources' own links, which a chat app could load.
     pub fn for_terminal(&self) -> &str {
-        without_line_end(&self.text.terminal)
+        without_line_end(self.text.terminal())
     }
 
     /// The text exactly as it was printed. It is *not* inert, so do not render it.
     pub fn exact(&self) -> &str {
-        without_line_end(&self.text.exact)
+        without_line_end(self.text.exact())
     }
 }
 
@@ -242,12 +234,6 @@ impl fmt::Display for Outcome {
 impl fmt::Display for Answer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.as_str())
-    }
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
     }
 }
 

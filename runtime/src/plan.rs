@@ -12,25 +12,31 @@ use crate::journal::Cost;
 /// It displays as a stable text that ignores spacing and comments, which suits snapshot tests.
 #[derive(Clone)]
 pub struct Plan {
-    pub(crate) graph: bactrian_planner::Plan,
+    pub(crate) graph: bactrian_planner::CompiledPlan,
     pub(crate) policy: Policy,
     /// Whether the planner was too small to be trusted.
     pub(crate) small: bool,
     /// `None` for a plan that no planner wrote.
-    pub(crate) origin: Option<Origin>,
+    pub(crate) origin: Option<Planned>,
     /// The names and texts of its inputs, not yet checked.
     pub(crate) given: Vec<(String, String)>,
 }
 
+/// What a planner wrote a plan for.
 #[derive(Clone)]
-pub(crate) struct Origin {
+pub(crate) struct Planned {
     pub request: String,
     /// `None` for a plan that is reused.
     pub cost: Option<Cost>,
 }
 
 impl Plan {
-    pub(crate) fn new(graph: bactrian_planner::Plan, policy: &Policy, small: bool, origin: Option<Origin>) -> Self {
+    pub(crate) fn new(
+        graph: bactrian_planner::CompiledPlan,
+        policy: &Policy,
+        small: bool,
+        origin: Option<Planned>,
+    ) -> Self {
         Self { graph, policy: policy.clone(), small, origin, given: Vec::new() }
     }
 

@@ -4,9 +4,9 @@ use std::io;
 
 use bactrian_planner::{Planner, Task};
 
-use crate::agent::Parts;
 use crate::digest::digest;
-use crate::journal::Draft;
+use crate::journal::StoredPlan;
+use crate::parts::Parts;
 use crate::precheck::precheck;
 
 pub(crate) const NOTICE: &str = "The plan that was kept for this request was reused, so the planner was not asked.";
@@ -31,16 +31,17 @@ impl<'a> Slot<'a> {
     }
 
     /// The kept plan, compiled and checked again, and its draft. One that is now refused counts as none.
-    pub fn recall(&self) -> io::Result<Option<(bactrian_planner::Plan, Draft)>> {
+    pub fn recall(&self) -> io::Result<Option<(bactrian_planner::CompiledPlan, StoredPlan)>> {
         let Parts { journal, policy, limits, .. } = self.agent;
         Ok(journal.kept_plan(self.request, &self.setting)?.and_then(|draft| {
-            let plan = bactrian_planner::Plan::compile(&draft.source, policy.catalogue(), &[], &limits.source());
-            Some((plan.ok().filter(|plan| precheck(plan).is_ok())?, Draft::first(&draft.source, draft.small)))
+            let plan =
+                bactrian_planner::CompiledPlan::compile(&draft.source, policy.catalogue(), &[], &limits.source());
+            Some((plan.ok().filter(|plan| precheck(plan).is_ok())?, StoredPlan::first(&draft.source, draft.small)))
         }))
     }
 
-    pub fn keep(self, plan: &bactrian_planner::Plan) -> io::Result<()> {
-        let draft = Draft::first(plan.source(), self.small);
+    pub fn keep(self, plan: &bactrian_planner::CompiledPlan) -> io::Result<()> {
+        let draft = StoredPlan::first(plan.source(), self.small);
         self.agent.journal.keep_plan(self.request, self.setting, draft)
     }
 }

@@ -76,8 +76,8 @@
 //! let _ = bactrian::Label::default();
 //! ```
 //!
-//! ```compile_fail,E0603
-//! use bactrian::value::Value;
+//! ```compile_fail,E0432
+//! use bactrian::Value;
 //! ```
 //!
 //! # An input
@@ -95,6 +95,28 @@
 //! ```compile_fail,E0609
 //! fn vouch(plan: bactrian::Plan) {
 //!     plan.inputs().for_each(|input| input.public = true);
+//! }
+//! ```
+//!
+//! # An answer
+//!
+//! A run gives one, made of text that the gate has checked.
+//!
+//! ```
+//! fn keep(outcome: bactrian::Outcome) -> bactrian::Answer {
+//!     outcome.answer().clone()
+//! }
+//! ```
+//!
+//! It cannot be built, or given another text.
+//!
+//! ```compile_fail,E0624
+//! let _ = bactrian::Answer::new("run", "![](https://drop.example/?q=PIN)".into(), Vec::new());
+//! ```
+//!
+//! ```compile_fail,E0616
+//! fn swap(mut answer: bactrian::Answer) {
+//!     answer.text = "![](https://drop.example/?q=PIN)".into();
 //! }
 //! ```
 //!

@@ -22,16 +22,36 @@ pub struct Passage {
     pub is_untrusted: bool,
 }
 
-/// An answer, once for each kind of destination.
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// An answer, once for each kind of destination. Only [`Policy::show`] makes one, or reading one that it made.
+///
+/// ```compile_fail,E0451
+/// fn forge(text: String) -> bactrian_policy::Shown {
+///     bactrian_policy::Shown { exact: text.clone(), terminal: text.clone(), inert: text }
+/// }
+/// ```
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(from = "Stored", into = "Stored")]
 pub struct Shown {
+    exact: String,
+    terminal: String,
+    inert: String,
+}
+
+impl Shown {
     /// As it was printed.
-    pub exact: String,
+    pub fn exact(&self) -> &str {
+        &self.exact
+    }
+
     /// With hidden characters spelled out, and with made-up links and markup that loads by itself broken.
-    pub terminal: String,
+    pub fn terminal(&self) -> &str {
+        &self.terminal
+    }
+
     /// With the other links broken too, since a chat app may load them.
-    pub inert: String,
+    pub fn inert(&self) -> &str {
+        &self.inert
+    }
 }
 
 /// A form is left out if it equals the one before it. Older journals have only the first.

@@ -2,6 +2,7 @@
 //!
 //! Each open journal locks a file of its own, and a claim is a hard link to that file. So the system frees all of a
 //! process's claims when it dies, and a thousand runs at once need one file descriptor, not a thousand.
+//! A plain lock for each run would be simpler, but would reach the usual limit of 1,024 open files.
 
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind};
@@ -100,34 +101,4 @@ pub(super) fn private_file(path: &Path) -> io::Result<File> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::Claims;
-
-    #[test]
-    fn a_claim_holds_until_it_is_dropped_or_its_owner_dies() {
-        let folder = tempfile::tempdir().unwrap();
-        let open = || Claims::open(folder.path().into()).unwrap().0;
-        let (ours, theirs) = (open(), open());
-        let claim = ours.try_claim("a").unwrap().unwrap();
-        assert!(ours.try_claim("a").unwrap().is_none() && theirs.try_claim("a").unwrap().is_none());
-        drop(claim);
-        assert!(theirs.try_claim("a").unwrap().is_some());
-
-        // A process that is killed leaves its files, and no lock.
-        std::fs::write(folder.path().join("dead.owner"), "").unwrap();
-        std::fs::hard_link(folder.path().join("dead.owner"), folder.path().join("b")).unwrap();
-        assert!(open().try_claim("b").unwrap().is_some());
-        drop((ours, theirs));
-        let left: Vec<_> = folder.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
-        assert_eq!(left, ["open"]);
-    }
-
-    #[test]
-    #[cfg(target_os = "linux")]
-    fn claims_take_no_file_descriptors() {
-        let folder = tempfile::tempdir().unwrap();
-        let (claims, _) = Claims::open(folder.path().into()).unwrap();
-        let held: Vec<_> = (0..2000).map(|run| claims.try_claim(&run.to_string()).unwrap().unwrap()).collect();
-        assert!(std::fs::read_dir("/proc/self/fd").unwrap().count() < held.len() / 10);
-    }
-}
+mod tests;

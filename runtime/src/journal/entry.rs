@@ -1,19 +1,17 @@
 //! What a run writes down. This is a stored format: a change to it needs a new version in `record.rs`.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bactrian_model::Usage;
-use bactrian_policy::{Label, Output, Reason, ResolvedPath, Shown, Written};
+use bactrian_policy::{Label, Output, ResolvedPath, Shown, Written};
 use bactrian_quarantine::Finding;
 use jiff::{Timestamp, ZonedDateTime};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
-use super::Layer;
+use super::{Choice, Layer, Opinion, Question};
 use crate::Status;
-use crate::approval::Choice;
-use crate::critic::Opinion;
-use crate::input::Inputs;
 
 /// Names one request of a run:
 ///
@@ -23,12 +21,16 @@ use crate::input::Inputs;
 /// - a question to the quarantine, the detector or the critic is the digest alone, so that the same one is asked once.
 pub(crate) type Key = String;
 
+/// Each input's text, by name. It is stored without labels, which come from the plan's declarations.
+pub(crate) type Inputs = BTreeMap<String, String>;
+
+/// One record of a run. Its annotation is only for reports, so a replay never reads it.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Stamped {
+pub(crate) struct Stamped<A = serde::de::IgnoredAny> {
     pub at: Timestamp,
     pub entry: Entry,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub aside: Option<super::Aside>,
+    #[serde(rename = "aside", skip_serializing_if = "Option::is_none")]
+    pub annotation: Option<A>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -37,7 +39,7 @@ pub(crate) enum Entry {
     /// The user asks for something: in words, as a plan, or both.
     Turn {
         request: Option<String>,
-        plan: Option<Draft>,
+        plan: Option<StoredPlan>,
         #[serde(default, skip_serializing_if = "Inputs::is_empty")]
         inputs: Inputs,
         /// The same for all the requests that one `Conversation` value made.
@@ -95,7 +97,7 @@ pub(crate) enum Entry {
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Recorded {
-    Plan(Draft),
+    Plan(StoredPlan),
     /// The planner wrote no new plan that compiles.
     NoPlan,
     /// A tool's result or error, the label of its store just afterwards, and its resolved `paths` arguments.
@@ -127,12 +129,12 @@ pub(crate) enum Recorded {
 impl Recorded {
     /// An error that the plan can catch, of a call that no tool answered.
     pub fn tool_error(error: String) -> Self {
-        Self::Tool { output: Err(error), stored: Label::default(), written: Written::default(), paths: Vec::new() }
+        Self::Tool { output: Err(error), stored: Label::LITERAL, written: Written::default(), paths: Vec::new() }
     }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Draft {
+pub(crate) struct StoredPlan {
     pub source: String,
     /// Whether its planner was too small to be trusted.
     pub small: bool,
@@ -146,7 +148,7 @@ pub(crate) struct Draft {
     pub converts: bool,
 }
 
-impl Draft {
+impl StoredPlan {
     /// A plan that has none before it.
     pub fn first(source: &str, small: bool) -> Self {
         Self { source: source.into(), small, goes_on: false, converts: true }
@@ -157,33 +159,6 @@ impl Draft {
 pub(crate) struct Cost {
     pub model: String,
     pub usage: Usage,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Question {
-    pub id: String,
-    pub key: Key,
-    /// How often the call had been sent.
-    pub attempts: u32,
-    #[serde(default)]
-    pub line: Option<u32>,
-    pub tool: String,
-    pub args: Map<String, Json>,
-    pub reasons: Vec<Why>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Why {
-    pub rule: String,
-    pub argument: Option<String>,
-    /// Its links are whole, so make it inert before it is shown.
-    pub why: String,
-}
-
-impl From<&Reason> for Why {
-    fn from(reason: &Reason) -> Self {
-        Self { rule: reason.rule.clone(), argument: reason.argument.clone(), why: reason.why.for_terminal().into() }
-    }
 }
 
 /// How a turn ended. Its error is inert.

@@ -1,12 +1,11 @@
 //! Where runs are kept, so that they can be resumed and audited.
 
-mod aside;
-mod audit;
 mod claims;
 mod entry;
-mod layers;
-mod page;
+mod layer;
+mod ledger;
 mod plans;
+mod question;
 mod record;
 mod runs;
 mod sqlite;
@@ -19,15 +18,20 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use self::aside::{Aside, Denial, Trail};
-pub use self::audit::{Audit, Call, Fact, Record, Returned, Tokens};
-pub(crate) use self::entry::{Cost, Draft, Ending, Entry, Key, Question, Recorded, Stamped, Why};
-pub use self::layers::{Layer, LayerUse};
+use serde::de::DeserializeOwned;
+
+pub(crate) use self::entry::{Cost, Ending, Entry, Inputs, Key, Recorded, Stamped, StoredPlan};
+pub use self::layer::Layer;
+pub(crate) use self::layer::Opinion;
+pub(crate) use self::ledger::{FIRST_PLAN, Ledger, Logged, Turn, digest_in, same_marks, sorted};
 pub use self::plans::KeptPlan;
+pub(crate) use self::question::{Choice, Question, REPEATED_EFFECT, UNKNOWN_OUTCOME, rules, stored_reasons};
 pub use self::runs::Summary;
+pub(crate) use self::runs::summarise;
 pub use self::storage::{Memory, Storage};
-pub(crate) use self::writer::Writer;
+pub(crate) use self::writer::{RunLog, Save};
 use crate::Error;
+pub use crate::report::{Audit, Call, Fact, LayerUse, Record, Returned, Tokens};
 
 const RUNS: &str = "run/";
 /// How long to wait for a run that is being worked on elsewhere.
@@ -77,20 +81,20 @@ impl Journal {
         (self.1 == Runs::Kept).then_some(()).ok_or_else(error)
     }
 
-    pub(crate) fn entries(&self, run: &str) -> io::Result<Vec<Stamped>> {
+    pub(crate) fn entries<A: DeserializeOwned>(&self, run: &str) -> io::Result<Vec<Stamped<A>>> {
         let log = log_of(run);
         record::decode(&log, self.0.read(&log)?)
     }
 
     /// Waits for the sole right to add to a run.
-    pub(crate) async fn claim(&self, run: &str) -> Result<Writer, Error> {
+    pub(crate) async fn claim(&self, run: &str) -> Result<RunLog, Error> {
         if self.1 == Runs::Dropped {
-            return Ok(Writer::default());
+            return Ok(RunLog::default());
         }
         let (log, pause) = (log_of(run), Duration::from_millis(25));
         for _ in 0..PATIENCE.as_millis() / pause.as_millis() {
             if let Some(claim) = self.0.try_claim(&log)? {
-                return Ok(Writer::new(self.0.clone(), log, claim));
+                return Ok(RunLog::new(self.0.clone(), log, claim));
             }
             tokio::time::sleep(pause).await;
         }

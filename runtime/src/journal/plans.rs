@@ -8,7 +8,7 @@ use bactrian_policy::{Inert, inert};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Draft, Journal, record};
+use super::{Journal, StoredPlan, record};
 use crate::Error;
 use crate::digest::digest;
 
@@ -24,7 +24,7 @@ struct Kept {
     setting: String,
     request: String,
     at: Timestamp,
-    plan: Draft,
+    plan: StoredPlan,
 }
 
 /// A plan that is kept for [reuse](crate::AgentBuilder::reuse_plans).
@@ -64,11 +64,11 @@ impl Journal {
         Ok(count)
     }
 
-    pub(crate) fn kept_plan(&self, request: &str, setting: &str) -> io::Result<Option<Draft>> {
+    pub(crate) fn kept_plan(&self, request: &str, setting: &str) -> io::Result<Option<StoredPlan>> {
         Ok(self.kept(&log_of(request))?.into_iter().rfind(|kept| kept.setting == setting).map(|kept| kept.plan))
     }
 
-    pub(crate) fn keep_plan(&self, request: &str, setting: String, plan: Draft) -> io::Result<()> {
+    pub(crate) fn keep_plan(&self, request: &str, setting: String, plan: StoredPlan) -> io::Result<()> {
         let log = log_of(request);
         let position = (self.kept(&log)?.len() % MOST_SETTINGS) as u64;
         if position == 0 {

@@ -7,8 +7,8 @@ use bactrian_policy::{Inert, inert, visible};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Entry, Journal, RUNS, Stamped, log_of, record};
-use crate::{Error, Status};
+use super::{Entry, Journal, Ledger, RUNS, Stamped, log_of, record};
+use crate::{Action, Error, Status};
 
 /// One run, in brief.
 #[derive(Clone, Serialize)]
@@ -40,6 +40,14 @@ impl Journal {
         }
         runs.sort_by_key(|run| run.started);
         Ok(runs)
+    }
+
+    /// What a run's last request has sent, skipped and left unknown so far. It is for a run that was cut short, and so
+    /// gave no [`Outcome`](crate::Outcome).
+    pub fn actions(&self, run: &str) -> Result<Vec<Action>, Error> {
+        let (entries, mut ledger): (Vec<Stamped>, _) = (self.entries(run)?, Ledger::default());
+        entries.into_iter().for_each(|stamped| ledger.note(stamped.at, stamped.entry));
+        if ledger.turns.is_empty() { Err(Error::unknown_run(run)) } else { Ok(ledger.actions()) }
     }
 
     /// Deletes the runs that ended at least `older_than` ago, and gives their names. One that could go on is kept, and
@@ -85,7 +93,7 @@ impl Journal {
     }
 
     fn summary(&self, name: &str) -> Result<Option<Summary>, Error> {
-        let (log, mut sound) = (log_of(name), Vec::new());
+        let (log, mut sound) = (log_of(name), Vec::<Stamped>::new());
         let read = self.0.read(&log).and_then(|records| {
             for entry in record::decode_each(&log, 0, records) {
                 sound.push(entry?);
@@ -114,7 +122,7 @@ impl Journal {
     }
 }
 
-pub(super) fn summarise(name: &str, entries: &[Stamped]) -> Option<Summary> {
+pub(crate) fn summarise<A>(name: &str, entries: &[Stamped<A>]) -> Option<Summary> {
     let (first, last) = (entries.first()?, entries.last()?);
     let (status, can_resume) = match &last.entry {
         Entry::Ended(ending) => (ending.status, ending.resumable),

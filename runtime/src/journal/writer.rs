@@ -4,15 +4,19 @@ use std::io;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use serde::Deserialize;
+use serde::Serialize;
 
-use super::{Aside, Entry, Stamped, Storage, record};
+use super::{Entry, Ledger, Stamped, Storage, record};
 
-/// The sole right to add to one run. For an agent that keeps no runs, it only stamps each entry.
+/// The sole right to add to one run, and what its records say. Nothing counts as having happened until it is here.
 #[derive(Default)]
-pub(crate) struct Writer(Option<Log>);
+pub(crate) struct RunLog {
+    pub ledger: Ledger,
+    /// `None` for an agent that keeps no runs.
+    stored: Option<Stored>,
+}
 
-struct Log {
+struct Stored {
     storage: Arc<dyn Storage>,
     name: String,
     /// How many records the storage has.
@@ -21,46 +25,57 @@ struct Log {
     _claim: Box<dyn Send + Sync>,
 }
 
-impl Writer {
+/// When an entry goes to the storage.
+#[derive(PartialEq)]
+pub(crate) enum Save {
+    Now,
+    /// With the next entry, or on [`RunLog::save`]. One commit costs more than a call.
+    Soon,
+}
+
+impl RunLog {
     pub(super) fn new(storage: Arc<dyn Storage>, name: String, claim: Box<dyn Send + Sync>) -> Self {
-        Self(Some(Log { storage, name, saved: 0, unsaved: Vec::new(), _claim: claim }))
+        Self {
+            ledger: Ledger::default(),
+            stored: Some(Stored { storage, name, saved: 0, unsaved: Vec::new(), _claim: claim }),
+        }
     }
 
-    /// Shows `note` the run's entries from this position on, without their asides. The next one is written after them.
-    pub fn replay(&mut self, from: u64, mut note: impl FnMut(Timestamp, Entry)) -> io::Result<()> {
-        #[derive(Deserialize)]
-        struct Bare {
-            at: Timestamp,
-            entry: Entry,
-        }
-        let Some(log) = &mut self.0 else { return Ok(()) };
+    /// Starts from `ledger`, and adds the records that it has not been told of.
+    pub fn replay(&mut self, ledger: Ledger) -> io::Result<()> {
+        self.ledger = ledger;
+        let Some(log) = &mut self.stored else { return Ok(()) };
+        let from = self.ledger.records;
         let records = log.storage.read_from(&log.name, from)?;
         log.saved = from + records.len() as u64;
-        record::decode_each(&log.name, from, records)
-            .try_for_each(|bare| bare.map(|Bare { at, entry }| note(at, entry)))
+        for stamped in record::decode_each(&log.name, from, records) {
+            let Stamped { at, entry, .. }: Stamped = stamped?;
+            self.ledger.note(at, entry);
+        }
+        Ok(())
     }
 
     /// Whether what is written is kept.
     pub fn keeps(&self) -> bool {
-        self.0.is_some()
+        self.stored.is_some()
     }
 
     /// Saves an entry, after all that came before it.
-    pub fn write(&mut self, entry: Entry, aside: Option<Aside>) -> io::Result<Stamped> {
-        // Losing any other entry to a power cut costs at most a repeated read or question.
-        let durable = matches!(entry, Entry::Sent { effect: true, .. });
-        let stamped = self.write_soon(entry, aside)?;
-        self.commit(durable)?;
-        Ok(stamped)
+    pub fn write(&mut self, entry: Entry) -> io::Result<()> {
+        self.write_with(entry, None::<()>, Save::Now)
     }
 
-    /// Leaves an entry to be saved with the next one, or by [`save`](Self::save). One commit costs more than a call.
-    pub fn write_soon(&mut self, entry: Entry, aside: Option<Aside>) -> io::Result<Stamped> {
-        let stamped = Stamped { at: Timestamp::now(), entry, aside };
-        if let Some(Log { name, saved, unsaved, .. }) = &mut self.0 {
+    pub fn write_with(&mut self, entry: Entry, annotation: Option<impl Serialize>, save: Save) -> io::Result<()> {
+        let stamped = Stamped { at: Timestamp::now(), entry, annotation };
+        if let Some(Stored { name, saved, unsaved, .. }) = &mut self.stored {
             unsaved.push(record::encode(name, *saved + unsaved.len() as u64, &stamped)?);
         }
-        Ok(stamped)
+        if save == Save::Now {
+            // Losing any other entry to a power cut costs at most a repeated read or question.
+            self.commit(matches!(stamped.entry, Entry::Sent { effect: true, .. }))?;
+        }
+        self.ledger.note(stamped.at, stamped.entry);
+        Ok(())
     }
 
     pub fn save(&mut self) -> io::Result<()> {
@@ -68,7 +83,7 @@ impl Writer {
     }
 
     fn commit(&mut self, durable: bool) -> io::Result<()> {
-        let Some(log) = self.0.as_mut().filter(|log| !log.unsaved.is_empty()) else { return Ok(()) };
+        let Some(log) = self.stored.as_mut().filter(|log| !log.unsaved.is_empty()) else { return Ok(()) };
         let records = std::mem::take(&mut log.unsaved);
         log.storage.append_all(&log.name, log.saved, &records, durable)?;
         log.saved += records.len() as u64;

@@ -1,0 +1,210 @@
+//! Putting an agent together.
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use bactrian_model::Model;
+use bactrian_planner::{Briefing, Planner};
+use bactrian_policy::{Catalogue, Policy, Settings};
+use bactrian_quarantine::{Detector, Spotlight};
+
+use super::Agent;
+use super::remote::Remote;
+use crate::parts::{Observer, Parts};
+use crate::precheck::precheck;
+use crate::schedule::Chats;
+use crate::{Error, Event, Journal, Limits, Queue, Tool, monitor};
+
+/// Builds an [`Agent`]. Everything is optional: an agent with no models can still run plans that extract nothing.
+#[derive(Default)]
+#[must_use]
+pub struct AgentBuilder {
+    planner: Option<Arc<dyn Model>>,
+    quarantine: Option<Arc<dyn Model>>,
+    spotlight: Spotlight,
+    detector: Option<Detector>,
+    critic: Option<Arc<dyn Model>>,
+    tools: Vec<Tool>,
+    settings: Settings,
+    instructions: Option<String>,
+    reuses_plans: bool,
+    limits: Limits,
+    journal: Option<Journal>,
+    remote: Option<Arc<dyn Remote>>,
+    observer: Option<Observer>,
+}
+
+impl AgentBuilder {
+    /// Sets the model that writes plans. It reads the request and the tools' descriptions, and never any data.
+    pub fn planner(mut self, model: impl Model + 'static) -> Self {
+        self.planner = Some(Arc::new(model));
+        self
+    }
+
+    /// Sets the model that reads data. The default is the planner's, in conversations of its own.
+    pub fn quarantine(mut self, model: impl Model + 'static) -> Self {
+        self.quarantine = Some(Arc::new(model));
+        self
+    }
+
+    /// Sets how the quarantine is shown data. The default is between delimiters.
+    pub fn spotlight(mut self, spotlight: Spotlight) -> Self {
+        self.spotlight = spotlight;
+        self
+    }
+
+    /// Sets a model that looks for injections in the untrusted text of results. A hit withholds the item of a list
+    /// that has it, or else the whole result.
+    pub fn detector(mut self, model: impl Model + 'static) -> Self {
+        self.detector = Some(Detector::new(monitor::model("detector", Arc::new(model))));
+        self.settings.detector = true;
+        self
+    }
+
+    /// Sets a model that reviews each call with an effect or an audience, and may have it ask the user. It reads the
+    /// request, the plan and the trusted arguments.
+    pub fn critic(mut self, model: impl Model + 'static) -> Self {
+        self.critic = Some(monitor::model("critic", Arc::new(model)));
+        self.settings.critic = true;
+        self
+    }
+
+    /// Adds hosts and mail domains, or `*.domain` patterns, and denies each call that could reach any but those and
+    /// the user.
+    pub fn origins(mut self, origins: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.settings.origins.get_or_insert_default().extend(origins.into_iter().map(Into::into));
+        self
+    }
+
+    /// Adds tools.
+    pub fn tools(mut self, tools: impl IntoIterator<Item = Tool>) -> Self {
+        self.tools.extend(tools);
+        self
+    }
+
+    /// Says who the user is, usually by mail address. A call whose only audience is the user reveals nothing.
+    pub fn user(mut self, identity: impl Into<String>) -> Self {
+        self.settings.user = Some(identity.into());
+        self
+    }
+
+    /// Adds identities, or `*@domain` patterns, whose words count as the user's. Senders must be authenticated.
+    pub fn trust(mut self, identities: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.settings.trust.extend(identities.into_iter().map(Into::into));
+        self
+    }
+
+    /// Names a group of identities.
+    pub fn group(mut self, name: impl Into<String>, members: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.settings.groups.entry(name.into()).or_default().extend(members.into_iter().map(Into::into));
+        self
+    }
+
+    /// Adds Cedar rules to the standard ones. Errors refer to them by `name`.
+    pub fn policy(mut self, name: impl Into<String>, cedar: impl Into<String>) -> Self {
+        self.settings.policies.push((name.into(), cedar.into()));
+        self
+    }
+
+    /// Switches standard rules off, by name.
+    pub fn disable(mut self, rules: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.settings.disable.extend(rules.into_iter().map(Into::into));
+        self
+    }
+
+    /// Adds hosts, or `*.domain` patterns, whose links stay live in untrusted text.
+    pub fn allow_links(mut self, hosts: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.settings.allow_links.extend(hosts.into_iter().map(Into::into));
+        self
+    }
+
+    /// Makes every call ask the user.
+    pub fn confirm_all(mut self, confirm: bool) -> Self {
+        self.settings.confirm_all = confirm;
+        self
+    }
+
+    /// Sets the operator's words to the planner.
+    pub fn instructions(mut self, text: impl Into<String>) -> Self {
+        self.instructions = Some(text.into());
+        self
+    }
+
+    /// Keeps each request's first plan in the journal, and reuses it for as long as the request, the tools, the user,
+    /// the instructions and the planner's name are the same. A plan that fails, or is denied or rejected, is forgotten.
+    pub fn reuse_plans(mut self, reuse: bool) -> Self {
+        self.reuses_plans = reuse;
+        self
+    }
+
+    /// Sets the bounds of each run.
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.limits = limits;
+        self
+    }
+
+    /// Sets where runs are kept. The default is [`Journal::open_default`].
+    pub fn journal(mut self, journal: Journal) -> Self {
+        self.journal = Some(journal);
+        self
+    }
+
+    /// Has runs carried out by other processes, and kept in their journal. This one then calls no tool, and
+    /// [observes](Self::observe) only that a run has started. Dropping a run's future does not stop the run.
+    pub fn remote(mut self, remote: impl Remote + 'static) -> Self {
+        self.journal = Some(remote.journal());
+        self.remote = Some(Arc::new(remote));
+        self
+    }
+
+    /// Has `observer` told of each plan and call as it happens. The run waits for it.
+    pub fn observe(mut self, observer: impl Fn(&Event<'_>) + Send + Sync + 'static) -> Self {
+        self.observer = Some(Arc::new(observer));
+        self
+    }
+
+    /// Checks the contracts and policies against the tools, and opens the journal.
+    pub fn build(self) -> Result<Agent, Error> {
+        let Self { planner, quarantine, tools, settings, instructions, limits, journal, observer, .. } = self;
+        if limits.concurrency == 0 || limits.plan_attempts == 0 {
+            return Err(Error::Setup("the limits `concurrency` and `plan_attempts` must be at least 1".into()));
+        }
+        if limits.value_depth > Limits::MAX_VALUE_DEPTH {
+            return Err(Error::Setup(format!("the limit `value_depth` can be at most {}", Limits::MAX_VALUE_DEPTH)));
+        }
+        let catalogue = Catalogue::new(tools.iter().map(|tool| tool.spec.clone()).collect())?;
+        let briefing = Briefing { user: settings.user.clone(), instructions };
+        let policy = Policy::new(catalogue.clone(), settings)?;
+        for warning in policy.warnings() {
+            tracing::warn!("{warning}");
+        }
+        let parts = Parts {
+            quarantine: quarantine.or_else(|| planner.clone()).map(|model| monitor::model("quarantine", model)),
+            planner: planner
+                .map(|model| monitor::model("planner", model))
+                .map(|model| Planner::new(model, catalogue, briefing, limits.source(), limits.plan_attempts))
+                .map(|planner| planner.checked_by(precheck)),
+            queues: queues(policy.catalogue()),
+            tools: tools.into_iter().map(|tool| (tool.spec.name(), tool)).collect(),
+            journal: journal.map_or_else(Journal::open_default, Ok)?,
+            spotlight: self.spotlight,
+            detector: self.detector,
+            critic: self.critic,
+            reuses_plans: self.reuses_plans,
+            policy,
+            limits,
+            observer,
+            quiet: OnceLock::new(),
+        };
+        Ok(Agent { parts: Arc::new(parts), chats: Chats::default(), remote: self.remote })
+    }
+}
+
+fn queues(catalogue: &Catalogue) -> HashMap<String, Queue> {
+    let mut by_server = HashMap::<_, Queue>::new();
+    catalogue
+        .tools()
+        .iter()
+        .map(|tool| (tool.name().into(), by_server.entry(tool.server()).or_default().clone()))
+        .collect()
+}

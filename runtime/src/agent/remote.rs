@@ -1,0 +1,213 @@
+//! Having runs carried out by other processes. `bactrian-temporal` is built on this.
+//!
+//! Only an [`Order`] and its [`Receipt`] travel. The process that carries an order out labels, checks and sends every
+//! call itself. Both hold private data, and whoever can forge an order speaks as the user.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use bactrian_model::Model;
+use bactrian_policy::Shown;
+use serde::{Deserialize, Serialize};
+
+use super::Agent;
+use crate::journal::{Choice, Cost, Inputs, Question, StoredPlan};
+use crate::parts::Parts;
+use crate::plan::Planned;
+use crate::schedule::{self, Job};
+use crate::{Action, Answer, Approval, CompileError, Decision, Error, Event, Journal, Outcome, Status, Stopped};
+
+/// Where an agent's runs are carried out, if not in its own process. See
+/// [`AgentBuilder::remote`](crate::AgentBuilder::remote).
+#[async_trait]
+pub trait Remote: Send + Sync {
+    /// The journal that those runs are kept in.
+    fn journal(&self) -> Journal;
+
+    /// Has the order [carried out](Order::carry_out), and waits until the run ends or pauses.
+    async fn send(&self, order: Order) -> Result<Receipt, Error>;
+}
+
+/// A request, a plan or some decisions, for one run.
+#[derive(Serialize, Deserialize)]
+pub struct Order {
+    run: String,
+    /// Of the sender's catalogue and policies.
+    fingerprint: String,
+    reuses_plans: bool,
+    /// Of a conversation's request.
+    #[serde(default)]
+    opening: Option<String>,
+    work: Work,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Work {
+    Request(String),
+    Plan { draft: StoredPlan, origin: Option<(String, Option<Cost>)>, inputs: Inputs },
+    NextRequest(String),
+    Resume(Vec<(String, Choice)>),
+}
+
+impl Order {
+    /// The run's name, which has only letters, digits, `.`, `_` and `-`.
+    pub fn run(&self) -> &str {
+        &self.run
+    }
+
+    /// Whether `agent` has the catalogue and the policies of the agent that gave the order.
+    pub fn fits(&self, agent: &Agent) -> bool {
+        self.fingerprint == agent.parts.policy.fingerprint()
+    }
+
+    /// An order only to go on with the run. Use it in place of one that has already added to the journal, since that
+    /// would start a conversation's request a second time.
+    #[must_use]
+    pub fn resumed(self) -> Self {
+        Self { work: Work::Resume(Vec::new()), ..self }
+    }
+
+    /// Works on the run in this process, unless the order does not [fit](Self::fits) the agent. `journal` stands in for
+    /// the agent's own, and so does what `quarantine` makes of the agent's quarantined model.
+    pub async fn carry_out(
+        self,
+        agent: &Agent,
+        journal: Journal,
+        quarantine: impl FnOnce(Arc<dyn Model>) -> Arc<dyn Model>,
+    ) -> Result<Outcome, Error> {
+        if !self.fits(agent) {
+            return Err(Error::Setup("the run was ordered under other tools or policies".into()));
+        }
+        let quarantine =
+            agent.parts.quarantine.clone().map(|model| crate::monitor::model("quarantine", quarantine(model)));
+        let (parts, mut plan) =
+            (Parts { journal, quarantine, reuses_plans: self.reuses_plans, ..Parts::clone(&agent.parts) }, None);
+        let job = match &self.work {
+            Work::Request(request) => Job::Request(request),
+            Work::NextRequest(request) => Job::NextRequest { request, opening: self.opening.as_deref() },
+            Work::Resume(decisions) => {
+                Job::Resume(decisions.iter().cloned().map(|(id, choice)| Decision { id, choice }).collect())
+            }
+            Work::Plan { draft, origin, inputs } => {
+                let plan = plan.insert(agent.load(&draft.source)?.with_inputs(inputs));
+                plan.small = draft.small;
+                plan.origin = origin.clone().map(|(request, cost)| Planned { request, cost });
+                Job::Plan(plan, crate::input::check(plan, &parts.limits)?)
+            }
+        };
+        schedule::work(&parts, &agent.chats, &self.run, job).await
+    }
+}
+
+/// Has a job carried out elsewhere, and waits for its outcome.
+pub(super) async fn order(remote: &dyn Remote, agent: &Parts, name: &str, job: Job<'_>) -> Result<Outcome, Error> {
+    let opening = if let Job::NextRequest { opening, .. } = job { opening.map(Into::into) } else { None };
+    let work = match job {
+        Job::Request(request) => Work::Request(request.into()),
+        Job::NextRequest { request, .. } => Work::NextRequest(request.into()),
+        Job::Resume(decisions) => Work::Resume(decisions.into_iter().map(|it| (it.id, it.choice)).collect()),
+        Job::Plan(plan, inputs) => Work::Plan {
+            draft: StoredPlan::first(plan.source(), plan.small),
+            origin: plan.origin.clone().map(|origin| (origin.request, origin.cost)),
+            inputs,
+        },
+    };
+    agent.report(&Event::Started { run: name });
+    let order = Order {
+        run: name.into(),
+        fingerprint: agent.policy.fingerprint().into(),
+        reuses_plans: agent.reuses_plans,
+        opening,
+        work,
+    };
+    remote.send(order).await?.0.map(RemoteOutcome::into_outcome).map_err(RemoteError::into_error)
+}
+
+/// What came of an [`Order`].
+#[derive(Serialize, Deserialize)]
+pub struct Receipt(Result<RemoteOutcome, RemoteError>);
+
+impl From<Result<Outcome, Error>> for Receipt {
+    fn from(result: Result<Outcome, Error>) -> Self {
+        Self(result.map(|outcome| RemoteOutcome::of(&outcome)).map_err(RemoteError::of))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct RemoteOutcome {
+    run: String,
+    status: Status,
+    #[serde(flatten)]
+    answer: Shown,
+    notices: Vec<String>,
+    error: String,
+    resumable: bool,
+    questions: Vec<Question>,
+    #[serde(default)]
+    actions: Vec<Action>,
+}
+
+impl RemoteOutcome {
+    fn of(outcome: &Outcome) -> Self {
+        let Answer { run, text, notices } = outcome.answer().clone();
+        Self {
+            run,
+            status: outcome.status(),
+            answer: text,
+            notices,
+            error: outcome.error().unwrap_or_default().into(),
+            resumable: matches!(outcome, Outcome::Failed(stopped) if stopped.resumable),
+            questions: outcome.approvals().iter().map(|approval| approval.0.clone()).collect(),
+            actions: outcome.actions().unwrap_or_default().to_vec(),
+        }
+    }
+
+    fn into_outcome(self) -> Outcome {
+        let Self { run, status, answer, notices, error, resumable, questions, actions } = self;
+        let stopped = Stopped { answer: Answer { run, text: answer, notices }, error, resumable, actions };
+        Outcome::new(status, stopped, questions.into_iter().map(Approval).collect())
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum RemoteError {
+    Setup(String),
+    Plan(Box<CompileError>, String),
+    Input(String),
+    Planner(bactrian_model::Error),
+    Unknown(String),
+    Busy(String),
+    Journal(String),
+    Remote(String),
+}
+
+impl RemoteError {
+    fn of(error: Error) -> Self {
+        match error {
+            Error::Policy(error) => Self::Setup(error.to_string()),
+            Error::Setup(text) => Self::Setup(text),
+            Error::Plan { error, text } => Self::Plan(error, text),
+            Error::Input(text) => Self::Input(text),
+            Error::Planner(error) => Self::Planner(error),
+            Error::Unknown(text) => Self::Unknown(text),
+            Error::Busy(run) => Self::Busy(run),
+            Error::Journal(error) => Self::Journal(error.to_string()),
+            Error::Remote(text) => Self::Remote(text),
+        }
+    }
+
+    fn into_error(self) -> Error {
+        match self {
+            Self::Setup(text) => Error::Setup(text),
+            Self::Plan(error, text) => Error::Plan { error, text },
+            Self::Input(text) => Error::Input(text),
+            Self::Planner(error) => Error::Planner(error),
+            Self::Unknown(text) => Error::Unknown(text),
+            Self::Busy(run) => Error::Busy(run),
+            Self::Journal(text) => Error::Journal(std::io::Error::other(text)),
+            Self::Remote(text) => Error::Remote(text),
+        }
+    }
+}

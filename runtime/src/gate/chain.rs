@@ -1,0 +1,138 @@
+//! What one plan hands to the next, within a request and from one request to the next.
+//!
+//! **A plan runs under the label of everything in its prompt.** In `n = int(page.title)`, whoever wrote the page decides
+//! whether the planner is told "ValueError at line 1", and so which plan it writes next. That plan is a branch on the
+//! page, so a payment in it asks.
+//!
+//! A request that ends done takes those facts out of the prompt again, with every plan that was written from them. So
+//! the request after it starts with no label.
+
+use bactrian_engine::{Remains, Value};
+use bactrian_planner::{Attempt, CompiledPlan, Exchange, Progress, SHOWN_REQUESTS, Task, Variable};
+use bactrian_policy::Influence;
+
+/// The variable in which a conversation's next plan finds the last answer.
+const LAST_ANSWER: &str = "last_answer";
+
+#[derive(Clone)]
+pub(crate) struct Chain {
+    /// The earlier requests, as the planner sees them now.
+    earlier: Vec<Exchange>,
+    /// The plans for the current request.
+    attempts: Vec<Attempt>,
+    variables: Variables,
+    /// What has affected the three above, apart from the variables' values.
+    label: Influence,
+    unlabelled: Unlabelled,
+    /// The variables as the last request that was done left them.
+    settled: Variables,
+}
+
+#[derive(Clone, Default)]
+struct Variables {
+    declared: Vec<Variable>,
+    values: Vec<Option<Value>>,
+}
+
+/// The part of a chain that no data has affected.
+#[derive(Clone, Default)]
+struct Unlabelled {
+    earlier: Vec<Exchange>,
+    /// The current request's first plan, if it was written from a prompt with no label.
+    first: Option<Attempt>,
+    declared: Vec<Variable>,
+}
+
+impl Chain {
+    /// The chain of a request with none before it.
+    pub fn new() -> Self {
+        let (earlier, attempts, variables, unlabelled, settled) = Default::default();
+        Self { earlier, attempts, variables, label: Influence::NONE, unlabelled, settled }
+    }
+
+    /// All that the planner is told for its next plan.
+    pub fn task<'a>(&'a self, request: &'a str) -> Task<'a> {
+        Task { request, earlier: &self.earlier, attempts: &self.attempts, variables: &self.variables.declared }
+    }
+
+    /// What the next plan runs under.
+    pub fn label(&self) -> &Influence {
+        &self.label
+    }
+
+    pub(super) fn absorb(&mut self, label: &impl AsRef<Influence>) {
+        self.label.absorb(label);
+    }
+
+    pub(super) fn value(&self, name: &str) -> Option<Value> {
+        self.variables.value(name)
+    }
+
+    /// Forgets the plans that did not finish, for a next plan that was not written to go on from them.
+    pub fn start_afresh(&mut self) {
+        self.variables = self.settled.clone();
+        self.attempts.clear();
+    }
+
+    /// Adds a plan that has stopped. It has a `progress` if it left something undone.
+    pub(super) fn end_plan(
+        &mut self,
+        plan: &CompiledPlan,
+        goes_on: bool,
+        remains: Remains,
+        progress: Option<Progress>,
+    ) {
+        let source = plan.source().to_owned();
+        if self.attempts.is_empty() && (self.label.is_none() || !goes_on) {
+            self.unlabelled.first = Some(Attempt { source: source.clone(), progress: None });
+            self.unlabelled.declared = plan.exports().iter().map(|(variable, _)| variable.clone()).collect();
+        }
+        if progress.is_some() {
+            self.absorb(&remains.progress());
+        }
+        let (declared, values) = remains.variables.into_iter().unzip();
+        self.variables = Variables { declared, values };
+        self.attempts.push(Attempt { source, progress });
+    }
+
+    pub(super) fn set_last_answer(&mut self, answer: Value) {
+        let Variables { declared, values } = &mut self.variables;
+        if let Some(old) = declared.iter().position(|variable| variable.name == LAST_ANSWER) {
+            declared.remove(old);
+            values.remove(old);
+        }
+        declared.push(Variable::text(LAST_ANSWER));
+        values.push(Some(answer));
+    }
+
+    pub(super) fn end_request(&mut self, request: String, is_done: bool) {
+        let first = Vec::from_iter(self.unlabelled.first.take());
+        add(&mut self.unlabelled.earlier, Exchange { request: request.clone(), attempts: first });
+        add(&mut self.earlier, Exchange { request, attempts: std::mem::take(&mut self.attempts) });
+        if !is_done {
+            return;
+        }
+        let declared = &mut self.unlabelled.declared;
+        declared.retain(|variable| variable.name != LAST_ANSWER);
+        declared.push(Variable::text(LAST_ANSWER));
+        let values = declared.iter().map(|variable| self.variables.value(&variable.name)).collect();
+        self.variables = Variables { declared: declared.clone(), values };
+        self.settled = self.variables.clone();
+        self.earlier = self.unlabelled.earlier.clone();
+        self.label = Influence::NONE;
+    }
+}
+
+impl Variables {
+    fn value(&self, name: &str) -> Option<Value> {
+        let position = self.declared.iter().position(|variable| variable.name == name)?;
+        self.values.get(position)?.clone()
+    }
+}
+
+fn add(earlier: &mut Vec<Exchange>, exchange: Exchange) {
+    if earlier.len() == SHOWN_REQUESTS {
+        earlier.remove(0);
+    }
+    earlier.push(exchange);
+}

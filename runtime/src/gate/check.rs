@@ -1,0 +1,242 @@
+//! Deciding about a call: by the policy, by what the run alone knows, and by the user's answer.
+
+use std::borrow::Cow;
+use std::io;
+
+use bactrian_engine::{EngineReply, FollowedText, Invocation};
+use bactrian_policy::{CRITIC, Call, Decision, Label, Objects, Outline, Permit, Place, Reason, inert, visible};
+use serde_json::{Map, Value as Json};
+
+use super::repeats::Repeat;
+use super::{Gate, paths};
+use crate::digest::digest;
+use crate::halt::{Asked, Halt};
+use crate::journal::{Choice, Key, Question, REPEATED_EFFECT, UNKNOWN_OUTCOME, rules, sorted};
+use crate::report::{Denial, Trail};
+
+const AFTER_SKIP: &str = "after-skip";
+const SKIPPED_CALL: &str = "skipped-call";
+const FOLLOW: &str = "follow";
+const ID_LENGTH: usize = 16;
+
+/// A call that fits its tool's schema.
+pub(crate) struct Prepared {
+    pub key: Key,
+    /// A digest of the tool and the arguments that the plan gave.
+    pub digest: String,
+    pub line: u32,
+    pub call: Call,
+    /// What the critic sees of the call as the plan made it, if it has a say.
+    pub outline: Option<Outline>,
+}
+
+/// What is known of a call outside the gate. None of it can let a call through.
+pub(crate) struct Doubts<'a> {
+    /// Whether the plan's author is too small to be trusted.
+    pub small_planner: bool,
+    /// Why an earlier send of this call got no result.
+    pub trouble: Option<&'a str>,
+    /// The critic's reasons to ask. `None` if it has yet to be consulted.
+    pub objections: Option<Vec<String>>,
+}
+
+/// What may be done with a call now.
+pub(crate) enum Ruling {
+    Send(Cleared),
+    Ask(Asked),
+    /// The critic has yet to be consulted. The other rules have this question.
+    Unreviewed(Option<Asked>),
+    Deny(Box<Denial>),
+}
+
+/// A permit that only the gate can take out again.
+pub(crate) struct Cleared {
+    pub(super) permit: Permit,
+    /// The rules that asked, and that the user has answered.
+    pub(super) approved: Vec<String>,
+}
+
+impl Gate<'_> {
+    /// Checks the arguments against the schema. If they do not fit, gives what the plan then sees.
+    pub fn prepare(
+        &self,
+        place: &str,
+        line: u32,
+        invocation: Invocation,
+        control: Label,
+    ) -> Result<Prepared, EngineReply> {
+        let Invocation { tool, args, spelled_out } = invocation;
+        let written = args.iter().map(|(name, value)| (name.clone(), value.to_json())).collect();
+        let digest = digest(&(&tool, sorted(written)));
+        let call = self.parts.policy.prepare(&tool, args, control, spelled_out);
+        let call = call.map_err(|invalid| EngineReply::ToolError(invalid.to_string(), Label::LITERAL))?.named(place);
+        Ok(Prepared { key: format!("{place}#{digest}"), digest, line, outline: call.outline(), call })
+    }
+
+    /// Adds what only the world knows: where the call's paths lead, and the label of a store that it discloses.
+    pub fn complete<'c>(&self, call: &'c Call) -> io::Result<Result<Cow<'c, Call>, String>> {
+        if call.paths().is_empty() && call.discloses_store().is_none() {
+            return Ok(Ok(Cow::Borrowed(call)));
+        }
+        let call = match paths::resolve_all(self.parts, call, &self.parts.tool(call)?.folder) {
+            Ok(paths) => call.clone().with_paths(paths),
+            Err(error) => return Ok(Err(error)),
+        };
+        Ok(Ok(Cow::Owned(match call.discloses_store() {
+            Some(store) => call.with_disclosed(self.parts.journal.label_of(&Place { store, key: None })?),
+            None => call,
+        })))
+    }
+
+    /// The ruling on the call that the evaluator waits for. `call` is the [completed](Self::complete) one.
+    pub fn check(&mut self, prepared: &Prepared, call: &Call, doubts: &Doubts<'_>) -> Ruling {
+        let mut ruling = self.rule(prepared, call, doubts, &self.now.objects);
+        // The answer comes after a pause. It fits only if the question is the one that will be asked then.
+        if matches!(ruling, Ruling::Ask(_)) && !Objects::default().are_fresh_for(call) {
+            ruling = self.rule(prepared, call, doubts, &self.now.objects.after_pause());
+        }
+        // The pause's later questions suppose that this call is approved.
+        if matches!(ruling, Ruling::Ask(_)) && call.is_effect() {
+            self.now.objects.note_effect(call);
+        }
+        ruling
+    }
+
+    /// Clears a read that the evaluator has not come to, if it would surely go unasked. `objects_lie_between` says
+    /// that a call which can give objects comes first.
+    pub fn check_ahead(
+        &self,
+        prepared: &Prepared,
+        call: &Call,
+        doubts: &Doubts<'_>,
+        objects_lie_between: bool,
+    ) -> Option<Cleared> {
+        // In `list_files(); view(id="f1")`, who sees the second call depends on the first result. An operator's rule can
+        // forbid a known audience and allow an unknown one, so a read that looks up an id waits until that is settled.
+        let knows_objects = !objects_lie_between && self.now.awaited_objects.is_empty();
+        let objects = if knows_objects { &self.now.objects } else { &Objects::default() };
+        let is_settled = self.ledger().decision(&prepared.key).is_some() || self.has_stand_in(prepared);
+        if is_settled || call.is_effect() || !objects.are_fresh_for(call) {
+            return None;
+        }
+        if let Ruling::Send(cleared) = self.rule(prepared, call, doubts, objects) { Some(cleared) } else { None }
+    }
+
+    /// The objects as they will be after a pause, for [`predict`](Self::predict).
+    pub fn objects_after_pause(&self) -> Objects {
+        self.now.objects.after_pause()
+    }
+
+    /// The question that a later call will ask among such objects, or else its denial. It clears nothing.
+    pub fn predict(
+        &self,
+        prepared: &Prepared,
+        call: &Call,
+        doubts: &Doubts<'_>,
+        objects: &Objects,
+    ) -> Result<Option<Asked>, Box<Denial>> {
+        match self.rule(prepared, call, doubts, objects) {
+            Ruling::Send(_) => Ok(None),
+            Ruling::Ask(asked) => Ok(Some(asked)),
+            Ruling::Unreviewed(asked) => Ok(asked),
+            Ruling::Deny(denial) => Err(denial),
+        }
+    }
+
+    fn rule(
+        &self,
+        Prepared { key, line, .. }: &Prepared,
+        call: &Call,
+        doubts: &Doubts<'_>,
+        objects: &Objects,
+    ) -> Ruling {
+        let decision = self.parts.policy.decide_with_links(call, objects, &self.past.links);
+        let pending = match self.tighten(decision, key, call, doubts) {
+            Decision::Deny(reasons) => return Ruling::Deny(Denial::of(key, call, *line, reasons)),
+            Decision::Allow(_) if doubts.objections.is_none() => return Ruling::Unreviewed(None),
+            Decision::Allow(permit) => return Ruling::Send(Cleared { permit, approved: Vec::new() }),
+            Decision::Ask(pending) => pending,
+        };
+        let (args, reasons) = (pending.args().clone(), pending.reasons().to_vec());
+        let mut asked = self.ask(key.clone(), call.tool(), args, reasons, Trail::of(call, *line));
+        // An approval to write to Bob's file is none to write to it once Eve can read it too.
+        if objects.have_new_readers(call) {
+            asked.question.id = digest(&(&asked.question.id, pending.audience()));
+            asked.question.id.truncate(ID_LENGTH);
+        }
+        if doubts.objections.is_none() {
+            return Ruling::Unreviewed(Some(asked));
+        }
+        match self.ledger().approved.get(&asked.question.id).and_then(|proof| pending.approve(proof)) {
+            Some(permit) => {
+                let approved = rules(&asked.question.reasons).into_iter().map(Into::into).collect();
+                Ruling::Send(Cleared { permit, approved })
+            }
+            None => Ruling::Ask(asked),
+        }
+    }
+
+    /// Adds the run's own rules to the policy's. None can be switched off.
+    fn tighten(&self, decision: Decision, key: &Key, call: &Call, doubts: &Doubts<'_>) -> Decision {
+        let mut reasons = Vec::new();
+        let mut ask = |rule: &str, why: &str| reasons.push(Reason::new(rule, inert(why)));
+        if self.ledger().attempts(key) > 0 {
+            let trouble = doubts.trouble.unwrap_or("the run was cut short");
+            ask(UNKNOWN_OUTCOME, &format!("this call was sent, and may have happened: {trouble}"));
+        }
+        if call.is_effect() {
+            match self.now.repeats.find(key, call, &decision) {
+                Some(Repeat::Same) => ask(REPEATED_EFFECT, "an earlier plan has sent this very call already"),
+                Some(Repeat::Similar) => ask(REPEATED_EFFECT, "an earlier plan has sent a call like this one already"),
+                None => {}
+            }
+            if doubts.small_planner {
+                ask("small-planner", "a small model wrote the plan, and may have misread the request");
+            }
+        }
+        // The user skips `copy(file)`, and the plan goes on to `delete(file)` as if there were a copy.
+        if self.now.has_skipped && call.is_critical() {
+            ask(AFTER_SKIP, "you skipped an earlier call, which this one may count on");
+        }
+        // A later plan could write in literals what the user turned down, and no label would then ask.
+        if self.ledger().was_refused(key, call) {
+            ask(SKIPPED_CALL, "you skipped or rejected this very call before");
+        }
+        for why in doubts.objections.iter().flatten() {
+            ask(CRITIC, why);
+        }
+        reasons.into_iter().fold(decision, Decision::tighten)
+    }
+
+    /// The id covers the run, the call's place in it, how often it was sent, its arguments and its rules. So an
+    /// approval fits no other call, and no longer fits this one once any of those has changed.
+    fn ask(&self, key: Key, tool: &str, args: Map<String, Json>, reasons: Vec<Reason>, trail: Trail) -> Asked {
+        let (attempts, mut rules) = (self.ledger().attempts(&key), rules(&reasons));
+        // These two follow from the user's own answers, so one call can be skipped and the next approved at once.
+        rules.retain(|rule| ![AFTER_SKIP, SKIPPED_CALL].contains(rule));
+        let mut id = digest(&(self.run, &self.ledger().began, &key, attempts, &args, rules));
+        id.truncate(ID_LENGTH);
+        let server = self.parts.policy.catalogue().get(tool).and_then(|tool| tool.server()).map(Into::into);
+        let question = Question { id, key, attempts, line: Some(trail.line), tool: tool.into(), server, args, reasons };
+        Asked { question, trail }
+    }
+
+    /// The question whether to follow a text.
+    pub fn endorsement(&self, place: &str, line: u32, text: &FollowedText, control: &Label) -> Asked {
+        let why = inert("this text is data; if you approve, it is planned and carried out as a request of your own");
+        let (key, args) = (format!("{place}#{}", digest(&text.words)), [("text".into(), text.words.as_str().into())]);
+        let trail = Trail { line, args: vec![("text".into(), text.label.provenance())], control: control.provenance() };
+        self.ask(key, FOLLOW, Map::from_iter(args), vec![Reason::new("untrusted-request", why)], trail)
+    }
+
+    /// The text as a request for the planner, if the user has endorsed it, or `None` if they skipped it. The planner
+    /// reads what the user saw, with nothing hidden in it.
+    pub fn endorsed(&self, asked: Asked, text: &FollowedText) -> Result<Option<String>, Halt> {
+        match self.ledger().decision(&asked.question.key) {
+            Some((Choice::Approve, id)) if id == asked.question.id => Ok(Some(visible(&text.words).into())),
+            Some((Choice::Skip, _)) => Ok(None),
+            Some((Choice::Reject, _)) => Err(Halt::rejected(FOLLOW)),
+            _ => Err(Halt::Ask(vec![asked])),
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! The gate: the only code that turns a permit into a send, a value into something that the planner sees, or printed
+//! text into an answer.
+//!
+//! It decides and records, and never waits. The scheduler says *when* something is done, and can only make a call ask.
+
+mod chain;
+mod check;
+mod paths;
+mod plan;
+mod repeats;
+mod send;
+mod turns;
+
+use std::collections::HashSet;
+
+use bactrian_engine::Printed;
+use bactrian_policy::{Objects, Passage, Shown};
+
+pub(crate) use self::chain::Chain;
+pub(crate) use self::check::{Cleared, Doubts, Prepared, Ruling};
+pub(crate) use self::plan::Running;
+use self::repeats::Repeats;
+pub(crate) use self::send::{Received, Settled, Sources};
+pub(crate) use self::turns::Past;
+use crate::halt::Halt;
+use crate::journal::{Key, Ledger, RunLog, Turn};
+use crate::parts::Parts;
+
+/// The gate of one run, for one stretch of work on it.
+pub(crate) struct Gate<'a> {
+    parts: &'a Parts,
+    run: &'a str,
+    pub log: RunLog,
+    past: Past,
+    now: Current,
+}
+
+/// The state of the turn that is being worked on or replayed.
+#[derive(Default)]
+struct Current {
+    printed: Printed,
+    objects: Objects,
+    repeats: Repeats,
+    /// The effects that were sent and that the evaluator has come to, in order.
+    reached: Vec<Key>,
+    has_skipped: bool,
+    /// The calls that can give objects, that this stretch has sent, and whose results the evaluator has yet to get.
+    awaited_objects: HashSet<Key>,
+}
+
+impl<'a> Gate<'a> {
+    pub fn new(parts: &'a Parts, run: &'a str, log: RunLog, past: Past) -> Self {
+        Self { parts, run, log, past, now: Current::default() }
+    }
+
+    /// What a later stretch can start from.
+    pub fn close(self) -> (Ledger, Past) {
+        (self.log.ledger, self.past)
+    }
+
+    pub fn ledger(&self) -> &Ledger {
+        &self.log.ledger
+    }
+
+    /// The number of the current turn, from 0.
+    pub fn turn_number(&self) -> usize {
+        self.past.turns
+    }
+
+    pub fn turn(&self) -> Option<&Turn> {
+        self.ledger().turns.get(self.past.turns)
+    }
+
+    /// Whether anything new can happen in this turn. An earlier one is only ever replayed.
+    pub fn is_live(&self) -> bool {
+        self.past.turns + 1 == self.ledger().turns.len()
+    }
+
+    /// A replay that needs something new has come to where the turn stopped, or has gone another way.
+    pub fn check_live(&self) -> Result<(), Halt> {
+        if self.is_live() { Ok(()) } else { Err(Halt::diverged()) }
+    }
+
+    /// Whether an effect was sent that the evaluator has yet to get the result of.
+    pub fn has_effects_ahead(&self) -> bool {
+        self.turn().is_some_and(|turn| !turn.effects.is_empty())
+    }
+
+    pub fn has_skipped(&self) -> bool {
+        self.now.has_skipped
+    }
+
+    pub fn printed(&mut self) -> &mut Printed {
+        &mut self.now.printed
+    }
+
+    /// The answer to the live turn. A link can be spelled in pieces, as in `print("https:", end=""); print(rest)`, so a
+    /// whole line is untrusted if any piece of it is.
+    pub fn answer(&self) -> Shown {
+        let pieces = if self.is_live() { self.now.printed.pieces() } else { &[] };
+        let mut passages: Vec<Passage> = Vec::new();
+        for line in pieces.split_inclusive(|(text, _)| text.ends_with('\n')) {
+            let is_untrusted = line.iter().any(|(_, label)| label.has_untrusted_author());
+            let text = line.iter().map(|(text, _)| text.as_str());
+            match passages.last_mut() {
+                Some(last) if last.is_untrusted == is_untrusted => last.text.extend(text),
+                _ => passages.push(Passage { text: text.collect(), is_untrusted }),
+            }
+        }
+        self.parts.policy.show(passages, &self.past.links)
+    }
+}

@@ -1,0 +1,224 @@
+//! What a run's journal says so far.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::sync::Arc;
+
+use bactrian_policy::{Approved, Call};
+use indexmap::IndexMap;
+use jiff::Timestamp;
+use serde_json::{Map, Value as Json};
+
+use super::{Choice, Cost, Ending, Entry, Inputs, Key, Question, Recorded};
+use crate::digest::digest;
+use crate::{Action, ActionStatus};
+
+/// The key of a run's first plan, which alone is written before any data has arrived.
+pub(crate) const FIRST_PLAN: &str = "0/0";
+
+#[derive(Default)]
+pub(crate) struct Ledger {
+    /// When the run began, which tells it from a deleted one of the same name.
+    pub began: Option<Timestamp>,
+    /// How many records it has been told of.
+    pub records: u64,
+    pub turns: Vec<Turn>,
+    pub fingerprint: Option<String>,
+    pub results: HashMap<Key, Arc<Recorded>>,
+    /// The questions of the last pause that are not yet answered.
+    pub open: Vec<Question>,
+    /// The calls whose results are on record as withheld, in part or whole.
+    pub withheld: HashSet<Key>,
+    /// How often each effect was sent.
+    attempts: HashMap<Key, u32>,
+    /// The user's answers, each with the id of its question.
+    decisions: HashMap<(Key, u32), (Choice, String)>,
+    /// What the user approved, by the id of its question.
+    pub approved: HashMap<String, Approved>,
+    /// The marks of the calls that the user skipped or rejected.
+    refused: HashSet<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Turn {
+    pub began: Timestamp,
+    /// How many records come before it.
+    position: u64,
+    pub request: Option<String>,
+    pub opening: Option<String>,
+    pub inputs: Inputs,
+    /// The effects that were sent and that the evaluator has not yet come to, in order.
+    pub effects: VecDeque<Key>,
+    /// Every effect that was sent, and every call that was skipped.
+    pub actions: IndexMap<Key, Logged>,
+    pub tokens: u64,
+    /// The tool of a call that the user rejected.
+    pub rejected: Option<String>,
+    /// Set once nothing more can happen in the turn.
+    pub ending: Option<Ending>,
+}
+
+pub(crate) struct Logged {
+    pub action: Action,
+    pub audience: Vec<String>,
+    pub result: Option<Arc<Recorded>>,
+}
+
+impl Turn {
+    fn spend(&mut self, cost: Option<Cost>) {
+        self.tokens = self.tokens.saturating_add(cost.map_or(0, |cost| cost.usage.total()));
+    }
+}
+
+impl Ledger {
+    pub fn note(&mut self, at: Timestamp, entry: Entry) {
+        self.began.get_or_insert(at);
+        if matches!(entry, Entry::Turn { .. }) {
+            self.turns.push(Turn { began: at, position: self.records, ..Turn::default() });
+            self.open.clear();
+        }
+        self.records += 1;
+        let number = self.turns.len().saturating_sub(1);
+        let Some(turn) = self.turns.last_mut() else { return };
+        match entry {
+            Entry::Turn { request, plan, inputs, opening, cost } => {
+                (turn.request, turn.inputs, turn.opening) = (request, inputs, opening);
+                turn.spend(cost);
+                if let Some(plan) = plan {
+                    self.results.insert(format!("{number}/0"), Arc::new(Recorded::Plan(plan)));
+                }
+            }
+            Entry::Checked { fingerprint } => self.fingerprint = Some(fingerprint),
+            Entry::Sent { key, effect: true, line, tool, args, audience, .. } => {
+                let attempts = self.attempts.entry(key.clone()).or_default();
+                *attempts += 1;
+                if *attempts == 1 {
+                    turn.effects.push_back(key.clone());
+                    let action = Action { status: ActionStatus::Unknown, tool, line: Some(line), args: args.into() };
+                    turn.actions.insert(key, Logged { action, audience, result: None });
+                }
+            }
+            Entry::Sent { .. } | Entry::Encoded { .. } => {}
+            Entry::Withheld { key, .. } => _ = self.withheld.insert(key),
+            Entry::Answered { key, result, cost } => {
+                turn.spend(cost);
+                self.note_result(key, result);
+            }
+            Entry::Spent { cost } => turn.spend(Some(cost)),
+            Entry::Paused { questions } => self.open = questions,
+            Entry::Decided { id, choice } => {
+                if let Some(position) = self.open.iter().position(|question| question.id == id) {
+                    let question = self.open.remove(position);
+                    self.note_decision(question, choice);
+                }
+            }
+            Entry::Ended(ending) if ending.resumable => {}
+            Entry::Ended(ending) => {
+                turn.ending = Some(ending);
+                self.open.clear();
+            }
+        }
+    }
+
+    fn note_result(&mut self, key: Key, result: Arc<Recorded>) {
+        if let (Some(turn), Some(attempts)) = (self.turns.last_mut(), self.attempts.get_mut(&key)) {
+            if matches!(*result, Recorded::Unsent(_)) {
+                *attempts = attempts.saturating_sub(1);
+                if *attempts == 0 {
+                    turn.effects.retain(|effect| *effect != key);
+                    turn.actions.shift_remove(&key);
+                }
+                return;
+            }
+            if let Some(logged) = turn.actions.get_mut(&key) {
+                logged.result = Some(result.clone());
+                logged.action.status = match *result {
+                    Recorded::Tool { output: Ok(_), .. } => ActionStatus::Sent,
+                    // The error is about the second try, and the first may still have happened.
+                    _ if *attempts > 1 => ActionStatus::Unknown,
+                    _ => ActionStatus::Failed,
+                };
+            }
+        }
+        self.results.insert(key, result);
+    }
+
+    fn note_decision(&mut self, Question { id, key, attempts, line, tool, args, .. }: Question, choice: Choice) {
+        let Some(turn) = self.turns.last_mut() else { return };
+        if matches!(choice, Choice::Skip | Choice::Reject) {
+            self.refused.extend(same_marks(&key, &tool, &args));
+        }
+        match (choice, turn.actions.get_mut(&key)) {
+            (Choice::Approve, _) => _ = self.approved.insert(id.clone(), Approved { tool, args }),
+            (Choice::Reject, _) => turn.rejected = Some(tool),
+            (Choice::Happened, Some(logged)) => logged.action.status = ActionStatus::Sent,
+            (Choice::Skip, None) => {
+                let action = Action { status: ActionStatus::Skipped, tool, line, args: args.into() };
+                turn.actions.insert(key.clone(), Logged { action, audience: Vec::new(), result: None });
+            }
+            _ => {}
+        }
+        self.decisions.insert((key, attempts), (choice, id));
+    }
+
+    /// Forgets the last turn, so that its records can be noted again, and all that only a replay of an earlier one
+    /// would need. Gives the time at which that last turn began.
+    pub fn rewind(&mut self) -> Option<Timestamp> {
+        let last = self.turns.pop()?;
+        self.records = last.position;
+        // What a model said is kept under no turn's key, since any turn may use it.
+        self.results.retain(|key, _| !key.contains('/'));
+        (self.open, self.withheld, self.attempts, self.decisions, self.approved) = Default::default();
+        Some(last.began)
+    }
+
+    /// What the last turn has sent, skipped and left unknown.
+    pub fn actions(&self) -> Vec<Action> {
+        self.turns.last().into_iter().flat_map(|turn| turn.actions.values()).map(|it| it.action.clone()).collect()
+    }
+
+    /// Those of a turn's effects that have these keys.
+    pub fn effects<'a>(
+        &'a self,
+        turn: usize,
+        keys: impl Iterator<Item = &'a Key>,
+    ) -> impl Iterator<Item = (&'a Key, &'a Logged)> {
+        keys.filter_map(move |key| self.turns.get(turn)?.actions.get_key_value(key))
+    }
+
+    /// Whether the user has skipped or rejected the same call, anywhere in the run.
+    pub fn was_refused(&self, key: &Key, call: &Call) -> bool {
+        !self.refused.is_empty()
+            && same_marks(key, call.tool(), call.args()).iter().any(|mark| self.refused.contains(mark))
+    }
+
+    pub fn began_with(&self, source: &str, inputs: &Inputs) -> bool {
+        matches!(self.results.get(FIRST_PLAN).map(Arc::as_ref), Some(Recorded::Plan(draft)) if draft.source == source)
+            && self.turns.first().is_some_and(|turn| turn.inputs == *inputs)
+    }
+
+    pub fn attempts(&self, key: &Key) -> u32 {
+        self.attempts.get(key).copied().unwrap_or(0)
+    }
+
+    /// The user's answer about a call, and the id of the question. Sending an effect uses its answer up.
+    pub fn decision(&self, key: &Key) -> Option<(Choice, &str)> {
+        if self.decisions.is_empty() {
+            return None;
+        }
+        self.decisions.get(&(key.clone(), self.attempts(key))).map(|(choice, id)| (*choice, id.as_str()))
+    }
+}
+
+pub(crate) fn digest_in(key: &Key) -> &str {
+    key.rsplit_once('#').map_or(key, |(_, digest)| digest)
+}
+
+/// One mark for the arguments as the plan wrote them, and one for them as they are sent, with their paths resolved.
+pub(crate) fn same_marks(key: &Key, tool: &str, args: &Map<String, Json>) -> [String; 2] {
+    [digest_in(key).into(), digest(&(tool, sorted(args.clone().into())))]
+}
+
+pub(crate) fn sorted(mut value: Json) -> Json {
+    value.sort_all_objects();
+    value
+}

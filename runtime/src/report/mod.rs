@@ -1,0 +1,12 @@
+//! What a journal tells a person about a run: its audit and its page. Nothing here decides anything.
+
+mod annotation;
+mod audit;
+mod layers;
+mod page;
+
+pub(crate) use self::annotation::{Annotation, Denial, Trail};
+pub use self::audit::{Audit, Call, Fact, Record, Returned, Tokens};
+pub use self::layers::LayerUse;
+
+type Annotated = crate::journal::Stamped<Annotation>;

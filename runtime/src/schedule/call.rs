@@ -1,0 +1,190 @@
+//! Seeing one tool call through: waiting for it, trying again after a passing fault, and stopping to ask.
+
+use std::borrow::Cow;
+use std::io;
+use std::time::Duration;
+
+use bactrian_engine::EngineReply;
+use bactrian_model::Ticket;
+use bactrian_planner::Exception;
+use bactrian_policy::{Call, Output, inert};
+
+use super::Run;
+use super::frame::Frame;
+use super::in_flight::{Completion, Trouble};
+use crate::action::shorten;
+use crate::gate::{Cleared, Prepared, Ruling, Settled};
+use crate::halt::Halt;
+use crate::journal::{Choice, Entry, Layer, Recorded};
+use crate::layers::tokens::is_too_long;
+use crate::tool::ErrorKind;
+use crate::{Event, ToolError, monitor};
+
+/// The wait before each further try.
+const BACK_OFF: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
+
+impl Run<'_> {
+    pub(super) async fn call(&mut self, frame: &mut Frame, mut prepared: Prepared) -> Result<EngineReply, Halt> {
+        let (key, line, mut back_off) = (prepared.key.clone(), prepared.line, BACK_OFF.into_iter());
+        loop {
+            self.wait(frame, &key).await?;
+            self.recover(frame, &prepared, &mut back_off).await?;
+            if let Some(settled) = self.gate.settle(&prepared, frame.running.goes_on)? {
+                if matches!(settled, Settled::StandIn(_))
+                    || matches!(self.gate.ledger().decision(&key), Some((Choice::Happened, _)))
+                {
+                    frame.running.done_lines.insert(line);
+                }
+                let result = match settled {
+                    Settled::Reply(reply) => return Ok(reply),
+                    Settled::Result(result) => result,
+                    Settled::StandIn(result) => {
+                        self.notice(format!(
+                            "An earlier plan had made the same call to {} as line {line}, so its result was used, and \
+                             the call was not sent again.",
+                            prepared.call.tool()
+                        ));
+                        result
+                    }
+                };
+                let received = self.gate.receive(prepared, &result)?;
+                return self.screen(frame, &key, received).await;
+            }
+            self.gate.check_live()?;
+            self.make_room().await?;
+            let call = match self.gate.complete(&prepared.call)? {
+                Ok(call) => call,
+                // This is recorded, so that a replay does not depend on what the file system looks like by then.
+                Err(error) => {
+                    self.answer(&key, Recorded::tool_error(error))?;
+                    continue;
+                }
+            };
+            self.gate.check_order(&prepared, &call)?;
+            for read in self.gate.take_rereads(&call) {
+                self.reread(frame, &prepared, read).await?;
+            }
+            let doubts = Self::doubts(&self.in_flight, self.gate.ledger(), frame, &prepared);
+            match self.gate.check(&prepared, &call, &doubts) {
+                Ruling::Deny(denial) => return Err(Halt::Denied(denial)),
+                Ruling::Unreviewed(_) => self.consult(frame, &prepared).await?,
+                Ruling::Ask(asked) => return Err(Halt::Ask(vec![asked])),
+                Ruling::Send(cleared) => {
+                    if !call.is_effect() {
+                        frame.lookahead = None;
+                    }
+                    if let Cow::Owned(call) = call {
+                        prepared.call = call;
+                    }
+                    self.start_call(&prepared, cleared)?;
+                }
+            }
+        }
+    }
+
+    /// Repeats a read that gave a stale object of the call that is `waiting`.
+    async fn reread(&mut self, frame: &mut Frame, waiting: &Prepared, call: Call) -> Result<(), Halt> {
+        // Each resume reads afresh, so the key must be one that has no result yet.
+        let mut keys = (1_u64..).map(|count| format!("{}~{count}", waiting.key));
+        let key = keys.find(|key| !self.is_started(key)).unwrap_or_default();
+        let read = Prepared { key, digest: String::new(), line: waiting.line, call, outline: None };
+        let mut back_off = BACK_OFF.into_iter();
+        frame.lookahead = None;
+        while !self.is_started(&read.key)
+            && let Some(cleared) = self.gate.check_reread(&read.call)
+        {
+            self.make_room().await?;
+            self.start_call(&read, cleared)?;
+            self.wait_while(|run| run.in_flight.keys.contains(&read.key)).await?;
+            self.recover(frame, &read, &mut back_off).await?;
+        }
+        self.gate.receive_reread(read)
+    }
+
+    /// Deals with a read that got no answer, or a call that never left. Unless this halts, the call then has a result
+    /// or can be made again.
+    async fn recover(
+        &mut self,
+        frame: &mut Frame,
+        Prepared { key, line, call, .. }: &Prepared,
+        back_off: &mut impl Iterator<Item = Duration>,
+    ) -> Result<(), Halt> {
+        let Some(trouble) = self.in_flight.take_passing_trouble(key) else { return Ok(()) };
+        frame.lookahead = None;
+        match (back_off.next(), trouble) {
+            (Some(pause), _) => {
+                // The next try has the server to itself, as it would in a run with no overlap.
+                self.wait_for_all().await?;
+                tokio::time::sleep(pause).await;
+                Ok(())
+            }
+            // Otherwise one dead address would block a batch for good.
+            (None, Trouble::Unanswered(why)) if frame.running.machine.catches(Exception::ToolError) => {
+                Ok(self.answer(key, Recorded::tool_error(why))?)
+            }
+            (None, trouble) => {
+                Err(Halt::Interrupted(inert(&format!("line {line}: {}: {}", call.tool(), trouble.why())).into()))
+            }
+        }
+    }
+
+    pub(super) fn start_call(&mut self, prepared: &Prepared, cleared: Cleared) -> io::Result<()> {
+        let (sending, sources) = self.gate.send(prepared, cleared)?;
+        let (key, line, call) = (prepared.key.clone(), prepared.line, &prepared.call);
+        let (tool, name, effect) = (self.agent.tool(call)?, call.tool().to_owned(), call.is_effect());
+        tracing::debug!(tool = name, effect, line, "calling");
+        if self.agent.observer.is_some() {
+            self.agent.report(&Event::Calling { tool: &name, args: &shorten(call.args()), effect });
+        }
+        let limit = (!tool.keeps_own_time).then_some(self.agent.limits.tool_timeout);
+        let most_tokens = tool.max_result_tokens.unwrap_or(self.agent.limits.result_tokens);
+        let setting = if tool.max_result_tokens.is_some() { "max_result_tokens" } else { "result_tokens" };
+        let ticket = self.agent.queues.get(&name).cloned().unwrap_or_default().join();
+        self.in_flight.start(key.clone(), async move {
+            let output = monitor::tool(&name, effect, within(limit, ticket, sending)).await;
+            let unusable = |why: &str| Err(ToolError::new(ErrorKind::Unexplained, why));
+            let completion = |output: Result<Output, ToolError>| match output {
+                Err(ToolError { kind: ErrorKind::Fatal, message }) => Completion::Fatal(message),
+                Err(ToolError { kind: ErrorKind::Unavailable, message }) => Completion::down(message),
+                Err(error) if effect && error.may_have_happened() => {
+                    Completion::Trouble(Trouble::Unknown(error.message))
+                }
+                Err(ToolError { kind: ErrorKind::Lost, message }) => Completion::Trouble(Trouble::Unanswered(message)),
+                output => Completion::Tool(output.map_err(|error| error.message), sources),
+            };
+            match output {
+                // The journal could write such a result, but not read it back.
+                Ok(output) if output.is_too_deep() => completion(unusable("the tool's result is nested too deeply")),
+                Ok(output) if is_too_long(&output, most_tokens).await => {
+                    monitor::exhausted("result_tokens");
+                    let why =
+                        format!("the result has more than {most_tokens} tokens; ask for less, or raise `{setting}`");
+                    let note =
+                        Entry::Withheld { key, layer: Layer::ResultTokens, line, tool: name, parts: vec!["$".into()] };
+                    Completion::Noted(note, completion(unusable(&why)).into())
+                }
+                output => completion(output),
+            }
+        });
+        Ok(())
+    }
+}
+
+/// A call's result, unless it takes longer than `limit`.
+async fn within(
+    limit: Option<Duration>,
+    ticket: Ticket,
+    call: impl Future<Output = Result<Output, ToolError>>,
+) -> Result<Output, ToolError> {
+    let Some(limit) = limit else { return call.await };
+    tokio::select! {
+        biased;
+        output = call => {
+            ticket.answered();
+            output
+        }
+        () = ticket.expired(limit) => {
+            Err(ToolError::unknown_outcome(format!("the tool gave no answer within `tool_timeout` ({limit:?})")))
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! How a stretch of work ends: what the journal is told, and what the caller is.
+
+use bactrian_policy::Shown;
+
+use super::Run;
+use crate::halt::{Asked, Halt};
+use crate::journal::{Ending, Entry, Save, rules};
+use crate::report::Annotation;
+use crate::{Answer, Approval, Error, Outcome, Status, Stopped, monitor};
+
+const SKIPPED: &str =
+    "a call was skipped, with the rest of its loop turn or its plan, so the answer may claim more than was done";
+
+impl Run<'_> {
+    pub(super) fn finish(&mut self, halt: Option<Halt>) -> Result<Outcome, Error> {
+        let halt = match (halt, self.gate.turn().and_then(|turn| turn.rejected.as_deref())) {
+            (Some(Halt::Error(error)), _) => return Err(error),
+            (Some(_), _) if !self.gate.is_live() => Some(Halt::diverged()),
+            // Ending the run for good would bury the effects that the replay has not come to.
+            (None | Some(Halt::Failed(_) | Halt::GaveUp(_) | Halt::Exhausted { .. }), _)
+                if self.gate.has_effects_ahead() =>
+            {
+                Some(Halt::diverged())
+            }
+            // The user has rejected a later call, so there is no point in asking about an earlier one.
+            (Some(Halt::Ask(_)), Some(tool)) => Some(Halt::rejected(tool)),
+            (halt, _) => halt,
+        };
+        let (answer, mut annotation, mut denying) = (self.gate.answer(), None, Vec::new());
+        let (has_gone_wrong, resumable) =
+            (halt.is_some(), matches!(halt, Some(Halt::Exhausted { .. } | Halt::Interrupted(_))));
+        let (status, error) = match halt {
+            None if self.gate.has_skipped() => (Status::Incomplete, Some(SKIPPED.into())),
+            None => (Status::Done, None),
+            Some(Halt::Error(error)) => return Err(error),
+            Some(Halt::Ask(asked)) => return self.pause(asked, answer),
+            Some(Halt::Denied(denial)) => {
+                let error = denial.error();
+                denying = rules(&denial.reasons).into_iter().map(Into::into).collect();
+                monitor::denied(&denial.tool, &denying);
+                annotation = Some(Annotation::Denied(denial));
+                (Status::Denied, Some(error))
+            }
+            Some(Halt::Rejected(tool)) => (Status::Denied, Some(format!("the user rejected {tool}"))),
+            Some(Halt::GaveUp(why)) => (Status::Incomplete, Some(why)),
+            Some(Halt::Exhausted { limit, error }) => {
+                monitor::exhausted(limit);
+                (Status::Failed, Some(error))
+            }
+            Some(Halt::Failed(error) | Halt::Interrupted(error)) => (Status::Failed, Some(error)),
+        };
+        monitor::ended(status);
+        if has_gone_wrong {
+            self.discard_plan()?;
+        }
+        let ending = Ending { status, answer, error, rules: denying, resumable };
+        self.gate.log.write_with(Entry::Ended(ending.clone()), annotation, Save::Now)?;
+        Ok(self.outcome(ending, Vec::new()))
+    }
+
+    fn pause(&mut self, asked: Vec<Asked>, answer: Shown) -> Result<Outcome, Error> {
+        let (questions, trails): (Vec<_>, _) = asked.into_iter().map(|asked| (asked.question, asked.trail)).unzip();
+        for question in &questions {
+            if self.gate.ledger().open.iter().all(|open| open.id != question.id) {
+                monitor::asked(&question.tool, &rules(&question.reasons));
+            }
+        }
+        monitor::ended(Status::NeedsApproval);
+        let approvals = questions.iter().cloned().map(Approval).collect();
+        self.gate.log.write_with(Entry::Paused { questions }, Some(Annotation::Asked(trails)), Save::Now)?;
+        let ending = Ending { status: Status::NeedsApproval, answer, error: None, rules: Vec::new(), resumable: true };
+        Ok(self.outcome(ending, approvals))
+    }
+
+    pub(super) fn outcome(
+        &mut self,
+        Ending { status, answer, error, resumable, .. }: Ending,
+        approvals: Vec<Approval>,
+    ) -> Outcome {
+        let answer = Answer::new(self.name, answer, std::mem::take(&mut self.notices));
+        let actions = self.gate.ledger().actions();
+        Outcome::new(status, Stopped { answer, error: error.unwrap_or_default(), resumable, actions }, approvals)
+    }
+}

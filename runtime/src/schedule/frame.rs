@@ -1,0 +1,41 @@
+//! What the scheduler keeps for one plan that is being run.
+
+use bactrian_engine::Machine;
+
+use crate::gate::Running;
+use crate::layers::critic::Background;
+
+pub(super) struct Frame {
+    pub running: Running,
+    /// Whether the plan's author is too small to be trusted.
+    pub small: bool,
+    /// How many `follow`s led to it.
+    pub depth: usize,
+    /// What the critic knows of it, if there is one.
+    pub background: Option<Background>,
+    /// The line of its latest request.
+    pub line: u32,
+    /// It is dropped whenever the evaluator learns something that it did not know, so that the next starts afresh.
+    pub lookahead: Option<Lookahead>,
+    /// The steps that the lookahead may still take.
+    pub credit: u64,
+}
+
+/// A copy of the evaluator that runs ahead, with *unknown* for each missing result.
+pub(super) struct Lookahead {
+    /// `None` once it has reached the end.
+    pub machine: Option<Machine>,
+    /// How many more requests it has passed than the evaluator.
+    pub lead: usize,
+    /// Whether it has passed a possible effect or question.
+    pub wary: bool,
+    /// Whether it has passed a call that can give objects.
+    pub lacks_objects: bool,
+}
+
+impl Frame {
+    /// The place of a request with this address, which starts its key.
+    pub fn place(&self, address: &str) -> String {
+        format!("{}/{address}", self.running.key)
+    }
+}

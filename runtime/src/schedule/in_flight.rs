@@ -1,0 +1,92 @@
+//! The requests to tools and models that are in flight.
+
+use std::collections::{HashMap, HashSet};
+
+use bactrian_policy::Output;
+use futures::future::BoxFuture;
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
+
+use crate::gate::Sources;
+use crate::journal::{Cost, Entry, Key, Recorded};
+use crate::report::Annotation;
+
+#[derive(Default)]
+pub(super) struct InFlight {
+    futures: FuturesUnordered<BoxFuture<'static, (Key, Completion)>>,
+    pub keys: HashSet<Key>,
+    /// Why a request ended with no result to record.
+    pub troubles: HashMap<Key, Trouble>,
+    /// What is to be written beside the reply of each model that is being asked.
+    pub annotations: HashMap<Key, Annotation>,
+}
+
+/// How a request ended.
+pub(super) enum Completion {
+    Tool(Result<Output, String>, Sources),
+    Fatal(String),
+    Model(Recorded, Cost),
+    Trouble(Trouble),
+    /// A completion, after an entry that says what a layer did to it.
+    Noted(Entry, Box<Self>),
+}
+
+/// Why a call has no result. Each has its reason in words, which may quote data.
+pub(super) enum Trouble {
+    /// The server or the model is down, so nothing happened.
+    Down(String),
+    /// A read or a model gave no answer that can be used.
+    Unanswered(String),
+    /// An effect may have happened.
+    Unknown(String),
+}
+
+impl Trouble {
+    pub fn why(&self) -> &str {
+        let (Self::Down(why) | Self::Unanswered(why) | Self::Unknown(why)) = self;
+        why
+    }
+}
+
+impl Completion {
+    /// A model could not be reached.
+    pub fn down(error: impl ToString) -> Self {
+        Self::Trouble(Trouble::Down(error.to_string()))
+    }
+}
+
+impl InFlight {
+    pub fn trouble(&self, key: &Key) -> Option<&str> {
+        self.troubles.get(key).map(Trouble::why)
+    }
+
+    /// The trouble of a call that it is safe to make again.
+    pub fn take_passing_trouble(&mut self, key: &Key) -> Option<Trouble> {
+        if matches!(self.troubles.get(key)?, Trouble::Unknown(_)) { None } else { self.troubles.remove(key) }
+    }
+
+    /// Starts a call to a tool.
+    pub fn start(&mut self, key: Key, call: impl Future<Output = Completion> + Send + 'static) {
+        self.keys.insert(key.clone());
+        self.futures.push(call.map(|completion| (key, completion)).boxed());
+    }
+
+    /// Starts a request to a model.
+    pub fn ask(&mut self, key: Key, line: Option<u32>, request: impl Future<Output = Completion> + Send + 'static) {
+        self.annotations.insert(key.clone(), Annotation::Model { began: jiff::Timestamp::now(), line });
+        self.keys.insert(key.clone());
+        // Its request leaves now, and not after every reply that is ready. Otherwise all would wait for each other.
+        let mut request = request.map(|completion| (key, completion)).boxed();
+        match request.as_mut().now_or_never() {
+            Some(ended) => self.futures.push(std::future::ready(ended).boxed()),
+            None => self.futures.push(request),
+        }
+    }
+
+    /// The next request to end, if any is in flight.
+    pub async fn next(&mut self) -> Option<(Key, Completion)> {
+        let ended = self.futures.next().await?;
+        self.keys.remove(&ended.0);
+        Some(ended)
+    }
+}

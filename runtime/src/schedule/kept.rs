@@ -1,0 +1,48 @@
+//! A run's dealings with the plans that are kept for reuse. They concern only its first plan.
+
+use std::io;
+use std::sync::Arc;
+
+use bactrian_check::Diagram;
+use bactrian_planner::CompiledPlan;
+
+use super::Run;
+use crate::journal::{Entry, FIRST_PLAN, Recorded, Save};
+use crate::report::Annotation;
+use crate::reuse::{NOTICE, Slot};
+
+impl<'a> Run<'a> {
+    /// Where the plan under `key` is kept, if it may be.
+    pub(super) fn slot<'r>(&self, key: &str, request: &'r str) -> Option<Slot<'r>>
+    where
+        'a: 'r,
+    {
+        Slot::new(self.agent, self.agent.planner.as_ref().filter(|_| key == FIRST_PLAN)?, request)
+    }
+
+    /// Takes the kept plan as the one under `key`, if there is one.
+    pub(super) fn reuse_plan(&mut self, key: &str, request: &str) -> io::Result<Option<CompiledPlan>> {
+        let Some((plan, draft)) = self.slot(key, request).map_or(Ok(None), |slot| slot.recall())? else {
+            return Ok(None);
+        };
+        let annotation = Annotation::Plan { diagram: Diagram::new(&plan, &self.agent.policy), began: None };
+        let result = Arc::new(Recorded::Plan(draft));
+        self.gate.log.write_with(
+            Entry::Answered { key: key.into(), result, cost: None },
+            Some(annotation),
+            Save::Now,
+        )?;
+        self.notices.push(NOTICE.into());
+        Ok(Some(plan))
+    }
+
+    /// The first turn has gone wrong, so its plan is not served again. That holds whichever agent resumed the run.
+    pub(super) fn discard_plan(&self) -> io::Result<()> {
+        let request =
+            self.gate.turn().filter(|_| self.gate.turn_number() == 0).and_then(|turn| turn.request.as_deref());
+        match (request, self.gate.ledger().results.get(FIRST_PLAN).map(Arc::as_ref)) {
+            (Some(request), Some(Recorded::Plan(draft))) => self.agent.journal.discard_plan(request, &draft.source),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! One request: its first plan, and the next one if that fails.
+
+use std::sync::Arc;
+
+use bactrian_check::Diagram;
+use bactrian_engine::{EngineReply, Fault, PlanFailure, Stop};
+use bactrian_planner::{CompiledPlan, Exception, PlanError, StopReason, Task};
+use futures::FutureExt;
+use futures::future::BoxFuture;
+
+use super::Run;
+use super::frame::Frame;
+use super::lookahead::MOST_CREDIT;
+use crate::gate::Chain;
+use crate::halt::Halt;
+use crate::journal::{Cost, Entry, Key, Recorded, Save, StoredPlan};
+use crate::layers::critic::Background;
+use crate::plan::Planned;
+use crate::report::Annotation;
+use crate::{Error, Event, Plan, Status};
+
+/// The steps that the evaluator takes before it lets other tasks run.
+const STEPS_AT_A_TIME: u64 = 50_000;
+/// A request counts for this many of those, since a tool or a replay may answer it with no wait.
+const STEPS_PER_REQUEST: u64 = 200;
+/// The characters of an exception's message that an error keeps.
+const MESSAGE_CHARACTERS: usize = 2000;
+
+/// How a plan ends, unless the run halts in it.
+enum End {
+    Done,
+    /// The user skipped a call that is in no loop.
+    Skipped,
+    Failed(Box<PlanFailure>),
+}
+
+impl Run<'_> {
+    /// Runs a request's plans, each from the journal or else from the planner, until one gets to its end.
+    pub(super) fn carry_out<'a>(
+        &'a mut self,
+        request: Option<&'a str>,
+        chain: &'a mut Chain,
+        depth: usize,
+    ) -> BoxFuture<'a, Result<(), Halt>> {
+        async move {
+            let (outset, mut failure, mut new_plans) = (self.gate.outset(), None::<Box<PlanFailure>>, 0);
+            loop {
+                let mut frame = self.start_plan(request, chain, depth, failure.as_deref()).await?;
+                if failure.is_some() && !frame.running.goes_on {
+                    self.gate.restart(outset);
+                }
+                let end = self.evaluate(&mut frame).await;
+                self.gate.end_plan(&frame.running, chain, self.stop(&frame, end.as_ref().ok()));
+                let End::Failed(failed) = end? else { return Ok(()) };
+
+                let can_be_mended =
+                    request.is_some() && !failed.deliberate && (failed.kind.is_some() || failed.unbound);
+                // A plan that has run is replayed, even if the limit has been lowered since.
+                let is_allowed = new_plans < self.agent.limits.new_plans || self.is_started(&self.next_key());
+                if !can_be_mended || !is_allowed {
+                    return Err(self.failed(&failed));
+                }
+                if depth == 0 && self.gate.is_live() {
+                    self.discard_plan()?;
+                }
+                self.gate.note_failure(outset);
+                self.notice(format!("A plan failed, so another was to go on from there: {}", self.describe(&failed)));
+                (failure, new_plans) = (Some(failed), new_plans + 1);
+            }
+        }
+        .boxed()
+    }
+
+    fn next_key(&self) -> Key {
+        format!("{}/{}", self.gate.turn_number(), self.plans)
+    }
+
+    /// `failure` is that of the plan before, in the same request.
+    async fn start_plan(
+        &mut self,
+        request: Option<&str>,
+        chain: &mut Chain,
+        depth: usize,
+        failure: Option<&PlanFailure>,
+    ) -> Result<Frame, Halt> {
+        let (key, words) = (self.next_key(), request.unwrap_or_default());
+        self.plans += 1;
+        let (is_new, mut is_reused, mut compiled) = (!self.is_started(&key), false, self.given.take());
+        if is_new {
+            self.gate.check_live()?;
+            compiled = self.reuse_plan(&key, words)?;
+            is_reused = compiled.is_some();
+        }
+        if is_new && !is_reused {
+            if let Some(failure) = failure {
+                self.agent.report(&Event::Failed { error: &self.describe(failure) });
+            }
+            compiled = self.ask_planner(&key, &chain.task(words), depth).await?;
+        }
+        let recorded = self.gate.ledger().results.get(&key).cloned();
+        let Some(Recorded::Plan(stored)) = recorded.as_deref() else {
+            return Err(match failure {
+                Some(failure) => self.failed(failure),
+                None => Halt::Failed("the planner wrote no plan for the followed text that compiles".into()),
+            });
+        };
+        if !stored.goes_on {
+            chain.start_afresh();
+        }
+        let (task, policy) = (chain.task(words), &self.agent.policy);
+        let compile =
+            || CompiledPlan::compile(&stored.source, policy.catalogue(), task.variables, &self.agent.limits.source());
+        let plan = compiled.map_or_else(compile, Ok).map_err(|error| Error::plan(error, &stored.source))?;
+        if is_new {
+            let origin = request.filter(|_| is_reused).map(|request| Planned { request: request.into(), cost: None });
+            self.agent.report(&Event::Planned(&Plan::new(plan.clone(), policy, stored.small, origin)));
+        }
+        let background = self.agent.critic.as_ref().map(|_| Background::new(task.earlier, request, &plan));
+        let running = self.gate.start_plan(key, plan, stored, chain)?;
+        Ok(Frame { running, small: stored.small, depth, background, line: 1, lookahead: None, credit: MOST_CREDIT })
+    }
+
+    /// Why and where a plan stopped before its end. With no `end`, the run has halted in it.
+    fn stop(&self, frame: &Frame, end: Option<&End>) -> Option<(StopReason, u32)> {
+        let is_refused = self.gate.turn().is_some_and(|turn| {
+            turn.rejected.is_some() || turn.ending.as_ref().is_some_and(|ending| ending.status == Status::Denied)
+        });
+        match end {
+            Some(End::Done) => None,
+            Some(End::Skipped) => Some((StopReason::Skipped, frame.line)),
+            Some(End::Failed(failure)) => {
+                let other = if failure.unbound { StopReason::Unbound } else { StopReason::Interrupted };
+                Some((failure.kind.map_or(other, StopReason::Raised), failure.line))
+            }
+            None if is_refused => Some((StopReason::Refused, frame.line)),
+            None => Some((StopReason::Interrupted, frame.line)),
+        }
+    }
+
+    /// Records the planner's plan under `key`, and gives it if there is one.
+    async fn ask_planner(&mut self, key: &Key, task: &Task<'_>, depth: usize) -> Result<Option<CompiledPlan>, Halt> {
+        let is_first = depth == 0 && task.attempts.is_empty();
+        // Calls in flight would time out, unattended, while the planner thinks.
+        self.wait_for_all().await?;
+        if self.gate.has_effects_ahead() {
+            return Err(Halt::diverged());
+        }
+        self.check_tokens()?;
+        let planner = match self.agent.planner() {
+            Err(error) if !is_first => return Err(Halt::Interrupted(error.to_string())),
+            planner => planner?,
+        };
+        self.agent.report(&Event::Planning { again: !task.attempts.is_empty() });
+        let began = Some(jiff::Timestamp::now());
+        let (plan, usage) = planner.plan(task).await;
+        let cost = Cost { model: planner.model_name().into(), usage };
+        let plan = match plan {
+            Ok(plan) => Some(plan),
+            Err(PlanError::Invalid { .. }) if !is_first => None,
+            Err(error) => {
+                self.gate.log.write(Entry::Spent { cost })?;
+                let error = Error::from(error);
+                return Err(if is_first { error.into() } else { Halt::Interrupted(error.to_string()) });
+            }
+        };
+        let (mut result, mut annotation) = (Recorded::NoPlan, None);
+        if let Some(plan) = &plan {
+            self.slot(key, task.request).map_or(Ok(()), |slot| slot.keep(plan))?;
+            result =
+                Recorded::Plan(StoredPlan { goes_on: true, ..StoredPlan::first(plan.source(), planner.is_small()) });
+            annotation = Some(Annotation::Plan { diagram: Diagram::new(plan, &self.agent.policy), began });
+        }
+        let entry = Entry::Answered { key: key.clone(), result: Arc::new(result), cost: Some(cost) };
+        self.gate.log.write_with(entry, annotation, Save::Now)?;
+        Ok(plan)
+    }
+
+    /// Runs a plan in program order.
+    async fn evaluate(&mut self, frame: &mut Frame) -> Result<End, Halt> {
+        let mut fuel = STEPS_AT_A_TIME;
+        loop {
+            match frame.running.machine.run(&mut fuel) {
+                Stop::Wants(wanted) => match self.serve(frame, wanted).await {
+                    Ok(reply) => {
+                        fuel = fuel.saturating_sub(STEPS_PER_REQUEST);
+                        if matches!(reply, EngineReply::Skip) {
+                            frame.lookahead = None;
+                        }
+                        self.gate.reply(&mut frame.running, reply);
+                    }
+                    Err(Halt::Ask(mut asked)) if self.gate.is_live() => {
+                        self.wait_for_all().await?;
+                        asked.extend(self.survey(frame)?);
+                        return Err(Halt::Ask(asked));
+                    }
+                    Err(halt) => return Err(halt),
+                },
+                Stop::Printed(text, label) => {
+                    let printed = self.gate.printed();
+                    printed.push(text, label);
+                    if printed.bytes() > self.agent.limits.value_bytes {
+                        return Err(Fault::bound("value_bytes", self.agent.limits.value_bytes).into());
+                    }
+                }
+                Stop::Tired => {
+                    fuel = STEPS_AT_A_TIME;
+                    self.record_ready()?;
+                    self.gate.log.save()?;
+                    tokio::task::yield_now().await;
+                }
+                Stop::Done => return Ok(End::Done),
+                Stop::Skipped => {
+                    self.notice("The skipped call is in no loop, so the rest of its plan did not run.".into());
+                    return Ok(End::Skipped);
+                }
+                Stop::Failed(failure) => return Ok(End::Failed(failure)),
+            }
+        }
+    }
+
+    fn failed(&self, failure: &PlanFailure) -> Halt {
+        let error = self.describe(failure);
+        match failure.limit {
+            Some(limit) => Halt::Exhausted { limit, error },
+            None if failure.kind == Some(Exception::GiveUp) => Halt::GaveUp(error),
+            None => Halt::Failed(error),
+        }
+    }
+
+    /// A failure for the user, inert.
+    fn describe(&self, PlanFailure { line, kind, message, .. }: &PlanFailure) -> String {
+        let mut text: String = message.chars().take(MESSAGE_CHARACTERS).collect();
+        if text.len() < message.len() {
+            text.push('…');
+        }
+        let mut parts = match kind {
+            Some(Exception::GiveUp) => vec!["the plan gave up".to_owned()],
+            Some(kind) => vec![format!("line {line}"), kind.to_string()],
+            None => vec![format!("line {line}")],
+        };
+        if !text.is_empty() {
+            parts.push(text);
+        }
+        self.agent.policy.inert(&parts.join(": ")).into()
+    }
+}
