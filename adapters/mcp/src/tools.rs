@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use bactrian::{Contract, Handler, Output, Permit, Site, Tool, ToolError, ToolSpec};
+use bactrian_schema::distance;
 use serde_json::{Value, json};
 
 use crate::{
@@ -150,8 +151,7 @@ pub(crate) fn check_contracts(server: &Server, offer: &Offer, entries: &[ToolEnt
         server.exclude.contains(key) || offer.withheld.contains(key) || entries.iter().any(|entry| entry.key == *key)
     };
     let Some(stray) = server.contracts.keys().find(|key| !known(key)) else { return Ok(()) };
-    let likeness =
-        |entry: &&ToolEntry| strsim::levenshtein(stray, &entry.key).min(strsim::levenshtein(stray, &entry.name));
+    let likeness = |entry: &&ToolEntry| distance(stray, &entry.key).min(distance(stray, &entry.name));
     let hint = entries.iter().min_by_key(likeness).map(|entry| format!(" The nearest is `{}`.", line(&entry.key)));
     Err(server.misconfigured(format!(
         "there is a contract for `{}`, but no such tool is pinned.{} If the tool is new, run `bactrian pin`",
