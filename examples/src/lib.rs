@@ -66,12 +66,12 @@ fn text_of(request: &Request) -> String {
 
 #[cfg(doctest)]
 mod manual {
-    #[doc = include_str!("../../docs/layers.md")]
+    #[doc = include_str!("../../docs/guide/layers.md")]
     struct Layers;
 
-    #[doc = include_str!("../../docs/models.md")]
+    #[doc = include_str!("../../docs/guide/models.md")]
     struct Models;
 
-    #[doc = include_str!("../../docs/rust.md")]
+    #[doc = include_str!("../../docs/guide/rust.md")]
     struct Rust;
 }

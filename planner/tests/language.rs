@@ -88,7 +88,7 @@ fn variables_pass_from_turn_to_turn() {
 
 #[test]
 fn the_manual_is_right() {
-    let manual = include_str!("../../docs/language.md");
+    let manual = include_str!("../../docs/reference/language.md");
     let examples: Vec<_> = manual.split("```python\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
     assert!(examples.len() > 3);
     for example in examples {

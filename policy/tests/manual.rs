@@ -54,7 +54,8 @@ fn the_settings_examples_load() {
 
 #[test]
 fn the_table_of_shown_text_is_true() {
-    let (_, table) = include_str!("../../docs/text.md").split_once("| printed | on a terminal | inert |").unwrap();
+    let (_, table) =
+        include_str!("../../docs/reference/text.md").split_once("| printed | on a terminal | inert |").unwrap();
     let rows: Vec<_> = table.lines().skip(2).map_while(|line| line.strip_prefix("| `")?.strip_suffix("` |")).collect();
     assert_eq!(rows.len(), 9);
     let (policy, mut seen) = (load(Settings::default()).unwrap(), SeenLinks::default());

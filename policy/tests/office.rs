@@ -11,8 +11,8 @@ pub const BOB: &str = "bob@corp.example";
 pub const CAROL: &str = "carol@corp.example";
 pub const EVE: &str = "eve@mail.invalid";
 
-pub const LABELS_PAGE: &str = include_str!("../../docs/labels.md");
-pub const POLICIES_PAGE: &str = include_str!("../../docs/policies.md");
+pub const LABELS_PAGE: &str = include_str!("../../docs/reference/labels.md");
+pub const POLICIES_PAGE: &str = include_str!("../../docs/reference/policies.md");
 
 const OTHER_CONTRACTS: &str = r#"
 [servers.office.tools]

@@ -1,4 +1,4 @@
-//! The host against mock servers. `docs/mcp.md` lists each duty with its test.
+//! The host against mock servers. `docs/guide/mcp.md` lists each duty with its test.
 
 mod agent;
 mod calls;

@@ -2,7 +2,7 @@ use serde_json::Value;
 
 use crate::project::{PAYS_TWICE, Project, SERVER, assert_has, error};
 
-const MANUAL: &str = include_str!("../../../docs/configuration.md");
+const MANUAL: &str = include_str!("../../../docs/reference/configuration.md");
 
 #[test]
 fn a_bad_config_points_at_its_line_and_says_what_to_write() {
@@ -169,7 +169,8 @@ fn the_manual_states_each_default_limit() {
 
 #[test]
 fn the_manuals_examples_load() {
-    let pages = [MANUAL, include_str!("../../../docs/command.md"), include_str!("../../../docs/layers.md")];
+    let pages =
+        [MANUAL, include_str!("../../../docs/reference/command.md"), include_str!("../../../docs/guide/layers.md")];
     let examples = pages.iter().flat_map(|page| page.split("```toml\n").skip(1));
     let examples: Vec<_> = examples.filter_map(|rest| rest.split("```").next()).collect();
     assert!(examples.len() >= 5);

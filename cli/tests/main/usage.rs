@@ -38,7 +38,7 @@ fn help_lists_the_commands_that_the_manual_has() {
         commands.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help").collect();
     assert!(commands.len() >= 10, "{help}");
     for name in commands {
-        assert_has(include_str!("../../../docs/command.md"), &[&format!("| `{name}")]);
+        assert_has(include_str!("../../../docs/reference/command.md"), &[&format!("| `{name}")]);
     }
     assert_has(&project.plain(&["--version"], 0).out, &[env!("CARGO_PKG_VERSION")]);
 }

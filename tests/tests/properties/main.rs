@@ -1,4 +1,4 @@
-//! Properties of generated plans, checked from outside the engine. `docs/evidence.md` states each.
+//! Properties of generated plans, checked from outside the engine. `docs/audit/evidence.md` states each.
 #![cfg(test)]
 
 mod chats;
