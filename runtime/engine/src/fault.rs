@@ -1,6 +1,9 @@
-//! The ways in which one operation fails.
+//! The ways in which one operation fails, and the bounds that it must keep to.
 
-use bactrian_planner::Exception;
+use bactrian_graph::Exception;
+
+/// The bytes that a value takes in a container, beside its text.
+pub const CELL: usize = 32;
 
 /// What one plan may use up. Each field has the name of the limit that sets it.
 #[derive(Clone, Copy)]
@@ -27,11 +30,11 @@ pub enum Fault {
 }
 
 impl Fault {
-    pub fn type_error(message: impl Into<String>) -> Self {
+    pub(crate) fn type_error(message: impl Into<String>) -> Self {
         Self::Raise(Exception::TypeError, message.into())
     }
 
-    pub fn value_error(message: impl Into<String>) -> Self {
+    pub(crate) fn value_error(message: impl Into<String>) -> Self {
         Self::Raise(Exception::ValueError, message.into())
     }
 
@@ -49,21 +52,23 @@ impl Fault {
 /// How large a new value may be. Ask before allocating anything that can be much larger than its inputs.
 #[derive(Clone, Copy)]
 pub struct Room {
+    /// The bytes of one value.
     pub value_bytes: usize,
-    pub value_depth: usize,
-    pub memory_bytes: usize,
+    pub(crate) value_depth: usize,
+    pub(crate) memory_bytes: usize,
     /// The bytes that the run holds already.
-    pub held: usize,
+    pub(crate) held: usize,
 }
 
 impl Room {
+    /// The room of a run that holds nothing yet.
     pub fn new(bounds: impl Into<Bounds>) -> Self {
         let Bounds { value_bytes, value_depth, memory_bytes, .. } = bounds.into();
         Self { value_bytes, value_depth, memory_bytes, held: 0 }
     }
 
     #[inline]
-    pub fn for_bytes(self, bytes: usize) -> Result<(), Fault> {
+    pub(crate) fn for_bytes(self, bytes: usize) -> Result<(), Fault> {
         if bytes > self.value_bytes {
             return Err(Fault::bound("value_bytes", self.value_bytes));
         }
@@ -74,12 +79,12 @@ impl Room {
     }
 
     /// Room for a list of `count` items, not counting their own text.
-    pub fn for_items(self, count: usize) -> Result<(), Fault> {
-        self.for_bytes(count.saturating_mul(crate::value::CELL))
+    pub(crate) fn for_items(self, count: usize) -> Result<(), Fault> {
+        self.for_bytes(count.saturating_mul(CELL))
     }
 
     #[inline]
-    pub fn for_depth(self, depth: usize) -> Result<(), Fault> {
+    pub(crate) fn for_depth(self, depth: usize) -> Result<(), Fault> {
         if depth > self.value_depth { Err(Fault::bound("value_depth", self.value_depth)) } else { Ok(()) }
     }
 }

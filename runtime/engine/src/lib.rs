@@ -1,29 +1,45 @@
-//! Labelled values, and the evaluator that runs a frozen plan over them. It is not public API: use the `bactrian` crate.
-
-#![allow(missing_docs, reason = "the runtime still names this crate's insides")]
+//! Labelled values, and the evaluator that runs a frozen plan over them. Every label rule of the plan language is here.
+//!
+//! - `evaluator` owns the labels. It does no I/O: a [`Machine`] stops with a request, and goes on when given the reply.
+//! - `library` is Python's standard library, as far as plans have it. It works on [`Data`], and cannot see a label.
+//!
+//! This crate must never know Python's syntax, the policy, a model, a journal or the time. It is not public API: use
+//! the `bactrian` crate.
 
 mod evaluator;
 mod fault;
 mod library;
-mod value;
+pub mod unlabelled;
 
-pub use evaluator::{
-    EngineReply, EngineRequest, FollowedText, Invocation, Machine, PlanFailure, Printed, Query, Remains, Stop, Wanted,
+use std::sync::Arc;
+
+use bactrian_graph::Exception;
+
+pub use self::evaluator::{
+    EngineReply, EngineRequest, FollowedText, Invocation, Machine, PlanFailure, Printed, Query, Remains, Stop, Value,
+    Wanted,
 };
-pub use fault::{Bounds, Fault};
-pub use value::Value;
+use self::evaluator::{List, Table};
+pub use self::fault::{Bounds, Fault};
+use self::library::Object;
 
-/// What the check of a plan's literals needs. Nothing here has a label.
-pub mod unlabelled {
-    pub use crate::evaluator::apply_to_literals as apply;
-    pub use crate::fault::Room;
-    pub use crate::library::{field_pattern, probe, sample, spec_operands};
-    pub use crate::value::Data;
-}
-
-/// What the runtime has yet to stop using.
-pub mod old {
-    pub use crate::evaluator::apply;
-    pub use crate::library::Object;
-    pub use crate::value::CELL;
+/// What a value is, apart from its label. The evaluator defines its containers, and the library its objects.
+#[derive(Clone)]
+#[expect(missing_docs, reason = "most variants are Python's classes of the same name")]
+pub enum Data {
+    None,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Str(Arc<String>),
+    List(Arc<List>),
+    Tuple(Arc<List>),
+    Set(Arc<Table>),
+    Dict(Arc<Table>),
+    /// A date, a duration, a pattern or the like.
+    Object(Arc<Object>),
+    /// An exception, and its message.
+    Error(Exception, Arc<String>),
+    /// What the lookahead has in place of a missing result. It is never inside a container, nor an operand.
+    Unknown,
 }

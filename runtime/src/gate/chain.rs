@@ -7,6 +7,8 @@
 //! A request that ends done takes those facts out of the prompt again, with every plan that was written from them. So
 //! the request after it starts with no label.
 
+use std::collections::HashMap;
+
 use bactrian_engine::{Remains, Value};
 use bactrian_planner::{Attempt, CompiledPlan, Exchange, Progress, SHOWN_REQUESTS, Task, Variable};
 use bactrian_policy::Influence;
@@ -90,8 +92,14 @@ impl Chain {
         if progress.is_some() {
             self.absorb(&remains.progress());
         }
-        let (declared, values) = remains.variables.into_iter().unzip();
-        self.variables = Variables { declared, values };
+        let mut left: HashMap<_, _> = remains.variables.into_iter().collect();
+        self.variables = Variables::default();
+        for (variable, var) in plan.exports() {
+            if let Some(value) = left.remove(var) {
+                self.variables.declared.push(variable.clone());
+                self.variables.values.push(value);
+            }
+        }
         self.attempts.push(Attempt { source, progress });
     }
 

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::io;
 
 use bactrian_engine::{EngineReply, FollowedText, Invocation};
-use bactrian_policy::{CRITIC, Call, Decision, Label, Objects, Outline, Permit, Place, Reason, inert, visible};
+use bactrian_policy::{
+    CRITIC, Call, Decision, Influence, Label, Objects, Outline, Permit, Place, Reason, inert, visible,
+};
 use serde_json::{Map, Value as Json};
 
 use super::repeats::Repeat;
@@ -63,12 +65,12 @@ impl Gate<'_> {
         place: &str,
         line: u32,
         invocation: Invocation,
-        control: Label,
+        control: Influence,
     ) -> Result<Prepared, EngineReply> {
         let Invocation { tool, args, spelled_out } = invocation;
         let written = args.iter().map(|(name, value)| (name.clone(), value.to_json())).collect();
         let digest = digest(&(&tool, sorted(written)));
-        let call = self.parts.policy.prepare(&tool, args, control, spelled_out);
+        let call = self.parts.policy.prepare(&tool, args, control.into(), spelled_out);
         let call = call.map_err(|invalid| EngineReply::ToolError(invalid.to_string(), Label::LITERAL))?.named(place);
         Ok(Prepared { key: format!("{place}#{digest}"), digest, line, outline: call.outline(), call })
     }
@@ -222,10 +224,14 @@ impl Gate<'_> {
     }
 
     /// The question whether to follow a text.
-    pub fn endorsement(&self, place: &str, line: u32, text: &FollowedText, control: &Label) -> Asked {
+    pub fn endorsement(&self, place: &str, line: u32, text: &FollowedText, control: &Influence) -> Asked {
         let why = inert("this text is data; if you approve, it is planned and carried out as a request of your own");
         let (key, args) = (format!("{place}#{}", digest(&text.words)), [("text".into(), text.words.as_str().into())]);
-        let trail = Trail { line, args: vec![("text".into(), text.label.provenance())], control: control.provenance() };
+        let trail = Trail {
+            line,
+            args: vec![("text".into(), text.label.provenance())],
+            control: Label::from(control.clone()).provenance(),
+        };
         self.ask(key, FOLLOW, Map::from_iter(args), vec![Reason::new("untrusted-request", why)], trail)
     }
 

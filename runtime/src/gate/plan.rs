@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bactrian_engine::{EngineReply, Machine, Remains};
 use bactrian_planner::{Author, CompiledPlan, EffectLine, Progress, Share, StopReason};
-use bactrian_policy::Label;
 
 use super::{Chain, Gate, Prepared};
 use crate::ActionStatus;
@@ -44,8 +43,7 @@ impl Gate<'_> {
         }
         let mut effectful = plan.footprint(plan.root()).tools.clone();
         effectful.retain(|tool| policy.catalogue().get(tool).is_none_or(|tool| tool.may_have_effect()));
-        let mut machine =
-            Machine::new(plan.clone(), &self.parts.limits, &Label::from(chain.label().clone()), effectful);
+        let mut machine = Machine::new(plan.graph().clone(), &self.parts.limits, chain.label(), effectful);
         machine.converts = stored.converts;
         for (name, var) in plan.imports() {
             if let Some(value) = chain.value(name) {

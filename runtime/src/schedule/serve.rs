@@ -137,7 +137,7 @@ impl Run<'_> {
         let mut chain = Chain::new();
         let result = self.carry_out(Some(request), &mut chain, frame.depth + 1).await;
         frame.running.done_lines.insert(frame.line);
-        frame.running.machine.note_followed(&chain.label().clone().into());
+        frame.running.machine.note_followed(chain.label());
         result.map(|()| EngineReply::Followed)
     }
 }

@@ -1,19 +1,23 @@
-//! What the plans of one request have printed, and the label of `last_answer`.
+//! The pieces of an answer, as they are printed. `rules/ending.rs` labels them.
 
 use std::sync::Arc;
 
-use bactrian_policy::Label;
+use bactrian_label::Label;
 
-use super::Remains;
-use crate::value::{CELL, Data, Value};
+use crate::fault::CELL;
 
 /// What the plans of one request have printed.
-#[derive(Default)]
 pub struct Printed {
-    pieces: Vec<(Arc<String>, Label)>,
+    pub(super) pieces: Vec<(Arc<String>, Label)>,
     bytes: usize,
     /// What decided that other things were not printed.
-    unprinted: Label,
+    pub(super) unprinted: Label,
+}
+
+impl Default for Printed {
+    fn default() -> Self {
+        Self { pieces: Vec::new(), bytes: 0, unprinted: Label::LITERAL }
+    }
 }
 
 impl Printed {
@@ -42,20 +46,5 @@ impl Printed {
     pub fn truncate(&mut self, count: usize) {
         self.pieces.truncate(count);
         self.bytes = self.pieces.iter().map(|(text, _)| CELL + text.len()).sum();
-    }
-
-    /// Notes what kept a plan from printing more.
-    pub fn end_plan(&mut self, remains: &Remains) {
-        self.unprinted.absorb(&remains.prints.computed().join(&remains.ending));
-    }
-
-    /// The answer, as the next plan of a conversation finds it in `last_answer`.
-    pub fn last_answer(&self) -> Value {
-        let (mut text, mut label) = (String::new(), Label::default());
-        for (piece, of_piece) in &self.pieces {
-            text.push_str(piece);
-            label.absorb(of_piece);
-        }
-        Value::new(Data::text(text.trim_end()), label).out_of(&self.unprinted)
     }
 }

@@ -1,7 +1,7 @@
 //! Text and lists that ask for room before they grow.
 
+use crate::Data;
 use crate::fault::{Fault, Room};
-use crate::value::Data;
 
 pub(super) struct Buffer {
     pub room: Room,

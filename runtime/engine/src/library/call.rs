@@ -3,18 +3,19 @@
 use std::cmp::Ordering::{Equal, Greater, Less};
 use std::f64::consts;
 
-use bactrian_planner::Function;
+use bactrian_graph::Function;
 
 use super::buffer::written;
-use super::calendar::{Delta, Kind, Moment, Zone};
-use super::object::{Inner, inner};
-use super::operand::{character, expected, int, no_attribute, optional, real, string};
-use super::operator::{Operator, apply};
+use super::calendar::{Delta, Moment, MomentKind, Zone};
+use super::error::{expected, no_attribute};
+use super::number::{self, Operator};
+use super::operand::{character, int, optional, real, string};
+use super::operator::{self, apply};
 use super::re::{self, Anchor, Pattern};
 use super::string::{self as text, Side};
-use super::{compare, format, json, math, number, repr, sequence, unicode};
+use super::{Inner, compare, format, inner, json, math, repr, sequence, unicode};
+use crate::Data;
 use crate::fault::{Fault, Room};
-use crate::value::Data;
 
 /// Computes a function, from one operand for each parameter of its signature. A method's receiver comes first.
 pub fn call(function: Function, args: &[&Data], room: Room) -> Result<Data, Fault> {
@@ -28,9 +29,9 @@ pub fn call(function: Function, args: &[&Data], room: Room) -> Result<Data, Faul
     let s = || string(a).map_err(|_| missing());
     let set = || if let Data::Set(set) = a { Ok(&**set) } else { Err(missing()) };
     let found = || if let Some(Inner::Match(found)) = inner(a) { Ok(found) } else { Err(missing()) };
-    let moment = |kinds: &[Kind]| Moment::of(a, kinds).ok_or_else(missing);
-    let day = || moment(&[Kind::Date, Kind::Datetime]).map(|moment| moment.civil.date());
-    let datetime = || moment(&[Kind::Datetime]);
+    let moment = |kinds: &[MomentKind]| Moment::of(a, kinds).ok_or_else(missing);
+    let day = || moment(&[MomentKind::Date, MomentKind::Datetime]).map(|moment| moment.civil.date());
+    let datetime = || moment(&[MomentKind::Datetime]);
     // A function of `re` has flags as its last operand, and a pattern's method has none.
     let pattern = |flags_at: usize| match (args.get(flags_at), inner(a)) {
         (Some(flags), _) => Pattern::new(a, int(flags)?),
@@ -47,8 +48,8 @@ pub fn call(function: Function, args: &[&Data], room: Room) -> Result<Data, Faul
         F::FloorDivide => apply(Operator::FloorDivide, a, b, room)?,
         F::Modulo => apply(Operator::Modulo, a, b, room)?,
         F::Power => apply(Operator::Power, a, b, room)?,
-        F::Negate => number::unary(a, "unary -", |n| -n, |x| -x)?,
-        F::Positive => number::unary(a, "unary +", |n| n, |x| x)?,
+        F::Negate => operator::unary(a, "unary -", |n| -n, |x| -x)?,
+        F::Positive => operator::unary(a, "unary +", |n| n, |x| x)?,
         F::Equal => Data::Bool(a == b),
         F::NotEqual => Data::Bool(a != b),
         F::Less => order("<", &[Less])?,
@@ -69,15 +70,15 @@ pub fn call(function: Function, args: &[&Data], room: Room) -> Result<Data, Faul
         F::ClassName => Data::text(if let Data::Error(class, _) = a { class.to_string() } else { a.class().into() }),
         F::Stop => return Err(Fault::Fatal(string(a)?.into())),
 
-        F::Int if super::object::large_int(a).is_some() && matches!(b, Data::None) => a.clone(),
+        F::Int if super::operand::large_int(a).is_some() && matches!(b, Data::None) => a.clone(),
         F::Int => number::to_int(a, b)?,
         F::Float => number::to_float(a)?,
-        F::Abs => number::unary(a, "abs()", i128::abs, f64::abs)?,
+        F::Abs => operator::unary(a, "abs()", i128::abs, f64::abs)?,
         F::Round => number::round(a, optional(b, int)?)?,
         F::Divmod => Data::tuple([apply(Operator::FloorDivide, a, b, room)?, apply(Operator::Modulo, a, b, room)?]),
         F::Pow if matches!(c, Data::None) => apply(Operator::Power, a, b, room)?,
         F::Pow => number::modular_power(int(a)?, int(b)?, int(c)?)?,
-        F::Sum => sequence::sum(a, b, room)?,
+        F::Sum => operator::sum(a, b, room)?,
         F::Range => sequence::range(int(a)?, optional(b, int)?, int(c)?, room)?,
         F::Ord => Data::Int(u32::from(character(a)?).into()),
         F::Chr => Data::text(unicode::from_code(int(a)?)?),
@@ -100,11 +101,11 @@ pub fn call(function: Function, args: &[&Data], room: Room) -> Result<Data, Faul
         F::Rfind => text::find(s()?, b, c, d, Side::Right)?.map_or(Data::Int(-1), Data::count),
         F::Rindex => text::index(s()?, b, c, d, Side::Right)?,
         F::IndexOf => match a {
-            Data::List(list) | Data::Tuple(list) => sequence::index_of(list, b, c, d)?,
+            Data::List(list) | Data::Tuple(list) => sequence::index_of(list.data(), b, c, d)?,
             _ => text::index(s()?, b, c, d, Side::Left)?,
         },
         F::Count => match a {
-            Data::List(list) | Data::Tuple(list) => sequence::count(list, b, c, d)?,
+            Data::List(list) | Data::Tuple(list) => sequence::count(list.data(), b, c, d)?,
             _ => text::count(s()?, b, c, d)?,
         },
         F::Split => match inner(a) {
@@ -135,40 +136,40 @@ pub fn call(function: Function, args: &[&Data], room: Room) -> Result<Data, Faul
         F::IsUpper => Data::Bool(unicode::has_one_case(s()?, char::is_uppercase)),
         F::IsTitle => Data::Bool(unicode::is_title(s()?)),
         F::IsInteger => Data::Bool(if let Data::Float(x) = a { x.fract() == 0.0 } else { return Err(missing()) }),
-        F::IsSubset => Data::Bool(sequence::overlap(set()?, b, room)?.only_ours == 0),
-        F::IsSuperset => Data::Bool(sequence::overlap(set()?, b, room)?.only_theirs == 0),
-        F::IsDisjoint => Data::Bool(sequence::overlap(set()?, b, room)?.shared == 0),
+        F::IsSubset => Data::Bool(sequence::overlap(set()?.keys(), b, room)?.only_ours == 0),
+        F::IsSuperset => Data::Bool(sequence::overlap(set()?.keys(), b, room)?.only_theirs == 0),
+        F::IsDisjoint => Data::Bool(sequence::overlap(set()?.keys(), b, room)?.shared == 0),
 
-        F::Date => Moment::new(Kind::Date, args)?.into(),
-        F::Time => Moment::new(Kind::Time, args)?.into(),
-        F::Datetime => Moment::new(Kind::Datetime, args)?.into(),
+        F::Date => Moment::new(MomentKind::Date, args)?.into(),
+        F::Time => Moment::new(MomentKind::Time, args)?.into(),
+        F::Datetime => Moment::new(MomentKind::Datetime, args)?.into(),
         F::Timedelta => Delta::of_units(operands(args, 0))?.into(),
         F::Timezone => Zone::of_delta(a, b)?.into(),
         F::ZoneInfo => Zone::named(string(a)?)?.into(),
         F::Utc => Zone::UTC.into(),
-        F::DateMin => Moment::MIN.part(Kind::Date).into(),
-        F::DateMax => Moment::MAX.part(Kind::Date).into(),
-        F::TimeMin => Moment::MIN.part(Kind::Time).into(),
-        F::TimeMax => Moment::MAX.part(Kind::Time).into(),
+        F::DateMin => Moment::MIN.part(MomentKind::Date).into(),
+        F::DateMax => Moment::MAX.part(MomentKind::Date).into(),
+        F::TimeMin => Moment::MIN.part(MomentKind::Time).into(),
+        F::TimeMax => Moment::MAX.part(MomentKind::Time).into(),
         F::DatetimeMin => Moment::MIN.into(),
         F::DatetimeMax => Moment::MAX.into(),
-        F::DateFromIso => Moment::from_iso(Kind::Date, string(a)?)?.into(),
-        F::TimeFromIso => Moment::from_iso(Kind::Time, string(a)?)?.into(),
-        F::DatetimeFromIso => Moment::from_iso(Kind::Datetime, string(a)?)?.into(),
+        F::DateFromIso => Moment::from_iso(MomentKind::Date, string(a)?)?.into(),
+        F::TimeFromIso => Moment::from_iso(MomentKind::Time, string(a)?)?.into(),
+        F::DatetimeFromIso => Moment::from_iso(MomentKind::Datetime, string(a)?)?.into(),
         F::FromTimestamp if matches!(b, Data::None) => {
-            Moment::from_timestamp(a, &user_zone(c))?.part(Kind::Datetime).into()
+            Moment::from_timestamp(a, &user_zone(c))?.part(MomentKind::Datetime).into()
         }
         F::FromTimestamp => Moment::from_timestamp(a, b)?.into(),
         F::Strptime => Moment::strptime(string(a)?, string(b)?, room)?.into(),
         F::Combine => Moment::combine(a, b, c)?.into(),
-        F::NowIn if matches!(b, Data::None) => datetime()?.part(Kind::Datetime).into(),
+        F::NowIn if matches!(b, Data::None) => datetime()?.part(MomentKind::Datetime).into(),
         F::NowIn => datetime()?.in_zone(b)?.into(),
         F::AsTimezone if matches!(b, Data::None) => {
             datetime()?.or_in(&user_zone(c))?.in_zone(&user_zone(c))?.with_fixed_offset().into()
         }
         F::AsTimezone => datetime()?.or_in(&user_zone(c))?.in_zone(b)?.into(),
-        F::IsoFormat => Data::text(moment(&Kind::ALL)?.isoformat(b, c)?),
-        F::Strftime => written(room, |out| moment(&Kind::ALL)?.strftime(string(b)?, out))?,
+        F::IsoFormat => Data::text(moment(&MomentKind::ALL)?.isoformat(b, c)?),
+        F::Strftime => written(room, |out| moment(&MomentKind::ALL)?.strftime(string(b)?, out))?,
         F::Weekday => Data::Int(day()?.weekday().to_monday_zero_offset().into()),
         F::IsoWeekday => Data::Int(day()?.weekday().to_monday_one_offset().into()),
         F::IsoCalendar => {
@@ -177,11 +178,13 @@ pub fn call(function: Function, args: &[&Data], room: Room) -> Result<Data, Faul
             Data::tuple(parts.map(Data::Int))
         }
         F::ToOrdinal => Data::Int(day()?.duration_since(Moment::MIN.civil.date()).as_hours() / 24 + 1),
-        F::DateOf => datetime()?.part(Kind::Date).into(),
-        F::TimeOf => datetime()?.part(Kind::Time).into(),
+        F::DateOf => datetime()?.part(MomentKind::Date).into(),
+        F::TimeOf => datetime()?.part(MomentKind::Time).into(),
         F::Timestamp => Data::Float(datetime()?.or_in(&user_zone(b))?.timestamp()?),
-        F::UtcOffset => moment(&Kind::CLOCKS)?.offset().map_or(Data::None, |offset| Delta::of_seconds(offset).into()),
-        F::TzName => moment(&Kind::CLOCKS)?.zone_name().map_or(Data::None, Data::text),
+        F::UtcOffset => {
+            moment(&MomentKind::CLOCKS)?.offset().map_or(Data::None, |offset| Delta::of_seconds(offset).into())
+        }
+        F::TzName => moment(&MomentKind::CLOCKS)?.zone_name().map_or(Data::None, Data::text),
         F::TotalSeconds => Data::Float(Delta::of(a).ok_or_else(missing)?.total_seconds()),
 
         F::Loads => json::loads(string(a).map_err(|_| expected("a str of JSON", a))?, room)?,
@@ -247,7 +250,7 @@ fn operands<'a, const N: usize>(args: &[&'a Data], first: usize) -> [&'a Data; N
 }
 
 fn user_zone(now: &Data) -> Data {
-    Moment::of(now, &[Kind::Datetime]).and_then(|now| now.attribute("tzinfo")).unwrap_or(Data::None)
+    Moment::of(now, &[MomentKind::Datetime]).and_then(|now| now.attribute("tzinfo")).unwrap_or(Data::None)
 }
 
 fn method_name(function: Function) -> String {

@@ -2,11 +2,12 @@
 
 use std::cmp::Ordering;
 
-use bactrian_planner::Exception;
+use bactrian_graph::Exception;
 
-use super::object::{Inner, inner, large_int};
+use super::operand::large_int;
+use super::{Inner, inner};
+use crate::Data;
 use crate::fault::Fault;
-use crate::value::{Data, Table};
 
 /// Python's `<`.
 pub fn less(a: &Data, b: &Data) -> Result<bool, Fault> {
@@ -31,7 +32,10 @@ pub(super) fn order(a: &Data, b: &Data, symbol: &str) -> Result<Option<Ordering>
                 None => Some(a.len().cmp(&b.len())),
             }
         }
-        (Data::Set(a), Data::Set(b)) => (within(a, b) || within(b, a)).then(|| a.len().cmp(&b.len())),
+        (Data::Set(a), Data::Set(b)) => {
+            let (small, large) = if a.len() <= b.len() { (a, b) } else { (b, a) };
+            small.keys().all(|key| large.find(key).is_some()).then(|| a.len().cmp(&b.len()))
+        }
         _ => Some(match (inner(a), inner(b)) {
             (Some(Inner::Delta(a)), Some(Inner::Delta(b))) => a.micros().cmp(&b.micros()),
             (Some(Inner::Moment(a)), Some(Inner::Moment(b))) if a.kind == b.kind => a.since(b, "compare")?.cmp(&0),
@@ -43,10 +47,6 @@ pub(super) fn order(a: &Data, b: &Data, symbol: &str) -> Result<Option<Ordering>
 /// Exact, though a large integer has no float of its own.
 fn int_to_float(int: i128, float: f64) -> Option<Ordering> {
     Some((int as f64).partial_cmp(&float)?.then(int.cmp(&(float as i128))))
-}
-
-fn within(a: &Table, b: &Table) -> bool {
-    a.data().all(|(key, _)| b.get(key).is_some())
 }
 
 /// `isinstance(value, class)`

@@ -7,11 +7,11 @@ use std::rc::Rc;
 
 use regex::{Captures, Regex};
 
-use super::calendar::{Delta, Kind, Moment, Zone};
+use super::calendar::{Delta, Moment, MomentKind, Zone};
+use super::error::unsupported;
 use super::number::to_int;
-use super::operand::unsupported;
+use crate::Data;
 use crate::fault::Fault;
-use crate::value::Data;
 
 const CACHED_PATTERNS: usize = 32;
 const DAY: &str = "[0-9]{4}-[0-9]{2}-[0-9]{2}";
@@ -25,9 +25,9 @@ pub fn convert(class: &str, data: &Data) -> Result<Option<Data>, Fault> {
         "int" => return int(data),
         "float" => float(data).map(Data::Float),
         "bool" => boolean(data).map(Data::Bool),
-        "date" => {
-            datetime(data).filter(|it| it.civil.time() == jiff::civil::Time::MIN).map(|it| it.part(Kind::Date).into())
-        }
+        "date" => datetime(data)
+            .filter(|it| it.civil.time() == jiff::civil::Time::MIN)
+            .map(|it| it.part(MomentKind::Date).into()),
         "datetime" => datetime(data).map(Data::from),
         "time" => time(data).map(Data::from),
         "timedelta" => duration(data).and_then(|micros| Delta::new(micros).ok()).map(Data::from),
@@ -96,13 +96,13 @@ fn boolean(data: &Data) -> Option<bool> {
 fn datetime(data: &Data) -> Option<Moment> {
     let stamp = match data {
         Data::Str(text) if whole(&format!("{DAY}([Tt_ ]{CLOCK})?"), text).is_some() => {
-            return iso(Kind::Datetime, text);
+            return iso(MomentKind::Datetime, text);
         }
         Data::Str(text) => whole(r"[-+]?[0-9]+|[-+]?[0-9]*\.[0-9]*([eE][-+]?[0-9]+)?", text).and(text.parse().ok())?,
         Data::Int(_) | Data::Float(_) => float(data)?,
         _ => {
-            let mut moment = Moment::of(data, &[Kind::Date, Kind::Datetime])?.clone();
-            moment.kind = Kind::Datetime;
+            let mut moment = Moment::of(data, &[MomentKind::Date, MomentKind::Datetime])?.clone();
+            moment.kind = MomentKind::Datetime;
             return Some(moment);
         }
     };
@@ -111,9 +111,10 @@ fn datetime(data: &Data) -> Option<Moment> {
 
 fn time(data: &Data) -> Option<Moment> {
     match data {
-        Data::Str(text) => whole(CLOCK, text).and_then(|_| iso(Kind::Time, text)),
+        Data::Str(text) => whole(CLOCK, text).and_then(|_| iso(MomentKind::Time, text)),
         Data::Int(_) | Data::Float(_) => {
-            let mut time = in_utc(float(data).filter(|seconds| (0.0..86_400.0).contains(seconds))?)?.part(Kind::Time);
+            let mut time =
+                in_utc(float(data).filter(|seconds| (0.0..86_400.0).contains(seconds))?)?.part(MomentKind::Time);
             time.zone = Some(Zone::UTC);
             Some(time)
         }
@@ -121,7 +122,7 @@ fn time(data: &Data) -> Option<Moment> {
     }
 }
 
-fn iso(kind: Kind, text: &str) -> Option<Moment> {
+fn iso(kind: MomentKind, text: &str) -> Option<Moment> {
     Moment::from_iso(kind, &text.to_ascii_uppercase().replace('−', "-")).ok()
 }
 

@@ -1,17 +1,16 @@
 //! The module `json`. Unlike `serde_json`, it has `NaN`, refuses an integer that it would round, and asks for room.
 
-use bactrian_planner::Exception;
+use bactrian_graph::Exception;
 
 use super::buffer::Buffer;
 use super::compare::order;
-use super::format::float_repr;
-use super::number::too_large;
-use super::object::large_int;
-use super::operand::{items, length, raise, string, unsupported};
-use super::string::{cut, span};
+use super::error::{raise, too_large, unsupported};
+use super::float::float_repr;
+use super::operand::{items, large_int, length, string};
+use super::scan::{cut, span};
 use super::unicode::from_code;
-use crate::fault::{Fault, Room};
-use crate::value::{CELL, Data};
+use crate::Data;
+use crate::fault::{CELL, Fault, Room};
 
 /// Each character that has a short escape, and the letter after the backslash.
 const ESCAPES: [(char, char); 7] =

@@ -1,12 +1,13 @@
 //! The module `math`.
 
-use bactrian_planner::Exception;
+use bactrian_graph::Exception;
 
-use super::number::{by_zero, narrow};
-use super::operand::{int, items, optional, raise, real, unsupported};
-use super::operator::{Operator, apply};
+use super::error::{raise, unsupported};
+use super::number::{Operator, by_zero, narrow};
+use super::operand::{int, items, optional, real};
+use super::operator::apply;
+use crate::Data;
 use crate::fault::{Fault, Room};
-use crate::value::Data;
 
 fn domain_error() -> Fault {
     Fault::value_error("math domain error")

@@ -3,18 +3,27 @@
 use std::cmp::Ordering;
 use std::num::IntErrorKind;
 
-use bactrian_planner::Exception;
+use bactrian_graph::Exception;
 
-use super::calendar::Delta;
-use super::operand::{int, optional, raise, real, unsupported};
-use super::operator::Operator;
-use super::repr::quoted;
+use super::error::{raise, too_large, unsupported};
+use super::operand::{int, optional, real};
+use super::quote::quoted;
 use super::unicode;
+use crate::Data;
 use crate::fault::Fault;
-use crate::value::Data;
 
-pub(super) fn too_large() -> Fault {
-    unsupported("integers beyond 64 bits", "use a float, or keep the digits as a string")
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    FloorDivide,
+    Modulo,
+    Power,
+    Or,
+    And,
+    Xor,
 }
 
 pub(super) fn narrow(number: i128) -> Result<Data, Fault> {
@@ -119,16 +128,6 @@ pub(super) fn modular_power(base: i64, exponent: i64, modulus: i64) -> Result<Da
     let (base, modulus) = (i128::from(base), i128::from(modulus));
     let step = |result: i128, bit: u32| result * result % modulus * if exponent >> bit & 1 == 1 { base } else { 1 };
     narrow(floor_divide((0..63).rev().fold(1, |result, bit| step(result, bit) % modulus), modulus)?.1)
-}
-
-/// A function of one integer, float or duration.
-pub(super) fn unary(a: &Data, name: &str, on_int: fn(i128) -> i128, on_float: fn(f64) -> f64) -> Result<Data, Fault> {
-    match (a, a.as_int(), Delta::of(a)) {
-        (Data::Float(number), ..) => Ok(Data::Float(on_float(*number))),
-        (_, Some(number), _) => narrow(on_int(number.into())),
-        (.., Some(delta)) => Delta::new(on_int(delta.micros())).map(Data::from),
-        _ => Err(Fault::type_error(format!("bad operand type for {name}: '{}'", a.class()))),
-    }
 }
 
 /// A float's whole part. It saturates, so that any bound which the caller checks is passed.

@@ -1,28 +1,10 @@
 //! The values that are neither plain numbers, strings nor containers.
 
-use std::hash::{Hash, Hasher};
-use std::sync::Arc;
-
-use super::calendar::{Delta, Kind, Moment, Zone};
-use super::number::too_large;
-use super::operand::no_attribute;
-use super::re::{Match, Pattern};
+use super::calendar::{Moment, MomentKind, Zone};
+use super::error::no_attribute;
+use super::{Inner, Object, inner};
+use crate::Data;
 use crate::fault::Fault;
-use crate::value::Data;
-
-/// A date, a duration, a pattern or the like.
-pub struct Object(pub(super) Inner);
-
-#[derive(PartialEq, Hash)]
-pub(super) enum Inner {
-    Moment(Moment),
-    Delta(Delta),
-    Zone(Zone),
-    Pattern(Pattern),
-    Match(Match),
-    /// An `int` from 2^63 up, which is most likely an id. It can be compared, printed and sent, but not computed with.
-    LargeInt(u64),
-}
 
 impl Object {
     /// The current `datetime`, aware of its zone.
@@ -33,9 +15,9 @@ impl Object {
     /// Reads a string in one of the JSON Schema formats `date`, `date-time` and `time`.
     pub fn from_iso(format: &str, text: &str) -> Option<Self> {
         let kind = match format {
-            "date" => Kind::Date,
-            "time" => Kind::Time,
-            "date-time" => Kind::Datetime,
+            "date" => MomentKind::Date,
+            "time" => MomentKind::Time,
+            "date-time" => MomentKind::Datetime,
             _ => return None,
         };
         // JSON Schema allows a small `t` and `z`.
@@ -83,37 +65,6 @@ impl Object {
     pub fn is_true(&self) -> bool {
         !matches!(self.0, Inner::Delta(delta) if delta.micros() == 0)
     }
-}
-
-impl PartialEq for Object {
-    fn eq(&self, other: &Self) -> bool {
-        self.0 == other.0
-    }
-}
-
-impl Hash for Object {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.hash(state);
-    }
-}
-
-impl From<Inner> for Data {
-    fn from(inner: Inner) -> Self {
-        Self::Object(Arc::new(Object(inner)))
-    }
-}
-
-pub(super) fn inner(data: &Data) -> Option<&Inner> {
-    if let Data::Object(object) = data { Some(&object.0) } else { None }
-}
-
-pub(super) fn large_int(data: &Data) -> Option<u64> {
-    if let Some(Inner::LargeInt(number)) = inner(data) { Some(*number) } else { None }
-}
-
-/// Stops the run where CPython would compute with a large integer. A `TypeError` could be caught, and hide that.
-pub(super) fn refuse_large_int(data: &Data) -> Result<(), Fault> {
-    if large_int(data).is_some() { Err(too_large()) } else { Ok(()) }
 }
 
 /// `value.name`, for what is not a record.

@@ -1,15 +1,13 @@
-//! Operands as Rust values, and the faults that the whole library shares.
+//! Operands as Rust values.
 
-use bactrian_planner::Exception;
-
-use super::object::refuse_large_int;
+use super::error::{expected, not_an_integer, not_iterable, too_large};
+use super::{Inner, inner};
+use crate::Data;
 use crate::fault::Fault;
-use crate::value::Data;
 
 pub(super) fn int(data: &Data) -> Result<i64, Fault> {
     refuse_large_int(data)?;
-    data.as_int()
-        .ok_or_else(|| Fault::type_error(format!("'{}' object cannot be interpreted as an integer", data.class())))
+    data.as_int().ok_or_else(|| not_an_integer(data))
 }
 
 /// An integer as a length, where a negative one is as good as zero.
@@ -48,23 +46,15 @@ pub(super) fn items(data: &Data) -> Result<Box<dyn Iterator<Item = Data> + '_>, 
         Data::List(list) | Data::Tuple(list) => Box::new(list.data().cloned()),
         Data::Set(table) | Data::Dict(table) => Box::new(table.data().map(|(key, _)| key.clone())),
         Data::Str(text) => Box::new(text.chars().map(Data::text)),
-        _ => return Err(Fault::type_error(format!("'{}' object is not iterable", data.class()))),
+        _ => return Err(not_iterable(data)),
     })
 }
 
-pub(super) fn expected(class: &str, found: &Data) -> Fault {
-    Fault::type_error(format!("must be {class}, not {}", found.class()))
+pub(super) fn large_int(data: &Data) -> Option<u64> {
+    if let Some(Inner::LargeInt(number)) = inner(data) { Some(*number) } else { None }
 }
 
-pub(super) fn raise(class: Exception, message: impl Into<String>) -> Fault {
-    Fault::Raise(class, message.into())
-}
-
-pub(super) fn no_attribute(value: &Data, name: &str) -> Fault {
-    raise(Exception::AttributeError, format!("'{}' object has no attribute '{name}'", value.class()))
-}
-
-/// CPython has a meaning for this, and the plan language has none.
-pub(super) fn unsupported(what: &str, instead: &str) -> Fault {
-    Fault::Fatal(format!("the plan language does not support {what}; {instead}"))
+/// Stops the run where CPython would compute with a large integer. A `TypeError` could be caught, and hide that.
+pub(super) fn refuse_large_int(data: &Data) -> Result<(), Fault> {
+    if large_int(data).is_some() { Err(too_large()) } else { Ok(()) }
 }

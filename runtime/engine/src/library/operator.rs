@@ -1,27 +1,14 @@
 //! The binary operators, by the classes of their operands.
 
-use bactrian_planner::Op;
+use bactrian_graph::Op;
 
 use super::buffer::written;
-use super::object::{Inner, inner, refuse_large_int};
-use super::operand::{length, real};
-use super::{format, number};
+use super::calendar::Delta;
+use super::number::{self, Operator};
+use super::operand::{items, length, real, refuse_large_int};
+use super::{Inner, format, inner};
+use crate::Data;
 use crate::fault::{Fault, Room};
-use crate::value::Data;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Operator {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    FloorDivide,
-    Modulo,
-    Power,
-    Or,
-    And,
-    Xor,
-}
 
 impl Operator {
     fn symbol(self) -> &'static str {
@@ -102,4 +89,32 @@ fn on_objects(operator: Operator, a: &Data, b: &Data) -> Result<Option<Data>, Fa
         (Multiply, None, Some(Delta(delta))) => delta.with_number(operator, a)?.map(Data::from),
         _ => None,
     })
+}
+
+/// A function of one integer, float or duration.
+pub(super) fn unary(a: &Data, name: &str, on_int: fn(i128) -> i128, on_float: fn(f64) -> f64) -> Result<Data, Fault> {
+    match (a, a.as_int(), Delta::of(a)) {
+        (Data::Float(number), ..) => Ok(Data::Float(on_float(*number))),
+        (_, Some(number), _) => number::narrow(on_int(number.into())),
+        (.., Some(delta)) => Delta::new(on_int(delta.micros())).map(Data::from),
+        _ => Err(Fault::type_error(format!("bad operand type for {name}: '{}'", a.class()))),
+    }
+}
+
+pub(super) fn sum(terms: &Data, start: &Data, room: Room) -> Result<Data, Fault> {
+    let mut terms = items(terms)?;
+    match start {
+        Data::Str(_) => Err(Fault::type_error("sum() can't sum strings [use ''.join(seq) instead]")),
+        Data::List(first) | Data::Tuple(first) => {
+            let mut all: Vec<_> = first.data().cloned().collect();
+            for term in terms {
+                if term.class() != start.class() {
+                    return apply(Operator::Add, start, &term, room);
+                }
+                all.extend(items(&term)?);
+            }
+            Ok(if matches!(start, Data::List(_)) { Data::list(all) } else { Data::tuple(all) })
+        }
+        _ => terms.try_fold(start.clone(), |total, term| apply(Operator::Add, &total, &term, room)),
+    }
 }

@@ -1,11 +1,11 @@
 //! Trying a pattern, a format or a zone before there is any data for it.
 
-use bactrian_planner::{Exception, Function};
+use bactrian_graph::{Exception, Function};
 
 use super::calendar::{Moment, strptime_pattern};
 use super::call::call;
+use crate::Data;
 use crate::fault::{Fault, Room};
-use crate::value::Data;
 
 /// The operands that hold a function's pattern, flags, replacement, format or zone. A pattern's method has no flags.
 pub fn spec_operands(function: Function) -> &'static [usize] {

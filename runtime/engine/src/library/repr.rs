@@ -1,14 +1,14 @@
 //! `str` and `repr`.
 
-use bactrian_planner::Exception;
+use bactrian_graph::Exception;
 
 use super::buffer::Buffer;
-use super::format::float_repr;
-use super::object::{Inner, inner};
+use super::float::float_repr;
 use super::operand::{optional, string};
-use super::unicode::is_printable;
+use super::quote::quote;
+use super::{Inner, inner};
+use crate::Data;
 use crate::fault::{Fault, Room};
-use crate::value::Data;
 
 /// Python's `str`.
 pub fn text(data: &Data, room: Room) -> Result<String, Fault> {
@@ -89,31 +89,13 @@ fn write_all<T>(
     out.push(close)
 }
 
-/// The start of a string's `repr`, for a message.
-pub(super) fn quoted(text: &str) -> String {
-    quote(text).take(200).collect()
+pub fn missing_key(key: &Data, room: Room) -> Fault {
+    repr(key, room).map_or_else(|fault| fault, |key| Fault::Raise(Exception::KeyError, key))
 }
 
-pub(super) fn quote(text: &str) -> impl Iterator<Item = char> {
-    let mark = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
-    let inside = text.chars().flat_map(move |c| {
-        let escape = match c {
-            '\n' => "\\n".into(),
-            '\r' => "\\r".into(),
-            '\t' => "\\t".into(),
-            _ if c == mark || c == '\\' => format!("\\{c}"),
-            _ if is_printable(c) => String::new(),
-            _ => escaped(c),
-        };
-        escape.is_empty().then_some(c).into_iter().chain(escape.into_bytes().into_iter().map(char::from))
-    });
-    [mark].into_iter().chain(inside).chain([mark])
-}
-
-pub(super) fn escaped(c: char) -> String {
-    match u32::from(c) {
-        code @ ..=0xFF => format!("\\x{code:02x}"),
-        code @ ..=0xFFFF => format!("\\u{code:04x}"),
-        code => format!("\\U{code:08x}"),
-    }
+/// An exception, as its constructor makes it.
+pub fn exception(kind: Exception, message: Option<&Data>, room: Room) -> Result<Data, Fault> {
+    let render = if kind == Exception::KeyError { repr } else { text };
+    let message = message.map(|message| render(message, room)).transpose()?;
+    Ok(Data::Error(kind, message.unwrap_or_default().into()))
 }

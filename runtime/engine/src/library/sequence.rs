@@ -1,13 +1,11 @@
 //! Positions, slices, and what is computed from a container's items.
 
-use bactrian_planner::Exception;
-
 use super::buffer::gather;
-use super::object::{Inner, inner};
-use super::operand::{int, items, optional, raise, unsupported};
-use super::operator::{Operator, apply};
-use crate::fault::{Fault, Room};
-use crate::value::{CELL, Data, List, Table};
+use super::error::{not_subscriptable, out_of_range, unsupported};
+use super::operand::{int, items, optional};
+use super::{Inner, inner};
+use crate::Data;
+use crate::fault::{CELL, Fault, Room};
 
 /// `value[key]`, for what is not a list, a tuple or a dict.
 pub fn index(value: &Data, key: &Data) -> Result<Data, Fault> {
@@ -19,7 +17,7 @@ pub fn index(value: &Data, key: &Data) -> Result<Data, Fault> {
                 Ok(position) => text.chars().nth(position),
                 Err(_) => usize::try_from(!position).ok().and_then(|position| text.chars().nth_back(position)),
             };
-            found.map(Data::text).ok_or_else(|| raise(Exception::IndexError, "string index out of range"))
+            found.map(Data::text).ok_or_else(|| out_of_range("string"))
         }
         (_, Some(Inner::Match(found))) => found.group(&[key]),
         _ => Err(not_subscriptable(value)),
@@ -47,10 +45,6 @@ pub fn positions(
     step: &Data,
 ) -> Result<impl Iterator<Item = usize> + use<>, Fault> {
     Ok(Stride::of_slice(len, start, stop, step)?.values().map(|position| position as usize))
-}
-
-fn not_subscriptable(value: &Data) -> Fault {
-    Fault::type_error(format!("'{}' object is not subscriptable", value.class()))
 }
 
 struct Stride {
@@ -104,35 +98,27 @@ pub(super) fn range(start: i64, stop: Option<i64>, step: i64, room: Room) -> Res
     Ok(Data::list(stride.values().map(|value| Data::Int(value as i64))))
 }
 
-pub(super) fn index_of(list: &List, wanted: &Data, start: &Data, end: &Data) -> Result<Data, Fault> {
+pub(super) fn index_of<'a>(
+    list: impl ExactSizeIterator<Item = &'a Data>,
+    wanted: &Data,
+    start: &Data,
+    end: &Data,
+) -> Result<Data, Fault> {
     let (start, end) = window(list.len(), start, end)?;
-    let found = list.data().take(end).skip(start).position(|item| item == wanted);
+    let found = list.take(end).skip(start).position(|item| item == wanted);
     found.map(|found| Data::count(start + found)).ok_or_else(|| Fault::value_error("the value is not in list"))
 }
 
-pub(super) fn count(list: &List, wanted: &Data, start: &Data, end: &Data) -> Result<Data, Fault> {
+pub(super) fn count<'a>(
+    list: impl Iterator<Item = &'a Data>,
+    wanted: &Data,
+    start: &Data,
+    end: &Data,
+) -> Result<Data, Fault> {
     if !matches!((start, end), (Data::None, Data::None)) {
         return Err(Fault::type_error("count() takes exactly one argument"));
     }
-    Ok(Data::count(list.data().filter(|item| *item == wanted).count()))
-}
-
-pub(super) fn sum(terms: &Data, start: &Data, room: Room) -> Result<Data, Fault> {
-    let mut terms = items(terms)?;
-    match start {
-        Data::Str(_) => Err(Fault::type_error("sum() can't sum strings [use ''.join(seq) instead]")),
-        Data::List(first) | Data::Tuple(first) => {
-            let mut all: Vec<_> = first.data().cloned().collect();
-            for term in terms {
-                if term.class() != start.class() {
-                    return apply(Operator::Add, start, &term, room);
-                }
-                all.extend(items(&term)?);
-            }
-            Ok(if matches!(start, Data::List(_)) { Data::list(all) } else { Data::tuple(all) })
-        }
-        _ => terms.try_fold(start.clone(), |total, term| apply(Operator::Add, &total, &term, room)),
-    }
+    Ok(Data::count(list.filter(|item| *item == wanted).count()))
 }
 
 pub(super) fn from_keys(keys: &Data, value: &Data, room: Room) -> Result<Data, Fault> {
@@ -151,8 +137,44 @@ pub(super) struct Overlap {
     pub shared: usize,
 }
 
-pub(super) fn overlap(ours: &Table, theirs: &Data, room: Room) -> Result<Overlap, Fault> {
-    let theirs = Data::set(gather(items(theirs)?.map(Ok), room)?)?;
-    let shared = items(&theirs)?.filter(|item| ours.get(item).is_some()).count();
-    Ok(Overlap { only_ours: ours.len() - shared, only_theirs: items(&theirs)?.count() - shared, shared })
+pub(super) fn overlap<'a>(
+    ours: impl ExactSizeIterator<Item = &'a Data>,
+    theirs: &Data,
+    room: Room,
+) -> Result<Overlap, Fault> {
+    let (theirs, count) = (Data::set(gather(items(theirs)?.map(Ok), room)?)?, ours.len());
+    let shared = ours.filter(|item| contains(&theirs, item).is_ok_and(|found| found)).count();
+    Ok(Overlap { only_ours: count - shared, only_theirs: items(&theirs)?.count() - shared, shared })
+}
+
+/// `item in container`
+pub fn contains(container: &Data, item: &Data) -> Result<bool, Fault> {
+    match (container, item) {
+        (Data::List(items) | Data::Tuple(items), _) => Ok(items.data().any(|other| other == item)),
+        (Data::Set(table) | Data::Dict(table), _) => item.check_hashable().map(|()| table.find(item).is_some()),
+        (Data::Str(text), Data::Str(part)) => Ok(text.contains(part.as_str())),
+        (Data::Str(_), _) => {
+            Err(Fault::type_error(format!("'in <string>' requires string as left operand, not {}", item.class())))
+        }
+        _ => Err(Fault::type_error(format!("argument of type '{}' is not iterable", container.class()))),
+    }
+}
+
+/// `len(data)`
+pub fn len(data: &Data) -> Result<Data, Fault> {
+    match data {
+        Data::Str(text) => Ok(Data::count(text.chars().count())),
+        Data::List(items) | Data::Tuple(items) => Ok(Data::count(items.len())),
+        Data::Set(table) | Data::Dict(table) => Ok(Data::count(table.len())),
+        other => Err(Fault::type_error(format!("object of type '{}' has no len()", other.class()))),
+    }
+}
+
+/// Where an index leads in a list of this length. It may be past the end.
+pub fn position(class: &str, length: usize, index: &Data) -> Result<usize, Fault> {
+    let index = index.as_int().ok_or_else(|| {
+        Fault::type_error(format!("{class} indices must be integers or slices, not {}", index.class()))
+    })?;
+    let distance = usize::try_from(index.unsigned_abs()).unwrap_or(usize::MAX);
+    if index < 0 { length.checked_sub(distance).ok_or_else(|| out_of_range(class)) } else { Ok(distance) }
 }

@@ -4,10 +4,11 @@ use std::collections::HashSet;
 
 use super::buffer::{gather, written};
 use super::operand::{character, int, items, length, optional, string};
+use super::scan::{cut, span};
 use super::sequence::window;
 use super::unicode::{is_line_break, is_space};
+use crate::Data;
 use crate::fault::{Fault, Room};
-use crate::value::Data;
 
 /// The end of a string at which a method works.
 #[derive(Clone, Copy, PartialEq)]
@@ -15,20 +16,6 @@ pub(super) enum Side {
     Left,
     Right,
     Both,
-}
-
-/// Cuts a text after `count` characters, or at its end.
-pub(super) fn cut(text: &str, count: usize) -> (&str, &str) {
-    let mut rest = text.chars();
-    if let Some(last) = count.checked_sub(1) {
-        rest.nth(last);
-    }
-    text.split_at_checked(text.len() - rest.as_str().len()).unwrap_or((text, ""))
-}
-
-/// Cuts a text after its leading characters that pass a test.
-pub(super) fn span(text: &str, test: impl Fn(char) -> bool) -> (&str, &str) {
-    text.find(|c| !test(c)).and_then(|end| text.split_at_checked(end)).unwrap_or((text, ""))
 }
 
 /// Where a search starts, and the text that it covers. There is none if it starts past its end.

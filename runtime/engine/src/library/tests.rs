@@ -1,10 +1,11 @@
 //! What no plan can reach by itself. The rest is tested by whole runs.
 
-use bactrian_planner::Function;
+use bactrian_graph::Function;
 
-use super::{Object, call, less, positions, repr, text};
+use super::compare::less;
+use super::{Object, call, positions, repr, text};
+use crate::Data;
 use crate::fault::{Fault, Room};
-use crate::value::Data;
 
 const ROOM: Room = Room { value_bytes: 1 << 20, value_depth: 64, memory_bytes: 1 << 30, held: 0 };
 

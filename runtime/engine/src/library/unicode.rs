@@ -2,7 +2,7 @@
 
 use unicode_general_category::{GeneralCategory, get_general_category};
 
-use super::operand::unsupported;
+use super::error::unsupported;
 use crate::fault::Fault;
 
 /// The letters that Unicode gives a numeric value.

@@ -1,14 +1,14 @@
 //! `timedelta`
 
-use bactrian_planner::Exception;
+use bactrian_graph::Exception;
 
 use super::{DAY, SECOND};
+use crate::Data;
 use crate::fault::Fault;
-use crate::library::number::{divide_nearest, floor_divide, narrow, ratio, truncate};
-use crate::library::object::{Inner, inner};
-use crate::library::operand::{raise, real, unsupported};
-use crate::library::operator::Operator;
-use crate::value::Data;
+use crate::library::error::{raise, unsupported};
+use crate::library::number::{Operator, divide_nearest, floor_divide, narrow, ratio, truncate};
+use crate::library::operand::real;
+use crate::library::{Inner, inner};
 
 /// Microseconds, less than a billion days either way.
 #[derive(Clone, Copy, PartialEq, Hash)]

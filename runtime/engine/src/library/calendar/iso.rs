@@ -3,12 +3,12 @@
 use jiff::civil::{ISOWeekDate, Weekday};
 
 use super::zone::offset_text;
-use super::{Kind, Moment, SECOND, Zone};
+use super::{Moment, MomentKind, SECOND, Zone};
+use crate::Data;
 use crate::fault::Fault;
 use crate::library::operand::{character, optional, string};
-use crate::library::repr::quoted;
-use crate::library::string::{cut, span};
-use crate::value::Data;
+use crate::library::quote::quoted;
+use crate::library::scan::{cut, span};
 
 impl Moment {
     pub fn iso(&self, separator: char) -> String {
@@ -26,16 +26,18 @@ impl Moment {
         let clock = format!("{hour:02}:{minute:02}:{second:02}.{micros:06}");
         let offset = self.offset().map(|offset| offset_text(offset, ":")).unwrap_or_default();
         match self.kind {
-            Kind::Date => date,
-            Kind::Time => format!("{clock:.shown$}{offset}"),
-            Kind::Datetime => format!("{date}{separator}{clock:.shown$}{offset}"),
+            MomentKind::Date => date,
+            MomentKind::Time => format!("{clock:.shown$}{offset}"),
+            MomentKind::Datetime => format!("{date}{separator}{clock:.shown$}{offset}"),
         }
     }
 
     pub fn isoformat(&self, first: &Data, second: &Data) -> Result<String, Fault> {
         let (separator, timespec) = match (self.kind, first, second) {
-            (Kind::Datetime, ..) | (_, Data::None, Data::None) => (first, second),
-            (Kind::Time, timespec, Data::None) | (Kind::Time, Data::None, timespec) => (&Data::None, timespec),
+            (MomentKind::Datetime, ..) | (_, Data::None, Data::None) => (first, second),
+            (MomentKind::Time, timespec, Data::None) | (MomentKind::Time, Data::None, timespec) => {
+                (&Data::None, timespec)
+            }
             _ => return Err(Fault::type_error("isoformat() got too many arguments")),
         };
         let shown = match optional(timespec, string)? {
@@ -50,12 +52,12 @@ impl Moment {
         Ok(self.iso_with(optional(separator, character)?.unwrap_or('T'), shown))
     }
 
-    pub fn from_iso(kind: Kind, text: &str) -> Result<Self, Fault> {
+    pub fn from_iso(kind: MomentKind, text: &str) -> Result<Self, Fault> {
         let parts = match kind {
-            Kind::Time => read_time(text.strip_prefix('T').unwrap_or(text)).map(|time| ([1900, 1, 1], time)),
+            MomentKind::Time => read_time(text.strip_prefix('T').unwrap_or(text)).map(|time| ([1900, 1, 1], time)),
             _ => read_date(text).and_then(|(date, rest)| match (kind, rest) {
                 (_, "") => Some((date, ([0; 4], None))),
-                (Kind::Datetime, _) => Some((date, read_time(cut(rest, 1).1)?)),
+                (MomentKind::Datetime, _) => Some((date, read_time(cut(rest, 1).1)?)),
                 _ => None,
             }),
         };

@@ -8,7 +8,7 @@ mod strptime;
 mod zone;
 
 pub(super) use delta::Delta;
-pub(super) use moment::{Kind, Moment};
+pub(super) use moment::{Moment, MomentKind};
 pub(super) use strptime::pattern_of as strptime_pattern;
 pub(super) use zone::Zone;
 

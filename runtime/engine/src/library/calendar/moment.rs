@@ -3,17 +3,18 @@
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
-use bactrian_planner::Exception;
+use bactrian_graph::Exception;
 use jiff::civil::{self, DateTime};
 use jiff::tz::AmbiguousOffset;
 use jiff::{SignedDuration, Timestamp};
 
 use super::{DAY, Delta, SECOND, Zone};
+use crate::Data;
 use crate::fault::Fault;
+use crate::library::error::{expected, raise, unsupported};
 use crate::library::number::{ratio, truncate};
-use crate::library::object::{Inner, inner};
-use crate::library::operand::{expected, int, optional, raise, real, unsupported};
-use crate::value::Data;
+use crate::library::operand::{int, optional, real};
+use crate::library::{Inner, inner};
 
 /// Each field's name and range, from the largest unit.
 const FIELDS: [(&str, i64, i64); 7] = [
@@ -32,13 +33,13 @@ pub(super) const BLANK: [i64; 7] = [1900, 1, 1, 0, 0, 0, 0];
 const EPOCH: DateTime = civil::datetime(1970, 1, 1, 0, 0, 0, 0);
 
 #[derive(Clone, Copy, PartialEq)]
-pub(in crate::library) enum Kind {
+pub(in crate::library) enum MomentKind {
     Date,
     Time,
     Datetime,
 }
 
-impl Kind {
+impl MomentKind {
     pub const ALL: [Self; 3] = [Self::Date, Self::Time, Self::Datetime];
     /// Those that can have a zone.
     pub const CLOCKS: [Self; 2] = [Self::Time, Self::Datetime];
@@ -64,7 +65,7 @@ impl Kind {
 /// A date, a time or both. The fields that its kind lacks are `BLANK`.
 #[derive(Clone)]
 pub(in crate::library) struct Moment {
-    pub kind: Kind,
+    pub kind: MomentKind,
     pub civil: DateTime,
     pub zone: Option<Zone>,
     /// Whether it is the second time that the clock has shown this, after being put back.
@@ -72,14 +73,14 @@ pub(in crate::library) struct Moment {
 }
 
 impl Moment {
-    pub const MIN: Self = Self::naive(Kind::Datetime, civil::datetime(1, 1, 1, 0, 0, 0, 0));
-    pub const MAX: Self = Self::naive(Kind::Datetime, civil::datetime(9999, 12, 31, 23, 59, 59, 999_999_000));
+    pub const MIN: Self = Self::naive(MomentKind::Datetime, civil::datetime(1, 1, 1, 0, 0, 0, 0));
+    pub const MAX: Self = Self::naive(MomentKind::Datetime, civil::datetime(9999, 12, 31, 23, 59, 59, 999_999_000));
 
-    const fn naive(kind: Kind, civil: DateTime) -> Self {
+    const fn naive(kind: MomentKind, civil: DateTime) -> Self {
         Self { kind, civil, zone: None, fold: false }
     }
 
-    pub fn of<'a>(data: &'a Data, kinds: &[Kind]) -> Option<&'a Self> {
+    pub fn of<'a>(data: &'a Data, kinds: &[MomentKind]) -> Option<&'a Self> {
         match inner(data) {
             Some(Inner::Moment(moment)) if kinds.contains(&moment.kind) => Some(moment),
             _ => None,
@@ -87,7 +88,7 @@ impl Moment {
     }
 
     /// The constructor, from the kind's fields and then its zone.
-    pub fn new(kind: Kind, args: &[&Data]) -> Result<Self, Fault> {
+    pub fn new(kind: MomentKind, args: &[&Data]) -> Result<Self, Fault> {
         let mut fields = BLANK;
         for (field, arg) in fields.iter_mut().skip(kind.fields().start).zip(args) {
             *field = int(arg)?;
@@ -95,7 +96,7 @@ impl Moment {
         Self::of_fields(kind, fields, Zone::of(args.get(kind.fields().len()).unwrap_or(&&Data::None))?)
     }
 
-    pub(super) fn of_fields(kind: Kind, fields: [i64; 7], zone: Option<Zone>) -> Result<Self, Fault> {
+    pub(super) fn of_fields(kind: MomentKind, fields: [i64; 7], zone: Option<Zone>) -> Result<Self, Fault> {
         let no_such_day = || Fault::value_error("day is out of range for month");
         match fields.into_iter().zip(FIELDS).find(|(field, (_, least, most))| field < least || field > most) {
             Some((year, ("year", ..))) => return Err(Fault::value_error(format!("year {year} is out of range"))),
@@ -122,7 +123,7 @@ impl Moment {
 
     /// What the clock in `zone` shows, while its offset is `offset`.
     fn showing(civil: DateTime, zone: Zone, offset: i32) -> Self {
-        let first = Self { zone: Some(zone), ..Self::naive(Kind::Datetime, civil) };
+        let first = Self { zone: Some(zone), ..Self::naive(MomentKind::Datetime, civil) };
         Self { fold: first.offset() != Some(offset), ..first }
     }
 
@@ -144,10 +145,11 @@ impl Moment {
     }
 
     pub fn combine(date: &Data, time: &Data, zone: &Data) -> Result<Self, Fault> {
-        let date = Self::of(date, &[Kind::Date, Kind::Datetime]).ok_or_else(|| expected("datetime.date", date))?;
-        let time = Self::of(time, &[Kind::Time]).ok_or_else(|| expected("datetime.time", time))?;
+        let date =
+            Self::of(date, &[MomentKind::Date, MomentKind::Datetime]).ok_or_else(|| expected("datetime.date", date))?;
+        let time = Self::of(time, &[MomentKind::Time]).ok_or_else(|| expected("datetime.time", time))?;
         let civil = date.civil.date().to_datetime(time.civil.time());
-        Ok(Self { kind: Kind::Datetime, civil, zone: time.zone_or(zone)?, fold: time.fold })
+        Ok(Self { kind: MomentKind::Datetime, civil, zone: time.zone_or(zone)?, fold: time.fold })
     }
 
     /// A `tzinfo` operand, where `True` keeps this value's zone.
@@ -171,18 +173,18 @@ impl Moment {
                 *field = self.kind.fields().contains(&place).then_some(change).ok_or_else(|| lacks(name))?;
             }
         }
-        if self.kind == Kind::Date && !matches!(zone, Data::Bool(true)) {
+        if self.kind == MomentKind::Date && !matches!(zone, Data::Bool(true)) {
             return Err(lacks("tzinfo"));
         }
         Ok(Self { fold: self.fold, ..Self::of_fields(self.kind, fields, self.zone_or(zone)?)? })
     }
 
     /// Its date, its time or both, with no zone.
-    pub fn part(&self, kind: Kind) -> Self {
+    pub fn part(&self, kind: MomentKind) -> Self {
         match kind {
-            Kind::Date => Self::naive(kind, self.civil.start_of_day()),
-            Kind::Time => Self { fold: self.fold, ..Self::naive(kind, self.civil.time().on(1900, 1, 1)) },
-            Kind::Datetime => Self { zone: None, ..self.clone() },
+            MomentKind::Date => Self::naive(kind, self.civil.start_of_day()),
+            MomentKind::Time => Self { fold: self.fold, ..Self::naive(kind, self.civil.time().on(1900, 1, 1)) },
+            MomentKind::Datetime => Self { zone: None, ..self.clone() },
         }
     }
 
@@ -199,7 +201,7 @@ impl Moment {
     }
 
     pub fn attribute(&self, name: &str) -> Option<Data> {
-        if name == "tzinfo" && self.kind != Kind::Date {
+        if name == "tzinfo" && self.kind != MomentKind::Date {
             return Some(self.zone.clone().map_or(Data::None, Data::from));
         }
         self.own_fields().find(|field| field.0 == name).map(|field| Data::Int(field.1))
@@ -209,7 +211,7 @@ impl Moment {
     fn offsets(&self) -> Option<(i32, i32)> {
         match self.zone.as_ref()? {
             Zone::Fixed(offset, _) => Some((*offset, *offset)),
-            Zone::Named(_) if self.kind == Kind::Time => None,
+            Zone::Named(_) if self.kind == MomentKind::Time => None,
             Zone::Named(zone) => Some(match zone.to_ambiguous_timestamp(self.civil).offset() {
                 AmbiguousOffset::Unambiguous { offset } => (offset.seconds(), offset.seconds()),
                 AmbiguousOffset::Gap { before, after } | AmbiguousOffset::Fold { before, after } => {
@@ -269,15 +271,15 @@ impl Moment {
     /// `self + sign * delta`, on the wall clock. A time cannot be shifted, and a date moves by whole days.
     pub fn shifted(&self, delta: Delta, sign: i128) -> Result<Option<Self>, Fault> {
         let micros = match self.kind {
-            Kind::Time => return Ok(None),
-            Kind::Date => delta.micros().div_euclid(DAY) * DAY,
-            Kind::Datetime => delta.micros(),
+            MomentKind::Time => return Ok(None),
+            MomentKind::Date => delta.micros().div_euclid(DAY) * DAY,
+            MomentKind::Datetime => delta.micros(),
         };
         Ok(Some(Self { civil: add(self.civil, sign * micros).ok_or_else(out_of_range)?, fold: false, ..self.clone() }))
     }
 
     pub fn minus(&self, other: &Self) -> Result<Option<Delta>, Fault> {
-        let subtracts = self.kind == other.kind && self.kind != Kind::Time;
+        let subtracts = self.kind == other.kind && self.kind != MomentKind::Time;
         subtracts.then(|| Delta::new(self.since(other, "subtract")?)).transpose()
     }
 
@@ -298,7 +300,7 @@ impl Moment {
         let mut parts: Vec<_> = fields.iter().map(|field| field.1.to_string()).collect();
         let mut named =
             [self.fold.then(|| "fold=1".into()), self.zone.as_ref().map(|zone| format!("tzinfo={}", zone.repr()))];
-        if self.kind == Kind::Time {
+        if self.kind == MomentKind::Time {
             named.reverse();
         }
         parts.extend(named.into_iter().flatten());

@@ -4,8 +4,8 @@ use super::zone::offset_text;
 use super::{MONTHS, Moment, WEEKDAYS};
 use crate::fault::Fault;
 use crate::library::buffer::Buffer;
-use crate::library::operand::unsupported;
-use crate::library::string::cut;
+use crate::library::error::unsupported;
+use crate::library::scan::cut;
 
 impl Moment {
     pub fn strftime(&self, mut rest: &str, out: &mut Buffer) -> Result<(), Fault> {

@@ -1,15 +1,15 @@
 //! `strptime`. As in CPython, the format becomes a regular expression, which decides how digits are shared out.
 
 use super::moment::BLANK;
-use super::{Kind, MONTHS, Moment, SECOND, WEEKDAYS, Zone};
+use super::{MONTHS, Moment, MomentKind, SECOND, WEEKDAYS, Zone};
+use crate::Data;
 use crate::fault::{Fault, Room};
+use crate::library::error::unsupported;
 use crate::library::number::in_ascii;
-use crate::library::operand::unsupported;
+use crate::library::quote::quoted;
 use crate::library::re::{Anchor, IGNORECASE, Pattern, escape};
-use crate::library::repr::quoted;
-use crate::library::string::cut;
+use crate::library::scan::cut;
 use crate::library::unicode::is_space;
-use crate::value::Data;
 
 impl Moment {
     pub fn strptime(text: &str, format: &str, room: Room) -> Result<Self, Fault> {
@@ -42,7 +42,7 @@ impl Moment {
             }
         }
         let zone = part('z').map(|offset| Zone::fixed(read_offset(offset)?, part('Z'))).transpose()?;
-        Self::of_fields(Kind::Datetime, [year, month, day, hour, minute, second, micros], zone)
+        Self::of_fields(MomentKind::Datetime, [year, month, day, hour, minute, second, micros], zone)
     }
 }
 

@@ -2,15 +2,16 @@
 
 use std::hash::{Hash, Hasher};
 
-use bactrian_planner::Exception;
+use bactrian_graph::Exception;
 use jiff::tz::TimeZone;
 
 use super::{DAY, Delta, SECOND};
+use crate::Data;
 use crate::fault::Fault;
-use crate::library::object::{Inner, inner};
-use crate::library::operand::{expected, optional, raise, string, unsupported};
-use crate::library::repr::{quote, quoted};
-use crate::value::Data;
+use crate::library::error::{expected, raise, unsupported};
+use crate::library::operand::{optional, string};
+use crate::library::quote::{quote, quoted};
+use crate::library::{Inner, inner};
 
 #[derive(Clone)]
 pub(in crate::library) enum Zone {

@@ -1,20 +1,19 @@
 //! Format specs, `str.format` and `%`.
 
-mod float;
 mod percent;
 mod spec;
 mod template;
 
-pub(super) use float::float_repr;
 pub(super) use percent::percent;
 pub(super) use template::template;
 
 use super::buffer::Buffer;
-use super::number::too_large;
-use super::object::{Inner, inner};
-use super::repr::{escaped, repr, text, write_text};
+use super::error::too_large;
+use super::quote::escaped;
+use super::repr::{repr, text, write_text};
+use super::{Inner, inner};
+use crate::Data;
 use crate::fault::Fault;
-use crate::value::Data;
 use spec::Spec;
 
 /// `format(value, spec)`
@@ -52,7 +51,7 @@ fn take(rest: &mut &str, choices: &str) -> Option<char> {
 
 /// Takes the leading digits, if there are any.
 fn take_number(rest: &mut &str) -> Result<Option<usize>, Fault> {
-    let (digits, after) = super::string::span(rest, |c| c.is_ascii_digit());
+    let (digits, after) = super::scan::span(rest, |c| c.is_ascii_digit());
     *rest = after;
     let number = (!digits.is_empty()).then(|| digits.parse()).transpose();
     number.map_err(|_| Fault::value_error("Too many decimal digits in format string"))

@@ -1,16 +1,17 @@
 //! `template % values`
 
-use bactrian_planner::Exception;
+use bactrian_graph::Exception;
 
 use super::spec::{Spec, code_point};
 use super::{convert, take, take_number};
+use crate::Data;
 use crate::fault::Fault;
 use crate::library::buffer::Buffer;
+use crate::library::error::raise;
 use crate::library::number::whole;
-use crate::library::operand::{character, int, raise, real};
-use crate::library::repr::quoted;
-use crate::library::string::{cut, span};
-use crate::value::Data;
+use crate::library::operand::{character, int, real};
+use crate::library::quote::quoted;
+use crate::library::scan::{cut, span};
 
 pub(in crate::library) fn percent(mut rest: &str, given: &Data, out: &mut Buffer) -> Result<(), Fault> {
     // The next value is the last.
@@ -25,8 +26,8 @@ pub(in crate::library) fn percent(mut rest: &str, given: &Data, out: &mut Buffer
         if take(&mut rest, "(").is_some() {
             let Data::Dict(dict) = given else { return Err(Fault::type_error("format requires a mapping")) };
             let (key, after) = rest.split_once(')').ok_or_else(|| Fault::value_error("incomplete format key"))?;
-            let entry = dict.get(&Data::text(key)).ok_or_else(|| raise(Exception::KeyError, quoted(key)))?;
-            (values, rest) = (vec![&entry.value.data], after);
+            let value = dict.find(&Data::text(key)).ok_or_else(|| raise(Exception::KeyError, quoted(key)))?;
+            (values, rest) = (vec![value], after);
         }
         let mut next = || values.pop().ok_or_else(|| Fault::type_error("not enough arguments for format string"));
         let spec = read_spec(&mut rest, &mut next)?;

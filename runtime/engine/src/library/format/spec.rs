@@ -1,10 +1,11 @@
 //! The format spec: `[[fill]align][sign][z][#][0][width][grouping][.precision][type]`.
 
-use super::{float, take, take_number};
+use super::{take, take_number};
 use crate::fault::Fault;
 use crate::library::buffer::Buffer;
-use crate::library::operand::unsupported;
-use crate::library::string::{cut, span};
+use crate::library::error::unsupported;
+use crate::library::float;
+use crate::library::scan::{cut, span};
 use crate::library::unicode::from_code;
 
 /// The most digits that a number can be asked for.
@@ -175,7 +176,7 @@ impl Spec {
 pub(super) fn code_point(code: i64) -> Result<char, Fault> {
     from_code(code).map_err(|fault| match fault {
         Fault::Raise(..) => {
-            Fault::Raise(bactrian_planner::Exception::OverflowError, "%c arg not in range(0x110000)".into())
+            Fault::Raise(bactrian_graph::Exception::OverflowError, "%c arg not in range(0x110000)".into())
         }
         fatal => fatal,
     })

@@ -1,15 +1,15 @@
 //! `str.format`
 
-use bactrian_planner::Exception;
+use bactrian_graph::Exception;
 
 use super::{convert, take};
+use crate::Data;
 use crate::fault::Fault;
 use crate::library::buffer::Buffer;
-use crate::library::operand::{raise, unsupported};
+use crate::library::error::{raise, unsupported};
 use crate::library::repr::repr;
+use crate::library::scan::{cut, span};
 use crate::library::sequence::index;
-use crate::library::string::{cut, span};
-use crate::value::Data;
 
 /// `positional` is a list, and `named` a dict.
 pub(in crate::library) fn template(text: &str, positional: &Data, named: &Data, out: &mut Buffer) -> Result<(), Fault> {
@@ -102,14 +102,13 @@ fn key_of(text: &str) -> Data {
 
 fn item(container: &Data, key: &Data, out: &mut Buffer) -> Result<Data, Fault> {
     match (container, key) {
-        (Data::Dict(dict), _) => match dict.get(key) {
-            Some(entry) => Ok(entry.value.data.clone()),
+        (Data::Dict(dict), _) => match dict.find(key) {
+            Some(value) => Ok(value.clone()),
             None => Err(raise(Exception::KeyError, repr(key, out.room)?)),
         },
         (Data::List(list) | Data::Tuple(list), Data::Int(position)) => usize::try_from(*position)
             .ok()
-            .and_then(|position| list.items().get(position))
-            .map(|item| item.value.data.clone())
+            .and_then(|position| list.at(position).cloned())
             .ok_or_else(|| raise(Exception::IndexError, format!("Replacement index {position} out of range"))),
         _ => out.spend(container.size()).and_then(|()| index(container, key)),
     }

@@ -2,14 +2,15 @@
 
 use std::hash::{Hash, Hasher};
 
-use bactrian_planner::Exception;
+use bactrian_graph::Exception;
 
 use super::program::{Search, Spans};
-use crate::fault::{Fault, Room};
-use crate::library::object::Inner;
-use crate::library::operand::{raise, string};
-use crate::library::repr::quote;
-use crate::value::{CELL, Data};
+use crate::Data;
+use crate::fault::{CELL, Fault, Room};
+use crate::library::Inner;
+use crate::library::error::raise;
+use crate::library::operand::string;
+use crate::library::quote::quote;
 
 /// It holds its groups and not the text that was searched, so that many matches cost no more than the text.
 pub(in crate::library) struct Match {

@@ -5,16 +5,17 @@ mod program;
 mod replacement;
 mod translate;
 
-use bactrian_planner::Exception;
+use bactrian_graph::Exception;
 
 pub(super) use found::Match;
 
 use super::buffer::{Buffer, gather};
-use super::object::{Inner, inner};
-use super::operand::{items, optional, raise, string, unsupported};
-use super::repr::quoted;
+use super::error::{raise, unsupported};
+use super::operand::{items, optional, string};
+use super::quote::quoted;
+use super::{Inner, inner};
+use crate::Data;
 use crate::fault::{Fault, Room};
-use crate::value::Data;
 use program::{Program, Search};
 use replacement::Piece;
 

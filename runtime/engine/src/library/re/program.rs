@@ -9,10 +9,10 @@ use std::sync::LazyLock;
 
 use regex::{Regex, RegexBuilder};
 
-use super::translate::{Shape, translate};
+use super::translate::{PatternShape, translate};
 use super::{Anchor, Pattern};
 use crate::fault::Fault;
-use crate::library::operand::unsupported;
+use crate::library::error::unsupported;
 use crate::library::unicode::is_letter;
 
 const MAX_PROGRAM_BYTES: usize = 4 << 20;
@@ -29,7 +29,7 @@ thread_local! {
 pub(super) struct Program {
     key: (Pattern, Anchor, bool),
     regex: Regex,
-    pub shape: Shape,
+    pub shape: PatternShape,
 }
 
 impl Program {
@@ -75,7 +75,7 @@ impl<'a> Search<'a> {
         Ok(Self { program, text, haystack })
     }
 
-    pub fn shape(&self) -> &Shape {
+    pub fn shape(&self) -> &PatternShape {
         &self.program.shape
     }
 
@@ -95,7 +95,7 @@ impl<'a> Search<'a> {
 
     /// The first match from `start`, which is within the text.
     pub fn at(&self, start: usize) -> Option<Spans> {
-        let Shape { true_start, true_end, .. } = *self.shape();
+        let PatternShape { true_start, true_end, .. } = *self.shape();
         let behind = true_start.and_then(|_| self.slice(0..start).chars().next_back()).map_or(0, char::len_utf8);
         let captures = self.program.regex.captures_at(&self.haystack, start - behind)?;
         let took_newline = self.shape().final_newlines.iter().any(|&group| captures.get(group).is_some());
@@ -131,7 +131,7 @@ impl<'a> Search<'a> {
 
 /// The engine's `\b` takes combining marks and a few others as part of a word, and `²` as none, unlike CPython's.
 /// Each such character is swapped for one of its length on which both agree, and which the pattern cannot tell from it.
-fn with_stand_ins<'a>(text: &'a str, shape: &Shape) -> Result<Cow<'a, str>, Fault> {
+fn with_stand_ins<'a>(text: &'a str, shape: &PatternShape) -> Result<Cow<'a, str>, Fault> {
     static DISPUTED: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"[\w~~[\p{L}\p{N}_]]").ok());
     let refusal = || unsupported("`\\b` in a pattern that names combining marks", "write `(?:^|\\s)` or `(?:\\s|$)`");
     let mut is_named = false;

@@ -1,19 +1,19 @@
 //! The replacement of `re.sub`.
 
-use bactrian_planner::Exception;
+use bactrian_graph::Exception;
 
-use super::translate::Shape;
+use super::translate::PatternShape;
 use super::{control, error, octal};
 use crate::fault::{Fault, Room};
-use crate::library::operand::raise;
-use crate::library::string::{cut, span};
+use crate::library::error::raise;
+use crate::library::scan::{cut, span};
 
 pub(super) enum Piece {
     Text(String),
     Group(usize),
 }
 
-pub(super) fn parse(mut rest: &str, shape: &Shape, room: Room) -> Result<Vec<Piece>, Fault> {
+pub(super) fn parse(mut rest: &str, shape: &PatternShape, room: Room) -> Result<Vec<Piece>, Fault> {
     room.for_items(rest.matches('\\').count())?;
     let mut pieces = Vec::new();
     while let Some((plain, escape)) = rest.split_once('\\') {
@@ -25,7 +25,7 @@ pub(super) fn parse(mut rest: &str, shape: &Shape, room: Room) -> Result<Vec<Pie
     Ok(pieces)
 }
 
-fn read_escape<'a>(text: &'a str, shape: &Shape) -> Result<(Piece, &'a str), Fault> {
+fn read_escape<'a>(text: &'a str, shape: &PatternShape) -> Result<(Piece, &'a str), Fault> {
     if let Some((c, rest)) = octal(text)? {
         return Ok((Piece::Text(c.into()), rest));
     }

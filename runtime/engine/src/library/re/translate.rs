@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 
 use super::{ASCII, Anchor, DOTALL, FLAGS, IGNORECASE, MULTILINE, Pattern, VERBOSE, control, error, octal};
 use crate::fault::Fault;
-use crate::library::operand::unsupported;
-use crate::library::string::{cut, span};
+use crate::library::error::unsupported;
+use crate::library::scan::{cut, span};
 use crate::library::unicode::from_code;
 
 const MAX_NESTING: usize = 20;
@@ -14,7 +14,7 @@ const MAX_GROUPS: usize = 100;
 
 /// What a search must know about a pattern.
 #[derive(Default)]
-pub(super) struct Shape {
+pub(super) struct PatternShape {
     /// With those that the pattern sets at its start.
     pub flags: i64,
     /// The engine's number for each of the pattern's groups, from the first.
@@ -38,9 +38,10 @@ pub(super) struct Shape {
     pub named_beyond_ascii: Vec<RangeInclusive<char>>,
 }
 
-pub(super) fn translate(pattern: &Pattern, anchor: Anchor, ascii_text: bool) -> Result<(String, Shape), Fault> {
+pub(super) fn translate(pattern: &Pattern, anchor: Anchor, ascii_text: bool) -> Result<(String, PatternShape), Fault> {
     let (rest, flags) = (pattern.source.as_str(), pattern.flags);
-    let mut translator = Translator { rest, flags, anchor, ascii_text, out: String::new(), shape: Shape::default() };
+    let mut translator =
+        Translator { rest, flags, anchor, ascii_text, out: String::new(), shape: PatternShape::default() };
     while let Some((letters, rest)) = translator.rest.strip_prefix("(?").and_then(|rest| rest.split_once(')'))
         && let Some(flags) = flags_of(letters).filter(|_| !letters.is_empty())
     {
@@ -55,7 +56,7 @@ pub(super) fn translate(pattern: &Pattern, anchor: Anchor, ascii_text: bool) -> 
         Anchor::Start => format!(r"\A(?:{out})"),
         Anchor::Both => format!(r"\A(?:{out})\z"),
     };
-    Ok((source, Shape { flags, ..shape }))
+    Ok((source, PatternShape { flags, ..shape }))
 }
 
 fn flags_of(letters: &str) -> Option<i64> {
@@ -89,7 +90,7 @@ struct Translator<'a> {
     anchor: Anchor,
     ascii_text: bool,
     out: String,
-    shape: Shape,
+    shape: PatternShape,
 }
 
 impl Translator<'_> {
@@ -238,7 +239,7 @@ impl Translator<'_> {
     }
 
     fn next_group(&self) -> usize {
-        let Shape { groups, final_newlines, true_start, true_end, .. } = &self.shape;
+        let PatternShape { groups, final_newlines, true_start, true_end, .. } = &self.shape;
         groups.len() + final_newlines.len() + true_start.iter().chain(true_end).count() + 1
     }
 

@@ -1,8 +1,8 @@
 //! A float's digits.
 
-use crate::library::string::cut;
+use super::scan::cut;
 
-pub(in crate::library) fn float_repr(number: f64) -> String {
+pub(super) fn float_repr(number: f64) -> String {
     let sign = if number.is_sign_negative() && !number.is_nan() { "-" } else { "" };
     format!("{sign}{}", digits(number.abs(), None, None, false))
 }

@@ -1,19 +1,17 @@
 //! The constructor of a `BaseModel`, which converts and checks each field as pydantic does.
 //!
-//! A value that needs no conversion keeps its label, so an address that was picked from a list is still picked. One
-//! that is converted is computed, as by `int(x)`.
+//! This file decides what becomes of each part. `rules/convert.rs` labels that.
 
 use std::sync::Arc;
 
-use bactrian_planner::{Class, ClassField, Constraint, Exception, FieldType, Function, Op};
-use bactrian_policy::Label;
+use bactrian_graph::{Class, ClassField, Constraint, Exception, FieldType, Function, Op};
 use serde_json::Value as Json;
 
-use super::arrange;
-use super::operate::apply;
+use super::list::List;
+use super::rules::{self, Around, apply};
+use super::value::Value;
 use crate::fault::{Fault, Room};
-use crate::library;
-use crate::value::{Data, List, Value};
+use crate::{Data, library};
 
 /// `args` are each field's name and value.
 pub(super) fn construct(class: &Class, args: &[Value], room: Room) -> Result<Value, Fault> {
@@ -52,17 +50,13 @@ enum Change {
 impl<'t> Converter<'t> {
     fn field(&mut self, field: &'t ClassField, value: &Value) -> Result<Value, Fault> {
         self.path.push(&field.name);
-        let result = self.convert(&field.ty, value, &Label::default());
+        let result = self.convert(&field.ty, value, &Around::NOTHING);
         self.path.pop();
         result
     }
 
-    /// `outer` is the label of the containers around the value.
-    fn convert(&mut self, ty: &'t FieldType, value: &Value, outer: &Label) -> Result<Value, Fault> {
-        // Whoever picked a list has a hand in what is computed from its items:
-        //     ids = choose("Which?", [["1"], ["2"]], mail)
-        //     pay(Order(ids=ids).ids[0])    # asks, as `pay(int(ids[0]))` does
-        let computed = |data| Value::new(data, outer.join(&value.label).computed());
+    fn convert(&mut self, ty: &'t FieldType, value: &Value, outer: &Around) -> Result<Value, Fault> {
+        let computed = |data| outer.converted(value, data);
         match (ty, &value.data) {
             (FieldType::Any, _) => {
                 self.note(Change::Slight);
@@ -105,11 +99,10 @@ impl<'t> Converter<'t> {
                 self.items(std::iter::repeat(&**item), value, outer, Data::Tuple)
             }
             (FieldType::Tuple(types), Data::List(_) | Data::Tuple(_) | Data::Set(_)) => {
-                if arrange::items(value, self.room)?.0.len() != types.len() {
+                if rules::items(value, self.room)?.0.len() != types.len() {
                     return Err(self.invalid(&format!("a tuple of {} items", types.len())));
                 }
-                // An item's position decides what it becomes, and the other items decide its position.
-                self.items(types.iter(), &value.clone().picked(&value.shape()), outer, Data::Tuple)
+                self.items(types.iter(), &value.as_row(), outer, Data::Tuple)
             }
             (FieldType::Set(item), Data::List(_) | Data::Tuple(_) | Data::Set(_)) => {
                 let before = self.fit.change;
@@ -120,7 +113,11 @@ impl<'t> Converter<'t> {
                     other => other,
                 })
             }
-            (FieldType::Dict(key, inner), Data::Dict(_)) => self.dict(key, inner, value, outer),
+            (FieldType::Dict(keys, values), Data::Dict(old)) => {
+                outer.convert_dict(value, old, keys.only_checks(), self.room, |is_key, part, around| {
+                    self.convert(if is_key { keys } else { values }, part, around)
+                })
+            }
             (FieldType::Class(class), Data::Dict(_)) => self.record(class, value, outer),
             (FieldType::Email, _) => Err(self.invalid("a valid email address")),
             (FieldType::Dict(..) | FieldType::Class(_), _) => Err(self.invalid("a dict or an instance")),
@@ -128,88 +125,51 @@ impl<'t> Converter<'t> {
         }
     }
 
-    /// Each item is changed in its place, so what decided that it is there, or that others are not, stays.
     fn items(
         &mut self,
         types: impl Iterator<Item = &'t FieldType>,
         value: &Value,
-        outer: &Label,
+        outer: &Around,
         kind: fn(Arc<List>) -> Data,
     ) -> Result<Value, Fault> {
-        let (mut list, label) = arrange::items(value, self.room)?;
-        let outer = outer.join(&label);
-        for (position, ty) in (0..list.len()).zip(types) {
-            let convert = |item: &mut Value| self.convert(ty, item, &outer).map(|new| *item = new);
-            Arc::make_mut(&mut list).change(position, convert).transpose()?;
-        }
-        let data = kind(list);
-        if data.class() != value.data.class() {
+        let new =
+            outer.convert_items(value, types, kind, self.room, |ty, item, around| self.convert(ty, item, around))?;
+        if new.data.class() != value.data.class() {
             self.note(Change::Full);
         }
-        Ok(Value::new(data, label))
-    }
-
-    fn dict(
-        &mut self,
-        keys: &'t FieldType,
-        values: &'t FieldType,
-        value: &Value,
-        outer: &Label,
-    ) -> Result<Value, Fault> {
-        let Data::Dict(old) = &value.data else { return Err(self.invalid("a dict")) };
-        let (mut table, mut new_keys, outer) = (old.clone(), vec![], outer.join(&value.label));
-        for (key, _) in old.entries() {
-            new_keys.push(self.convert(keys, key, &outer)?);
-            let convert = |item: &mut Value| self.convert(values, item, &outer).map(|new| *item = new);
-            Arc::make_mut(&mut table).change(&key.data, convert).transpose()?;
-        }
-        if keys.only_checks() {
-            return Ok(Value::new(Data::Dict(table), value.label.clone()));
-        }
-        let mut entries = vec![];
-        for (key, (_, entry)) in new_keys.into_iter().zip(table.entries()) {
-            entries.extend([key, entry.value.clone()].map(|part| part.out_of(&value.label)));
-        }
-        Ok(apply(&Op::Dict, &entries, self.room)?.picked(&value.shape()))
+        Ok(new)
     }
 
     /// A dict as an instance of a class: its fields alone, with defaults for those that it lacks.
-    fn record(&mut self, class: &'t Class, value: &Value, outer: &Label) -> Result<Value, Fault> {
+    fn record(&mut self, class: &'t Class, value: &Value, outer: &Around) -> Result<Value, Fault> {
         let Data::Dict(given) = &value.data else { return Err(self.invalid("a dict")) };
-        let (outer, mut entries, mut count) = (outer.join(&value.label), vec![], 0);
+        let (mut entries, mut count) = (vec![], 0);
         for field in &class.fields {
             let name = Data::Str(field.name.clone());
             let default = field.default.as_ref().map(|default| Data::from_json(default, &Json::Null));
             let new = match (given.get(&name), default) {
                 (Some(entry), default) => {
                     count += 1;
-                    let old = entry.value.clone().out_of(&outer);
-                    // Whether a key is there shows in whether the field has its default, as with `get`:
-                    //     row = {"n": 1} if secret else {}
-                    //     post(Order(line=row).line.n)    # asks
-                    let old = if default.is_some() { old.picked(&entry.presence) } else { old };
+                    let old = outer.given_field(value, entry, default.is_some());
                     match self.field(field, &old) {
                         // An instance is a dict here, and may hold a default that is not of its field's type.
                         Err(Fault::Raise(..)) if default.as_ref() == Some(&old.data) => old,
                         result => result?,
                     }
                 }
-                (None, Some(default)) => Value::plain(default).picked(&value.shape()),
+                (None, Some(default)) => value.default_field(default),
                 (None, None) => return Err(self.invalid(&format!("given its field `{}`", field.name))),
             };
-            entries.extend([Value::plain(name), new]);
+            entries.extend([Value::literal(name), new]);
         }
         self.note(Change::Slight);
         self.fit.fields = Some(self.fit.fields.unwrap_or(0) + count);
-        Ok(apply(&Op::Dict, &entries, self.room)?.picked(&value.kind()))
+        value.as_instance(&entries, self.room)
     }
 
     /// pydantic's smart mode: the member that takes the most fields, then the one that changes least, then the first.
-    fn union(&mut self, members: &'t [FieldType], value: &Value, outer: &Label) -> Result<Value, Fault> {
-        // Any part of the value can decide the member, and so what becomes of every other part:
-        //     ids = Row(ids=["1", secret]).ids    # list[int] | list[bool]
-        //     post(ids[0])                        # 1 or True, so it asks
-        let value = value.clone().picked(&value.deep());
+    fn union(&mut self, members: &'t [FieldType], value: &Value, outer: &Around) -> Result<Value, Fault> {
+        let value = value.as_member_of_union();
         let (before, mut best) = (self.fit, None::<(Fit, Value)>);
         for member in members {
             self.fit = Fit::default();
@@ -238,9 +198,7 @@ impl<'t> Converter<'t> {
     fn check(&self, constraint: &Constraint, value: &Value) -> Result<(), Fault> {
         let (measured, comparison, bound, unit) = match constraint {
             Constraint::Value(comparison, bound) => (value.data.clone(), *comparison, bound, ""),
-            Constraint::Length(comparison, bound) => {
-                (apply(&Op::Len, std::slice::from_ref(value), self.room)?.data, *comparison, bound, " long")
-            }
+            Constraint::Length(comparison, bound) => (library::len(&value.data)?, *comparison, bound, " long"),
             Constraint::Pattern(pattern) => {
                 return match &value.data {
                     Data::Str(text) if library::field_pattern(pattern)?.is_match(text) => Ok(()),

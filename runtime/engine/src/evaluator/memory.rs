@@ -1,22 +1,23 @@
 //! The variables and operands of a running plan, and the count of their bytes.
 
-use bactrian_planner::Var;
+use bactrian_graph::Var;
 
+use super::value::Value;
+use crate::Data;
 use crate::fault::{Bounds, Fault, Room};
-use crate::value::{Data, Value};
 
-/// The scout gives up on changing a value larger than this, which it would first have to copy.
+/// The lookahead gives up on changing a value larger than this, which it would first have to copy.
 const WORTH_COPYING: usize = 64 << 10;
 
 #[derive(Clone)]
-pub(super) struct Store {
+pub(super) struct Memory {
     variables: Vec<Option<Value>>,
     operands: Vec<Value>,
     room: Room,
     frugal: bool,
 }
 
-impl Store {
+impl Memory {
     pub fn new(variables: usize, bounds: Bounds) -> Self {
         Self { variables: vec![None; variables], operands: Vec::new(), room: Room::new(bounds), frugal: false }
     }
@@ -53,7 +54,7 @@ impl Store {
     /// Takes a variable's value out, to be changed in place.
     pub fn take(&mut self, var: Var) -> Option<Value> {
         let value = self.set(var, None)?;
-        Some(if self.is_too_costly(&value) { Value::plain(Data::Unknown) } else { value })
+        Some(if self.is_too_costly(&value) { Value::literal(Data::Unknown) } else { value })
     }
 
     /// A variable's value, for a change of label alone.
@@ -64,7 +65,7 @@ impl Store {
     /// Like [`relabel`](Self::relabel), for a change to a container, which is copied if it is shared.
     pub fn change_labels(&mut self, var: Var) -> Option<&mut Value> {
         if self.is_too_costly(self.get(var)?) {
-            self.set(var, Some(Value::plain(Data::Unknown)));
+            self.set(var, Some(Value::literal(Data::Unknown)));
         }
         self.relabel(var)
     }
@@ -101,7 +102,9 @@ impl Store {
     pub fn lend(&mut self, count: usize) -> (Vec<Value>, usize) {
         let stack = std::mem::take(&mut self.operands);
         let first = stack.len().saturating_sub(count);
-        stack.iter().skip(first).for_each(|operand| self.release(size(operand)));
+        for operand in stack.iter().skip(first) {
+            self.release(size(operand));
+        }
         (stack, first)
     }
 

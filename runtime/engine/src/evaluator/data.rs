@@ -1,68 +1,64 @@
-//! What a value is, apart from its label.
+//! Making, measuring and comparing data, with no regard to labels.
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use bactrian_planner::{Exception, Literal};
-use bactrian_policy::Label;
+use bactrian_graph::Literal;
 
-use super::summary::Summary;
-use super::{List, Table, Value};
-use crate::fault::Fault;
-use crate::library::Object;
-
-/// The bytes that a value takes in a container, beside its text.
-pub const CELL: usize = 32;
-
-#[derive(Clone)]
-pub enum Data {
-    None,
-    Bool(bool),
-    Int(i64),
-    Float(f64),
-    Str(Arc<String>),
-    List(Arc<List>),
-    Tuple(Arc<List>),
-    Set(Arc<Table>),
-    Dict(Arc<Table>),
-    /// A date, a duration, a pattern or the like.
-    Object(Arc<Object>),
-    /// An exception, and its message.
-    Error(Exception, Arc<String>),
-    /// What the scout has in place of a missing result. It is never inside a container, nor an operand.
-    Unknown,
-}
+use super::contents::Contents;
+use super::list::List;
+use super::table::Table;
+use super::value::{Summary, Value};
+use crate::Data;
+use crate::fault::{CELL, Fault};
+use crate::library::error::no_attribute;
 
 impl Data {
-    pub fn text(text: impl Into<String>) -> Self {
+    pub(crate) fn text(text: impl Into<String>) -> Self {
         Self::Str(Arc::new(text.into()))
     }
 
-    pub fn count(count: usize) -> Self {
+    pub(crate) fn count(count: usize) -> Self {
         Self::Int(count.try_into().unwrap_or(i64::MAX))
     }
 
-    pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
-        Self::List(Arc::new(items.into_iter().map(Value::plain).collect()))
+    pub(crate) fn list(items: impl IntoIterator<Item = Self>) -> Self {
+        Self::List(Arc::new(List::of(items.into_iter().map(Value::literal))))
     }
 
+    /// A tuple of these items.
     pub fn tuple(items: impl IntoIterator<Item = Self>) -> Self {
-        Self::Tuple(Arc::new(items.into_iter().map(Value::plain).collect()))
+        Self::Tuple(Arc::new(List::of(items.into_iter().map(Value::literal))))
     }
 
-    pub fn set(items: impl IntoIterator<Item = Self>) -> Result<Self, Fault> {
+    pub(crate) fn set(items: impl IntoIterator<Item = Self>) -> Result<Self, Fault> {
         table(items.into_iter().map(|item| (item, Self::None))).map(Self::Set)
     }
 
+    /// A dict of these keys and values.
     pub fn dict(pairs: impl IntoIterator<Item = (Self, Self)>) -> Result<Self, Fault> {
         table(pairs).map(Self::Dict)
     }
 
+    /// A dict whose keys are strings.
+    pub(crate) fn record<'a>(fields: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
+        let mut table = Table::default();
+        for (name, field) in fields {
+            table.put(Value::literal(Self::text(name)), Value::literal(field).into());
+        }
+        Self::Dict(Arc::new(table))
+    }
+
     #[inline]
-    pub(super) fn summary(&self) -> Option<&Summary> {
+    pub(super) fn summary(&self) -> &Summary {
+        self.contents().map_or(const { &Summary::EMPTY }, |contents| &contents.labels)
+    }
+
+    #[inline]
+    fn contents(&self) -> Option<&Contents> {
         match self {
-            Self::List(list) | Self::Tuple(list) => Some(&list.summary),
-            Self::Set(table) | Self::Dict(table) => Some(&table.summary),
+            Self::List(list) | Self::Tuple(list) => Some(&list.contents),
+            Self::Set(table) | Self::Dict(table) => Some(&table.contents),
             _ => None,
         }
     }
@@ -73,17 +69,17 @@ impl Data {
         CELL.saturating_add(match self {
             Self::Str(text) | Self::Error(_, text) => text.len(),
             Self::Object(object) => object.size(),
-            _ => self.summary().map_or(0, |summary| summary.size),
+            _ => self.contents().map_or(0, |contents| contents.size),
         })
     }
 
     /// How many containers deep it is. The engine bounds this, so that a walk may recurse.
     #[inline]
-    pub fn depth(&self) -> usize {
-        self.summary().map_or(0, |summary| summary.depth + 1)
+    pub(crate) fn depth(&self) -> usize {
+        self.contents().map_or(0, |contents| contents.depth + 1)
     }
 
-    pub fn is_true(&self) -> bool {
+    pub(crate) fn is_true(&self) -> bool {
         match self {
             Self::None | Self::Unknown => false,
             Self::Bool(truth) => *truth,
@@ -98,7 +94,7 @@ impl Data {
     }
 
     /// An `int`, or a `bool` as one.
-    pub fn as_int(&self) -> Option<i64> {
+    pub(crate) fn as_int(&self) -> Option<i64> {
         match self {
             Self::Bool(truth) => Some(i64::from(*truth)),
             Self::Int(number) => Some(*number),
@@ -106,8 +102,13 @@ impl Data {
         }
     }
 
+    /// A dict, as the receiver of this method.
+    pub(super) fn as_dict(&self, method: &str) -> Result<&Table, Fault> {
+        if let Self::Dict(dict) = self { Ok(dict) } else { Err(no_attribute(self, method)) }
+    }
+
     /// The name of its class in Python.
-    pub fn class(&self) -> &'static str {
+    pub(crate) fn class(&self) -> &'static str {
         match self {
             Self::None | Self::Unknown => "NoneType",
             Self::Bool(_) => "bool",
@@ -123,7 +124,7 @@ impl Data {
         }
     }
 
-    pub fn check_hashable(&self) -> Result<(), Fault> {
+    pub(crate) fn check_hashable(&self) -> Result<(), Fault> {
         match self {
             Self::List(_) | Self::Set(_) | Self::Dict(_) => {
                 Err(Fault::type_error(format!("unhashable type: '{}'", self.class())))
@@ -134,7 +135,7 @@ impl Data {
     }
 
     /// The integer that it equals, if there is one: `1`, `1.0` and `True` are one key.
-    pub(super) fn whole(&self) -> Option<i64> {
+    pub(crate) fn whole(&self) -> Option<i64> {
         match *self {
             Self::Float(number) if number.fract() == 0.0 => i64::try_from(number as i128).ok(),
             _ => self.as_int(),
@@ -145,7 +146,8 @@ impl Data {
 fn table(pairs: impl IntoIterator<Item = (Data, Data)>) -> Result<Arc<Table>, Fault> {
     let mut table = Table::default();
     for (key, value) in pairs {
-        table.insert(Value::plain(key), &Label::default(), Value::plain(value))?;
+        key.check_hashable()?;
+        table.put(Value::literal(key), Value::literal(value).into());
     }
     Ok(Arc::new(table))
 }
@@ -173,7 +175,7 @@ impl PartialEq for Data {
                 a.len() == b.len() && a.data().eq(b.data())
             }
             (Self::Set(a), Self::Set(b)) | (Self::Dict(a), Self::Dict(b)) => {
-                a.len() == b.len() && a.data().all(|(key, value)| b.get(key).is_some_and(|b| b.value.data == *value))
+                a.len() == b.len() && a.data().all(|(key, value)| b.find(key) == Some(value))
             }
             (Self::Object(a), Self::Object(b)) => a == b,
             (Self::Error(_, a), Self::Error(_, b)) => Arc::ptr_eq(a, b),
