@@ -10,6 +10,7 @@ mod grammar;
 mod inputs;
 mod interference;
 mod layers;
+mod links;
 mod objects;
 mod office;
 mod operator;
