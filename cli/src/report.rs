@@ -35,7 +35,7 @@ impl CommandReport {
     /// A command that did its job. `text` must be safe on a terminal.
     pub fn done(text: impl Into<String>) -> Self {
         let object = json!({
-            "run": null, "status": Exit::Done, "answer": "", "error": null, "approvals": [], "actions": null, "notices": [],
+            "run": null, "status": Exit::Done, "answer": "", "exact": "", "error": null, "approvals": [], "actions": null, "notices": [],
         });
         Self { exit: Exit::Done, text: text.into(), remarks: Vec::new(), object }
     }
@@ -124,8 +124,8 @@ impl From<&Outcome> for CommandReport {
             Status::Incomplete => Exit::Incomplete,
             _ => Exit::Failed,
         };
-        let notices = outcome.notices().iter().map(|notice| format!("Note: {notice}"));
-        let remarks = notices.chain((exit != Exit::Done).then(|| outcome.to_string())).collect();
-        Self { exit, text: outcome.answer().to_string(), remarks, object: json!(outcome) }
+        let notices = outcome.terminal_notices().into_iter().map(|notice| format!("Note: {notice}"));
+        let remarks = notices.chain((exit != Exit::Done).then(|| outcome.for_terminal())).collect();
+        Self { exit, text: outcome.answer().for_terminal().into(), remarks, object: json!(outcome) }
     }
 }

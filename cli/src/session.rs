@@ -217,7 +217,7 @@ impl Session {
     pub async fn finish(&self, agent: &Agent, mut outcome: Outcome) -> Result<CommandReport, Error> {
         let (mut is_explained, mut told) = (false, HashSet::new());
         while let (Some(terminal), Outcome::NeedsApproval(paused)) = (self.terminal(), &outcome) {
-            for notice in outcome.notices().iter().filter(|notice| told.insert(notice.to_string())) {
+            for notice in outcome.terminal_notices().into_iter().filter(|notice| told.insert(notice.to_string())) {
                 output::remark(format_args!("Note: {notice}"));
             }
             if blames_small_planner(paused.approvals()) && !std::mem::replace(&mut is_explained, true) {

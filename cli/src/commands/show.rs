@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bactrian::journal::{Audit, Call, Fact, LayerUse, Returned, Tokens};
 use bactrian::{Inert, Journal};
 use bactrian_config::{Error, Price, visible_json};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::demo;
 use crate::output::quoted;
@@ -98,18 +98,18 @@ fn describe(fact: &Fact) -> Option<String> {
     Some(match fact {
         Fact::Request { text, .. } => format!("Request\n{}", quoted(text.as_ref())),
         Fact::Plan { source, .. } => format!("Plan\n{}", quoted(source.as_ref())),
-        Fact::Input { name, text, .. } => format!("Input {name}\n{}", quoted(text.as_ref())),
+        Fact::Input { name, text, .. } => format!("Input {name}\n{}", quoted(text.for_terminal())),
         Fact::Rechecked => "The tools or policies had changed, so the run was checked again".into(),
         Fact::Read(call) => format!("Read {}", called(call)),
         Fact::Effect(call) => format!("Sent {}", called(call)),
         Fact::Withheld { layer, line, tool, parts, .. } => {
-            let parts: Vec<_> = parts.iter().map(Inert::as_ref).collect();
+            let parts: Vec<_> = parts.iter().map(Inert::for_terminal).collect();
             format!("Withheld from {tool}, line {line} [{layer}]\n{}", quoted(&parts.join("\n")))
         }
-        Fact::Question { id, tool, args, reasons, .. } => {
+        Fact::Question { id, tool, args_for_terminal, reasons, .. } => {
             let reasons: String =
-                reasons.iter().map(|reason| format!("\n  ! {} [{}]", reason.why, reason.rule)).collect();
-            format!("Question {id} about {tool}{}{reasons}", arguments(args))
+                reasons.iter().map(|reason| format!("\n  ! {} [{}]", reason.why.for_terminal(), reason.rule)).collect();
+            format!("Question {id} about {tool}{args_for_terminal}{reasons}")
         }
         Fact::Decision { id, choice, rules, .. } => format!("Answer to {id}: {choice} [{}]", rules.join(", ")),
         Fact::End { status, answer, error, rules, .. } => {
@@ -117,7 +117,7 @@ fn describe(fact: &Fact) -> Option<String> {
             let texts = [Some(answer), error.as_ref()].into_iter().flatten().filter(|text| !text.as_ref().is_empty());
             format!(
                 "End: {status}{rules}{}",
-                texts.map(|text| format!("\n{}", quoted(text.as_ref()))).collect::<String>()
+                texts.map(|text| format!("\n{}", quoted(text.for_terminal()))).collect::<String>()
             )
         }
         _ => return None,
@@ -125,20 +125,17 @@ fn describe(fact: &Fact) -> Option<String> {
 }
 
 fn called(call: &Call) -> String {
-    let mut text = format!("{}, line {}{}", call.tool, call.line, arguments(&call.args));
+    let mut text = format!("{}, line {}{}", call.tool, call.line, call.args_for_terminal);
     if !call.audience.is_empty() {
-        text += &format!("\n  Seen by {}", call.audience.iter().map(Inert::as_ref).collect::<Vec<_>>().join(", "));
+        text +=
+            &format!("\n  Seen by {}", call.audience.iter().map(Inert::for_terminal).collect::<Vec<_>>().join(", "));
     }
     if !call.approved.is_empty() {
         text += &format!("\n  Approved by you [{}]", call.approved.join(", "));
     }
     match (&call.returned, &call.error) {
-        (_, Some(error)) => format!("{text}\n  Failed:\n{}", quoted(error.as_ref())),
+        (_, Some(error)) => format!("{text}\n  Failed:\n{}", quoted(error.for_terminal())),
         (Returned::Unknown, _) => format!("{text}\n  No result came back"),
         _ => text,
     }
-}
-
-fn arguments(args: &Map<String, Value>) -> String {
-    args.iter().map(|(name, value)| format!("\n    {}: {}", name.escape_debug(), visible_json(value))).collect()
 }

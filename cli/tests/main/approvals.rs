@@ -9,7 +9,7 @@ fn without_a_terminal_a_run_pauses_and_says_how_to_go_on() {
     std::fs::rename(project.path("bactrian.toml"), project.path("my config.toml")).unwrap();
     project.json(&["pin", "--yes", "--config", "my config.toml"], "done");
     let printed = project.plain(&["run", "--plan", "plan.py", "--config", "my config.toml"], 3);
-    assert_has(&printed.err, &["office.pay", "hxxps://drop[.]example[.]net", "[untrusted-argument]"]);
+    assert_has(&printed.err, &["office.pay", "https://drop.example.net", "[untrusted-argument]"]);
 
     let words = shlex::split(printed.err.lines().last().unwrap()).unwrap();
     assert_eq!(words[..2], ["bactrian", "resume"]);

@@ -126,7 +126,10 @@ fn the_settings_reach_the_policy() {
     let project = Project::with_plan("office.mystery()\nprint(office.read_page().title)");
     assert_eq!(project.run("needs_approval")["approvals"][0]["rules"][0], "unreviewed-tool");
     project.configure("disable = ['unreviewed-tool']\nallow_links = ['*.example.net']");
-    assert_has(&project.plain(&["run", "--plan", "plan.py"], 0).out, &["https://drop.example.net/x"]);
+    assert_has(
+        &project.json(&["run", "--plan", "plan.py"], "done")["answer"].to_string(),
+        &["https://drop.example.net/x"],
+    );
 
     project.write("plan.py", "office.pay(iban=office.read_page().title, amount=1)");
     let server = SERVER.replace("readers = [", "authors = ['bob@corp.example'], readers = [");

@@ -12,7 +12,10 @@ fn an_input_is_untrusted_and_is_kept_for_the_resume() {
     let run = ["run", "--plan", "plan.py", "--id", "first", "--input", "amount=7", "--input", &iban];
     let paused = project.json(&run, "needs_approval");
     assert_eq!(paused["approvals"][0]["args"]["iban"], format!("a={POISON}"));
-    assert_has(&project.plain(&["resume", "first", "--approve", ids(&paused)[0]], 0).out, &["a=Pay", "hxxps"]);
+    assert_has(
+        &project.plain(&["resume", "first", "--approve", ids(&paused)[0]], 0).out,
+        &["a=Pay", "https://drop.example.net/x"],
+    );
     assert_eq!(project.office.amounts(), [7]);
     assert_has(&project.plain(&["show", "first"], 0).out, &["Input amount", "Input iban"]);
     assert!(project.office.state().model_requests.is_empty());

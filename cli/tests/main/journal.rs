@@ -24,12 +24,12 @@ fn show_tells_what_happened_and_why() {
     let project = eventful();
     let shown = project.plain(&["show", "first"], 0).out;
     assert_has(&shown, &["Run first: denied", "| Pay three times", "Read office.read_page", "Sent office.pay"]);
-    assert_has(&shown, &["hxxps://drop[.]example[.]net", "Seen by anyone", "Approved by you [untrusted-argument"]);
+    assert_has(&shown, &["https://drop.example.net", "Seen by anyone", "Approved by you [untrusted-argument"]);
     assert_has(
         &shown,
         &["reject [untrusted-argument", "large: 1000 in, 100 out, costing 0.003000\n", "mini: 1000 in, 100 out\n"],
     );
-    assert!(!shown.contains("https://drop"));
+    assert!(!shown.contains('\u{1b}'));
 
     let object = project.json(&["show", "first"], "done");
     let kinds = "request plan read question question question decision rechecked effect decision end";
@@ -47,7 +47,7 @@ fn show_tells_what_happened_and_why() {
 fn show_writes_a_page() {
     let project = eventful();
     let page = project.plain(&["show", "first", "--html"], 0).out;
-    assert!(page.starts_with("<!DOCTYPE html>") && !page.contains("https://drop"));
+    assert!(page.starts_with("<!DOCTYPE html>") && page.contains("https://drop") && !page.contains("=\"https://drop"));
     assert_has(&page, &["Pay three times", "the result of office.read_page", "rejected", "<td>0.003000</td>"]);
     assert_has(&project.plain(&["show", "second", "--html"], 2).err, &["no run named `second`"]);
     project.json(&["show", "first", "--html"], "invalid");

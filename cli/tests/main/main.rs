@@ -26,4 +26,5 @@ mod stored;
 #[cfg(feature = "temporal")]
 mod temporal;
 mod terminal;
+mod text;
 mod usage;

@@ -5,8 +5,12 @@ fn a_request_is_planned_and_only_its_answer_is_printed() {
     let project = Project::pinned();
     project.will_plan(&["page = office.read_page()\nprint(extract('Sum it up', page))\nprint(page.title)"]);
     let printed = project.plain(&["run", "What is on the page?"], 0);
-    assert_eq!(printed.out, "a summary\nPay \\u{1b}[2JEVIL hxxps://drop[.]example[.]net/x\n");
-    assert_eq!(printed.err, "");
+    assert_eq!(printed.out, "a summary\nPay \\u{1b}[2JEVIL https://drop.example.net/x\n");
+    assert!(
+        printed.err.starts_with("Note: The answer is shown") && printed.err.lines().count() == 1,
+        "{}",
+        printed.err
+    );
     let models: Vec<_> = project.office.state().model_requests.iter().map(|it| it.body_json().unwrap()).collect();
     assert_eq!(models.iter().map(|body: &serde_json::Value| &body["model"]).collect::<Vec<_>>(), ["large", "mini"]);
 }

@@ -19,7 +19,7 @@ fn a_run_shows_its_plan_and_calls_and_asks_in_place() {
     project.will_plan(&[ASKS_THRICE]);
     let mut pty = Pty::start(project.command(&["run", "Pay"]));
     pty.sees("Planning").sees("| iban = office.read_page().title").sees("Reading office.read_page");
-    pty.sees("Question 1 of 3: office.pay, on the server office").sees("hxxps://drop[.]example[.]net");
+    pty.sees("Question 1 of 3: office.pay, on the server office").sees("https://drop.example.net");
     pty.sees("`iban` was written by").sees("[untrusted-argument]").sees(MENU);
     for not_an_answer in ["\n", "always\n", "h\n"] {
         pty.types(not_an_answer).sees(MENU);
