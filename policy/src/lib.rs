@@ -1,4 +1,5 @@
-//! Labels, tool contracts and Cedar decisions for Bactrian. This crate does no I/O and reads no clock.
+//! Tool contracts and Cedar decisions for Bactrian. This crate does no I/O, reads no clock and knows no plan. It is not
+//! public API.
 //!
 //! A call goes through three steps:
 //!
@@ -20,63 +21,38 @@
 //! assert_eq!(question.reasons()[0].why.as_ref(), "`iban` was written by someone untrusted, in a web page");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! Each module uses only those before it: `error`, `text`, `contract`, `rules`, `policy`, `call`, `explain`, `load`,
+//! `decide`, `result`. All but `explain` are trusted.
 
-mod audience;
 mod call;
-mod catalogue;
-mod cedar;
-mod context;
 mod contract;
 mod decide;
-mod decision;
 mod error;
 mod explain;
-mod file;
-mod foresee;
-mod hosts;
-mod ids;
-mod input;
-mod labeller;
-mod objects;
-mod operator;
-mod origins;
-mod outline;
-mod output;
-mod parse;
-mod path;
-mod people;
+mod load;
 mod policy;
-mod provenance;
-mod screen;
-mod settings;
-mod shape;
-mod site;
-mod source;
-mod spelling;
-mod standard;
-mod stores;
-mod terms;
+mod result;
+mod rules;
 mod text;
-mod tool;
-mod when;
 
-use bactrian_label as identity;
-use bactrian_label as parties;
 pub use bactrian_label::{Influence, Label, Labelled, Node, Provenance, Screening, Trust, Witness};
-pub use call::{Call, Place};
-pub use catalogue::Catalogue;
+pub use call::Call;
+pub use call::objects::Objects;
+pub use call::origins::ORIGINS;
+pub use contract::catalogue::Catalogue;
+pub use contract::file::{FileKind, FileName, Patterns, ResolvedPath};
+pub use contract::settings::Settings;
+pub use contract::site::Site;
+pub use contract::stores::{Place, ServerStores, Written};
+pub use contract::tool::{Tool, ToolSpec};
 pub use contract::{Contract, Effect, LabelRule, Parse, Store, When};
-pub use decision::{Approved, Decision, Permit, Question, Reason};
 pub use error::{BadResult, Error, InvalidCall};
-pub use file::{FileKind, FileName, Patterns, ResolvedPath};
-pub use foresee::{Key, Possible, Taint};
-pub use objects::Objects;
-pub use origins::ORIGINS;
-pub use outline::{CRITIC, Outline};
-pub use output::Output;
+pub use explain::outline::{CRITIC, Outline};
+pub use explain::static_call::Possible;
+pub use explain::static_label::Taint;
+pub use explain::static_result::Key;
 pub use policy::Policy;
-pub use settings::Settings;
-pub use site::Site;
-pub use stores::{ServerStores, Written};
+pub use result::parse::Output;
+pub use rules::decision::{Approved, Decision, Permit, Question, Reason};
 pub use text::{Inert, Passage, SeenLinks, Shown, inert, visible};
-pub use tool::{Tool, ToolSpec};

@@ -1,18 +1,15 @@
 //! The catalogue and the settings, loaded and checked.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use serde_json::json;
-
-use crate::catalogue::digest;
-use crate::hosts::Hosts;
-use crate::ids::Ids;
-use crate::operator::OperatorRules;
-use crate::people::People;
-use crate::standard::Standard;
+use crate::contract::ids::Ids;
+use crate::contract::people::People;
+use crate::rules::operator::OperatorRules;
+use crate::rules::standard::Standard;
 use crate::text::AllowedHosts;
-use crate::{Catalogue, Error, Inert, ServerStores, Settings, Tool};
+use crate::text::hosts::Hosts;
+use crate::{Catalogue, Inert, Passage, SeenLinks, ServerStores, Shown, Tool};
 
 /// Decides every call. It holds no run's data, so runs share it, and it is cheap to clone.
 #[derive(Clone, Debug)]
@@ -20,52 +17,23 @@ pub struct Policy(pub(crate) Arc<Loaded>);
 
 #[derive(Debug)]
 pub(crate) struct Loaded {
-    catalogue: Catalogue,
-    people: People,
+    pub(crate) catalogue: Catalogue,
+    pub(crate) people: People,
     /// By server.
-    ids: HashMap<String, Ids>,
+    pub(crate) ids: HashMap<String, Ids>,
     /// By tool.
-    server_stores: HashMap<String, ServerStores>,
+    pub(crate) server_stores: HashMap<String, ServerStores>,
     pub(crate) links: AllowedHosts,
     pub(crate) origins: Option<Hosts>,
     pub(crate) detector: bool,
     pub(crate) critic: bool,
     pub(crate) standard: Standard,
     pub(crate) operator: OperatorRules,
-    warnings: Vec<String>,
-    fingerprint: String,
+    pub(crate) warnings: Vec<String>,
+    pub(crate) fingerprint: String,
 }
 
 impl Policy {
-    /// Checks the settings, and validates the operator's rules against the catalogue.
-    pub fn new(catalogue: Catalogue, settings: Settings) -> Result<Self, Error> {
-        let mut warnings = Vec::new();
-        let people = People::new(&settings, &catalogue, &mut warnings)?;
-        let mut servers = BTreeMap::<_, Vec<_>>::new();
-        catalogue.tools().iter().for_each(|tool| servers.entry(tool.server_name()).or_default().push(tool));
-        let (mut ids, mut server_stores) = (HashMap::new(), HashMap::new());
-        for (server, tools) in servers {
-            ids.insert(server.to_owned(), Ids::new(&tools, &mut warnings));
-            for tool in &tools {
-                server_stores.insert(tool.name().to_owned(), ServerStores::new(tool, &tools, &people));
-            }
-        }
-        Ok(Self(Arc::new(Loaded {
-            ids,
-            server_stores,
-            links: AllowedHosts(Hosts::new("allow_links", &settings.allow_links)?),
-            origins: settings.origins.as_ref().map(|origins| Hosts::new("origins", origins)).transpose()?,
-            detector: settings.detector,
-            critic: settings.critic,
-            standard: Standard::new(&settings)?,
-            operator: OperatorRules::new(&catalogue, &settings.policies, &people, &mut warnings)?,
-            people,
-            fingerprint: digest(json!([catalogue.hash(), settings])),
-            warnings,
-            catalogue,
-        })))
-    }
-
     /// The tools.
     pub fn catalogue(&self) -> &Catalogue {
         &self.0.catalogue
@@ -84,6 +52,11 @@ impl Policy {
     /// Like [`inert`](crate::inert), but links to the hosts in `allow_links` stay live.
     pub fn inert(&self, text: &str) -> Inert {
         Inert::new(text, &self.0.links)
+    }
+
+    /// Gives an answer its forms.
+    pub fn show(&self, passages: Vec<Passage>, seen: &SeenLinks) -> Shown {
+        self.0.links.show(passages, seen)
     }
 
     pub(crate) fn people(&self) -> &People {

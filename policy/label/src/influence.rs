@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Circle, Origin, Parties};
+use crate::{Circle, DataOrigin, Parties};
 
 /// What a decision depended on. It is all that picking adds to a value, and all that a condition adds to a call.
 ///
@@ -23,7 +23,7 @@ struct Parts {
 
 /// Who may read besides the user, and one value that made it so.
 #[derive(Clone, Eq, Serialize, Deserialize)]
-pub struct Readers(pub Circle, pub Origin);
+pub struct Readers(pub Circle, pub DataOrigin);
 
 impl PartialEq for Readers {
     fn eq(&self, other: &Self) -> bool {

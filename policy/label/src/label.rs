@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::influence::unite;
 use crate::text_source::TextSource;
-use crate::{Circle, Identity, Influence, Origin, Parties, Readers, parties};
+use crate::{Circle, DataOrigin, Identity, Influence, Parties, Readers, parties};
 
 /// The authors, influencers and readers of a value. Trusted parties are left out, since no rule asks about them.
 ///
@@ -34,23 +34,23 @@ impl Label {
 
     /// The label of text that anyone could have written and only the user may read. `origin` says where it is from.
     pub fn untrusted(origin: &str) -> Self {
-        Self::private_to_user(Identity::Unknown, &Origin::from(origin))
+        Self::private_to_user(Identity::Unknown, &DataOrigin::from(origin))
     }
 
     /// The label of text by one untrusted author, which only the user may read.
-    pub fn private_to_user(author: Identity, origin: &Origin) -> Self {
+    pub fn private_to_user(author: Identity, origin: &DataOrigin) -> Self {
         let authors = Parties::new([(author, origin.clone())], false);
         Self::new(authors.clone(), authors, Some(Readers(Circle::default(), origin.clone())))
     }
 
     /// The label of public text by these untrusted authors.
-    pub fn written_by(authors: impl IntoIterator<Item = Identity>, origin: &Origin) -> Self {
+    pub fn written_by(authors: impl IntoIterator<Item = Identity>, origin: &DataOrigin) -> Self {
         let authors = Parties::new(authors.into_iter().map(|who| (who, origin.clone())), false);
         Self::new(authors.clone(), authors, None)
     }
 
     /// The label of trusted text that only the user and these parties may read.
-    pub fn read_by(circle: Circle, origin: &Origin) -> Self {
+    pub fn read_by(circle: Circle, origin: &DataOrigin) -> Self {
         Self::new(None, None, Some(Readers(circle, origin.clone())))
     }
 
@@ -129,7 +129,7 @@ impl Label {
 
     /// The same label, with `origin` as the place where all of it came from.
     #[must_use]
-    pub fn found_in(&self, origin: &Origin) -> Self {
+    pub fn found_in(&self, origin: &DataOrigin) -> Self {
         let moved = |parties: &Parties| {
             Parties::new(parties.named().map(|(who, _)| (who.clone(), origin.clone())), parties.has_others())
         };

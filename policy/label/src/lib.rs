@@ -21,7 +21,7 @@ pub use identity::{Identity, domain_name};
 pub use influence::{Influence, Readers};
 pub use label::Label;
 pub use labelled::{Labelled, Node};
-pub use origin::Origin;
+pub use origin::DataOrigin;
 pub use parties::Parties;
 pub use position::{PathStep, Position};
 pub use provenance::{Provenance, Trust, Witness};

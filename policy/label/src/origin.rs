@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 /// Where data came from, in words: `m1 from office.list_emails`.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Origin {
+pub struct DataOrigin {
     /// The place, for a person.
     pub words: Arc<str>,
     /// The call that read it. A store's label outlasts the run, so it does not keep this.
@@ -16,13 +16,13 @@ pub struct Origin {
     pub call: Option<Arc<str>>,
 }
 
-impl<T: Into<Arc<str>>> From<T> for Origin {
+impl<T: Into<Arc<str>>> From<T> for DataOrigin {
     fn from(words: T) -> Self {
         Self { words: words.into(), call: None }
     }
 }
 
-impl fmt::Display for Origin {
+impl fmt::Display for DataOrigin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.words)
     }

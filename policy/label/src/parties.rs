@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use smallvec::SmallVec;
 
-use crate::{Identity, Origin};
+use crate::{DataOrigin, Identity};
 
 /// How many untrusted parties a label keeps by name. Past that it only notes that there are others.
 const MAX_NAMED: usize = 8;
@@ -29,18 +29,18 @@ struct Party {
     /// [`Identity::prefix`], which settles most comparisons without a visit to the text.
     prefix: (u64, u64),
     who: Identity,
-    origin: Origin,
+    origin: DataOrigin,
 }
 
 impl Parties {
-    pub(crate) fn new(named: impl IntoIterator<Item = (Identity, Origin)>, others: bool) -> Option<Self> {
+    pub(crate) fn new(named: impl IntoIterator<Item = (Identity, DataOrigin)>, others: bool) -> Option<Self> {
         let named = named.into_iter().map(|(who, origin)| Party { prefix: who.prefix(), who, origin });
         let parties = Named::new(named, others);
         (parties.others || !parties.first.is_empty()).then(|| Self(Arc::new(parties)))
     }
 
     /// Those that it keeps by name, each with one place where it got into the value.
-    pub fn named(&self) -> impl Iterator<Item = (&Identity, &Origin)> {
+    pub fn named(&self) -> impl Iterator<Item = (&Identity, &DataOrigin)> {
         self.0.first.iter().map(|party| (&party.who, &party.origin))
     }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Identity, Label, Origin, Parties};
+use crate::{DataOrigin, Identity, Label, Parties};
 
 /// How much of a say someone untrusted had in a value, from none to all.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -72,7 +72,7 @@ impl Label {
     }
 }
 
-fn witness(who: &Identity, Origin { words, call }: &Origin) -> Witness {
+fn witness(who: &Identity, DataOrigin { words, call }: &DataOrigin) -> Witness {
     let who = match who {
         Identity::Tool(_) | Identity::Unknown => None,
         // Data can spell any name, so it must not pass for Bactrian's own words.

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::characters::spell_needless;
 use super::html;
 use super::links::Markup;
+use super::names::AllowedHosts;
 use super::seen::SeenLinks;
-use crate::Policy;
 
 /// Breaking one link can leave another open-ended, as the first in `[https://a.example](https://made.up/SECRET)`. So
 /// the text is read again. If that has not settled it after this many readings, every link is broken.
@@ -22,7 +22,7 @@ pub struct Passage {
     pub is_untrusted: bool,
 }
 
-/// An answer, once for each kind of destination. Only [`Policy::show`] makes one, or reading one that it made.
+/// An answer, once for each kind of destination. Only [`Policy::show`](crate::Policy::show) makes one, or reading one that it made.
 ///
 /// ```compile_fail,E0451
 /// fn forge(text: String) -> bactrian_policy::Shown {
@@ -85,16 +85,15 @@ enum Break {
     Defang,
 }
 
-impl Policy {
-    /// Gives an answer its forms.
-    pub fn show(&self, mut passages: Vec<Passage>, seen: &SeenLinks) -> Shown {
+impl AllowedHosts {
+    pub(crate) fn show(&self, mut passages: Vec<Passage>, seen: &SeenLinks) -> Shown {
         let exact = joined(&passages);
         for passage in passages.iter_mut().filter(|passage| passage.is_untrusted) {
             passage.text = spell_needless(&passage.text);
         }
         let inert: String = passages
             .iter()
-            .map(|passage| if passage.is_untrusted { self.0.links.defang(&passage.text) } else { passage.text.clone() })
+            .map(|passage| if passage.is_untrusted { self.defang(&passage.text) } else { passage.text.clone() })
             .collect();
         let mut terminal = joined(&passages);
         if terminal == inert {
@@ -114,7 +113,7 @@ impl Policy {
     fn breaks(&self, text: &str, seen: &SeenLinks) -> Vec<(Range<usize>, Break)> {
         let after = |at: usize, c| (at + 1..at + 1, Break::Insert(c));
         let mut all: Vec<_> = html::tags(text).iter().filter(|tag| tag.loads).map(|tag| after(tag.at, ' ')).collect();
-        for link in self.0.links.other_links(text) {
+        for link in self.other_links(text) {
             let loads = link.loads && !matches!(link.markup, Markup::None);
             if loads || !seen.is_verbatim(&link) {
                 match link.markup {
@@ -155,7 +154,7 @@ impl Policy {
                 done = range.end;
                 match change {
                     Break::Insert(c) => text.push(*c),
-                    Break::Defang => text.push_str(&self.0.links.defang(part(range))),
+                    Break::Defang => text.push_str(&self.defang(part(range))),
                 }
                 any = true;
             }

@@ -5,6 +5,7 @@
 mod answer;
 mod characters;
 mod defang;
+pub(crate) mod hosts;
 mod html;
 mod inert;
 mod links;

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::regex;
-use crate::hosts::Hosts;
-use crate::identity::{Identity, domain_name};
+use crate::text::hosts::Hosts;
 use bactrian_label::is_invisible;
+use bactrian_label::{Identity, domain_name};
 
 /// Schemes that act even with no `//` after them.
 const BARE_SCHEMES: [&str; 10] =

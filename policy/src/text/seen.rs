@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::links::{Link, Markup, readings};
 use super::markdown;
 use super::names::AllowedHosts;
-use crate::{Call, Label, Labelled};
+use crate::{Label, Labelled};
 
 /// What a run knows of links. Tell it of each text in program order, so that a replay learns the same.
 #[derive(Default)]
@@ -62,10 +62,8 @@ impl SeenLinks {
         each_form(text, |form| _ = self.recent.verbatim.insert(form.into()));
     }
 
-    /// Notes a call, whatever comes of it. Otherwise a write and a read would make any link verbatim:
-    /// `write_note(text=made_up)`, and then `print(read_note())`.
-    pub fn note_call(&mut self, call: &Call) {
-        for (_, value) in &call.labelled {
+    pub(crate) fn note_arguments(&mut self, args: &[(String, Labelled)]) {
+        for (_, value) in args {
             value.each_text(&[], &mut |text, label| {
                 each_form(text, |form| {
                     if !self.has_verbatim(form) {

@@ -1,0 +1,231 @@
+//! A call that fits its tool's schema and awaits a decision, and the facts about it that rules judge.
+
+pub(crate) mod audience;
+pub(crate) mod context;
+pub(crate) mod facts;
+pub(crate) mod object;
+pub(crate) mod objects;
+pub(crate) mod origins;
+pub(crate) mod parties;
+pub(crate) mod spelling;
+mod stores;
+
+use std::fmt;
+use std::sync::Arc;
+
+use bactrian_label::DataOrigin;
+use serde_json::{Map, Value};
+
+use crate::contract::Effect;
+use crate::contract::compiled::CompiledContract;
+use crate::contract::file::{FileKind, Match, ResolvedPath};
+use crate::contract::path::ArgPath;
+use crate::error::{clip, nearest};
+use crate::{InvalidCall, Label, Labelled, Node, Policy, SeenLinks, Tool};
+
+/// A call with its real arguments, ready for [`Policy::decide`].
+#[derive(Clone)]
+pub struct Call {
+    pub(crate) policy: Policy,
+    pub(crate) tool: Tool,
+    /// The contract after `when`.
+    pub(crate) compiled: Arc<CompiledContract>,
+    pub(crate) labelled: Vec<(String, Labelled)>,
+    pub(crate) args: Map<String, Value>,
+    pub(crate) control: Label,
+    pub(crate) spelled_out: bool,
+    pub(crate) disclosed_store: Option<Label>,
+    /// As the plan gave them, until the call is `resolved`.
+    pub(crate) paths: Vec<ResolvedPath>,
+    pub(crate) resolved: bool,
+    /// Whether `when` leaves it open which store this call uses.
+    pub(crate) ambiguous: bool,
+    /// See [`Call::named`].
+    pub(crate) name: Option<Arc<str>>,
+    label: Label,
+}
+
+impl Policy {
+    /// Checks a call against its tool's schema, and adds the `fixed` arguments.
+    ///
+    /// `control` is the label of the conditions that the call runs under. `spelled_out` says that every argument is
+    /// written as a literal at the call, and that the call is in no loop.
+    pub fn prepare(
+        &self,
+        tool: &str,
+        mut args: Vec<(String, Labelled)>,
+        control: Label,
+        spelled_out: bool,
+    ) -> Result<Call, InvalidCall> {
+        let tool = self.catalogue().get(tool).ok_or_else(|| {
+            let known = self.catalogue().tools().iter().map(Tool::name);
+            InvalidCall(format!("there is no tool `{}`; {}", clip(tool, 80), nearest(tool, known)))
+        })?;
+        let mut label = control.clone();
+        for (_, value) in &mut args {
+            value.unfold();
+            label.absorb(&value.deep());
+        }
+        for (name, value) in tool.contract().iter().flat_map(|contract| &contract.fixed) {
+            args.push((name.clone(), Labelled::uniform(&Label::default(), value.clone())));
+        }
+        let json = validate(tool, &mut args).map_err(|problem| InvalidCall(format!("{}: {problem}", tool.name())))?;
+        let mut paths = Vec::new();
+        edit(&mut args, &tool.0.paths, |path| paths.push(ResolvedPath::from(path.clone())));
+        let call = Call {
+            policy: self.clone(),
+            tool: tool.clone(),
+            compiled: tool.0.compiled.clone(),
+            labelled: args,
+            args: json,
+            control,
+            spelled_out,
+            disclosed_store: None,
+            resolved: paths.is_empty(),
+            paths,
+            ambiguous: false,
+            name: None,
+            label,
+        };
+        Ok(if call.resolved { call.settle() } else { call })
+    }
+}
+
+impl Call {
+    /// The tool's name, as plans write it.
+    pub fn tool(&self) -> &str {
+        self.tool.name()
+    }
+
+    /// What will be sent.
+    pub fn args(&self) -> &Map<String, Value> {
+        &self.args
+    }
+
+    /// The strings in the contract's `paths` arguments. Unless there are none, the call is denied until
+    /// [`with_paths`](Self::with_paths) replaces them.
+    pub fn paths(&self) -> Vec<String> {
+        self.paths.iter().map(|path| path.real.path.clone()).collect()
+    }
+
+    /// What [`with_paths`](Self::with_paths) was given.
+    pub fn resolved_paths(&self) -> &[ResolvedPath] {
+        &self.paths
+    }
+
+    /// Whether the contract tests for this kind of file. If not, nobody need find out.
+    pub fn tests_for(&self, kind: FileKind) -> bool {
+        self.tool.0.overrides.iter().flat_map(|when| &when.conditions).any(|it| it.patterns.kinds.contains(&kind))
+    }
+
+    /// Replaces each of [`paths`](Self::paths), in order, by the file that it leads to.
+    #[must_use]
+    pub fn with_paths(mut self, resolved: Vec<impl Into<ResolvedPath>>) -> Self {
+        let resolved: Vec<ResolvedPath> = resolved.into_iter().map(Into::into).collect();
+        if self.resolved || resolved.len() != self.paths.len() {
+            return self;
+        }
+        let mut paths = resolved.iter();
+        edit(&mut self.labelled, &self.tool.0.paths, |path| {
+            if let Some(new) = paths.next() {
+                path.clone_from(&new.real.path);
+            }
+        });
+        Self { args: to_json(&self.labelled), paths: resolved, resolved: true, ..self }.settle()
+    }
+
+    /// Whether it changes or sends something. Until its paths are resolved, whether it might.
+    pub fn is_effect(&self) -> bool {
+        if self.resolved { self.compiled.effect != Effect::Read } else { self.tool.may_have_effect() }
+    }
+
+    /// Whether it touches money, deletion, credentials or access.
+    pub fn is_critical(&self) -> bool {
+        self.compiled.effect == Effect::Critical
+    }
+
+    /// The arguments that say what the call acts on: those that the plan set, and that are not content.
+    pub fn sensitive_args(&self) -> impl Iterator<Item = (&String, &Value)> {
+        let is_fixed = |name: &str| self.tool.contract().is_some_and(|contract| contract.fixed.contains_key(name));
+        self.args
+            .iter()
+            .filter(move |(name, value)| !value.is_null() && !is_fixed(name) && !self.compiled.is_all_content(name))
+    }
+
+    /// The join of every argument and the control.
+    pub fn label(&self) -> Label {
+        self.label.clone()
+    }
+
+    /// A place in this call's result.
+    pub(crate) fn origin(&self, words: impl Into<Arc<str>>) -> DataOrigin {
+        DataOrigin { words: words.into(), call: self.name.clone() }
+    }
+
+    pub(crate) fn origin_of_result(&self) -> DataOrigin {
+        self.origin(format!("the result of {}", self.tool()))
+    }
+
+    /// Applies `when`, now that the arguments are final.
+    fn settle(mut self) -> Self {
+        for when in &self.tool.0.overrides {
+            match when.matches(&self.args, &self.paths) {
+                Match::No => {}
+                Match::Fully => when.replace(Arc::make_mut(&mut self.compiled)),
+                Match::Partly => {
+                    self.ambiguous |= when.compiled.store.is_some() && when.compiled.store != self.compiled.store;
+                    when.tighten(Arc::make_mut(&mut self.compiled));
+                }
+            }
+        }
+        self
+    }
+}
+
+impl SeenLinks {
+    /// Notes a call, whatever comes of it. Otherwise a write and a read would make any link verbatim:
+    /// `write_note(text=made_up)`, and then `print(read_note())`.
+    pub fn note_call(&mut self, call: &Call) {
+        self.note_arguments(&call.labelled);
+    }
+}
+
+/// The arguments are private data, so this shows none.
+impl fmt::Debug for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call").field("tool", &self.tool()).field("label", &self.label).finish_non_exhaustive()
+    }
+}
+
+fn edit(args: &mut [(String, Labelled)], paths: &[ArgPath], mut change: impl FnMut(&mut String)) {
+    for path in paths {
+        for (_, value) in args.iter_mut().filter(|(name, _)| *name == path.name) {
+            value.edit_text(&path.inside, &mut change);
+        }
+    }
+}
+
+fn to_json(args: &[(String, Labelled)]) -> Map<String, Value> {
+    args.iter().map(|(name, value)| (name.clone(), value.to_json())).collect()
+}
+
+/// Returns the arguments as JSON. A null that the schema refuses counts as omitted, as `None` does in Python.
+fn validate(tool: &Tool, args: &mut Vec<(String, Labelled)>) -> Result<Map<String, Value>, String> {
+    let json = to_json(args);
+    if json.len() < args.len() {
+        return Err("an argument is given twice, or is one that the operator has fixed".to_owned());
+    }
+    let mut json = Value::Object(json);
+    tool.0.args_shape.check_keys(&json)?;
+    let validator = &tool.0.args_validator;
+    if !validator.is_valid(&json) {
+        let refused: Vec<_> = validator.iter_errors(&json).map(|error| error.instance_path().to_string()).collect();
+        args.retain(|(name, value)| value.node != Node::Scalar(Value::Null) || !refused.contains(&format!("/{name}")));
+        json = Value::Object(to_json(args));
+        validator.validate(&json).map_err(|error| match error.instance_path().to_string().strip_prefix('/') {
+            Some(path) => format!("`{}`: {}", clip(path, 80), clip(&error.to_string(), 300)),
+            None => clip(&error.to_string(), 300),
+        })?;
+    }
+    Ok(json.as_object_mut().map(std::mem::take).unwrap_or_default())
+}

@@ -1,0 +1,47 @@
+//! The stores that a call reads, writes and discloses. `contract/stores.rs` says why they are tracked.
+
+use crate::contract::path::scalar_text;
+use crate::contract::stores::default_store;
+use crate::{Call, Label, Objects, Place, ServerStores};
+
+impl Call {
+    /// The place that it reads, or writes if it is an effect.
+    pub fn store(&self) -> Option<Place> {
+        let (store, key) = self.compiled.store.as_ref()?;
+        let key = key.as_ref().and_then(|key| match key.select(&self.args).values.as_slice() {
+            [one] => scalar_text(one),
+            _ => None,
+        });
+        Some(Place { store: store.clone(), key })
+    }
+
+    /// The store that the audience gets to read. Hand its label to [`with_disclosed`](Self::with_disclosed).
+    pub fn discloses_store(&self) -> Option<String> {
+        self.compiled.disclosed_store().map(str::to_owned)
+    }
+
+    /// Gives the join of everything written to the disclosed store. Without it, the store is untrusted and private.
+    #[must_use]
+    pub fn with_disclosed(self, store: Label) -> Self {
+        Self { disclosed_store: Some(store), ..self }
+    }
+
+    /// The place that this call writes, and the label to raise it by, before the call is sent.
+    pub fn writes(&self, objects: &Objects) -> Option<(Place, Label)> {
+        if !self.is_effect() {
+            return None;
+        }
+        if let Some(place) = self.store() {
+            return Some((place, self.label()));
+        }
+        let store = default_store(&self.tool, self.compiled.is_message());
+        let text = self.text_label(objects).filter(|text| !text.is_plain())?;
+        Some((Place { store, key: None }, text))
+    }
+
+    /// The other stores that its result may draw on. Their labels go to
+    /// [`read_with_written`](Self::read_with_written).
+    pub fn server_stores(&self) -> ServerStores {
+        self.policy.server_stores(&self.tool).cloned().unwrap_or_default()
+    }
+}

@@ -1,0 +1,299 @@
+//! Labels a result by its contract, in one walk.
+
+use serde_json::{Map, Value};
+
+use crate::call::object::Object;
+use crate::call::parties::Arguments;
+use crate::contract::compiled::CompiledLabelRule;
+use crate::contract::compiled::IdKind;
+use crate::contract::party_spec::PartySpec;
+use crate::contract::path::{Position, Step, scalar_text};
+use crate::error::clip;
+use crate::{Call, Label, Labelled, Node, Written};
+use bactrian_label::DataOrigin;
+use bactrian_label::{Circle, Identity};
+
+/// A rule, and the part of its path that is still to be walked.
+type Pending<'a> = (&'a CompiledLabelRule, &'a [Step]);
+
+/// What the rules say of a node and of everything below it.
+#[derive(Clone, Default)]
+struct Region {
+    /// `None` until a rule names authors.
+    authors: Option<Label>,
+    /// The influence of the authors that deeper rules replaced.
+    replaced: Label,
+    /// `None` until a rule names readers.
+    readers: Option<Label>,
+    /// The readers, if all of them are known. See [`Object::audience`].
+    audience: Option<Circle>,
+    /// Whether the authors could include the account that the agent's own messages go out from.
+    may_be_sent: bool,
+    handle: bool,
+    /// All of the above, joined with the call.
+    label: Label,
+}
+
+/// A labelled node, and what its container needs to know of it.
+struct Walked {
+    value: Labelled,
+    /// The label that the rules or the default give it. `None` for a container that is only on the way to a rule.
+    given: Option<Label>,
+    handle: bool,
+}
+
+pub(crate) struct ResultLabeller<'a> {
+    call: &'a Call,
+    args: Arguments<'a>,
+    /// The objects found so far, each after its kind and id. `None` if they are not wanted.
+    objects: Option<Vec<(IdKind, String, Object)>>,
+    stored: &'a Label,
+    written: &'a Written,
+    /// What the call adds to a value that it selected.
+    picked: Label,
+    /// The label of what no rule covers.
+    default: Label,
+    trail: Vec<Position<'a>>,
+}
+
+impl<'a> ResultLabeller<'a> {
+    pub(crate) fn new(call: &'a Call, stored: &'a Label, written: &'a Written, wants_objects: bool) -> Self {
+        let picked = call.label().join(stored).influence();
+        Self {
+            call,
+            args: call.arguments(),
+            objects: if wants_objects { Some(Vec::new()) } else { None },
+            stored,
+            written,
+            picked,
+            default: call.error_label().join(stored),
+            trail: Vec::new(),
+        }
+    }
+
+    /// The labelled result, and the objects in it.
+    pub(crate) fn label(mut self, result: &'a Value) -> (Labelled, Vec<(IdKind, String, Object)>) {
+        let rules: Vec<_> = self.call.compiled.labels.iter().map(|rule| (rule, rule.at.as_slice())).collect();
+        let value = self.walk(result, &rules, None, None).value;
+        (value, self.objects.unwrap_or_default())
+    }
+
+    /// `object` names the nearest record above that has an id.
+    fn walk(
+        &mut self,
+        value: &'a Value,
+        rules: &[Pending<'a>],
+        above: Option<&Region>,
+        object: Option<&DataOrigin>,
+    ) -> Walked {
+        let named = self.name_by_id(value, rules);
+        let object = named.as_ref().or(object);
+        let arrived: Vec<_> = rules.iter().filter(|(_, rest)| rest.is_empty()).map(|(rule, _)| *rule).collect();
+        let entered = (!arrived.is_empty()).then(|| self.enter(value, &arrived, above, object));
+        let region = entered.as_ref().or(above);
+        let leads_on = rules.iter().any(|(_, rest)| {
+            matches!(
+                (rest.first(), value),
+                (Some(Step::Each | Step::Index(_)), Value::Array(_))
+                    | (Some(Step::Each | Step::Field(_)), Value::Object(_))
+            )
+        });
+        let given = region.map(|region| &region.label).or((!leads_on).then_some(&self.default)).cloned();
+        let label = given.as_ref().unwrap_or(&self.picked).clone();
+        let value = match value {
+            Value::Array(items) if leads_on => Labelled { node: self.list(items, rules, region, object), label },
+            Value::Object(fields) if leads_on => self.record(fields, label, rules, region, object),
+            _ => Labelled::uniform(&label, value.clone()),
+        };
+        Walked { value, given, handle: region.is_some_and(|region| region.handle) }
+    }
+
+    fn child(
+        &mut self,
+        at: Position<'a>,
+        value: &'a Value,
+        rules: &[Pending<'a>],
+        region: Option<&Region>,
+        object: Option<&DataOrigin>,
+    ) -> Walked {
+        let rules: Vec<_> = rules.iter().filter_map(|(rule, rest)| Some((*rule, at.follow(rest)?))).collect();
+        self.trail.push(at);
+        let child = self.walk(value, &rules, region, object);
+        self.trail.pop();
+        child
+    }
+
+    fn list(
+        &mut self,
+        items: &'a [Value],
+        rules: &[Pending<'a>],
+        region: Option<&Region>,
+        object: Option<&DataOrigin>,
+    ) -> Node {
+        let items = items.iter().enumerate().map(|(index, item)| {
+            let Walked { value, given, handle } = self.child(Position::Index(index), item, rules, region, object);
+            // Where no rule says who put an item there, whoever wrote any of it may have.
+            let mut presence = given.unwrap_or_else(|| value.deep());
+            if let Some(region) = region.filter(|_| handle) {
+                presence.absorb(&region.label);
+            }
+            (presence.influence(), value)
+        });
+        Node::List(items.collect())
+    }
+
+    fn record(
+        &mut self,
+        fields: &'a Map<String, Value>,
+        mut label: Label,
+        rules: &[Pending<'a>],
+        region: Option<&Region>,
+        object: Option<&DataOrigin>,
+    ) -> Labelled {
+        let mut ids = Vec::new();
+        let mut labelled = Vec::with_capacity(fields.len());
+        for (key, field) in fields {
+            let Walked { value, given, handle } = self.child(Position::Key(key), field, rules, region, object);
+            let in_contract =
+                rules.iter().any(|(_, rest)| matches!(rest.first(), Some(Step::Field(name)) if name == key));
+            let key_label = match (given, region) {
+                (given, _) if in_contract => given.as_ref().unwrap_or(&self.picked).influence(),
+                (Some(given), Some(region)) => given.join(&region.label),
+                (given, _) => given.unwrap_or_else(|| self.default.clone()),
+            };
+            if handle && in_contract {
+                // The system vouches that this is a record, so reaching into it for the handle adds no influence.
+                label = self.picked.clone();
+                for (rule, rest) in rules {
+                    if rule.handle && matches!(rest, [Step::Field(name)] if name == key) {
+                        ids.extend(scalar_text(field).map(|id| (rule.kind.clone(), id)));
+                    }
+                }
+            }
+            labelled.push((key.clone(), key_label, value));
+        }
+        let record = Labelled { label, node: Node::Record(labelled) };
+        if let Some(objects) = self.objects.as_mut().filter(|_| !ids.is_empty()) {
+            let label = record.deep().join(region.map_or(&self.default, |region| &region.label));
+            let object = Object { label, audience: region.and_then(|region| region.audience.clone()) };
+            objects.extend(ids.into_iter().map(|(kind, id)| (kind, id, object.clone())));
+        }
+        record
+    }
+
+    /// The region that begins at `node`. Rules that meet at one node are joined.
+    fn enter(
+        &self,
+        node: &Value,
+        rules: &[&CompiledLabelRule],
+        above: Option<&Region>,
+        object: Option<&DataOrigin>,
+    ) -> Region {
+        let tool = &self.call.tool;
+        let origin = object.cloned().unwrap_or_else(|| self.name_by_path());
+        let unnamed = || Label::written_by([tool.author()], &origin);
+        let mut region = above.cloned().unwrap_or_default();
+        let authors = rules.iter().filter_map(|rule| rule.authors.as_ref()).map(|who| self.authors(who, node, &origin));
+        if let Some((authors, may_be_user)) = authors.reduce(|a, b| (a.0.join(&b.0), a.1 || b.1)) {
+            region.may_be_sent = may_be_user || rules.iter().any(|rule| rule.by_user);
+            region.handle = rules.iter().all(|rule| rule.handle || rule.authors.is_none());
+            region.replaced = match above.filter(|_| !region.handle) {
+                Some(above) => above.replaced.join(&above.authors.clone().unwrap_or_else(unnamed).influence()),
+                None => Label::default(),
+            };
+            region.authors = Some(authors);
+        }
+        let readers = rules.iter().filter_map(|rule| rule.readers.as_ref()).map(|who| self.readers(who, node, &origin));
+        if let Some((readers, audience)) = readers.reduce(|(a, _), (b, _)| (a.join(&b), None)) {
+            (region.readers, region.audience) = (Some(readers), audience);
+        }
+        // With no author named, the tool may echo what it was sent.
+        let mut label = region.authors.clone().unwrap_or_else(|| unnamed().join(&self.call.label().computed()));
+        label.absorb(&region.readers.clone().unwrap_or_else(|| Label::read_by(Circle::default(), &origin)));
+        label.absorb(&region.replaced);
+        label.absorb(&self.picked);
+        if !region.handle {
+            label.absorb(self.stored);
+            self.absorb_written(&region, &mut label);
+        }
+        Region { label, ..region }
+    }
+
+    /// What the contract calls trusted or public may be text that another tool of the server wrote.
+    fn absorb_written(&self, region: &Region, label: &mut Label) {
+        let written = self.written;
+        if region.authors.as_ref().is_some_and(|authors| !authors.has_untrusted_author()) {
+            label.absorb(&written.saved);
+            if region.may_be_sent {
+                label.absorb(&written.sent);
+            }
+        } else if region.readers.as_ref().is_some_and(Label::is_public) && !written.saved.is_public() {
+            label.absorb_influence(&written.saved);
+        }
+    }
+
+    /// The authors, and whether one of those that are named could be the user's own account.
+    fn authors(&self, specs: &[PartySpec], node: &Value, origin: &DataOrigin) -> (Label, bool) {
+        let people = self.call.policy.people();
+        let (mut authors, mut trusted) = (Vec::new(), false);
+        for spec in specs {
+            match spec {
+                PartySpec::Trusted => trusted = true,
+                PartySpec::Anyone | PartySpec::ReadersOf(_) => authors.push(Identity::Unknown),
+                PartySpec::Written(who) => {
+                    authors.extend_from_slice(people.members(&people.meant(who, &self.call.tool)))
+                }
+                PartySpec::Data(query) => {
+                    let found = query.find(&self.args, Some(node));
+                    authors.extend(found.identities);
+                    authors.extend((found.absent || found.malformed).then_some(Identity::Unknown));
+                }
+            }
+        }
+        if authors.is_empty() && !trusted {
+            authors.push(Identity::Unknown);
+        }
+        let may_be_user = authors.iter().any(|who| match (who, people.user()) {
+            (Identity::Mail(_), Some(user @ Identity::Mail(_))) => who == user,
+            _ => true,
+        });
+        (Label::written_by(authors.into_iter().filter(|who| !people.trusts(who)), origin), may_be_user)
+    }
+
+    /// The readers as a label, to which what is missing adds nobody, and as an audience, to which it adds anyone.
+    fn readers(&self, specs: &[PartySpec], node: &Value, origin: &DataOrigin) -> (Label, Option<Circle>) {
+        let (mut readers, mut complete) = (Vec::new(), true);
+        for spec in specs {
+            match spec {
+                PartySpec::Anyone => return (Label::default(), None),
+                PartySpec::Trusted | PartySpec::ReadersOf(_) => {}
+                PartySpec::Written(who) => readers.push(self.args.people.meant(who, &self.call.tool)),
+                PartySpec::Data(query) => {
+                    let found = query.find(&self.args, Some(node));
+                    readers.extend(found.identities);
+                    complete &= !found.absent && !found.malformed;
+                }
+            }
+        }
+        let circle = self.call.policy.people().others(&readers);
+        (Label::read_by(circle.clone(), origin), complete.then_some(circle))
+    }
+
+    /// `m1 from office.list_emails`, if `value` is a record with a handle.
+    fn name_by_id(&self, value: &Value, rules: &[Pending]) -> Option<DataOrigin> {
+        let id = rules.iter().find_map(|(rule, rest)| match rest {
+            [Step::Field(name)] if rule.handle => scalar_text(value.get(name)?),
+            _ => None,
+        })?;
+        Some(self.call.origin(format!("{} from {}", clip(&id, 80), self.call.tool())))
+    }
+
+    /// `$.emails[2] from office.list_emails`.
+    fn name_by_path(&self) -> DataOrigin {
+        if self.trail.is_empty() {
+            return self.call.origin_of_result();
+        }
+        let path: String = self.trail.iter().map(Position::to_string).collect();
+        self.call.origin(format!("${path} from {}", self.call.tool()))
+    }
+}

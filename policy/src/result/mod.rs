@@ -1,0 +1,60 @@
+//! Reading and labelling what comes into a run: a tool's result, and a saved plan's input.
+
+mod input;
+mod label;
+pub(crate) mod parse;
+
+use crate::error::clip;
+use crate::result::label::ResultLabeller;
+use crate::result::parse::{MAX_DEPTH, is_deeper_than, parse};
+use crate::{BadResult, Call, Decision, Label, Labelled, Objects, Output, Written};
+
+impl Call {
+    /// Parses, validates and labels this call's result, and adds the objects in it to `objects`.
+    ///
+    /// `stored` is the label of what was written to this call's [`store`](Self::store).
+    pub fn read(&self, output: &Output, stored: &Label, objects: Option<&mut Objects>) -> Result<Labelled, BadResult> {
+        self.read_with_written(output, stored, &Written::default(), objects)
+    }
+
+    /// Like [`read`](Self::read), with the labels of this call's [`server_stores`](Self::server_stores) too.
+    pub fn read_with_written(
+        &self,
+        output: &Output,
+        stored: &Label,
+        written: &Written,
+        objects: Option<&mut Objects>,
+    ) -> Result<Labelled, BadResult> {
+        let bad = |problem| BadResult(format!("the result of {} {problem}", self.tool()));
+        let value = parse(&self.tool, output).map_err(bad)?;
+        if is_deeper_than(MAX_DEPTH, &value) {
+            return Err(bad(format!("is nested more than {MAX_DEPTH} deep")));
+        }
+        if let Some(error) = self.tool.0.result_validator.as_ref().and_then(|schema| schema.validate(&value).err()) {
+            let (path, problem) =
+                (clip(&error.instance_path().to_string(), 80), clip(&error.masked().to_string(), 300));
+            return Err(bad(format!("does not fit its schema at `${path}`: {problem}")));
+        }
+        let (labelled, found) = ResultLabeller::new(self, stored, written, objects.is_some()).label(&value);
+        if let Some(objects) = objects
+            && !found.is_empty()
+        {
+            objects.add(self, found, self.policy.ids(&self.tool).are_looked_up() && is_repeatable(self));
+        }
+        Ok(labelled)
+    }
+
+    /// The label of the tool's error text, and of whether it failed: untrusted, and for the user alone.
+    pub fn error_label(&self) -> Label {
+        let tool = Label::private_to_user(self.tool.author(), &self.origin_of_result());
+        tool.join(&self.label().computed())
+    }
+}
+
+/// Whether sending a call once more changes nothing, tells nobody anything, and needs no question.
+fn is_repeatable(call: &Call) -> bool {
+    !call.tool.may_have_effect()
+        && !call.tool.is_way_out()
+        && call.paths.is_empty()
+        && matches!(call.policy.decide(call, &Objects::default()), Decision::Allow(_))
+}
