@@ -6,11 +6,7 @@
 mod compile;
 mod prompt;
 
-pub use bactrian_graph::{
-    Author, Class, ClassField, Constraint, Exception, FieldType, Footprint, Function, Handler, Input, Literal,
-    Mutation, Op, Site, Step, StepId, Var,
-};
-pub use compile::{CompileError, CompiledPlan, CompiledPlan as Plan, Kind, SourceLimits, ToolTypes, Type, Variable};
+pub use compile::{CompileError, CompiledPlan, Kind, SourceLimits, ToolTypes, Type, Variable};
 pub use prompt::{
     Attempt, Briefing, EffectLine, Exchange, PlanError, Planner, Progress, SHOWN_REQUESTS, Share, StopReason, Task,
 };

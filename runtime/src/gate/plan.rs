@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bactrian_engine::{EngineReply, Machine, Remains};
-use bactrian_planner::{Author, CompiledPlan, EffectLine, Progress, Share, StopReason};
+use bactrian_graph::Author;
+use bactrian_planner::{CompiledPlan, EffectLine, Progress, Share, StopReason};
 
 use super::{Chain, Gate, Prepared};
 use crate::ActionStatus;

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use bactrian_engine::unlabelled::{Data, Room, apply};
-use bactrian_planner::{CompiledPlan, Step, StepId, Var};
+use bactrian_graph::{Step, StepId, Var};
+use bactrian_planner::CompiledPlan;
 
 /// Each value that a step could have. `None` stands for those that depend on data.
 pub(crate) type Candidates = Vec<Option<Data>>;

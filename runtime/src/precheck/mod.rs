@@ -8,7 +8,8 @@ use std::collections::{HashMap, HashSet};
 
 use bactrian_engine::Fault;
 use bactrian_engine::unlabelled::{Data, Room, field_pattern, probe, sample, spec_operands};
-use bactrian_planner::{CompileError, CompiledPlan, Constraint, Exception, FieldType, Function, Op, Step, StepId};
+use bactrian_graph::{Constraint, Exception, FieldType, Function, Op, Step, StepId};
+use bactrian_planner::{CompileError, CompiledPlan};
 
 use self::constants::{Candidates, Constants};
 use crate::Limits;

@@ -5,8 +5,8 @@ use std::io;
 use std::time::Duration;
 
 use bactrian_engine::EngineReply;
+use bactrian_graph::Exception;
 use bactrian_model::Ticket;
-use bactrian_planner::Exception;
 use bactrian_policy::{Call, Output, inert};
 
 use super::Run;

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use bactrian_check::Diagram;
 use bactrian_engine::{EngineReply, Fault, PlanFailure, Stop};
-use bactrian_planner::{CompiledPlan, Exception, PlanError, StopReason, Task};
+use bactrian_graph::Exception;
+use bactrian_planner::{CompiledPlan, PlanError, StopReason, Task};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 

@@ -1,8 +1,8 @@
 //! Answering the evaluator's requests: from the journal if it can, and else from the world.
 
 use bactrian_engine::{EngineReply, EngineRequest, Fault, Query, Wanted};
+use bactrian_graph::Exception;
 use bactrian_model::Usage;
-use bactrian_planner::Exception;
 use bactrian_policy::inert;
 use bactrian_quarantine::{Error as QuarantineError, Quarantine, Spotlight};
 use serde_json::Value as Json;
