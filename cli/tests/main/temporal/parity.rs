@@ -62,13 +62,14 @@ fn story(project: &Project, command: impl Fn(&[&str]) -> Command) -> Vec<Value> 
     told
 }
 
-/// A question's id covers the time at which its run began. An error may name the run that it cut short.
+/// A question's id covers the time at which its run began. An error may name the run that it cut short, and its actions.
 fn forget_times(value: &mut Value) {
     match value {
         Value::Object(fields) => {
             let is_invalid = fields.get("status").is_some_and(|status| status == "invalid");
             fields.retain(|key, _| {
-                !(["id", "at", "started", "last"].contains(&key.as_str()) || is_invalid && key == "run")
+                !(["id", "at", "started", "last"].contains(&key.as_str())
+                    || is_invalid && (key == "run" || key == "actions"))
             });
             fields.values_mut().for_each(forget_times);
         }
@@ -104,7 +105,10 @@ fn the_same_plans_give_the_same_answers_effects_and_questions() {
 
     let listed = |what: &str| cluster.json(&[what], "done")[what].as_array().unwrap().len();
     let runs = local.json(&["runs"], "done")["runs"].as_array().unwrap().len();
-    wait_until("the lists", || [listed("runs"), listed("stores"), listed("plans")] == [runs, 1, 1]);
+    // `notes`, and the default stores of the tools that name none.
+    let stores = local.json(&["stores"], "done")["stores"].as_array().unwrap().len();
+    assert!(stores > 1);
+    wait_until("the lists", || [listed("runs"), listed("stores"), listed("plans")] == [runs, stores, 1]);
     assert_has(&finish(cluster.client(&["show", "asks", "--html"]), "").exits(0).out, &["<html", "office.pay"]);
     cluster.json(&["runs", "prune", "pays"], "done");
     cluster.json(&["show", "pays"], "invalid");
