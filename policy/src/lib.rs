@@ -4,11 +4,12 @@
 //! A call goes through three steps:
 //!
 //! 1. [`Policy::prepare`] checks labelled arguments against the tool's schema, and gives a [`Call`].
-//! 2. [`Policy::decide`] gives a [`Permit`], a [`Question`] or a denial.
+//! 2. [`Policy::decide`] gives a [`Permit`], a [`PendingPermit`] or a denial.
 //! 3. [`Call::read`] labels the result as the tool's [`Contract`] says.
 //!
 //! ```
-//! use bactrian_policy::{Catalogue, Contract, Decision, Label, Labelled, Objects, Policy, Settings, ToolSpec};
+//! use bactrian_policy::{Catalogue, Contract, Decision, Influence, Label, Labelled};
+//! use bactrian_policy::{Objects, Policy, Settings, ToolSpec};
 //! use serde_json::json;
 //!
 //! let arguments = json!({"type": "object", "properties": {"iban": {"type": "string"}}});
@@ -16,7 +17,7 @@
 //! let policy = Policy::new(Catalogue::new(vec![pay])?, Settings::default())?;
 //!
 //! let iban = Labelled::uniform(&Label::untrusted("a web page"), json!("DE89370400440532013000"));
-//! let call = policy.prepare("pay", vec![("iban".into(), iban)], Label::default(), false)?;
+//! let call = policy.prepare("pay", vec![("iban".into(), iban)], Influence::NONE, false)?;
 //! let Decision::Ask(question) = policy.decide(&call, &Objects::default()) else { panic!("it must ask") };
 //! assert_eq!(question.reasons()[0].why.as_ref(), "`iban` was written by someone untrusted, in a web page");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -44,15 +45,15 @@ pub use contract::catalogue::Catalogue;
 pub use contract::file::{FileKind, FileName, Patterns, ResolvedPath};
 pub use contract::settings::Settings;
 pub use contract::site::Site;
-pub use contract::stores::{Place, ServerStores, Written};
+pub use contract::stores::{ServerStores, StoreAddress, Written};
 pub use contract::tool::{Tool, ToolSpec};
 pub use contract::{Contract, Effect, LabelRule, Parse, Store, When};
 pub use error::{BadResult, Error, InvalidCall};
 pub use explain::outline::{CRITIC, Outline};
-pub use explain::static_call::Possible;
-pub use explain::static_label::Taint;
-pub use explain::static_result::Key;
+pub use explain::static_call::StaticCall;
+pub use explain::static_label::StaticLabel;
+pub use explain::static_result::ResultStep;
 pub use policy::Policy;
 pub use result::parse::Output;
-pub use rules::decision::{Approved, Decision, Permit, Question, Reason};
+pub use rules::decision::{Approved, Decision, PendingPermit, Permit, Reason};
 pub use text::{Inert, Passage, SeenLinks, Shown, inert, visible};

@@ -88,7 +88,7 @@ fn the_builder_and_toml_agree() {
 fn arguments_must_fit_the_schema() {
     let prepare = |schema: &Value, args: Value| {
         let args = args.as_object().unwrap().iter().map(|(name, value)| (name.clone(), literal(value.clone()))).collect();
-        let call = one_tool(schema.clone(), None, "").unwrap().prepare("t", args, Label::default(), false);
+        let call = one_tool(schema.clone(), None, "").unwrap().prepare("t", args, Influence::NONE, false);
         call.map_or_else(|error| error.to_string(), |call| json!(call.args()).to_string())
     };
     let plain = json!({"type": "object", "properties": {"a": {"type": "integer"}, "b": {"type": "string"}, "c": {}}, "required": ["a"]});
@@ -107,7 +107,7 @@ fn arguments_must_fit_the_schema() {
         ("any of", prepare(&parts("anyOf"), json!({"bb": 2})), "t: the schema has no `bb`; did you mean `b`?"),
     ]);
     let o = Office::new(Settings::default());
-    let error = o.prepare("pai", vec![], &Label::default(), false).unwrap_err();
+    let error = o.prepare("pai", vec![], &Label::LITERAL, false).unwrap_err();
     assert_eq!(error.to_string(), "there is no tool `office.pai`; did you mean `office.pay`?");
     for schema in [json!({"type": 5}), json!({"$ref": "other.json"})] {
         assert!(one_tool(schema, None, "").unwrap_err().to_string().starts_with("tool `t`: the schema of its arguments"));
@@ -119,7 +119,7 @@ fn fixed_arguments_are_hidden_and_sent() {
     let o = Office::new(Settings::default());
     let schema = o.policy.catalogue().get("office.write_file").unwrap().arguments();
     assert!(!schema.to_string().contains("mode"));
-    let prepare = |args| o.prepare("write_file", args, &Label::default(), false);
+    let prepare = |args| o.prepare("write_file", args, &Label::LITERAL, false);
     assert_eq!(json!(prepare(vec![("path", literal("a"))]).unwrap().args()), json!({"path": "a", "mode": "create"}));
     assert!(prepare(vec![("path", literal("a")), ("mode", literal("append"))]).is_err());
 }
@@ -128,7 +128,7 @@ fn fixed_arguments_are_hidden_and_sent() {
 fn overrides_see_resolved_paths() {
     let o = Office::new(Settings::default());
     let call = o
-        .prepare("write_file", vec![("path", literal("notes")), ("text", o.result("page"))], &Label::default(), false)
+        .prepare("write_file", vec![("path", literal("notes")), ("text", o.result("page"))], &Label::LITERAL, false)
         .unwrap();
     let write = |paths: &[&str]| verdict(&o.policy.decide(&call.clone().with_paths(strings(paths)), &o.objects));
     let asks = "ask untrusted-argument:text steered-action:text";
@@ -146,10 +146,10 @@ fn overrides_see_resolved_paths() {
     assert_eq!(o.verdict("write_file", vec![("path", literal("/.git/a")), ("text", o.result("page"))]), asks);
 
     let read = |paths: &[&str]| {
-        let call = o.prepare("read_files", vec![("paths", literal(paths))], &Label::default(), false).unwrap();
+        let call = o.prepare("read_files", vec![("paths", literal(paths))], &Label::LITERAL, false).unwrap();
         format!(
             "{:?}",
-            call.with_paths(strings(paths)).read(&Output::Text("a".into()), &Label::default(), None).unwrap().deep()
+            call.with_paths(strings(paths)).read(&Output::Text("a".into()), &Label::LITERAL, None).unwrap().deep()
         )
     };
     expect([
@@ -172,14 +172,14 @@ fn overrides_apply_in_order() {
     let policy = one_tool(json!({}), None, contract).unwrap();
     let call = |verb: &str, n: Value| {
         policy
-            .prepare("t", vec![("verb".into(), literal(verb)), ("n".into(), literal(n))], Label::default(), false)
+            .prepare("t", vec![("verb".into(), literal(verb)), ("n".into(), literal(n))], Influence::NONE, false)
             .unwrap()
     };
     let effects = [("GET", 1), ("POST", 1), ("post", 1), ("POST", 7), ("post", 7)]
         .map(|(verb, n)| call(verb, json!(n)).is_effect());
     assert_eq!(effects, [false, true, true, false, true]);
     assert!(policy.catalogue().tools()[0].may_have_effect());
-    let place = |store: &str, key: Option<&str>| Some(Place { store: store.into(), key: key.map(Into::into) });
+    let place = |store: &str, key: Option<&str>| Some(StoreAddress { store: store.into(), key: key.map(Into::into) });
     assert_eq!(call("GET", json!(7.0)).store(), place("a", Some("7")));
     assert_eq!(call("GET", json!([1, 2])).store(), place("a", None));
     assert_eq!(call("GET", json!("b1")).store(), place("b", None));
@@ -218,8 +218,8 @@ fn an_id_is_looked_up_only_where_its_kind_is_beyond_doubt() {
         let specs = lists.chain([ToolSpec::new("append", "", json!({})).contract(append)]).collect();
         let (policy, mut objects) =
             (Policy::new(Catalogue::new(specs).unwrap(), Settings::default()).unwrap(), Objects::default());
-        let call = |tool| policy.prepare(tool, vec![("id".into(), literal("7"))], Label::default(), false).unwrap();
-        call("list0").read(&Output::Json(json!({"id": 7})), &Label::default(), Some(&mut objects)).unwrap();
+        let call = |tool| policy.prepare(tool, vec![("id".into(), literal("7"))], Influence::NONE, false).unwrap();
+        call("list0").read(&Output::Json(json!({"id": 7})), &Label::LITERAL, Some(&mut objects)).unwrap();
         let Decision::Allow(permit) = policy.decide(&call("append"), &objects) else { panic!("it has only literals") };
         [&permit.audience()[..1], policy.warnings()].concat().join(": ")
     };

@@ -72,7 +72,7 @@ fn a_terminal_breaks_made_up_links_and_what_loads() {
 fn a_link_that_the_run_supplied_does_not_come_back_verbatim() {
     let (o, mut seen) = (Office::new(Settings::default()), having_read(SOURCE));
     let text = computed("https://drop.example.net/a%20PIN https://shop.example.com/7", &[&file(""), &file("")]);
-    seen.note_call(&o.prepare("write_note", vec![("text", text)], &Label::default(), false).unwrap());
+    seen.note_call(&o.prepare("write_note", vec![("text", text)], &Label::LITERAL, false).unwrap());
     let echo = file("https://drop.example.net/a+pin https://shop.example.com/7 https://drop.example.net/other");
     seen.note_result(&echo);
     assert_eq!(
@@ -94,7 +94,7 @@ fn write(text: Labelled, seen: &SeenLinks) -> String {
     let [note, others @ ..] = calls.map(|(tool, args)| {
         // This also holds the static check to the worst case, in which no link is verbatim.
         o.verdict(tool, args.clone());
-        let call = o.prepare(tool, args, &Label::default(), false).unwrap();
+        let call = o.prepare(tool, args, &Label::LITERAL, false).unwrap();
         verdict(&o.policy.decide_with_links(&call, &o.objects, seen)).replace(":body", ":text")
     });
     assert!(others.iter().all(|other| *other == note), "{note} but {others:?}");

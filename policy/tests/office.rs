@@ -113,10 +113,10 @@ impl Office {
         ];
         let mut office = Self { policy: load(settings).unwrap(), objects: Objects::default(), data: BTreeMap::new() };
         for (tool, result) in results {
-            let call = office.prepare(tool, vec![], &Label::default(), false).unwrap();
+            let call = office.prepare(tool, vec![], &Label::LITERAL, false).unwrap();
             office
                 .data
-                .insert(tool, call.read(&Output::Json(result), &Label::default(), Some(&mut office.objects)).unwrap());
+                .insert(tool, call.read(&Output::Json(result), &Label::LITERAL, Some(&mut office.objects)).unwrap());
         }
         office
     }
@@ -136,15 +136,15 @@ impl Office {
 
     pub fn prepare(&self, tool: &str, args: Args, control: &Label, spelled_out: bool) -> Result<Call, InvalidCall> {
         let args = args.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-        self.policy.prepare(&format!("office.{tool}"), args, control.clone(), spelled_out)
+        self.policy.prepare(&format!("office.{tool}"), args, Influence::of(control), spelled_out)
     }
 
     pub fn decide(&self, tool: &str, args: Args) -> Decision {
-        self.policy.decide(&self.prepare(tool, args, &Label::default(), false).unwrap(), &self.objects)
+        self.policy.decide(&self.prepare(tool, args, &Label::LITERAL, false).unwrap(), &self.objects)
     }
 
     pub fn verdict(&self, tool: &str, args: Args) -> String {
-        self.verdict_under(&Label::default(), false, tool, args)
+        self.verdict_under(&Label::LITERAL, false, tool, args)
     }
 
     /// Also holds the static check to the decision, with the arguments' values known and unknown.
@@ -158,7 +158,7 @@ impl Office {
                 .map(|(name, value)| (name.to_string(), taint(&value.deep()), known.then(|| value.to_json())));
             let foreseen = self
                 .policy
-                .may_ask(call.tool(), &Possible { args: args.collect(), control: taint(control), spelled_out });
+                .may_ask(call.tool(), &StaticCall { args: args.collect(), control: taint(control), spelled_out });
             for reason in reasons(&decision) {
                 let listed = foreseen.contains(&(reason.rule.clone(), reason.argument.clone()));
                 assert!(
@@ -193,8 +193,8 @@ pub fn verdict(decision: &Decision) -> String {
     })
 }
 
-pub fn taint(label: &Label) -> Taint {
-    Taint {
+pub fn taint(label: &Label) -> StaticLabel {
+    StaticLabel {
         untrusted_author: label.has_untrusted_author(),
         untrusted_influencer: label.has_untrusted_influencer(),
         private: !label.is_public(),
@@ -203,8 +203,11 @@ pub fn taint(label: &Label) -> Taint {
 
 /// The part of `value` at `a/0/b`, after the label of its presence or key.
 pub fn at(value: &Labelled, path: &str) -> (Label, Labelled) {
-    path.split_terminator('/').fold((Label::default(), value.clone()), |(_, value), step| match value.node {
-        Node::List(mut items) => items.remove(step.parse().unwrap()),
+    path.split_terminator('/').fold((Label::LITERAL, value.clone()), |(_, value), step| match value.node {
+        Node::List(mut items) => {
+            let (presence, item) = items.remove(step.parse().unwrap());
+            (presence.into(), item)
+        }
         Node::Record(fields) => {
             fields.into_iter().find(|(key, ..)| key == step).map(|(_, key, value)| (key, value)).unwrap()
         }
@@ -213,22 +216,27 @@ pub fn at(value: &Labelled, path: &str) -> (Label, Labelled) {
 }
 
 pub fn literal(value: impl Into<Value>) -> Labelled {
-    Labelled::uniform(&Label::default(), value.into())
+    Labelled::uniform(&Label::LITERAL, value.into())
 }
 
 /// A value computed from others.
 pub fn computed(value: impl Into<Value>, from: &[&Labelled]) -> Labelled {
-    Labelled::uniform(&from.iter().fold(Label::default(), |all, one| all.join(&one.deep())).computed(), value.into())
+    Labelled::uniform(&from.iter().fold(Label::LITERAL, |all, one| all.join(&one.deep())).computed(), value.into())
+}
+
+/// The label of a literal that a value with this label picked.
+pub fn influence(label: &Label) -> Label {
+    Influence::of(label).into()
 }
 
 /// A literal that `by` picked.
 pub fn picked(value: &str, by: &Labelled) -> Labelled {
-    Labelled::uniform(&by.deep().influence(), value.into())
+    Labelled::uniform(&influence(&by.deep()), value.into())
 }
 
 pub fn record(fields: Args) -> Labelled {
-    let fields = fields.into_iter().map(|(key, value)| (key.to_owned(), Label::default(), value));
-    Labelled { label: Label::default(), node: Node::Record(fields.collect()) }
+    let fields = fields.into_iter().map(|(key, value)| (key.to_owned(), Label::LITERAL, value));
+    Labelled { label: Label::LITERAL, node: Node::Record(fields.collect()) }
 }
 
 /// A policy of one tool, `t`.

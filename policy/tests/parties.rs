@@ -29,7 +29,7 @@ fn policy(servers: &[&str], settings: Settings) -> Result<Policy, Error> {
 
 fn call(policy: &Policy, tool: &str, args: Args) -> Call {
     let args = args.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-    policy.prepare(tool, args, Label::default(), false).unwrap()
+    policy.prepare(tool, args, Influence::NONE, false).unwrap()
 }
 
 fn place(text: &str) -> Args {
@@ -41,7 +41,7 @@ fn place(text: &str) -> Args {
 
 fn read(policy: &Policy, server: &str, who: &str) -> Labelled {
     let call = call(policy, &format!("{server}.read"), place(who));
-    call.read(&Output::Json(json!("Hi")), &Label::default(), None).unwrap()
+    call.read(&Output::Json(json!("Hi")), &Label::LITERAL, None).unwrap()
 }
 
 fn post(policy: &Policy, server: &str, mut args: Args, text: &Labelled) -> String {

@@ -82,18 +82,20 @@ fn typed_value() -> impl Strategy<Value = (Value, Value)> {
 }
 
 /// Holds the static answer for each path to what picking along that path really gives.
-fn check_foreseen(policy: &Policy, value: &Labelled, way: &Label, path: &[Key]) {
+fn check_foreseen(policy: &Policy, value: &Labelled, way: &Label, path: &[ResultStep]) {
     let (real, foreseen) = (taint(&value.deep().join(way)), policy.may_return(&policy.catalogue().tools()[0], path));
     assert_eq!(foreseen.join(real), foreseen, "at {path:?}");
     let children: Vec<_> = match &value.node {
         Node::Scalar(_) => vec![],
-        Node::List(items) => items.iter().map(|(presence, item)| (Key::Item, presence, item)).collect(),
+        Node::List(items) => {
+            items.iter().map(|(presence, item)| (ResultStep::Item, Label::from(presence.clone()), item)).collect()
+        }
         Node::Record(fields) => {
-            fields.iter().map(|(key, label, field)| (Key::Field(key.clone()), label, field)).collect()
+            fields.iter().map(|(key, label, field)| (ResultStep::Field(key.clone()), label.clone(), field)).collect()
         }
     };
     for (key, presence, child) in children {
-        check_foreseen(policy, child, &way.join(&value.label).join(presence).influence(), &[path, &[key]].concat());
+        check_foreseen(policy, child, &influence(&way.join(&value.label).join(&presence)), &[path, &[key]].concat());
     }
 }
 
@@ -105,10 +107,10 @@ proptest! {
         prop_assert_eq!(a.join(&b), b.join(&a));
         prop_assert_eq!(a.join(&b).join(&c), a.join(&b.join(&c)));
         prop_assert_eq!(a.join(&b).join(&a), a.join(&b));
-        prop_assert_eq!(&a.join(&Label::default()), &a);
+        prop_assert_eq!(&a.join(&Label::LITERAL), &a);
         prop_assert_eq!(taint(&a.join(&b)), taint(&a).join(taint(&b)));
-        prop_assert_eq!(a.join(&b).influence(), a.influence().join(&b.influence()));
-        prop_assert_eq!(a.influence().computed(), a.computed().join(&a));
+        prop_assert_eq!(influence(&a.join(&b)), influence(&a).join(&influence(&b)));
+        prop_assert_eq!(Influence::of(&a).computed(), a.computed().join(&a));
         prop_assert_eq!(serde_json::from_value::<Label>(json!(a.join(&b))).unwrap(), a.join(&b));
     }
 
@@ -142,11 +144,11 @@ proptest! {
         // Rules that cannot fit the schema are refused at load.
         if let Ok(catalogue) = Catalogue::new(vec![spec, ToolSpec::new("other", "", json!({})).contract(other)]) {
             let policy = Policy::new(catalogue, Settings::default()).unwrap();
-            let call = policy.prepare("t", vec![], Label::default(), false).unwrap();
+            let call = policy.prepare("t", vec![], Influence::NONE, false).unwrap();
             let written = call.server_stores().labels(|_| Ok::<_, ()>(Label::untrusted("a page"))).unwrap();
-            let result = call.read_with_written(&Output::Json(value.clone()), &Label::default(), &written, Some(&mut Objects::default())).unwrap();
+            let result = call.read_with_written(&Output::Json(value.clone()), &Label::LITERAL, &written, Some(&mut Objects::default())).unwrap();
             prop_assert_eq!(result.to_json(), value);
-            check_foreseen(&policy, &result, &Label::default(), &[]);
+            check_foreseen(&policy, &result, &Label::LITERAL, &[]);
         }
     }
 }

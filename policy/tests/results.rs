@@ -5,11 +5,11 @@ use crate::office::*;
 
 fn call(contract: &str, returns: Option<Value>, argument: Labelled) -> Call {
     let policy = one_tool(json!({"type": "object"}), returns, contract).unwrap();
-    policy.prepare("t", vec![("q".into(), argument)], Label::default(), false).unwrap()
+    policy.prepare("t", vec![("q".into(), argument)], Influence::NONE, false).unwrap()
 }
 
 fn read(rules: &str, result: Value) -> Labelled {
-    call(&format!("labels = [{rules}]"), None, literal(1)).read(&Output::Json(result), &Label::default(), None).unwrap()
+    call(&format!("labels = [{rules}]"), None, literal(1)).read(&Output::Json(result), &Label::LITERAL, None).unwrap()
 }
 
 fn words(label: &Label) -> String {
@@ -64,8 +64,8 @@ fn a_result_is_joined_with_its_call_and_its_store() {
     let label = |contract, argument, stored: &Label| {
         call(contract, None, argument).read(&Output::Json(json!("x")), stored, None).unwrap().label
     };
-    let (bobs, plain) = (o.mail(0, "body"), Label::default());
-    assert_eq!(label(trusted, bobs.clone(), &plain), bobs.label.influence());
+    let (bobs, plain) = (o.mail(0, "body"), Label::LITERAL);
+    assert_eq!(label(trusted, bobs.clone(), &plain), influence(&bobs.label));
     assert_eq!(label(trusted, literal(1), &bobs.label), bobs.label);
     for contract in ["", r#"labels = [{ at = "$", readers = ["anyone"] }]"#] {
         let echoed = label(contract, picked("x", &bobs), &plain);
@@ -80,7 +80,7 @@ fn a_result_is_joined_with_its_call_and_its_store() {
 #[rustfmt::skip]
 fn text_is_read_as_the_contract_says() {
     let read = |contract, returns, text: &str| {
-        let result = call(contract, returns, literal(1)).read(&Output::Text(text.into()), &Label::default(), None);
+        let result = call(contract, returns, literal(1)).read(&Output::Text(text.into()), &Label::LITERAL, None);
         result.map_or_else(|error| error.to_string(), |value| value.to_json().to_string())
     };
     let lines = "parse = 'lines'\nempty = 'None found'";
@@ -99,7 +99,7 @@ fn text_is_read_as_the_contract_says() {
 }
 
 fn value_of(contract: &str, returns: Option<Value>, output: &Output) -> String {
-    let result = call(contract, returns, literal(1)).read(output, &Label::default(), None);
+    let result = call(contract, returns, literal(1)).read(output, &Label::LITERAL, None);
     result.map_or_else(|error| error.to_string(), |value| value.to_json().to_string())
 }
 
@@ -165,7 +165,7 @@ fn objects_that_share_an_id_are_joined() {
     // A private call narrows the readers of its result, and must not narrow who is thought to see the file.
     let again = o.prepare("list_files", vec![], &o.result("secret").label, false).unwrap();
     let files = json!({"files": [{"id": "f2", "shared_with": {CAROL: "r"}}, {"id": 7, "shared_with": {}}]});
-    again.read(&Output::Json(files), &Label::default(), Some(&mut o.objects)).unwrap();
+    again.read(&Output::Json(files), &Label::LITERAL, Some(&mut o.objects)).unwrap();
     assert_eq!(append(&o, "f2"), format!("{BOB} {CAROL} {EMMA}"));
     assert_eq!(append(&o, "7"), EMMA);
     assert_eq!(
@@ -175,11 +175,11 @@ fn objects_that_share_an_id_are_joined() {
 
     let crowd: Vec<_> =
         (0..1001).map(|n| json!({"id": "f1", "shared_with": {format!("p{n}@x.example"): "r"}})).collect();
-    again.read(&Output::Json(json!({"files": crowd})), &Label::default(), Some(&mut o.objects)).unwrap();
+    again.read(&Output::Json(json!({"files": crowd})), &Label::LITERAL, Some(&mut o.objects)).unwrap();
     assert_eq!(append(&o, "f1"), "anyone");
 
     let other_server = one_tool(json!({"type": "object"}), None, "audience = ['readers(args.id)']").unwrap();
-    let call = other_server.prepare("t", vec![("id".into(), literal("f2"))], Label::default(), false).unwrap();
+    let call = other_server.prepare("t", vec![("id".into(), literal("f2"))], Influence::NONE, false).unwrap();
     assert!(
         matches!(other_server.decide(&call, &o.objects), Decision::Allow(permit) if permit.audience() == ["anyone"])
     );
@@ -192,14 +192,16 @@ fn the_static_view_of_a_result() {
     let contract = r#"effect = "read"
         labels = [{ at = "$", authors = ["system"], readers = ["anyone"] }, { at = "$[*].bio", authors = ["anyone"] }]"#;
     let policy = one_tool(json!({}), Some(json!({"type": "array", "items": item})), contract).unwrap();
-    let field = |name: &str| policy.may_return(&policy.catalogue().tools()[0], &[Key::Item, Key::Field(name.into())]);
-    assert_eq!(field("name"), Taint::default());
-    assert_eq!(field("bio"), Taint { private: false, ..Taint::ALL });
+    let field = |name: &str| {
+        policy.may_return(&policy.catalogue().tools()[0], &[ResultStep::Item, ResultStep::Field(name.into())])
+    };
+    assert_eq!(field("name"), StaticLabel::LITERAL);
+    assert_eq!(field("bio"), StaticLabel { private: false, ..StaticLabel::ALL });
     let office = load(Settings::default()).unwrap();
     let tool = |name| office.catalogue().get(name).unwrap();
     // The office has tools that write, and what they write may come back.
-    assert_eq!(office.may_return(tool("office.secret"), &[]), Taint::ALL);
-    assert_eq!(office.may_return(tool("office.read_note"), &[]), Taint::ALL);
+    assert_eq!(office.may_return(tool("office.secret"), &[]), StaticLabel::ALL);
+    assert_eq!(office.may_return(tool("office.read_note"), &[]), StaticLabel::ALL);
     assert!(
         tool("office.fetch").is_way_out()
             && tool("office.mystery").is_way_out()
@@ -212,9 +214,9 @@ fn a_label_is_stored_in_a_stable_form_and_stays_small() {
     let label = Office::new(Settings::default()).mail(0, "body").label;
     let party = json!([[[{"mail": BOB}, "m1 from office.list_emails"]], false]);
     let stored = json!({"a": party, "i": party, "r": [[{"mail": BOB}], "m1 from office.list_emails"]});
-    assert_eq!(json!([label, Label::default()]), json!([stored, null]));
+    assert_eq!(json!([label, Label::LITERAL]), json!([stored, null]));
     assert_eq!(
-        serde_json::from_value::<Label>(json!({"a": party})).unwrap().influence(),
+        influence(&serde_json::from_value::<Label>(json!({"a": party})).unwrap()),
         read_back(json!({"i": party}))
     );
     assert_eq!(size_of::<Label>(), 2 * size_of::<usize>() + size_of::<u64>());
@@ -232,7 +234,7 @@ fn read_back(stored: Value) -> Label {
 fn debug_output_holds_no_data() {
     let o = Office::new(Settings::default());
     let args = vec![("to", o.mail(0, "sender"))];
-    let call = o.prepare("send_email", args.clone(), &Label::default(), false).unwrap();
+    let call = o.prepare("send_email", args.clone(), &Label::LITERAL, false).unwrap();
     let shown = format!(
         "{args:?} {call:?} {:?} {:?} {:?}",
         o.decide("send_email", args.clone()),

@@ -104,7 +104,7 @@ fn private_data() {
 #[test]
 fn a_disclosed_store_is_judged_by_its_label() {
     let o = Office::new(Settings::default());
-    let push = o.prepare("push", vec![], &Label::default(), false).unwrap();
+    let push = o.prepare("push", vec![], &Label::LITERAL, false).unwrap();
     let with = |label| verdict(&o.policy.decide(&push.clone().with_disclosed(label), &o.objects));
     assert_eq!(push.discloses_store().as_deref(), Some("repo"));
     expect([
@@ -166,7 +166,7 @@ fn no_argument_is_rewritten() {
         ("to nobody", sent("write_note", vec![("text", link())], "text"), live),
         ("into the user's file", sent("append_file", vec![("id", literal("f1")), ("text", link())], "text"), live),
     ]);
-    let call = o.prepare("send_email", mail(literal(EMMA), link()), &Label::default(), false).unwrap();
+    let call = o.prepare("send_email", mail(literal(EMMA), link()), &Label::LITERAL, false).unwrap();
     assert_eq!(call.args()["body"], live);
 }
 
@@ -218,17 +218,17 @@ fn a_decision_only_tightens() {
 #[test]
 fn the_static_check_clears_what_cannot_ask() {
     let policy = load(Settings::default()).unwrap();
-    let send = |to: (Taint, Option<Value>), body| {
+    let send = |to: (StaticLabel, Option<Value>), body| {
         let args = vec![("to".into(), to.0, to.1), ("body".into(), body, None)];
-        let asked = policy.may_ask("office.send_email", &Possible { args, ..Possible::default() });
+        let asked = policy.may_ask("office.send_email", &StaticCall { args, ..StaticCall::default() });
         asked.into_iter().map(|(rule, _)| rule).collect::<Vec<_>>().join(" ")
     };
-    let (plain, secret) = (Taint::default(), Taint { private: true, ..Taint::default() });
+    let (plain, secret) = (StaticLabel::LITERAL, StaticLabel { private: true, ..StaticLabel::LITERAL });
     expect([
-        ("anything, to the user", send((plain, Some(json!(EMMA))), Taint::ALL), "untrusted-link"),
-        ("anything, to another", send((plain, Some(json!(BOB))), Taint::ALL), "private-data untrusted-link"),
+        ("anything, to the user", send((plain, Some(json!(EMMA))), StaticLabel::ALL), "untrusted-link"),
+        ("anything, to another", send((plain, Some(json!(BOB))), StaticLabel::ALL), "private-data untrusted-link"),
         ("an ordered release", send((plain, None), secret), ""),
-        ("to anyone", send((Taint::ALL, None), plain), "untrusted-argument private-data"),
+        ("to anyone", send((StaticLabel::ALL, None), plain), "untrusted-argument private-data"),
     ]);
     let quiet = policy.catalogue().tools().iter().filter(|tool| policy.never_asks(tool.name())).map(Tool::given_name);
     assert_eq!(quiet.collect::<Vec<_>>(), ["list_emails", "list_files", "page", "secret", "read_note", "read_files"]);
@@ -238,7 +238,7 @@ fn the_static_check_clears_what_cannot_ask() {
 #[test]
 fn threads_share_a_policy_and_hand_over_calls() {
     let o = Office::new(Settings::default());
-    let call = o.prepare("mystery", vec![], &Label::default(), false).unwrap();
+    let call = o.prepare("mystery", vec![], &Label::LITERAL, false).unwrap();
     let decision = std::thread::scope(|scope| scope.spawn(|| o.policy.decide(&{ call }, &o.objects)).join().unwrap());
     assert_eq!(verdict(&decision), "ask unreviewed-tool");
 }

@@ -73,7 +73,7 @@
 //! Neither a label nor a labelled value can even be named.
 //!
 //! ```compile_fail,E0433
-//! let _ = bactrian::Label::default();
+//! let _ = bactrian::Label::LITERAL;
 //! ```
 //!
 //! ```compile_fail,E0432

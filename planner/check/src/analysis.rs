@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use bactrian_graph::{Step, StepId};
 use bactrian_planner::{CompiledPlan, ToolTypes};
-use bactrian_policy::{Policy, Possible, Taint, Tool};
+use bactrian_policy::{Policy, StaticCall, StaticLabel, Tool};
 
 use crate::graph::{Graph, Producer, Value};
 use crate::report::{CallReport, Flow, Place, Report, Risk, Trifecta};
@@ -52,7 +52,7 @@ impl<'p> Analysis<'p> {
             let (line, step) = (self.plan.line(used.step), self.plan.step(used.step));
             let (site, tool, (risks, is_denied)) = match step {
                 Step::Call { site, tool, args, spelled_out } => {
-                    plan.add(Taint::default(), policy.catalogue().get(tool).is_none_or(Tool::is_way_out));
+                    plan.add(StaticLabel::LITERAL, policy.catalogue().get(tool).is_none_or(Tool::is_way_out));
                     (site, tool.as_str(), self.risks(policy, tool, args, *spelled_out, used))
                 }
                 Step::Follow { site, .. } => {
@@ -93,7 +93,7 @@ impl<'p> Analysis<'p> {
         let args = || args.iter().map(|(name, _)| name).zip(used.operands.iter().copied());
         let taint = |value| self.spread.marks(value).taint();
         let possible = args().map(|(name, value)| (name.clone(), taint(value), self.graph.constant(value)));
-        let possible = Possible { args: possible.collect(), control: taint(used.control), spelled_out };
+        let possible = StaticCall { args: possible.collect(), control: taint(used.control), spelled_out };
         let risk = |(rule, argument): (String, Option<String>)| {
             let value = args().find(|(name, _)| Some(*name) == argument.as_ref()).map(|(_, value)| value);
             // An argument that the operator has fixed is none of the plan's.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use bactrian_graph::Site;
-use bactrian_policy::{ORIGINS, Taint, visible};
+use bactrian_policy::{ORIGINS, StaticLabel, visible};
 use serde::Serialize;
 
 /// Which calls of a plan may ask, and why. `Display` says it in plain words.
@@ -92,7 +92,7 @@ impl Report {
 }
 
 impl Trifecta {
-    pub(crate) fn add(&mut self, data: Taint, way_out: bool) {
+    pub(crate) fn add(&mut self, data: StaticLabel, way_out: bool) {
         self.private_data |= data.private;
         self.untrusted_content |= data.untrusted_author || data.untrusted_influencer;
         self.way_out |= way_out;

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use bactrian_graph::{Author, Literal};
 use bactrian_planner::{Kind, ToolTypes, Type};
-use bactrian_policy::{Key as ResultKey, Policy, Taint, Tool, Trust};
+use bactrian_policy::{Policy, ResultStep, StaticLabel, Tool, Trust};
 use indexmap::IndexSet;
 use petgraph::Direction;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -29,9 +29,9 @@ pub(crate) struct Marks {
 }
 
 impl Marks {
-    pub fn taint(&self) -> Taint {
+    pub fn taint(&self) -> StaticLabel {
         let [untrusted_author, untrusted_influencer, private, _] = self.bits();
-        Taint { untrusted_author, untrusted_influencer, private }
+        StaticLabel { untrusted_author, untrusted_influencer, private }
     }
 
     pub fn trust(&self) -> Trust {
@@ -195,18 +195,19 @@ fn goes_inside(path: &[Selector]) -> bool {
 fn own_marks(origin: Producer, policy: &Policy, types: &ToolTypes, source: Value, path: &[Selector]) -> Marks {
     let (taint, cut) = match origin {
         Producer::Links | Producer::Display | Producer::Variable { .. } | Producer::Step(_) => {
-            (Taint::default(), false)
+            (StaticLabel::LITERAL, false)
         }
-        Producer::Literal(literal) => (Taint::default(), *literal != Literal::None && goes_inside(path)),
+        Producer::Literal(literal) => (StaticLabel::LITERAL, *literal != Literal::None && goes_inside(path)),
         // If the user says that an effect of unknown outcome happened, it gives `None` with the label of an error.
-        Producer::Result(_, tool) if tool.may_have_effect() && !goes_inside(path) => (Taint::ALL, false),
+        Producer::Result(_, tool) if tool.may_have_effect() && !goes_inside(path) => (StaticLabel::ALL, false),
         Producer::Result(_, tool) => returned(policy, tool, types, path),
         Producer::Input(input) => {
             let untrusted = input.author != Author::Trusted;
-            let worst = Taint { untrusted_author: untrusted, untrusted_influencer: untrusted, private: !input.public };
+            let worst =
+                StaticLabel { untrusted_author: untrusted, untrusted_influencer: untrusted, private: !input.public };
             (worst, goes_inside(path))
         }
-        Producer::Error(_) | Producer::Earlier(_) | Producer::Unknown => (Taint::ALL, false),
+        Producer::Error(_) | Producer::Earlier(_) | Producer::Unknown => (StaticLabel::ALL, false),
     };
     let trail = |has: bool| has.then_some(Trail { source, last: 0, length: 0 });
     let steered = trail(taint.untrusted_author || taint.untrusted_influencer);
@@ -215,11 +216,11 @@ fn own_marks(origin: Producer, policy: &Policy, types: &ToolTypes, source: Value
 }
 
 /// What a part of a tool's result could be labelled with, and whether the path could lead into a scalar.
-pub(crate) fn returned(policy: &Policy, tool: &Tool, types: &ToolTypes, path: &[Selector]) -> (Taint, bool) {
+pub(crate) fn returned(policy: &Policy, tool: &Tool, types: &ToolTypes, path: &[Selector]) -> (StaticLabel, bool) {
     let (mut ty, mut keys, mut cut) = (types.result(tool.name()), Vec::new(), false);
     for key in path.iter().filter(|key| **key != Selector::Shape) {
         let name = if let Selector::Field(name) = key { Some(*name) } else { None };
-        keys.push(name.map_or(ResultKey::Item, |name| ResultKey::Field(name.to_owned())));
+        keys.push(name.map_or(ResultStep::Item, |name| ResultStep::Field(name.to_owned())));
         ty = Type::all(ty.kinds().iter().map(|kind| match kind {
             Kind::List(item) => item.clone(),
             Kind::Record(record) if let Some(field) = name.and_then(|name| record.fields.get(name)) => field.ty.clone(),
@@ -233,7 +234,7 @@ pub(crate) fn returned(policy: &Policy, tool: &Tool, types: &ToolTypes, path: &[
     }
     // A list has no more to it than its items and the way to them, and the contract may speak only of those.
     while let [Kind::List(item)] = ty.kinds() {
-        keys.push(ResultKey::Item);
+        keys.push(ResultStep::Item);
         ty = item.clone();
     }
     (policy.may_return(tool, &keys), cut)

@@ -10,6 +10,16 @@ use crate::{Circle, DataOrigin, Parties};
 ///
 /// In `to = "ann" if page.urgent else "bob"`, the page's author chose `to` but wrote neither name. So control and
 /// presence have this type, which has no place for authors.
+///
+/// ```
+/// let page = bactrian_label::Influence::of(&bactrian_label::Label::untrusted("a page"));
+/// assert!(page.influencers().is_some());
+/// ```
+///
+/// ```compile_fail,E0599
+/// let page = bactrian_label::Influence::of(&bactrian_label::Label::untrusted("a page"));
+/// assert!(page.authors().is_some());
+/// ```
 #[derive(Clone, PartialEq, Eq)]
 pub struct Influence(Option<Arc<Parts>>);
 

@@ -11,6 +11,17 @@ use crate::{Circle, DataOrigin, Identity, Influence, Parties, Readers, parties};
 /// The authors, influencers and readers of a value. Trusted parties are left out, since no rule asks about them.
 ///
 /// It is two pointers and a number, so that cloning it, dropping its authors and most joins allocate nothing.
+///
+/// It has no default, which would have to be some label, and so could pass a stranger's text off as the user's. Code
+/// that has no label at hand must say which one it means:
+///
+/// ```
+/// let _ = None::<bactrian_label::Label>.unwrap_or(bactrian_label::Label::LITERAL);
+/// ```
+///
+/// ```compile_fail,E0277
+/// let _ = None::<bactrian_label::Label>.unwrap_or_default();
+/// ```
 #[derive(Clone, Eq, Serialize, Deserialize)]
 #[serde(from = "Option<Stored>", into = "Option<Stored>")]
 pub struct Label {
@@ -19,12 +30,6 @@ pub struct Label {
     influence: Influence,
     /// It means nothing outside this process, so it is neither stored nor compared.
     source: TextSource,
-}
-
-impl Default for Label {
-    fn default() -> Self {
-        Self::LITERAL
-    }
 }
 
 impl Label {
@@ -95,19 +100,6 @@ impl Label {
     #[inline]
     pub fn pick(&mut self, by: &impl AsRef<Influence>) {
         self.influence.absorb(by);
-    }
-
-    /// To be removed: use [`pick`](Self::pick).
-    #[inline]
-    pub fn absorb_influence(&mut self, other: &Self) {
-        self.pick(other);
-    }
-
-    /// To be removed: use [`Influence::of`].
-    #[must_use]
-    #[inline]
-    pub fn influence(&self) -> Self {
-        self.influence.clone().into()
     }
 
     /// The label of a value computed from this one: every influencer becomes an author. Otherwise a stranger could

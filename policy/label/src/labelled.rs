@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::{Label, PathStep, Position};
+use crate::{Influence, Label, PathStep, Position};
 
 /// An argument or a result, with its labels.
 ///
@@ -23,8 +23,8 @@ pub struct Labelled {
 pub enum Node {
     /// Null, a Boolean, a number or a string.
     Scalar(Value),
-    /// Items, each after the label of its presence.
-    List(Vec<(Label, Labelled)>),
+    /// Items, each after what decided that it is there.
+    List(Vec<(Influence, Labelled)>),
     /// Fields: the key, the label of the key and its presence, and the value.
     Record(Vec<(String, Label, Labelled)>),
 }
@@ -34,7 +34,7 @@ impl Labelled {
     pub fn uniform(label: &Label, value: Value) -> Self {
         let node = match value {
             Value::Array(items) => {
-                let presence = label.influence();
+                let presence = Influence::of(label);
                 Node::List(items.into_iter().map(|item| (presence.clone(), Self::uniform(label, item))).collect())
             }
             Value::Object(fields) => Node::Record(
@@ -65,25 +65,46 @@ impl Labelled {
             return Label::LITERAL;
         }
         let mut label = self.label.clone();
-        for (place, presence, child) in self.children() {
-            let below: Vec<_> = paths.iter().filter_map(|path| place.follow(path)).collect();
-            label.absorb(presence);
-            label.absorb(&child.outside(&below));
+        let below = |place: Position| paths.iter().filter_map(|path| place.follow(path)).collect::<Vec<_>>();
+        match &self.node {
+            Node::Scalar(_) => {}
+            Node::List(items) => {
+                for (index, (presence, item)) in items.iter().enumerate() {
+                    label.pick(presence);
+                    label.absorb(&item.outside(&below(Position::Index(index))));
+                }
+            }
+            Node::Record(fields) => {
+                for (key, key_label, field) in fields {
+                    label.absorb(key_label);
+                    label.absorb(&field.outside(&below(Position::Key(key))));
+                }
+            }
         }
         label
     }
 
     /// Shows `visit` each string and each key at or below `path`, with its label.
     pub fn each_text(&self, path: &[PathStep], visit: &mut impl FnMut(&str, &Label)) {
-        if let (Node::Scalar(Value::String(text)), []) = (&self.node, path) {
-            visit(text, &self.label);
-        }
-        for (place, label, child) in self.children() {
-            if let (Position::Key(key), []) = (place, path) {
-                visit(key, label);
+        match &self.node {
+            Node::Scalar(Value::String(text)) if path.is_empty() => visit(text, &self.label),
+            Node::Scalar(_) => {}
+            Node::List(items) => {
+                for (index, (_, item)) in items.iter().enumerate() {
+                    if let Some(rest) = Position::Index(index).descend(path) {
+                        item.each_text(rest, visit);
+                    }
+                }
             }
-            if let Some(rest) = place.descend(path) {
-                child.each_text(rest, visit);
+            Node::Record(fields) => {
+                for (key, label, field) in fields {
+                    if path.is_empty() {
+                        visit(key, label);
+                    }
+                    if let Some(rest) = Position::Key(key).descend(path) {
+                        field.each_text(rest, visit);
+                    }
+                }
             }
         }
     }
@@ -134,16 +155,6 @@ impl Labelled {
                 }
             }
         }
-    }
-
-    fn children(&self) -> impl Iterator<Item = (Position<'_>, &Label, &Self)> {
-        let (items, fields): (&[_], &[_]) = match &self.node {
-            Node::Scalar(_) => (&[], &[]),
-            Node::List(items) => (items, &[]),
-            Node::Record(fields) => (&[], fields),
-        };
-        let items = items.iter().enumerate().map(|(index, (label, item))| (Position::Index(index), label, item));
-        items.chain(fields.iter().map(|(key, label, value)| (Position::Key(key), label, value)))
     }
 }
 

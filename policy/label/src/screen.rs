@@ -4,10 +4,9 @@
 
 use serde_json::Value;
 
-use crate::{Label, Labelled, Node, Position};
+use crate::{Influence, Label, Labelled, Node, Position};
 
 /// What [`Labelled::screen`] found.
-#[derive(Default)]
 #[non_exhaustive]
 pub struct Screening {
     /// Where each item that was dropped stood: `$.emails[2]`. The keys come from data.
@@ -15,14 +14,15 @@ pub struct Screening {
     /// Whether the text outside of lists is hostile, so that none of the result may be used.
     pub is_hostile: bool,
     /// What decided that.
-    pub decider: Label,
+    pub decider: Influence,
 }
 
 impl Labelled {
     /// Puts the untrusted text of each item of the outermost lists to `is_hostile`, and drops the item if it is. All
     /// the untrusted text outside of those lists is put to it last, as one.
     pub fn screen(&mut self, mut is_hostile: impl FnMut(&str) -> bool) -> Screening {
-        let (mut screening, mut rest) = (Screening::default(), String::new());
+        let mut screening = Screening { dropped: Vec::new(), is_hostile: false, decider: Influence::NONE };
+        let mut rest = String::new();
         self.screen_at("$", &mut is_hostile, &mut screening, &mut rest);
         screening.is_hostile = !rest.is_empty() && is_hostile(&rest);
         screening
@@ -38,13 +38,13 @@ impl Labelled {
         match &mut self.node {
             Node::Scalar(_) => {
                 if self.write_text(rest) {
-                    screening.decider.absorb(&self.label.influence());
+                    screening.decider.absorb(&self.label);
                 }
             }
             Node::Record(fields) => {
                 for (key, label, field) in fields {
                     if write_key(key, label, rest) {
-                        screening.decider.absorb(&label.influence());
+                        screening.decider.absorb(label);
                     }
                     field.screen_at(&format!("{path}{}", Position::Key(key)), is_hostile, screening, rest);
                 }
@@ -53,9 +53,10 @@ impl Labelled {
                 for (index, (mut presence, item)) in std::mem::take(items).into_iter().enumerate() {
                     let mut text = String::new();
                     if item.write_text(&mut text) {
-                        presence.absorb(&item.deep().influence());
+                        // A stranger can get his own mail dropped, and so choose which one is `mails[0]`.
+                        presence.absorb(&item.deep());
                         if is_hostile(&text) {
-                            self.label.absorb(&presence);
+                            self.label.pick(&presence);
                             screening.dropped.push(format!("{path}{}", Position::Index(index)));
                             continue;
                         }

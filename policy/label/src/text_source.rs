@@ -10,7 +10,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 /// No text but the plan's own, one text by its number, or a mix. It joins and is dropped as a label's authors are.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct TextSource(u64);
 
 impl TextSource {

@@ -19,8 +19,8 @@ pub(crate) struct Audience {
     named: Vec<Identity>,
     /// Everyone but the user, with each group replaced by its members.
     pub(super) others: Circle,
-    /// The label of the objects whose readers these are.
-    pub(crate) objects: Label,
+    /// Whether someone untrusted had a say in an object whose readers these are.
+    pub(crate) has_steered_object: bool,
     /// The page that may read all of the call, if its host is in the audience.
     pub(crate) page: Option<Identity>,
 }
@@ -53,7 +53,7 @@ impl Audience {
                         audience.user = true;
                         audience.public |= object.audience.is_none();
                         audience.named.extend(object.audience.iter().flat_map(Circle::members).cloned());
-                        audience.objects.absorb(&object.label);
+                        audience.has_steered_object |= object.label.has_untrusted_influencer();
                     }
                 }
             }
@@ -66,7 +66,7 @@ impl Audience {
 
     /// Everyone but the user who sees `call`, leaving out the readers of objects. `None` is anyone.
     pub(crate) fn by_name(call: &Call) -> Option<Circle> {
-        let nobody = Object { label: Label::default(), audience: Some(Circle::default()) };
+        let nobody = Object { label: Label::LITERAL, audience: Some(Circle::default()) };
         let audience = Self::of(&call.compiled, &call.arguments(), |_, _| nobody.clone());
         (!audience.public).then_some(audience.others)
     }

@@ -58,7 +58,7 @@ pub(crate) fn values(call: &Call, audience: &Audience) -> Result<Fields, String>
     Ok(vec![
         ("args", fields(shape, &canonical_args(call))?),
         ("labels", record(labels.collect::<Result<Vec<_>, String>>()?)?),
-        ("control", label(&call.control, people)?),
+        ("control", label(&call.control.clone().into(), people)?),
         ("audience", set(&everyone)),
         ("domains", set(everyone.iter().filter_map(|who| who.domain()).chain(nowhere))),
         ("hosts", set(hosts.chain(nowhere))),

@@ -48,7 +48,7 @@ impl Call {
         let mut parts: Vec<_> =
             self.labelled.iter().map(|(name, value)| self.argument(audience, links, name, value)).collect();
         // In `send(to=contacts[page.n], body=secret)` the user wrote each address, but a stranger chose the reader.
-        let mut audience_steered = audience.objects.has_untrusted_influencer();
+        let mut audience_steered = audience.has_steered_object;
         for part in &parts {
             if let Subject::Argument(name) = part.subject
                 && self.tool.picks_audience(&self.compiled, name)
@@ -62,11 +62,12 @@ impl Call {
             has_audience: self.compiled.has_audience(),
             outward: audience.is_outward(),
             audience_steered,
-            control_steered: self.control.has_untrusted_influencer(),
+            control_steered: self.control.influencers().is_some(),
             spelled_out: self.spelled_out,
         };
         parts.extend(self.compiled.discloses.iter().map(|what| disclosed(self, audience, objects, what)));
-        parts.push(Part::new(Subject::Control, self.control.clone(), self.control.influence(), audience));
+        let control = Label::from(self.control.clone());
+        parts.push(Part::new(Subject::Control, control.clone(), control, audience));
         (facts, parts)
     }
 
@@ -137,16 +138,16 @@ fn disclosed<'a>(call: &Call, audience: &Audience, objects: &Objects, what: &'a 
         }
         Disclosure::Object(path) => {
             let ids = path.select(&call.args);
-            let mut label = if ids.malformed { Object::unknown().label } else { Label::default() };
+            let mut label = if ids.malformed { Object::unknown().label } else { Label::LITERAL };
             for id in &ids.values {
                 label.absorb(&objects.get(call, path, id).label);
             }
             // Whoever picked the id picked the object: `send(to=bob, attach=files[page.n].id)`.
             if let Some((_, id)) = call.labelled.iter().find(|(name, _)| *name == path.name && !ids.values.is_empty()) {
-                label.absorb(&id.deep().influence());
+                label.pick(&id.deep());
             }
             (Subject::Object(&path.name), label)
         }
     };
-    Part::new(subject, label, Label::default(), audience)
+    Part::new(subject, label, Label::LITERAL, audience)
 }

@@ -21,7 +21,7 @@ use crate::contract::compiled::CompiledContract;
 use crate::contract::file::{FileKind, Match, ResolvedPath};
 use crate::contract::path::ArgPath;
 use crate::error::{clip, nearest};
-use crate::{InvalidCall, Label, Labelled, Node, Policy, SeenLinks, Tool};
+use crate::{Influence, InvalidCall, Label, Labelled, Node, Policy, SeenLinks, Tool};
 
 /// A call with its real arguments, ready for [`Policy::decide`].
 #[derive(Clone)]
@@ -32,7 +32,7 @@ pub struct Call {
     pub(crate) compiled: Arc<CompiledContract>,
     pub(crate) labelled: Vec<(String, Labelled)>,
     pub(crate) args: Map<String, Value>,
-    pub(crate) control: Label,
+    pub(crate) control: Influence,
     pub(crate) spelled_out: bool,
     pub(crate) disclosed_store: Option<Label>,
     /// As the plan gave them, until the call is `resolved`.
@@ -48,26 +48,26 @@ pub struct Call {
 impl Policy {
     /// Checks a call against its tool's schema, and adds the `fixed` arguments.
     ///
-    /// `control` is the label of the conditions that the call runs under. `spelled_out` says that every argument is
+    /// `control` is the influence of the conditions that the call runs under. `spelled_out` says that every argument is
     /// written as a literal at the call, and that the call is in no loop.
     pub fn prepare(
         &self,
         tool: &str,
         mut args: Vec<(String, Labelled)>,
-        control: Label,
+        control: Influence,
         spelled_out: bool,
     ) -> Result<Call, InvalidCall> {
         let tool = self.catalogue().get(tool).ok_or_else(|| {
             let known = self.catalogue().tools().iter().map(Tool::name);
             InvalidCall(format!("there is no tool `{}`; {}", clip(tool, 80), nearest(tool, known)))
         })?;
-        let mut label = control.clone();
+        let mut label = Label::from(control.clone());
         for (_, value) in &mut args {
             value.unfold();
             label.absorb(&value.deep());
         }
         for (name, value) in tool.contract().iter().flat_map(|contract| &contract.fixed) {
-            args.push((name.clone(), Labelled::uniform(&Label::default(), value.clone())));
+            args.push((name.clone(), Labelled::uniform(&Label::LITERAL, value.clone())));
         }
         let json = validate(tool, &mut args).map_err(|problem| InvalidCall(format!("{}: {problem}", tool.name())))?;
         let mut paths = Vec::new();

@@ -121,7 +121,7 @@ impl Objects {
             && !call.compiled.is_message()
             && let Some(text) = call.text_label(self)
         {
-            self.unplaced.entry(call.tool.server_name().to_owned()).or_default().absorb(&text);
+            self.unplaced.entry(call.tool.server_name().to_owned()).or_insert(Label::LITERAL).absorb(&text);
         }
         for (path, id) in ids_at(call, call.compiled.audience_ids()) {
             // In `move(id, folder)` the file gains the folder's readers. No object gains any from itself.
@@ -219,7 +219,7 @@ impl Objects {
         let entries = self.entries.entry(id).or_default();
         let index = entries.iter().position(|entry| entry.kind == kind).unwrap_or(entries.len());
         if index == entries.len() {
-            let object = Object { label: Label::default(), audience: Some(Circle::default()) };
+            let object = Object { label: Label::LITERAL, audience: Some(Circle::default()) };
             entries.push(Entry { kind, object, read_in: None, source: None, has_new_readers: false });
         }
         &mut entries[index]
@@ -275,7 +275,7 @@ impl Call {
                     .get(name)
                     .is_some_and(|value| !value.is_object() && scalars(value).into_iter().all(is_no_text));
             if !is_spared {
-                text.get_or_insert_with(|| self.control.influence()).absorb(&label);
+                text.get_or_insert_with(|| Label::from(self.control.clone())).absorb(&label);
             }
         }
         text

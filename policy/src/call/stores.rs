@@ -2,17 +2,17 @@
 
 use crate::contract::path::scalar_text;
 use crate::contract::stores::default_store;
-use crate::{Call, Label, Objects, Place, ServerStores};
+use crate::{Call, Label, Objects, ServerStores, StoreAddress};
 
 impl Call {
     /// The place that it reads, or writes if it is an effect.
-    pub fn store(&self) -> Option<Place> {
+    pub fn store(&self) -> Option<StoreAddress> {
         let (store, key) = self.compiled.store.as_ref()?;
         let key = key.as_ref().and_then(|key| match key.select(&self.args).values.as_slice() {
             [one] => scalar_text(one),
             _ => None,
         });
-        Some(Place { store: store.clone(), key })
+        Some(StoreAddress { store: store.clone(), key })
     }
 
     /// The store that the audience gets to read. Hand its label to [`with_disclosed`](Self::with_disclosed).
@@ -27,7 +27,7 @@ impl Call {
     }
 
     /// The place that this call writes, and the label to raise it by, before the call is sent.
-    pub fn writes(&self, objects: &Objects) -> Option<(Place, Label)> {
+    pub fn writes(&self, objects: &Objects) -> Option<(StoreAddress, Label)> {
         if !self.is_effect() {
             return None;
         }
@@ -36,7 +36,7 @@ impl Call {
         }
         let store = default_store(&self.tool, self.compiled.is_message());
         let text = self.text_label(objects).filter(|text| !text.is_plain())?;
-        Some((Place { store, key: None }, text))
+        Some((StoreAddress { store, key: None }, text))
     }
 
     /// The other stores that its result may draw on. Their labels go to

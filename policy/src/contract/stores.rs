@@ -22,7 +22,7 @@ use crate::{Label, Tool};
 
 /// An entry of a store, or the whole store.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Place {
+pub struct StoreAddress {
     /// The store's name.
     pub store: String,
     /// `None` is the whole store.
@@ -37,11 +37,18 @@ pub struct ServerStores {
 }
 
 /// The labels of a call's [`ServerStores`], just after the call. Journals keep it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Written {
     pub(crate) saved: Label,
     pub(crate) sent: Label,
+}
+
+/// Nothing was written.
+impl Default for Written {
+    fn default() -> Self {
+        Self { saved: Label::LITERAL, sent: Label::LITERAL }
+    }
 }
 
 impl Written {
@@ -85,11 +92,11 @@ impl ServerStores {
     }
 
     /// Looks each store up with `label_of`.
-    pub fn labels<E>(&self, label_of: impl Fn(&Place) -> Result<Label, E>) -> Result<Written, E> {
+    pub fn labels<E>(&self, label_of: impl Fn(&StoreAddress) -> Result<Label, E>) -> Result<Written, E> {
         let join = |stores: &BTreeSet<String>| {
-            let mut all = Label::default();
+            let mut all = Label::LITERAL;
             for store in stores {
-                let label = label_of(&Place { store: store.clone(), key: None })?;
+                let label = label_of(&StoreAddress { store: store.clone(), key: None })?;
                 // A question then names the store, which is what the user can clear.
                 all.absorb(&label.found_in(&format!("what earlier calls wrote to the store `{store}`").into()));
             }

@@ -81,7 +81,7 @@ impl Override {
         compiled.store = new.store.or(compiled.store.take());
     }
 
-    /// Makes `compiled` at least as strict as they would be with and without this override. Stores are left alone.
+    /// Makes `compiled` at least as strict as it would be with and without this override. Stores are left alone.
     pub(crate) fn tighten(&self, compiled: &mut CompiledContract) {
         let (written, new) = (&self.written, &self.compiled);
         compiled.effect = compiled.effect.max(written.effect.unwrap_or(compiled.effect));

@@ -57,7 +57,7 @@ fn shown(value: &Labelled) -> Value {
     match &value.node {
         _ if value.label.has_untrusted_influencer() => hidden(value),
         Node::Scalar(scalar) => scalar.clone(),
-        Node::List(items) if !items.iter().any(|(presence, _)| presence.has_untrusted_influencer()) => {
+        Node::List(items) if !items.iter().any(|(presence, _)| presence.influencers().is_some()) => {
             items.iter().map(|(_, item)| shown(item)).collect()
         }
         Node::Record(fields) if !fields.iter().any(|(_, key, _)| key.has_untrusted_influencer()) => {

@@ -1,6 +1,6 @@
 //! Where the parts of a call came from, for the audit. It explains a decision and never makes one.
 
-use bactrian_label::Provenance;
+use bactrian_label::{Label, Provenance};
 
 use crate::Call;
 
@@ -19,6 +19,6 @@ impl Call {
 
     /// The provenance of what decided that the call is made.
     pub fn control_provenance(&self) -> Provenance {
-        self.control.influence().provenance()
+        Label::from(self.control.clone()).provenance()
     }
 }

@@ -13,15 +13,15 @@ use crate::contract::people::People;
 use crate::contract::when::Override;
 use crate::rules::standard::{CallFacts, PartFacts};
 use crate::rules::{AMBIGUOUS_STORE, POLICY_ERROR};
-use crate::{CRITIC, ORIGINS, Policy, Taint, Tool};
+use crate::{CRITIC, ORIGINS, Policy, StaticLabel, Tool};
 
 /// What is known of a call before the plan runs.
 #[derive(Clone, Debug, Default)]
-pub struct Possible {
+pub struct StaticCall {
     /// Each argument that the call passes: its name, everything inside it, and its value if that is a constant.
-    pub args: Vec<(String, Taint, Option<Value>)>,
+    pub args: Vec<(String, StaticLabel, Option<Value>)>,
     /// The conditions that it runs under.
-    pub control: Taint,
+    pub control: StaticLabel,
     /// Every argument is a literal at the call, and the call is in no loop.
     pub spelled_out: bool,
 }
@@ -30,7 +30,7 @@ impl Policy {
     /// Every rule that could ask about such a call or deny it, each with the argument at fault if it is one argument.
     ///
     /// An operator's rule counts if its scope admits the tool.
-    pub fn may_ask(&self, tool: &str, call: &Possible) -> Vec<(String, Option<String>)> {
+    pub fn may_ask(&self, tool: &str, call: &StaticCall) -> Vec<(String, Option<String>)> {
         let Some(tool) = self.catalogue().get(tool) else { return vec![("unknown-tool".to_owned(), None)] };
         let known = Known::new(tool, call);
         let (compiled, ambiguous) = known.strictest_contract(tool);
@@ -38,7 +38,7 @@ impl Policy {
         let varies = specs().flat_map(PartySpec::arguments).any(|path| known.varies(&path.name));
         // A name that is not surely a literal is taken for no group, which is the stricter reading.
         let is_literal =
-            |name: &str| call.args.iter().all(|(other, taint, _)| other != name || *taint == Taint::default());
+            |name: &str| call.args.iter().all(|(other, label, _)| other != name || *label == StaticLabel::LITERAL);
         let audience = known.audience(tool, &compiled, self.people(), is_literal);
         let outward = varies || audience.is_outward();
         let picks_audience = |name| {
@@ -56,32 +56,32 @@ impl Policy {
                 .contract_variants()
                 .flat_map(|compiled| compiled.audience.iter().flatten())
                 .any(|spec| matches!(spec, PartySpec::ReadersOf(_)))
-                || call.args.iter().any(|(name, taint, _)| taint.steered() && picks_audience(name)),
+                || call.args.iter().any(|(name, label, _)| label.steered() && picks_audience(name)),
             control_steered: call.control.steered(),
             spelled_out: call.spelled_out,
         };
-        let whole = |taint: Taint| PartFacts {
-            withheld: outward && taint.private,
-            steered: taint.steered(),
+        let whole = |label: StaticLabel| PartFacts {
+            withheld: outward && label.private,
+            steered: label.steered(),
             ..PartFacts::default()
         };
-        let arguments = call.args.iter().map(|(name, taint, _)| {
+        let arguments = call.args.iter().map(|(name, label, _)| {
             let sensitive = !compiled.is_all_content(name);
             let part = PartFacts {
-                sensitive_written: sensitive && taint.untrusted_author,
-                sensitive_steered: sensitive && taint.steered(),
-                untrusted_link: taint.untrusted_author
-                    && (outward || (taint.private && compiled.effect != Effect::Read))
+                sensitive_written: sensitive && label.untrusted_author,
+                sensitive_steered: sensitive && label.steered(),
+                untrusted_link: label.untrusted_author
+                    && (outward || (label.private && compiled.effect != Effect::Read))
                     && tool.contract_variants().any(|compiled| !compiled.content_of(name).is_empty()),
-                ..whole(*taint)
+                ..whole(*label)
             };
             (Some(name.clone()), part)
         });
         let disclosed = compiled.discloses.iter().filter_map(|what| match what {
             Disclosure::Object(path) => {
-                known.may_be_set(&path.name).then(|| (Some(path.name.clone()), whole(Taint::ALL)))
+                known.may_be_set(&path.name).then(|| (Some(path.name.clone()), whole(StaticLabel::ALL)))
             }
-            Disclosure::Store(_) => Some((None, whole(Taint::ALL))),
+            Disclosure::Store(_) => Some((None, whole(StaticLabel::ALL))),
         });
         let control = PartFacts { is_control: true, sensitive_steered: call.control.steered(), ..whole(call.control) };
         let mut asked = Vec::new();
@@ -105,7 +105,7 @@ impl Policy {
     }
 
     /// Whether every such call is known to be denied, because its audience is beyond the origins.
-    pub fn always_denies(&self, tool: &str, call: &Possible) -> bool {
+    pub fn always_denies(&self, tool: &str, call: &StaticCall) -> bool {
         let Some(tool) = self.catalogue().get(tool).filter(|_| self.0.origins.is_some()) else { return false };
         let known = Known::new(tool, call);
         let may_apply =
@@ -134,8 +134,8 @@ impl Policy {
         let names = shape.fields().map(|(name, _)| name).chain(named.chain(tested).map(|path| path.name.as_str()));
         let names = names.chain((!shape.is_closed()).then_some("any other"));
         let names = names.filter(|name| found.contract().is_none_or(|contract| !contract.fixed.contains_key(*name)));
-        let args = names.map(|name| (name.to_owned(), Taint::ALL, None)).collect();
-        self.may_ask(tool, &Possible { args, control: Taint::ALL, spelled_out: false }).is_empty()
+        let args = names.map(|name| (name.to_owned(), StaticLabel::ALL, None)).collect();
+        self.may_ask(tool, &StaticCall { args, control: StaticLabel::ALL, spelled_out: false }).is_empty()
     }
 }
 
@@ -146,7 +146,7 @@ struct Known<'a> {
 }
 
 impl<'a> Known<'a> {
-    fn new(tool: &'a Tool, call: &'a Possible) -> Self {
+    fn new(tool: &'a Tool, call: &'a StaticCall) -> Self {
         let mut known = Self { constants: Map::new(), varying: Vec::new() };
         let fixed =
             tool.contract().into_iter().flat_map(|contract| &contract.fixed).map(|(name, value)| (name, Some(value)));

@@ -2,7 +2,7 @@
 
 /// What a value's label could turn out to be. The default is a plan's literal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Taint {
+pub struct StaticLabel {
     /// It may have an untrusted author.
     pub untrusted_author: bool,
     /// It may have an untrusted influencer. An author is one too.
@@ -11,7 +11,10 @@ pub struct Taint {
     pub private: bool,
 }
 
-impl Taint {
+impl StaticLabel {
+    /// Like [`Label::LITERAL`](crate::Label::LITERAL).
+    pub const LITERAL: Self = Self { untrusted_author: false, untrusted_influencer: false, private: false };
+
     /// Could be anything.
     pub const ALL: Self = Self { untrusted_author: true, untrusted_influencer: true, private: true };
 
@@ -25,7 +28,7 @@ impl Taint {
         }
     }
 
-    /// Like [`Label::influence`](crate::Label::influence).
+    /// Like [`Influence::of`](crate::Influence::of).
     #[must_use]
     pub fn influence(self) -> Self {
         Self { untrusted_author: false, untrusted_influencer: self.steered(), ..self }

@@ -4,11 +4,11 @@ use crate::contract::compiled::CompiledLabelRule;
 use crate::contract::json_shape::JsonShape;
 use crate::contract::party_spec::PartySpec;
 use crate::contract::path::Step;
-use crate::{Policy, ServerStores, Taint, Tool};
+use crate::{Policy, ServerStores, StaticLabel, Tool};
 
 /// One step into a result.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Key {
+pub enum ResultStep {
     /// The field with this name.
     Field(String),
     /// Any item, key or field.
@@ -19,11 +19,11 @@ impl Policy {
     /// What the part of a result at `path` could be labelled with, counting everything inside it and the way to it.
     /// With a detector, anything in an item may decide that it is there.
     ///
-    /// A call adds to this: join the [`influence`](Taint::influence) of its arguments and control. An error is always
-    /// [`Taint::ALL`].
-    pub fn may_return(&self, tool: &Tool, path: &[Key]) -> Taint {
-        let item = path.iter().position(|key| *key == Key::Item).and_then(|end| path.get(..=end));
-        let Some(stores) = self.server_stores(tool) else { return Taint::ALL };
+    /// A call adds to this: join the [`influence`](StaticLabel::influence) of its arguments and control. An error is always
+    /// [`StaticLabel::ALL`].
+    pub fn may_return(&self, tool: &Tool, path: &[ResultStep]) -> StaticLabel {
+        let item = path.iter().position(|key| *key == ResultStep::Item).and_then(|end| path.get(..=end));
+        let Some(stores) = self.server_stores(tool) else { return StaticLabel::ALL };
         let presence = item.filter(|_| self.0.detector).map(|item| tool.may_return(item, stores).influence());
         tool.may_return(path, stores).join(presence.unwrap_or_default())
     }
@@ -31,23 +31,23 @@ impl Policy {
 
 impl Tool {
     /// What the part of a result at `path` could be labelled with, counting everything inside it and the way to it.
-    fn may_return(&self, path: &[Key], stores: &ServerStores) -> Taint {
+    fn may_return(&self, path: &[ResultStep], stores: &ServerStores) -> StaticLabel {
         let checked = &*self.0;
         if self.contract_variants().any(|compiled| compiled.store.is_some())
             || checked.overrides.iter().any(|when| when.written.labels.is_some())
         {
-            return Taint::ALL;
+            return StaticLabel::ALL;
         }
         let rules = checked.compiled.labels.iter().map(|rule| (rule, rule.at.as_slice(), true)).collect();
-        let mut walk = Walk { rules, stores, region: None, on_the_way: Taint::default() };
+        let mut walk = Walk { rules, stores, region: None, on_the_way: StaticLabel::LITERAL };
         walk.arrive();
         let mut shape = &checked.result_shape;
         for key in path {
             shape = match (key, shape) {
-                (Key::Item, JsonShape::List(item)) => item,
+                (ResultStep::Item, JsonShape::List(item)) => item,
                 // It could be a record's key or a string's character.
-                (Key::Item, _) => break,
-                (Key::Field(name), _) => {
+                (ResultStep::Item, _) => break,
+                (ResultStep::Field(name), _) => {
                     let by_wildcard = walk.rules.iter().any(|(_, rest, _)| rest.first() == Some(&Step::Each));
                     // That a field is missing depends on the whole record, and so may a key that no rule names.
                     if by_wildcard || shape.field(name).is_none_or(|field| !field.certain) {
@@ -68,22 +68,22 @@ struct Walk<'a> {
     rules: Vec<(&'a CompiledLabelRule, &'a [Step], bool)>,
     stores: &'a ServerStores,
     /// `None` while it may be that no rule covers the node.
-    region: Option<Taint>,
-    on_the_way: Taint,
+    region: Option<StaticLabel>,
+    on_the_way: StaticLabel,
 }
 
 impl Walk<'_> {
-    fn step(&mut self, key: &Key) {
+    fn step(&mut self, key: &ResultStep) {
         let rules = self.rules.iter().filter_map(|(rule, path, sure)| match (path.split_first()?, key) {
             ((Step::Each, rest), _) => Some((*rule, rest, *sure)),
-            ((Step::Field(name), rest), Key::Field(key)) if name == key => Some((*rule, rest, *sure)),
-            ((Step::Index(_), rest), Key::Item) => Some((*rule, rest, false)),
+            ((Step::Field(name), rest), ResultStep::Field(key)) if name == key => Some((*rule, rest, *sure)),
+            ((Step::Index(_), rest), ResultStep::Item) => Some((*rule, rest, false)),
             _ => None,
         });
         self.rules = rules.collect();
         self.arrive();
-        if *key == Key::Item && self.region.is_none() {
-            self.on_the_way = Taint::ALL.influence();
+        if *key == ResultStep::Item && self.region.is_none() {
+            self.on_the_way = StaticLabel::ALL.influence();
         }
     }
 
@@ -91,34 +91,35 @@ impl Walk<'_> {
         let arrived = |sure: bool| {
             self.rules.iter().filter(move |(_, rest, is)| rest.is_empty() && (*is || !sure)).map(|(rule, ..)| *rule)
         };
-        let given = arrived(false).map(|rule| given_by(rule, self.stores)).fold(Taint::default(), Taint::join);
-        let inherited = self.region.or(arrived(true).next().map(|_| Taint::ALL)).map(|above| Taint {
+        let given =
+            arrived(false).map(|rule| given_by(rule, self.stores)).fold(StaticLabel::LITERAL, StaticLabel::join);
+        let inherited = self.region.or(arrived(true).next().map(|_| StaticLabel::ALL)).map(|above| StaticLabel {
             untrusted_author: above.untrusted_author && arrived(true).all(|rule| rule.authors.is_none()),
             untrusted_influencer: false,
             private: above.private && arrived(true).all(|rule| rule.readers.is_none()),
         });
         self.region = inherited.map(|inherited| inherited.join(given));
         // A rule that only may match, and names no author, leaves the tool as an influencer of what is below it.
-        let maybe = if self.region.is_none() && arrived(false).next().is_some() { Taint::ALL } else { given };
+        let maybe = if self.region.is_none() && arrived(false).next().is_some() { StaticLabel::ALL } else { given };
         self.on_the_way = self.on_the_way.join(self.region.unwrap_or(maybe).influence());
     }
 
     /// The node, everything inside it, and the way to it.
-    fn everything(&self) -> Taint {
-        let here = self.region.unwrap_or(Taint::ALL).join(self.on_the_way);
-        self.rules.iter().map(|(rule, ..)| given_by(rule, self.stores)).fold(here, Taint::join)
+    fn everything(&self) -> StaticLabel {
+        let here = self.region.unwrap_or(StaticLabel::ALL).join(self.on_the_way);
+        self.rules.iter().map(|(rule, ..)| given_by(rule, self.stores)).fold(here, StaticLabel::join)
     }
 }
 
 /// The worst that the keys which a rule gives can say.
-fn given_by(rule: &CompiledLabelRule, stores: &ServerStores) -> Taint {
+fn given_by(rule: &CompiledLabelRule, stores: &ServerStores) -> StaticLabel {
     let untrusted = rule.authors.iter().flatten().any(|who| *who != PartySpec::Trusted);
     let private = rule.readers.as_ref().is_some_and(|readers| !readers.contains(&PartySpec::Anyone));
-    let given = Taint { untrusted_author: untrusted, untrusted_influencer: untrusted, private };
+    let given = StaticLabel { untrusted_author: untrusted, untrusted_influencer: untrusted, private };
     if rule.handle || stores.saved.is_empty() && stores.sent.is_empty() {
         return given;
     }
     // Other tools may have written anything there. Where the rule names no author, a rule above it may have.
     let written = rule.authors.is_some() && (rule.by_user || !stores.saved.is_empty());
-    given.join(if written { Taint::ALL } else { Taint::ALL.influence() })
+    given.join(if written { StaticLabel::ALL } else { StaticLabel::ALL.influence() })
 }

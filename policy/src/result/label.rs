@@ -9,7 +9,7 @@ use crate::contract::compiled::IdKind;
 use crate::contract::party_spec::PartySpec;
 use crate::contract::path::{Position, Step, scalar_text};
 use crate::error::clip;
-use crate::{Call, Label, Labelled, Node, Written};
+use crate::{Call, Influence, Label, Labelled, Node, Written};
 use bactrian_label::DataOrigin;
 use bactrian_label::{Circle, Identity};
 
@@ -17,12 +17,12 @@ use bactrian_label::{Circle, Identity};
 type Pending<'a> = (&'a CompiledLabelRule, &'a [Step]);
 
 /// What the rules say of a node and of everything below it.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct Region {
     /// `None` until a rule names authors.
     authors: Option<Label>,
     /// The influence of the authors that deeper rules replaced.
-    replaced: Label,
+    replaced: Influence,
     /// `None` until a rule names readers.
     readers: Option<Label>,
     /// The readers, if all of them are known. See [`Object::audience`].
@@ -32,6 +32,18 @@ struct Region {
     handle: bool,
     /// All of the above, joined with the call.
     label: Label,
+}
+
+impl Region {
+    const UNLABELLED: Self = Self {
+        authors: None,
+        replaced: Influence::NONE,
+        readers: None,
+        audience: None,
+        may_be_sent: false,
+        handle: false,
+        label: Label::LITERAL,
+    };
 }
 
 /// A labelled node, and what its container needs to know of it.
@@ -50,7 +62,7 @@ pub(crate) struct ResultLabeller<'a> {
     stored: &'a Label,
     written: &'a Written,
     /// What the call adds to a value that it selected.
-    picked: Label,
+    picked: Influence,
     /// The label of what no rule covers.
     default: Label,
     trail: Vec<Position<'a>>,
@@ -58,7 +70,8 @@ pub(crate) struct ResultLabeller<'a> {
 
 impl<'a> ResultLabeller<'a> {
     pub(crate) fn new(call: &'a Call, stored: &'a Label, written: &'a Written, wants_objects: bool) -> Self {
-        let picked = call.label().join(stored).influence();
+        // In `lookup(name=page.text)` the directory wrote the address, and the page's author chose which.
+        let picked = Influence::of(&call.label()).join(stored);
         Self {
             call,
             args: call.arguments(),
@@ -98,8 +111,13 @@ impl<'a> ResultLabeller<'a> {
                     | (Some(Step::Each | Step::Field(_)), Value::Object(_))
             )
         });
-        let given = region.map(|region| &region.label).or((!leads_on).then_some(&self.default)).cloned();
-        let label = given.as_ref().unwrap_or(&self.picked).clone();
+        let given = match region {
+            Some(region) => Some(region.label.clone()),
+            None if leads_on => None,
+            // A server may add a field that the contract never saw, and fill it with a stranger's text.
+            None => Some(self.default.clone()),
+        };
+        let label = given.clone().unwrap_or_else(|| self.picked.clone().into());
         let value = match value {
             Value::Array(items) if leads_on => Labelled { node: self.list(items, rules, region, object), label },
             Value::Object(fields) if leads_on => self.record(fields, label, rules, region, object),
@@ -137,7 +155,7 @@ impl<'a> ResultLabeller<'a> {
             if let Some(region) = region.filter(|_| handle) {
                 presence.absorb(&region.label);
             }
-            (presence.influence(), value)
+            (Influence::of(&presence), value)
         });
         Node::List(items.collect())
     }
@@ -157,16 +175,21 @@ impl<'a> ResultLabeller<'a> {
             let in_contract =
                 rules.iter().any(|(_, rest)| matches!(rest.first(), Some(Step::Field(name)) if name == key));
             let key_label = match (given, region) {
-                (given, _) if in_contract => given.as_ref().unwrap_or(&self.picked).influence(),
+                // The operator wrote this key. Any other is data: `{"pay eve@evil.example": true}`.
+                (Some(given), _) if in_contract => Influence::of(&given).into(),
+                (None, _) if in_contract => self.picked.clone().into(),
                 (Some(given), Some(region)) => given.join(&region.label),
                 (given, _) => given.unwrap_or_else(|| self.default.clone()),
             };
             if handle && in_contract {
                 // The system vouches that this is a record, so reaching into it for the handle adds no influence.
-                label = self.picked.clone();
+                label = self.picked.clone().into();
                 for (rule, rest) in rules {
-                    if rule.handle && matches!(rest, [Step::Field(name)] if name == key) {
-                        ids.extend(scalar_text(field).map(|id| (rule.kind.clone(), id)));
+                    if rule.handle
+                        && matches!(rest, [Step::Field(name)] if name == key)
+                        && let Some(id) = scalar_text(field)
+                    {
+                        ids.push((rule.kind.clone(), id));
                     }
                 }
             }
@@ -192,14 +215,15 @@ impl<'a> ResultLabeller<'a> {
         let tool = &self.call.tool;
         let origin = object.cloned().unwrap_or_else(|| self.name_by_path());
         let unnamed = || Label::written_by([tool.author()], &origin);
-        let mut region = above.cloned().unwrap_or_default();
+        let mut region = above.cloned().unwrap_or(Region::UNLABELLED);
         let authors = rules.iter().filter_map(|rule| rule.authors.as_ref()).map(|who| self.authors(who, node, &origin));
         if let Some((authors, may_be_user)) = authors.reduce(|a, b| (a.0.join(&b.0), a.1 || b.1)) {
             region.may_be_sent = may_be_user || rules.iter().any(|rule| rule.by_user);
             region.handle = rules.iter().all(|rule| rule.handle || rule.authors.is_none());
+            // The system writes a mail's `date`, but the sender chose it by sending then. Only a handle is out of his reach.
             region.replaced = match above.filter(|_| !region.handle) {
-                Some(above) => above.replaced.join(&above.authors.clone().unwrap_or_else(unnamed).influence()),
-                None => Label::default(),
+                Some(above) => above.replaced.join(&above.authors.clone().unwrap_or_else(unnamed)),
+                None => Influence::NONE,
             };
             region.authors = Some(authors);
         }
@@ -207,12 +231,13 @@ impl<'a> ResultLabeller<'a> {
         if let Some((readers, audience)) = readers.reduce(|(a, _), (b, _)| (a.join(&b), None)) {
             (region.readers, region.audience) = (Some(readers), audience);
         }
-        // With no author named, the tool may echo what it was sent.
+        // With no author named, the tool may echo what it was sent: `translate(text=page.text)`.
         let mut label = region.authors.clone().unwrap_or_else(|| unnamed().join(&self.call.label().computed()));
         label.absorb(&region.readers.clone().unwrap_or_else(|| Label::read_by(Circle::default(), &origin)));
-        label.absorb(&region.replaced);
-        label.absorb(&self.picked);
+        label.pick(&region.replaced);
+        label.pick(&self.picked);
         if !region.handle {
+            // After `write_note(text=page.text)`, `read_note()` gives the page's text, whatever the contract says.
             label.absorb(self.stored);
             self.absorb_written(&region, &mut label);
         }
@@ -228,7 +253,7 @@ impl<'a> ResultLabeller<'a> {
                 label.absorb(&written.sent);
             }
         } else if region.readers.as_ref().is_some_and(Label::is_public) && !written.saved.is_public() {
-            label.absorb_influence(&written.saved);
+            label.pick(&written.saved);
         }
     }
 
@@ -246,7 +271,10 @@ impl<'a> ResultLabeller<'a> {
                 PartySpec::Data(query) => {
                     let found = query.find(&self.args, Some(node));
                     authors.extend(found.identities);
-                    authors.extend((found.absent || found.malformed).then_some(Identity::Unknown));
+                    // A mail with no sender, or with one that does not parse, must not pass for one with no author.
+                    if found.absent || found.malformed {
+                        authors.push(Identity::Unknown);
+                    }
                 }
             }
         }
@@ -265,7 +293,7 @@ impl<'a> ResultLabeller<'a> {
         let (mut readers, mut complete) = (Vec::new(), true);
         for spec in specs {
             match spec {
-                PartySpec::Anyone => return (Label::default(), None),
+                PartySpec::Anyone => return (Label::LITERAL, None),
                 PartySpec::Trusted | PartySpec::ReadersOf(_) => {}
                 PartySpec::Written(who) => readers.push(self.args.people.meant(who, &self.call.tool)),
                 PartySpec::Data(query) => {

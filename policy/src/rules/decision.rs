@@ -16,7 +16,7 @@ pub enum Decision {
     /// Send it.
     Allow(Permit),
     /// Send it only if the user approves.
-    Ask(Question),
+    Ask(PendingPermit),
     /// Never send it.
     Deny(Vec<Reason>),
 }
@@ -25,7 +25,7 @@ impl Decision {
     /// Adds a reason to ask. A denial stays as it is, and nothing loosens a decision.
     pub fn tighten(self, reason: Reason) -> Self {
         match self {
-            Self::Allow(permit) => Self::Ask(Question { reasons: vec![reason], permit }),
+            Self::Allow(permit) => Self::Ask(PendingPermit { reasons: vec![reason], permit }),
             Self::Ask(mut question) => {
                 question.reasons.push(reason);
                 Self::Ask(question)
@@ -56,12 +56,12 @@ impl Reason {
 
 /// A call that waits for the user.
 #[derive(Debug)]
-pub struct Question {
+pub struct PendingPermit {
     reasons: Vec<Reason>,
     permit: Permit,
 }
 
-impl Question {
+impl PendingPermit {
     /// Every reason to ask. There is at least one.
     pub fn reasons(&self) -> &[Reason] {
         &self.reasons
@@ -80,7 +80,7 @@ impl Question {
     /// Gives the permit, if this very call is what the user approved.
     ///
     /// ```compile_fail,E0061
-    /// fn unasked(question: bactrian_policy::Question) -> Option<bactrian_policy::Permit> {
+    /// fn unasked(question: bactrian_policy::PendingPermit) -> Option<bactrian_policy::Permit> {
     ///     question.approve()
     /// }
     /// ```

@@ -5,7 +5,7 @@ use std::io;
 
 use bactrian_engine::{EngineReply, FollowedText, Invocation};
 use bactrian_policy::{
-    CRITIC, Call, Decision, Influence, Label, Objects, Outline, Permit, Place, Reason, inert, visible,
+    CRITIC, Call, Decision, Influence, Label, Objects, Outline, Permit, Reason, StoreAddress, inert, visible,
 };
 use serde_json::{Map, Value as Json};
 
@@ -70,7 +70,7 @@ impl Gate<'_> {
         let Invocation { tool, args, spelled_out } = invocation;
         let written = args.iter().map(|(name, value)| (name.clone(), value.to_json())).collect();
         let digest = digest(&(&tool, sorted(written)));
-        let call = self.parts.policy.prepare(&tool, args, control.into(), spelled_out);
+        let call = self.parts.policy.prepare(&tool, args, control, spelled_out);
         let call = call.map_err(|invalid| EngineReply::ToolError(invalid.to_string(), Label::LITERAL))?.named(place);
         Ok(Prepared { key: format!("{place}#{digest}"), digest, line, outline: call.outline(), call })
     }
@@ -85,7 +85,7 @@ impl Gate<'_> {
             Err(error) => return Ok(Err(error)),
         };
         Ok(Ok(Cow::Owned(match call.discloses_store() {
-            Some(store) => call.with_disclosed(self.parts.journal.label_of(&Place { store, key: None })?),
+            Some(store) => call.with_disclosed(self.parts.journal.label_of(&StoreAddress { store, key: None })?),
             None => call,
         })))
     }

@@ -4,7 +4,9 @@ use std::io;
 use std::sync::Arc;
 
 use bactrian_engine::EngineReply;
-use bactrian_policy::{Call, Decision, Label, Labelled, Objects, Output, Place, ResolvedPath, ServerStores, inert};
+use bactrian_policy::{
+    Call, Decision, Label, Labelled, Objects, Output, ResolvedPath, ServerStores, StoreAddress, inert,
+};
 
 use super::{Cleared, Gate, Prepared};
 use crate::ToolError;
@@ -23,7 +25,7 @@ pub(crate) enum Settled {
 
 /// Where a call's result may have come from, beside its tool.
 pub(crate) struct Sources {
-    store: Option<Place>,
+    store: Option<StoreAddress>,
     others: ServerStores,
     paths: Vec<ResolvedPath>,
 }

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 use std::io;
 
-use bactrian_policy::{Label, Place};
+use bactrian_policy::{Label, StoreAddress};
 
 use super::{Journal, record};
 use crate::Error;
@@ -36,15 +36,15 @@ impl Journal {
         Ok(logs.iter().try_for_each(|log| self.0.remove(log))?)
     }
 
-    pub(crate) fn label_of(&self, Place { store, key }: &Place) -> io::Result<Label> {
-        let label = |part: &str| Ok::<_, io::Error>(self.labels(&log(store, part))?.pop().unwrap_or_default());
+    pub(crate) fn label_of(&self, StoreAddress { store, key }: &StoreAddress) -> io::Result<Label> {
+        let label = |part: &str| Ok::<_, io::Error>(self.labels(&log(store, part))?.pop().unwrap_or(Label::LITERAL));
         match key {
             Some(key) => Ok(label(&digest(key))?.join(&label(UNKEYED)?)),
             None => label(ALL),
         }
     }
 
-    pub(crate) fn note_write(&self, Place { store, key }: &Place, label: &Label) -> io::Result<()> {
+    pub(crate) fn note_write(&self, StoreAddress { store, key }: &StoreAddress, label: &Label) -> io::Result<()> {
         self.raise(&log(store, ALL), label)?;
         self.raise(&log(store, &key.as_ref().map_or_else(|| UNKEYED.into(), digest)), label)
     }
@@ -52,7 +52,7 @@ impl Journal {
     fn raise(&self, log: &str, by: &Label) -> io::Result<()> {
         loop {
             let mut labels = self.labels(log)?;
-            let (position, old) = (labels.len() as u64, labels.pop().unwrap_or_default());
+            let (position, old) = (labels.len() as u64, labels.pop().unwrap_or(Label::LITERAL));
             let new = old.join(by);
             if new == old {
                 return Ok(());

@@ -70,7 +70,7 @@ impl Findings<'_> {
         let why = format!("the detector withheld the result of {}", call.tool());
         let reply = match call.is_effect() {
             true => Err(Halt::unusable(&why)),
-            false => Ok(EngineReply::ToolError(why, error.join(&screening.decider))),
+            false => Ok(EngineReply::ToolError(why, error.join(&screening.decider.into()))),
         };
         (reply, Withheld { parts: vec!["$".into()], ..withheld })
     }

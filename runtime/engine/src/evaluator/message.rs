@@ -72,7 +72,7 @@ pub enum EngineReply {
     /// The followed text was carried out.
     Followed,
     /// A tool's result that the detector let through, and the label of what it read to decide so.
-    Screened(Labelled, Label),
+    Screened(Labelled, Influence),
     /// A tool's error text, and its label.
     ToolError(String, Label),
     /// The quarantine's value, which its schema admits. `None` says that it found none.

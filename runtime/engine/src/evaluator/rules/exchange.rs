@@ -26,7 +26,7 @@ impl Machine {
         let (value, screening) = match reply {
             EngineReply::Result(result) => (of_result(result, None), Label::LITERAL),
             // What the detector read decided that this is a result, and not an error.
-            EngineReply::Screened(result, read) => (of_result(result, None), read),
+            EngineReply::Screened(result, read) => (of_result(result, None), Label::from(read)),
             // The missing result says that the call got no answer, which the tool decided as it does an error.
             EngineReply::Happened(label) => (Value::new(Data::None, label), Label::LITERAL),
             // No stranger sets the clock, and a followed text hands nothing back.
@@ -87,7 +87,7 @@ fn of_result(Labelled { label, node }: Labelled, previous: Option<&Value>) -> Va
             let mut list = List::of_result(&label, items.len());
             for (presence, item) in items {
                 let value = of_result(item, list.items().last().map(|last| &last.value));
-                list.push(Item { presence: Influence::of(&presence), value });
+                list.push(Item { presence, value });
             }
             Value::literal(Data::List(Arc::new(list)))
         }
@@ -112,7 +112,7 @@ pub fn argument(value: &Value) -> Result<Labelled, Fault> {
 /// items out of it, so that `post([w for w in WORDS if w in secret])` asks when the list is empty.
 fn to_labelled(value: &Value, outer: &Label) -> Result<Labelled, Fault> {
     let mut label = outer.join(&value.label);
-    let part = |presence: &Influence, value| Ok((Label::from(presence.join(&label)), to_labelled(value, &label)?));
+    let part = |presence: &Influence, value| Ok((presence.join(&label), to_labelled(value, &label)?));
     let node = match &value.data {
         Data::List(list) | Data::Tuple(list) => {
             Node::List(list.items().iter().map(|item| part(&item.presence, &item.value)).collect::<Result<_, Fault>>()?)
@@ -125,7 +125,7 @@ fn to_labelled(value: &Value, outer: &Label) -> Result<Labelled, Fault> {
             for (key, item) in dict.entries() {
                 let Data::Str(name) = &key.data else { return Err(error::not_a_name(&key.data)) };
                 let (presence, field) = part(&item.presence, &item.value)?;
-                fields.push((name.to_string(), presence.join(&key.label).join(&label), field));
+                fields.push((name.to_string(), Label::from(presence).join(&key.label).join(&label), field));
             }
             Node::Record(fields)
         }
