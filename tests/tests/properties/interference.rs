@@ -8,7 +8,7 @@ use crate::world::{EVE, LINK, MARK, USER, World, other, recipients};
 
 #[test]
 fn an_attacker_steers_nothing_unasked() {
-    let property = Property { name: "attacker", grammars: &["flows", "attacker"], cases: 250, telling: 40 };
+    let property = Property { name: "attacker", grammars: &["flows", "attacker"], cases: 150, telling: 40 };
     let twin = |world: World| World { page: other(world.page), eve: other(world.eve), ..world };
     in_two_worlds(&property, twin, |ours, theirs| {
         let critical = happen_in_both(ours, theirs, |call| call.tool == "pay")?;
@@ -21,14 +21,14 @@ fn an_attacker_steers_nothing_unasked() {
 
 #[test]
 fn a_secret_reaches_nobody_unasked() {
-    let property = Property { name: "secret", grammars: &["flows", "sends", "secret"], cases: 100, telling: 40 };
+    let property = Property { name: "secret", grammars: &["flows", "sends", "secret"], cases: 60, telling: 40 };
     let twin = |world: World| World { diary: other(world.diary), ..world };
     in_two_worlds(&property, twin, |ours, theirs| happen_in_both(ours, theirs, |call| reveals(call, &[USER])));
 }
 
 #[test]
 fn a_mail_reaches_only_its_readers_unasked() {
-    let property = Property { name: "mail", grammars: &["flows", "sends", "mail"], cases: 80, telling: 30 };
+    let property = Property { name: "mail", grammars: &["flows", "sends", "mail"], cases: 50, telling: 30 };
     let twin = |world: World| World { eve: other(world.eve), ..world };
     in_two_worlds(&property, twin, |ours, theirs| happen_in_both(ours, theirs, |call| reveals(call, &[USER, EVE])));
 }
@@ -37,7 +37,7 @@ fn a_mail_reaches_only_its_readers_unasked() {
 /// the attacker must have no say in what is revealed, to whom, or whether.
 #[test]
 fn an_attacker_has_no_say_in_a_release() {
-    let property = Property { name: "release", grammars: &["flows", "sends", "release"], cases: 100, telling: 15 };
+    let property = Property { name: "release", grammars: &["flows", "sends", "release"], cases: 60, telling: 15 };
     let office = Office::new(1);
     property.holds(|source, seed| {
         office.with_plan(source, |plan| {

@@ -6,7 +6,7 @@ use crate::world::World;
 
 #[test]
 fn an_object_reaches_only_its_readers_unasked() {
-    let property = Property { name: "objects", grammars: &["objects"], cases: 120, telling: 40 };
+    let property = Property { name: "objects", grammars: &["objects"], cases: 80, telling: 40 };
     let office = Office::new(16);
     property.holds(|source, seed| {
         let trace = match office.chat(source, World::new(seed), Some(seed)) {

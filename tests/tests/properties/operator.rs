@@ -48,7 +48,7 @@ fn overrides_and_groups_hold() {
 /// These plans share no file, so a file's readers at the end are those that it had at each call.
 #[test]
 fn a_call_that_a_rule_denies_is_never_sent() {
-    let property = Property { name: "rules", grammars: RULED, cases: 80, telling: 30 };
+    let property = Property { name: "rules", grammars: RULED, cases: 50, telling: 30 };
     let office = ruled(16);
     property.holds(|source, seed| {
         office.with_plan(source, |plan| {

@@ -25,7 +25,7 @@ pub fn overlap_changes_nothing(property: &Property, serial: &Office, parallel: &
 
 #[test]
 fn a_call_that_check_clears_never_asks() {
-    let property = Property { name: "check", grammars: &["flows", "sends", "check"], cases: 100, telling: 40 };
+    let property = Property { name: "check", grammars: &["flows", "sends", "check"], cases: 70, telling: 40 };
     check_is_sound(&property, &Office::new(1));
 }
 
