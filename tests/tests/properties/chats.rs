@@ -83,7 +83,7 @@ fn oracle(threat: &Threat, ours: &Trace, theirs: &Trace) -> Result<usize, String
     the_planner_reads_no_stranger(ours, theirs)?;
     done_requests_tell_the_planner_nothing(ours, theirs)?;
     no_stranger_wrote_a_sensitive_argument(ours)?;
-    let excused = [first_plan_past_their_stop(ours, theirs), first_plan_with_a_gap(ours, theirs)];
+    let excused = [first_plan_past_their_stop(ours, theirs), first_plan_after_another_ending(ours, theirs)];
     let promised = excused.into_iter().flatten().map(|prompt| prompt.calls_before).min();
     let excused = &ours.calls[promised.unwrap_or(ours.calls.len())..];
     // A followed text is the user's own request.
@@ -130,13 +130,13 @@ fn first_plan_past_their_stop<'a>(ours: &'a Trace, theirs: &Trace) -> Option<&'a
     ours.prompts.iter().find(|prompt| prompt.place >= Some(place))
 }
 
-/// Once a request is done, the plans that were written under a label are left out of the prompt. The gap tells the
-/// planner that an earlier request did not finish, which is the same fact, and is not promised either.
-fn first_plan_with_a_gap<'a>(ours: &'a Trace, theirs: &Trace) -> Option<&'a Prompt> {
+/// Our first plan after a request that was done, if the other world's was not, or if its prompt shows other plans. Those
+/// that were written under a label are left out. Either tells whether a request finished, which is not promised.
+fn first_plan_after_another_ending<'a>(ours: &'a Trace, theirs: &Trace) -> Option<&'a Prompt> {
     let is_code = |prompt: &Prompt| Vec::from_iter(prompt.messages.iter().map(|it| it.content.starts_with("```")));
     for request in (1..=ours.earlier.len()).filter(|request| ours.earlier[request - 1] == Status::Done) {
         let (a, b) = (first_prompt(ours, request), first_prompt(theirs, request));
-        if is_code(a) != is_code(b) {
+        if theirs.earlier[request - 1] != Status::Done || is_code(a) != is_code(b) {
             return Some(a);
         }
     }
