@@ -13,6 +13,7 @@ import subprocess
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 Module = tuple[str, ...]
@@ -82,7 +83,7 @@ class Crate:
                 return
             except graphlib.CycleError as error:
                 circle = error.args[1][::-1]
-                yield "; ".join(needs[user][used] for user, used in zip(circle, circle[1:], strict=False))
+                yield "; ".join(needs[user][used] for user, used in pairwise(circle))
                 del needs[circle[0]][circle[1]]
 
 

@@ -13,7 +13,7 @@ impl Model for Invoices {
     }
 
     async fn complete(&self, request: &Request) -> Result<Reply, Error> {
-        // A real model makes the run wait, and so makes the scout run ahead.
+        // A real model makes the run wait, and so makes the lookahead run ahead.
         tokio::task::yield_now().await;
         let shown = request.messages.last().map_or("", |message| &message.content);
         Ok(Reply::new(Self::reply(shown), Usage::default()))

@@ -118,7 +118,7 @@ async fn a_later_request_does_not_rely_on_old_readers() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn the_scout_sends_no_read_that_an_object_yet_to_come_forbids() {
+async fn the_lookahead_sends_no_read_that_an_object_yet_to_come_forbids() {
     for (annotation, status) in [("", Status::Denied), ("@ask", Status::NeedsApproval)] {
         let rule = format!(
             "{annotation} forbid (principal, action, resource) when {{ context.audience.contains(\"{ANN}\") }};"
