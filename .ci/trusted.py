@@ -32,7 +32,7 @@ def main() -> int:
     is_over = False
     for name, paths in ("core", core), ("all", core | files(listed["all"]["files"])):
         (code, lines), budget = count(paths), listed[name]["budget"]
-        print(f"{name}: {code} lines of code, of {budget} allowed; {lines} with comments and blanks; {len(paths)} files")
+        print(f"{name}: {code} lines of code, of {budget} allowed; {lines} lines in all, in {len(paths)} files")
         is_over |= code > budget
     return int(is_over)
 
