@@ -27,3 +27,4 @@ mod sharing;
 mod stores;
 mod text;
 mod tools;
+mod trace;
