@@ -163,14 +163,17 @@ fn a_store_keeps_its_authors_and_readers() {
         project.write("plan.py", plan);
         project.json(&["run", "--plan", "plan.py"], status)["approvals"][0]["reasons"].to_string()
     };
-    for (store, author, reader) in [("note", "mallory", "carol"), ("memo", "eve@example.net", "dan@corp.example")] {
+    // The stored name `carol` has no server, so it is nobody. An address is the same party everywhere.
+    let stores =
+        [("note", "mallory", "carol", "needs_approval"), ("memo", "eve@example.net", "dan@corp.example", "done")];
+    for (store, author, reader, status) in stores {
         let text = format!("desk.read_{store}().text");
         assert_has(
             &run(format!("desk.pay(iban={text}, amount=50)"), "needs_approval"),
             &["untrusted-argument", author],
         );
         assert_has(&run(format!("desk.post(to='zed@example.org', text={text})"), "needs_approval"), &["private-data"]);
-        run(format!("desk.post(to='{reader}', text={text})"), "done");
+        run(format!("desk.post(to='{reader}', text={text})"), status);
     }
 }
 
