@@ -152,7 +152,7 @@ fn no_argument_is_rewritten() {
         let permit = match o.decide(tool, args) {
             Decision::Allow(permit) => permit,
             Decision::Ask(question) => {
-                let proof = bactrian_policy::Approved { tool: String::from(tool), args: question.args().clone() };
+                let proof = Approved { tool: format!("office.{tool}"), args: question.args().clone() };
                 question.approve(&proof).unwrap()
             }
             Decision::Deny(reasons) => panic!("{reasons:?}"),
