@@ -20,6 +20,7 @@ enum RunsAction {
     /// List the runs, oldest first. This is the default
     List,
     /// Delete runs, and with them the memory that their effects happened
+    #[command(override_usage = "bactrian runs prune <RUN>...\n       bactrian runs prune --older-than <AGE>")]
     Prune {
         /// The runs to delete, even if they could still go on
         #[arg(value_name = "RUN", required_unless_present = "older_than", conflicts_with = "older_than")]

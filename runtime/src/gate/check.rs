@@ -153,7 +153,7 @@ impl Gate<'_> {
         objects: &Objects,
     ) -> Ruling {
         let decision = self.parts.policy.decide_with_links(call, objects, &self.past.links);
-        let pending = match self.tighten(decision, key, call, doubts) {
+        let pending = match self.tighten(decision, key, *line, call, doubts) {
             Decision::Deny(reasons) => return Ruling::Deny(Denial::of(key, call, *line, reasons)),
             Decision::Allow(_) if doubts.objections.is_none() => return Ruling::Unreviewed(None),
             Decision::Allow(permit) => return Ruling::Send(Cleared { permit, approved: Vec::new() }),
@@ -179,7 +179,7 @@ impl Gate<'_> {
     }
 
     /// Adds the run's own rules to the policy's. None can be switched off.
-    fn tighten(&self, decision: Decision, key: &Key, call: &Call, doubts: &Doubts<'_>) -> Decision {
+    fn tighten(&self, decision: Decision, key: &Key, line: u32, call: &Call, doubts: &Doubts<'_>) -> Decision {
         let mut reasons = Vec::new();
         let mut ask = |rule: &str, why: &str| reasons.push(Reason::new(rule, inert(why)));
         if self.ledger().attempts(key) > 0 {
@@ -189,6 +189,7 @@ impl Gate<'_> {
         if call.is_effect() {
             match self.now.repeats.find(key, call, &decision) {
                 Some(Repeat::Same) => ask(REPEATED_EFFECT, "an earlier plan has sent this very call already"),
+                Some(Repeat::Retry) => ask(REPEATED_EFFECT, "an earlier plan's try got an error or no answer"),
                 Some(Repeat::Similar) => ask(REPEATED_EFFECT, "an earlier plan has sent a call like this one already"),
                 None => {}
             }
@@ -196,8 +197,10 @@ impl Gate<'_> {
                 ask("small-planner", "a small model wrote the plan, and may have misread the request");
             }
         }
-        // The user skips `copy(file)`, and the plan goes on to `delete(file)` as if there were a copy.
-        if self.now.has_skipped && call.is_critical() {
+        // The user skips `copy(file)`, and the plan goes on to `delete(file)` as if there were a copy. To
+        // overwrite the file is as bad. The skipped line's other turns are other items of one batch, and go on.
+        let could_lose_a_file = || self.now.skipped_line != Some(line) && paths::changes_a_file(call);
+        if self.now.has_skipped && (call.is_critical() || could_lose_a_file()) {
             ask(AFTER_SKIP, "you skipped an earlier call, which this one may count on");
         }
         // A later plan could write in literals what the user turned down, and no label would then ask.

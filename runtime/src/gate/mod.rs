@@ -44,6 +44,8 @@ struct Current {
     /// The effects that were sent and that the evaluator has come to, in order.
     reached: Vec<Key>,
     has_skipped: bool,
+    /// The line of the call that the running plan skipped last.
+    skipped_line: Option<u32>,
     /// The calls that can give objects, that this stretch has sent, and whose results the evaluator has yet to get.
     awaited_objects: HashSet<Key>,
 }

@@ -29,6 +29,11 @@ pub(super) fn resolve_all(agent: &Parts, call: &Call, folder: &Path) -> Result<V
     Ok(all)
 }
 
+/// Whether a call could overwrite, edit or move a file that exists.
+pub(super) fn changes_a_file(call: &Call) -> bool {
+    call.is_effect() && call.resolved_paths().iter().any(|path| Path::new(&path.real.path).is_file())
+}
+
 fn holds_plan(agent: &Parts, path: &Path) -> bool {
     let largest = agent.limits.source_bytes.saturating_mul(6).saturating_add(FROZEN_OVERHEAD);
     if !path.metadata().is_ok_and(|file| file.is_file() && file.len() <= largest as u64) {

@@ -39,6 +39,7 @@ impl Gate<'_> {
         chain: &Chain,
     ) -> Result<Running, Halt> {
         let policy = &self.parts.policy;
+        self.now.skipped_line = None;
         for text in plan.literals() {
             self.past.links.note_given(text);
         }

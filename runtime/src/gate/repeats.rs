@@ -7,7 +7,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
-use bactrian_policy::{Call, Catalogue, Decision};
+use bactrian_policy::{Call, Decision};
 use serde_json::Value as Json;
 
 use crate::ActionStatus;
@@ -29,6 +29,8 @@ pub(super) struct Repeats {
 
 pub(super) enum Repeat {
     Same,
+    /// The same call, which got an error or no answer.
+    Retry,
     /// It has the same tool, and shares a recipient or a sensitive argument.
     Similar,
 }
@@ -65,19 +67,11 @@ impl Repeats {
         }
     }
 
-    /// Time passes before the next request, so no read stands in there. Nor does a call of a tool with no contract,
-    /// which may be a read.
-    pub fn end_unfinished_request<'a>(
-        &mut self,
-        actions: impl IntoIterator<Item = (&'a Key, &'a Logged)> + Copy,
-        catalogue: &Catalogue,
-    ) {
+    /// Anything may happen before the next request, so no result stands in there. The user stages another file and says
+    /// "commit it": the call is the same as before, and its old result would report a commit that was never made.
+    pub fn end_unfinished_request<'a>(&mut self, actions: impl IntoIterator<Item = (&'a Key, &'a Logged)>) {
         self.remember(actions);
-        let latest = actions.into_iter().filter(|(_, logged)| logged.action.status != ActionStatus::Skipped).last();
-        self.offer_all(latest.filter(|(_, Logged { action, .. })| {
-            action.status == ActionStatus::Sent
-                && catalogue.get(&action.tool).is_some_and(|tool| tool.contract().is_some())
-        }));
+        self.outdate(true);
     }
 
     /// The user has seen these effects through, so to ask for them again is a new order.
@@ -124,8 +118,8 @@ impl Repeats {
             return None;
         }
         let tool = call.tool();
-        if same_marks(key, tool, call.args()).iter().any(|mark| self.marks.contains_key(mark)) {
-            return Some(Repeat::Same);
+        if let Some(result) = same_marks(key, tool, call.args()).iter().find_map(|mark| self.marks.get(mark)) {
+            return Some(if result.is_some() { Repeat::Same } else { Repeat::Retry });
         }
         let audience = match decision {
             Decision::Allow(permit) => permit.audience(),

@@ -48,7 +48,7 @@ impl Gate<'_> {
     /// is its [plan's](super::Running::goes_on).
     pub fn settle(
         &mut self,
-        Prepared { key, digest, call, .. }: &Prepared,
+        Prepared { key, digest, line, call, .. }: &Prepared,
         goes_on: bool,
     ) -> Result<Option<Settled>, Halt> {
         let ledger = &mut self.log.ledger;
@@ -76,7 +76,10 @@ impl Gate<'_> {
                 Some(earlier) if !was_sent => Some(Settled::Result(earlier)),
                 _ => Some(Settled::Reply(EngineReply::Happened(call.error_label()))),
             },
-            (None, Some(Choice::Skip)) => Some(Settled::Reply(EngineReply::Skip)),
+            (None, Some(Choice::Skip)) => {
+                self.now.skipped_line = Some(*line);
+                Some(Settled::Reply(EngineReply::Skip))
+            }
             (None, Some(Choice::Reject)) => return Err(Halt::rejected(call.tool())),
             (None, None) if !was_sent => self.now.repeats.take_stand_in(digest).map(Settled::StandIn),
             (None, _) => None,

@@ -63,7 +63,7 @@ impl Gate<'_> {
         if is_done {
             repeats.end_done_request(&turn.actions);
         } else {
-            repeats.end_unfinished_request(&turn.actions, self.parts.policy.catalogue());
+            repeats.end_unfinished_request(&turn.actions);
         }
         self.past.links.settle();
         // This shares its ids with the turn's own table, which could not grow without a copy.

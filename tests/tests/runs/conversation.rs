@@ -130,7 +130,13 @@ async fn a_failed_request_leaves_the_last_answer_as_it_was() {
 #[tokio::test(start_paused = true)]
 async fn trying_again_sends_nothing_twice() {
     let (desk, fails) = (Desk::default(), "pay('A')\nraise ValueError()");
-    let (outcome, _) = talk(&desk, 2, &[fails, "print(pay('A'))"]).await;
+    let agent = desk.builder().planner(planner(&[fails, "print(pay('A'))"])).build().unwrap();
+    let chat = agent.conversation();
+    assert_eq!(chat.say("Pay A").await.unwrap().status(), Status::Failed);
+    // Only the user knows whether this is the same order or a new one.
+    let paused = chat.say("Pay A for June").await.unwrap();
+    assert_eq!(rules(&paused), ["repeated-effect"]);
+    let outcome = answer_all(&agent, paused, Decision::happened).await;
     assert_eq!((outcome.answer().as_str(), desk.effects().len()), ("ok", 1));
 
     // The failure is remembered past a request about something else.

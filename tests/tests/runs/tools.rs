@@ -89,6 +89,30 @@ async fn an_observer_hears_of_each_call_once() {
 
 #[cfg(unix)]
 #[tokio::test]
+async fn after_a_skip_a_change_to_an_existing_file_asks_unless_it_is_the_same_batch() {
+    #[derive(Deserialize, JsonSchema)]
+    struct File {
+        path: String,
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let root = folder.path().canonicalize().unwrap();
+    for name in ["other", "original"] {
+        std::fs::write(root.join(name), "text").unwrap();
+    }
+    let write = Tool::new("write", "", |file: File| async move { Ok(file.path) });
+    let write = write.contract(Contract::write().audience([]).paths(["args.path"])).relative_to(&root);
+    let rule = r#"@ask forbid (principal, action == Action::"write", resource)
+        when { context.args has path && context.args.path like "*backup" };"#;
+    let agent = Agent::builder().tools([write]).policy("r.cedar", rule).journal(Journal::in_memory()).build().unwrap();
+
+    let source = "for path in ['backup', 'other']:\n    write(path=path)\nwrite(path='new')\nwrite(path='original')";
+    let paused = execute(&agent, source).await;
+    let paused = agent.resume(paused.run(), [Decision::skip(first_id(&paused))]).await.unwrap();
+    assert_eq!(rules(&paused), ["after-skip"]);
+    assert_eq!(paused.approvals()[0].args()["path"], json!(root.join("original")));
+}
+
+#[tokio::test]
 async fn rules_see_where_a_path_really_leads_at_the_moment_of_the_call() {
     #[derive(Deserialize, JsonSchema)]
     struct File {
