@@ -224,7 +224,13 @@ impl fmt::Display for Outcome {
         match self {
             Self::Done(answer) => answer.fmt(f),
             Self::NeedsApproval(paused) => f.write_str(&paused.describe(Approval::to_string)),
-            Self::Incomplete(stopped) => write!(f, "Incomplete: {}\n{}", stopped.error, Action::list(&stopped.actions)),
+            Self::Incomplete(stopped) => {
+                // The plan may have run to its end, and what it printed is then the answer for all the rest.
+                if !self.answer().as_str().is_empty() {
+                    writeln!(f, "{}", self.answer())?;
+                }
+                write!(f, "Incomplete: {}\n{}", stopped.error, Action::list(&stopped.actions))
+            }
             Self::Denied(stopped) => write!(f, "Denied: {}\n{}", stopped.error, Action::list(&stopped.actions)),
             Self::Failed(stopped) => write!(f, "Failed: {}\n{}", stopped.error, Action::list(&stopped.actions)),
         }

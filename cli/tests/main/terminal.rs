@@ -25,7 +25,7 @@ fn a_run_shows_its_plan_and_calls_and_asks_in_place() {
         pty.types(not_an_answer).sees(MENU);
     }
     pty.types("a\n").sees("amount: 2").sees(MENU).types("Skip\n");
-    pty.sees("Sending office.pay").sees("amount: 3").sees(MENU).types("approve\n").sees("finished").exits(0);
+    pty.sees("Sending office.pay").sees("amount: 3").sees(MENU).types("approve\n").sees("finished").exits(5);
     assert_eq!(project.office.amounts(), [1, 3]);
 }
 
