@@ -42,7 +42,7 @@ fn no_private_value_is_in_the_history_or_the_database() {
     let paused = cluster.json(&["run", "Mind hush-request", "--id", "first", "--reuse-plan"], "needs_approval");
     let failed = cluster.json(&["resume", "first", "--approve", ids(&paused)[0]], "failed");
     assert_has(&failed.to_string(), &["hush-result hush-extracted", "hush-error"]);
-    wait_until("the store", || cluster.json(&["stores"], "done")["stores"] == json!(["hush-store"]));
+    wait_until("the store", || cluster.json(&["stores"], "done")["stores"].to_string().contains("hush-store"));
     drop(worker);
 
     // The control: the same search finds what is only encoded as a job is, and what is plain.

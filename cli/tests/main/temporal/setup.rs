@@ -62,7 +62,7 @@ fn a_run_waits_for_a_worker_with_its_own_policies() {
 
 #[test]
 #[ignore = "needs Temporal's server"]
-fn a_worker_ends_when_one_of_its_servers_does() {
+fn a_worker_goes_on_when_one_of_its_servers_dies() {
     let cluster = Cluster::new("", "");
     cluster.project.write("polite.sh", format!("echo $$ > pid{POLITE}"));
     cluster.configure("[servers.polite]\ncommand = '/bin/sh'\nargs = ['polite.sh']", "");
@@ -71,6 +71,7 @@ fn a_worker_ends_when_one_of_its_servers_does() {
     cluster.run("first", PAYS_TWICE, "done");
     let mut kill = Command::new("sh");
     assert!(kill.args(["-c", "kill $(cat pid)"]).current_dir(cluster.project.path("")).status().unwrap().success());
-    wait_until("the worker's end", || worker.0.try_wait().unwrap().is_some());
-    assert_eq!(worker.0.wait().unwrap().code(), Some(1));
+    cluster.run("second", PAYS_TWICE, "done");
+    assert_eq!(cluster.project.office.amounts(), [1, 2, 1, 2]);
+    assert!(worker.0.try_wait().unwrap().is_none());
 }
