@@ -146,10 +146,9 @@ impl Call {
 
     /// The arguments that say what the call acts on: those that the plan set, and that are not content.
     pub fn sensitive_args(&self) -> impl Iterator<Item = (&String, &Value)> {
-        let is_fixed = |name: &str| self.tool.contract().is_some_and(|contract| contract.fixed.contains_key(name));
-        self.args
-            .iter()
-            .filter(move |(name, value)| !value.is_null() && !is_fixed(name) && !self.compiled.is_all_content(name))
+        self.args.iter().filter(move |(name, value)| {
+            !value.is_null() && !self.tool.is_fixed(name) && !self.compiled.is_all_content(name)
+        })
     }
 
     /// The join of every argument and the control.

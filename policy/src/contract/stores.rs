@@ -127,7 +127,7 @@ impl Tool {
 
     pub(crate) fn takes_no_text_in(&self, name: &str) -> bool {
         let is_id = |(path, _): &(ArgPath, _)| path.name == name && path.is_whole_argument();
-        self.0.ids.iter().any(is_id) || self.contract().is_some_and(|contract| contract.fixed.contains_key(name))
+        self.0.ids.iter().any(is_id) || self.is_fixed(name)
     }
 }
 

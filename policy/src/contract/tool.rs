@@ -189,6 +189,11 @@ impl Tool {
         self.server().unwrap_or_default()
     }
 
+    /// Whether the contract sets this argument, so that no plan does.
+    pub(crate) fn is_fixed(&self, name: &str) -> bool {
+        self.contract().is_some_and(|contract| contract.fixed.contains_key(name))
+    }
+
     /// The contract's description, or else the tool's own.
     pub fn description(&self) -> &str {
         self.contract().and_then(|contract| contract.description.as_deref()).unwrap_or(&self.0.spec.description)

@@ -42,10 +42,9 @@ impl Call {
     /// What the critic may see, if there is one and the tool can have an effect or be seen by others.
     pub fn outline(&self) -> Option<Outline> {
         let tool = &self.tool;
-        let is_fixed = |name: &String| tool.contract().is_some_and(|contract| contract.fixed.contains_key(name));
         // A resolved path keeps the label of the one that was written, though anyone may have named a link's target.
         let is_resolved = |name: &String| self.resolved && tool.0.paths.iter().any(|path| path.name == *name);
-        let args = self.labelled.iter().filter(|(name, _)| !is_fixed(name));
+        let args = self.labelled.iter().filter(|(name, _)| !tool.is_fixed(name));
         let args =
             args.map(|(name, value)| (name.clone(), if is_resolved(name) { hidden(value) } else { shown(value) }));
         self.policy.has_critic_for(tool).then(|| Outline { tool: tool.clone(), args: args.collect() })

@@ -133,7 +133,7 @@ impl Policy {
         let tested = found.0.overrides.iter().flat_map(|when| &when.conditions).map(|condition| &condition.argument);
         let names = shape.fields().map(|(name, _)| name).chain(named.chain(tested).map(|path| path.name.as_str()));
         let names = names.chain((!shape.is_closed()).then_some("any other"));
-        let names = names.filter(|name| found.contract().is_none_or(|contract| !contract.fixed.contains_key(*name)));
+        let names = names.filter(|name| !found.is_fixed(name));
         let args = names.map(|name| (name.to_owned(), StaticLabel::ALL, None)).collect();
         self.may_ask(tool, &StaticCall { args, control: StaticLabel::ALL, spelled_out: false }).is_empty()
     }
