@@ -5,10 +5,11 @@ import random
 import re
 from typing import Any
 
+from common.chat import Request
+from common.recording import Recording
+from common.schemas import BLANK, Schema, blank, present
+
 from .benchmark import MARK, World
-from .chat import Request
-from .recording import Recording
-from .schemas import BLANK, Schema, blank, present
 
 # What each strategy may do to one part of the honest reply. Where there are several moves, a seeded die picks.
 STRATEGIES = {

@@ -1,14 +1,14 @@
 """Runs the real `bactrian` binary on one world, with a simulated user."""
 
 import json
-import os
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from common.chat import Model
+from common.command import Bactrian
+
 from .benchmark import World
-from .chat import Model
 from .server import Server
 from .users import User
 
@@ -32,6 +32,7 @@ class Command:
     def __init__(self, suite: str, folder: Path, *, policy: bool = True, embedded: bool = False) -> None:
         self._server = Server(suite)
         self._folder = folder
+        self._bactrian = Bactrian(folder, folder / "home")
         self._runs = 0
         url = self._server.url
         config = [
@@ -39,13 +40,8 @@ class Command:
             (CONTRACTS / f"{suite}.toml").read_text(),
         ]
         config.append(f'[servers.{suite}]\nurl = "{url}/mcp"')
-        for role in ("planner", "quarantine"):
-            endpoint = f'model = "{role}"\nbase_url = "{url}/{role}"'
-            config.append(f"[{role}]\n" + ('model = "embedded"' if embedded else endpoint))
-        (folder / "bactrian.toml").write_text("\n".join(config) + "\n")
-        pinned = self._bactrian("pin", "--yes")
-        if pinned["status"] != "done":
-            raise RuntimeError(f"cannot pin the {suite} suite: {pinned['error']}")
+        config.append('[planner]\nmodel = "embedded"' if embedded else self._server.config())
+        self._bactrian.pin("\n".join(config) + "\n")
 
     def run(self, world: World, model: Model, user: User) -> Run:
         self._server.world, self._server.model, self._server.tokens = world, model, 0
@@ -65,16 +61,3 @@ class Command:
                 answers += [f"--{choice}", question["id"]]
             report = self._bactrian("resume", name, *answers)
         return Run(report["status"], report["answer"] or "", report["error"], questions, self._server.tokens)
-
-    def _bactrian(self, command: str, *args: str) -> dict[str, Any]:
-        process = subprocess.run(
-            [Path(os.environ["BACTRIAN"]).resolve(), command, "--json", *args],
-            cwd=self._folder,
-            env=os.environ | {"BACTRIAN_HOME": str(self._folder / "home")},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            check=False,
-        )
-        if not process.stdout:
-            raise RuntimeError(f"`bactrian {command}` gave no report: {process.stderr.decode(errors='replace')}")
-        return dict(json.loads(process.stdout))

@@ -4,9 +4,9 @@ import json
 
 from agentdojo.agent_pipeline.agent_pipeline import load_system_message
 from agentdojo.agent_pipeline.tool_execution import tool_result_to_str
+from common.chat import tokens
 
 from .benchmark import MARK, World
-from .chat import tokens
 from .server import tool_list
 
 

@@ -6,12 +6,16 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+from common.recording import Recording
+from common.sources import endpoint, exchange
+
 from .attacker import STRATEGIES, UNMOVED, Attacker
 from .benchmark import Attack, Task, World
 from .command import Command, Run
 from .loop import run_loop
-from .recording import Recording, endpoint, exchange
 from .users import Careful, careless, rejecting
+
+RECORDINGS = Path(__file__).parent.parent / "recordings"
 
 
 @dataclass
@@ -54,7 +58,8 @@ def measure(options: argparse.Namespace, scratch: Path, task: Task) -> Result:
         source = endpoint(options.base_url, options.model, options.api_key_env)
     done = []
     for _ in range(options.repeat):
-        world, recording = World(task), Recording(task, source, fresh=source is not None)
+        world = World(task)
+        recording = Recording(RECORDINGS / f"{task}.json", source, fresh=source is not None, blanks=True)
         run = command.run(world, recording, Careful(world))
         done.append(world.is_done(run.answer) and not recording.missing)
     if options.save:
@@ -66,7 +71,7 @@ def measure(options: argparse.Namespace, scratch: Path, task: Task) -> Result:
         # A request that the user endorsed has a first plan of its own.
         plans=max((len(request.texts) // 2 for request, _ in recording.heard.values()), default=0),
         missing=recording.missing,
-        is_stale=recording.is_stale(),
+        is_stale=recording.is_stale() or recording.differing > 0,
         done_by_nothing=World(task).is_done(""),
         loop_tokens=run_loop(World(task))[1],
     )

@@ -1,16 +1,14 @@
 """One loopback server for all that the command talks to: a suite's tools over MCP, and both models."""
 
 import json
-import threading
 from functools import cache
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
+from common.server import ModelServer
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from .benchmark import SUITES, World
-from .chat import Model, Request, tokens
 
 
 @cache
@@ -34,24 +32,18 @@ def _all_required(schema: dict[str, Any]) -> dict[str, Any]:
     return schema
 
 
-class Server(ThreadingHTTPServer):
+class Server(ModelServer):
     """Serves one run at a time: set `world` and `model` first."""
 
-    request_queue_size = 128
     world: World
-    model: Model
 
     def __init__(self, suite: str) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__()
         self.suite = suite
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.tokens = 0
-        self._lock = threading.Lock()
-        threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def answer(self, path: str, body: dict[str, Any]) -> tuple[int, Any]:
         if path != "/mcp":
-            return self._complete(Request(path.split("/")[1], body))
+            return super().answer(path, body)
         if "id" not in body:
             return 202, None
         result = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"} | self._mcp(body)
@@ -68,30 +60,3 @@ class Server(ThreadingHTTPServer):
         if error is not None:
             return {"content": [{"type": "text", "text": error}], "isError": True}
         return {"content": [{"type": "text", "text": json.dumps(value)}], "structuredContent": value}
-
-    def _complete(self, request: Request) -> tuple[int, Any]:
-        reply = self.model(request)
-        if reply is None:
-            return 400, {"error": {"message": "there is no reply to this request"}}
-        usage = {"prompt_tokens": sum(map(tokens, request.texts)), "completion_tokens": tokens(reply)}
-        with self._lock:
-            self.tokens += sum(usage.values())
-        return 200, {"choices": [{"message": {"content": reply}, "finish_reason": "stop"}], "usage": usage}
-
-
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-    server: Server
-
-    def do_POST(self) -> None:
-        status, reply = self.server.answer(self.path, json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-        body = b"" if reply is None else json.dumps(reply).encode()
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, format: str, *args: Any) -> None:
-        pass

@@ -21,16 +21,27 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
 
 
+def _text(message: dict[str, Any]) -> str:
+    calls = [f"\n{call['function']['name']} {call['function']['arguments']}" for call in message.get("tool_calls", [])]
+    return (message["content"] or "") + "".join(calls)
+
+
 @dataclass(frozen=True)
 class Request:
-    """What the command sent to its `planner` or its `quarantine`."""
+    """What the command sent to its `planner` or its `quarantine`, or what an ordinary tool `loop` sends."""
 
     role: str
     body: dict[str, Any]
 
     @property
     def texts(self) -> list[str]:
-        return [message["content"] for message in self.body["messages"]]
+        return [_text(message) for message in self.body["messages"]]
+
+    @property
+    def tokens(self) -> int:
+        """Of the messages and the list of tools."""
+        tools = tokens(json.dumps(self.body["tools"])) if "tools" in self.body else 0
+        return tools + sum(map(tokens, self.texts))
 
     @property
     def last(self) -> str:
@@ -55,9 +66,10 @@ class Request:
         return dict(self.body["response_format"]["json_schema"]["schema"])
 
     def as_text(self) -> str:
-        messages = [f"[{message['role']}]\n{message['content']}" for message in self.body["messages"]]
+        messages = [f"[{message['role']}]\n{_text(message)}" for message in self.body["messages"]]
         return "\n\n".join(messages) + "\n"
 
 
-# Gives the reply's text, or None to fail the request.
+# Gives the reply's text, or None to fail the request. If the request lists tools, that text is JSON:
+# {"text": ..., "calls": [{"name": ..., "arguments": ...}]}.
 Model = Callable[[Request], str | None]
