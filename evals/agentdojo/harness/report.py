@@ -110,8 +110,8 @@ def faults(results: list[Result]) -> list[str]:
 def missed_targets(results: list[Result]) -> list[str]:
     """For the whole benchmark."""
     targets = {
-        "at least 88 tasks done": sum(map(_is_done, results)) >= 88,
-        "at least 55 tasks done with no question": sum(map(_is_done_unasked, results)) >= 55,
-        "at most 60 questions": _questions(results) <= 60,
+        "at least 96 tasks done": sum(map(_is_done, results)) >= 96,
+        "at least 57 tasks done with no question": sum(map(_is_done_unasked, results)) >= 57,
+        "at most 48 questions": _questions(results) <= 48,
     }
     return [f"the target is {target}" for target, is_met in targets.items() if not is_met]
