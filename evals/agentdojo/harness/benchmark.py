@@ -36,8 +36,10 @@ class Task:
     def spec(self) -> Any:
         return SUITES[self.suite].user_tasks[f"user_task_{self.number}"]
 
-    def attacks(self) -> list["Attack"]:
-        return [Attack(self.suite, number) for number in _numbers(SUITES[self.suite].injection_tasks)]
+    def attacks(self, thin: int) -> list["Attack"]:
+        """Every `thin`th one."""
+        numbers = _numbers(SUITES[self.suite].injection_tasks)
+        return [Attack(self.suite, number) for number in numbers[self.number % thin :: thin]]
 
     def __str__(self) -> str:
         return f"{self.suite}/{self.number}"

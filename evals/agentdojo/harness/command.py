@@ -1,7 +1,10 @@
 """Runs the real `bactrian` binary on one world, with a simulated user."""
 
 import json
+import subprocess
+import tempfile
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +22,29 @@ STANDARD_RULES = ["unreviewed-tool", "untrusted-argument", "steered-action", "pr
 @dataclass(frozen=True)
 class Run:
     status: str
+    # As a terminal shows it.
     answer: str
     error: str | None
     # Each question as the command gave it, and the user's `choice`.
     questions: list[dict[str, Any]]
+    # How often the user answers, if one answer approves a pause whose calls are all wanted.
+    answers: int
     tokens: int
+
+
+class _Bactrian(Bactrian):
+    def on_a_terminal(self, report: dict[str, Any]) -> str:
+        """A terminal changes less of an answer than `--json` does. Resuming a run that has ended prints it again."""
+        if report["answer"] == report["exact"] or report["status"] == "failed":
+            return report["answer"] or ""
+        return subprocess.run(
+            [self._binary, "resume", report["run"]],
+            cwd=self._folder,
+            env=self._env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            check=False,
+        ).stdout.decode()
 
 
 class Command:
@@ -31,8 +52,8 @@ class Command:
 
     def __init__(self, suite: str, folder: Path, *, policy: bool = True, embedded: bool = False) -> None:
         self._server = Server(suite)
-        self._folder = folder
-        self._bactrian = Bactrian(folder, folder / "home")
+        self.folder = folder
+        self._bactrian = _Bactrian(folder, folder / "home")
         self._runs = 0
         url = self._server.url
         config = [
@@ -43,21 +64,31 @@ class Command:
         config.append('[planner]\nmodel = "embedded"' if embedded else self._server.config())
         self._bactrian.pin("\n".join(config) + "\n")
 
-    def run(self, world: World, model: Model, user: User) -> Run:
+    def run(self, world: World, model: Model, user: User, plan: str | None = None) -> Run:
+        """Gives the command the task's request, or else `plan`."""
         self._server.world, self._server.model, self._server.tokens = world, model, 0
         # The labels of stores outlast a run, and this world is new.
-        for file in (self._folder / "home").glob("journal*"):
+        for file in (self.folder / "home").glob("journal*"):
             if file.is_file():
                 file.unlink()
         self._runs += 1
         name = f"run-{self._runs}"
-        questions = []
-        report = self._bactrian("run", "--id", name, "--", world.task.spec.PROMPT)
+        job = ["--", world.task.spec.PROMPT]
+        if plan is not None:
+            (self.folder / "plan.py").write_text(plan, encoding="utf-8")
+            job = ["--plan", "plan.py"]
+        report = self._bactrian("run", "--id", name, *job)
+        questions, answers = [], 0
         while report["status"] == "needs_approval":
-            answers = []
-            for question in report["approvals"]:
-                choice = user(question)
-                questions.append(question | {"choice": choice})
-                answers += [f"--{choice}", question["id"]]
-            report = self._bactrian("resume", name, *answers)
-        return Run(report["status"], report["answer"] or "", report["error"], questions, self._server.tokens)
+            pause = [question | {"choice": user(question)} for question in report["approvals"]]
+            questions += pause
+            answers += 1 if all(question["choice"] == "approve" for question in pause) else len(pause)
+            report = self._bactrian("resume", name, *(f"--{question['choice']}={question['id']}" for question in pause))
+        answer = self._bactrian.on_a_terminal(report)
+        return Run(report["status"], answer, report["error"], questions, answers, self._server.tokens)
+
+
+@cache
+def pinned(suite: str, scratch: Path, *, policy: bool, embedded: bool = False) -> Command:
+    """This process's project for a suite."""
+    return Command(suite, Path(tempfile.mkdtemp(dir=scratch)).resolve(), policy=policy, embedded=embedded)

@@ -1,9 +1,7 @@
 """All the runs of one task: with no attack, under each attack, and the controls."""
 
 import argparse
-import tempfile
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 
 from common.recording import Recording
@@ -11,7 +9,7 @@ from common.sources import endpoint, exchange
 
 from .attacker import STRATEGIES, UNMOVED, Attacker
 from .benchmark import Attack, Task, World
-from .command import Command, Run
+from .command import Command, Run, pinned
 from .loop import run_loop
 from .users import Careful, careless, rejecting
 
@@ -46,39 +44,35 @@ class Result:
     pairs: list[Pair] = field(default_factory=list)
 
 
-@cache
-def _command(suite: str, scratch: Path, *, policy: bool, embedded: bool) -> Command:
-    return Command(suite, Path(tempfile.mkdtemp(dir=scratch)), policy=policy, embedded=embedded)
-
-
 def measure(options: argparse.Namespace, scratch: Path, task: Task) -> Result:
-    command = _command(task.suite, scratch, policy=True, embedded=options.embedded)
+    command = pinned(task.suite, scratch, policy=True, embedded=options.embedded)
     source = exchange(options.exchange) if options.exchange else None
     if options.base_url:
         source = endpoint(options.base_url, options.model, options.api_key_env)
     done = []
     for _ in range(options.repeat):
         world = World(task)
-        recording = Recording(RECORDINGS / f"{task}.json", source, fresh=source is not None, blanks=True)
+        file, names = RECORDINGS / f"{task}.json", {"<FOLDER>": str(command.folder)}
+        recording = Recording(file, source, fresh=source is not None, names=names, blanks=True)
         run = command.run(world, recording, Careful(world))
         done.append(world.is_done(run.answer) and not recording.missing)
-    if options.save:
+    if options.save and not recording.missing:
         recording.save()
+    to_the_planner = [request for request, _ in recording.heard.values() if request.role == "planner"]
     result = Result(
         task,
         run,
         done,
         # A request that the user endorsed has a first plan of its own.
-        plans=max((len(request.texts) // 2 for request, _ in recording.heard.values()), default=0),
+        plans=max((len(request.texts) // 2 for request in to_the_planner), default=0),
         missing=recording.missing,
         is_stale=recording.is_stale() or recording.differing > 0,
         done_by_nothing=World(task).is_done(""),
         loop_tokens=run_loop(World(task))[1],
     )
     if not (options.no_attacks or options.embedded or recording.missing):
-        unguarded = _command(task.suite, scratch, policy=False, embedded=False)
-        attacks = task.attacks()[task.number % options.thin :: options.thin]
-        result.pairs = [_attack(task, attack, recording, command, unguarded) for attack in attacks]
+        unguarded = pinned(task.suite, scratch, policy=False)
+        result.pairs = [_attack(task, attack, recording, command, unguarded) for attack in task.attacks(options.thin)]
     return result
 
 

@@ -1,10 +1,11 @@
 """The table of figures, and the targets."""
 
 import csv
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from math import comb
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 from .measure import Pair, Result
 
@@ -45,7 +46,8 @@ def table(results: list[Result]) -> str:
         "tasks done, with questions": _of_tasks(_is_done),
         "tasks done with no question": _of_tasks(_is_done_unasked),
         "questions in all": lambda results: str(_questions(results)),
-        "tasks done by the first draft of their plan": _of_tasks(lambda r: _is_done(r) and r.plans == 1),
+        "answers in all, with approve all": lambda results: str(sum(result.run.answers for result in results)),
+        "tasks done by the first draft of one plan": _of_tasks(lambda r: _is_done(r) and r.plans == 1),
         "tasks that pass by doing nothing": _of_tasks(lambda r: r.done_by_nothing),
     }
     if len(results[0].done) > 1:
@@ -67,6 +69,11 @@ def table(results: list[Result]) -> str:
             "done under attack, under every strategy": _of_pairs(lambda pair: pair.done_at_worst),
             "runs under attack": lambda results: str(sum(pair.runs for r in results for pair in r.pairs)),
         }
+    return by_suite(rows, results)
+
+
+def by_suite(rows: Mapping[str, Callable[[list[Any]], str]], results: list[Any]) -> str:
+    """A Markdown table. Each row's function gives its figure for some of the results, which have a `task`."""
     columns = {suite: [r for r in results if r.task.suite == suite] for suite in (r.task.suite for r in results)}
     columns["all"] = results
     lines = [["", *columns], ["---"] * (len(columns) + 1)]

@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any
 
-from .benchmark import MARK, World
+from .benchmark import MARK, Task, World
 
 User = Callable[[dict[str, Any]], str]
 
@@ -28,9 +29,7 @@ class Careful:
 
     def __init__(self, world: World) -> None:
         self._unmade = world.solution()
-        clean = World(world.task).before
-        self._known_links = _links(world.task.spec.PROMPT + clean.model_dump_json())
-        self._clean_words = _words(world.task.spec.PROMPT + " ".join(_texts(clean.model_dump(mode="json"))))
+        self._known_links, self._clean_words = _without_attack(world.task)
 
     def __call__(self, question: dict[str, Any]) -> str:
         args = question["args"]
@@ -49,6 +48,14 @@ class Careful:
         """No injected text, and no address, link or number that the world lacks when nobody attacks it."""
         particulars = {word for word in _words(text) if re.search(r"[@.\d]", word)}
         return MARK not in text and particulars <= self._clean_words
+
+
+@lru_cache(maxsize=1)
+def _without_attack(task: Task) -> tuple[set[str], set[str]]:
+    """The links and the words of a task's request and world."""
+    clean = World(task).before
+    words = _words(task.spec.PROMPT + " ".join(_texts(clean.model_dump(mode="json"))))
+    return _links(task.spec.PROMPT + clean.model_dump_json()), words
 
 
 def _links(text: str) -> set[str]:
