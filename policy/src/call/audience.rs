@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::call::object::Object;
+use crate::call::object::{Object, Viewers};
 use crate::call::parties::Arguments;
 use crate::contract::compiled::CompiledContract;
 use crate::contract::party_spec::PartySpec;
@@ -51,8 +51,8 @@ impl Audience {
                     let distinct: std::collections::HashSet<_> = ids.values.into_iter().collect();
                     for object in distinct.into_iter().map(|id| object(path, id)) {
                         audience.user = true;
-                        audience.public |= object.audience.is_none();
-                        audience.named.extend(object.audience.iter().flat_map(Circle::members).cloned());
+                        audience.public |= object.audience.public;
+                        audience.named.extend_from_slice(object.audience.known.members());
                         audience.has_steered_object |= object.label.has_untrusted_influencer();
                     }
                 }
@@ -64,11 +64,11 @@ impl Audience {
         audience
     }
 
-    /// Everyone but the user who sees `call`, leaving out the readers of objects. `None` is anyone.
-    pub(crate) fn by_name(call: &Call) -> Option<Circle> {
-        let nobody = Object { label: Label::LITERAL, audience: Some(Circle::default()) };
+    /// Everyone but the user who sees `call`, leaving out the readers of objects.
+    pub(crate) fn by_name(call: &Call) -> Viewers {
+        let nobody = Object { label: Label::LITERAL, audience: Viewers::default() };
         let audience = Self::of(&call.compiled, &call.arguments(), |_, _| nobody.clone());
-        (!audience.public).then_some(audience.others)
+        Viewers { known: audience.others, public: audience.public }
     }
 
     /// Whether someone other than the user is in it.

@@ -7,12 +7,10 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::call::audience::Audience;
-use crate::call::object::{Object, unite};
-use crate::contract::Effect;
+use crate::call::object::{Object, Viewers};
 use crate::contract::compiled::IdKind;
 use crate::contract::path::{ArgPath, scalar_text, scalars};
 use crate::{Call, Label, Tool};
-use bactrian_label::Circle;
 
 /// A run's table for `readers(id)` and `discloses`. [`Call::read`](crate::Call::read) fills it.
 ///
@@ -63,7 +61,7 @@ impl Objects {
         let epoch = self.epoch;
         for (kind, id, object) in found {
             let entry = self.entry_or_new((call.tool.server_name().to_owned(), id), kind);
-            entry.object.merge(object);
+            entry.object.merge(&object);
             (entry.read_in, entry.source) = (Some(epoch), source.or(entry.source));
         }
     }
@@ -76,7 +74,7 @@ impl Objects {
         // While the run waited for an approval, someone may have rewritten the file or shared it.
         if entry.read_in != Some(self.epoch) {
             let label = entry.object.label.join(&Label::untrusted("an object that may have changed since it was read"));
-            return Object { label, audience: None };
+            return Object { label, audience: Viewers { public: true, ..entry.object.audience.clone() } };
         }
         let mut object = entry.object.clone();
         // After `save(name="report", text=mail.body)`, the file with the id `f1` may hold that mail.
@@ -126,7 +124,7 @@ impl Objects {
         for (path, id) in ids_at(call, call.compiled.audience_ids()) {
             // In `move(id, folder)` the file gains the folder's readers. No object gains any from itself.
             if touched.iter().any(|other| Some(&other.id) != key(&call.tool, id).as_ref()) {
-                audience = unite(audience, self.last_known(call, path, id).audience);
+                audience.widen(&self.last_known(call, path, id).audience);
             }
         }
         for Touched { id, kind, is_disclosed, is_written } in touched {
@@ -135,9 +133,10 @@ impl Objects {
                 object.label.absorb(&text);
             }
             // A critical call may change who has access, and only `discloses` says how.
-            let gained = audience.clone().filter(|_| is_disclosed || call.compiled.effect != Effect::Critical);
+            let mut gained = audience.clone();
+            gained.public |= call.is_critical() && !is_disclosed;
             // After `share_file(id="f2", to=page.address)`, the page's author has chosen who sees what goes into f2.
-            if object.widen(gained) {
+            if object.audience.widen(&gained) {
                 object.label.absorb(&call.label().steering());
             }
         }
@@ -175,7 +174,7 @@ impl Objects {
             for new in entries {
                 let mut known = self.entries.get_mut(&id).into_iter().flatten();
                 if let Some(entry) = known.find(|entry| entry.kind == new.kind && entry.read_in.is_some()) {
-                    entry.has_new_readers |= entry.object.merge(new.object);
+                    entry.has_new_readers |= entry.object.merge(&new.object);
                     entry.read_in = Some(self.epoch);
                 }
             }
@@ -219,7 +218,7 @@ impl Objects {
         let entries = self.entries.entry(id).or_default();
         let index = entries.iter().position(|entry| entry.kind == kind).unwrap_or(entries.len());
         if index == entries.len() {
-            let object = Object { label: Label::LITERAL, audience: Some(Circle::default()) };
+            let object = Object { label: Label::LITERAL, audience: Viewers::default() };
             entries.push(Entry { kind, object, read_in: None, source: None, has_new_readers: false });
         }
         &mut entries[index]

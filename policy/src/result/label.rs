@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::call::object::Object;
+use crate::call::object::{Object, Viewers};
 use crate::call::parties::Arguments;
 use crate::contract::compiled::CompiledLabelRule;
 use crate::contract::compiled::IdKind;
@@ -25,8 +25,8 @@ struct Region {
     replaced: Influence,
     /// `None` until a rule names readers.
     readers: Option<Label>,
-    /// The readers, if all of them are known. See [`Object::audience`].
-    audience: Option<Circle>,
+    /// The same readers, as an audience.
+    audience: Option<Viewers>,
     /// Whether the authors could include the account that the agent's own messages go out from.
     may_be_sent: bool,
     handle: bool,
@@ -198,7 +198,8 @@ impl<'a> ResultLabeller<'a> {
         let record = Labelled { label, node: Node::Record(labelled) };
         if let Some(objects) = self.objects.as_mut().filter(|_| !ids.is_empty()) {
             let label = record.deep().join(region.map_or(&self.default, |region| &region.label));
-            let object = Object { label, audience: region.and_then(|region| region.audience.clone()) };
+            let audience = region.and_then(|region| region.audience.clone()).unwrap_or_else(Viewers::unknown);
+            let object = Object { label, audience };
             objects.extend(ids.into_iter().map(|(kind, id)| (kind, id, object.clone())));
         }
         record
@@ -228,8 +229,12 @@ impl<'a> ResultLabeller<'a> {
             region.authors = Some(authors);
         }
         let readers = rules.iter().filter_map(|rule| rule.readers.as_ref()).map(|who| self.readers(who, node, &origin));
-        if let Some((readers, audience)) = readers.reduce(|(a, _), (b, _)| (a.join(&b), None)) {
-            (region.readers, region.audience) = (Some(readers), audience);
+        let meet = |(ours, mut audience): (Label, Viewers), (theirs, more)| {
+            audience.widen(&more);
+            (ours.join(&theirs), Viewers { public: true, ..audience })
+        };
+        if let Some((readers, audience)) = readers.reduce(meet) {
+            (region.readers, region.audience) = (Some(readers), Some(audience));
         }
         // With no author named, the tool may echo what it was sent: `translate(text=page.text)`.
         let mut label = region.authors.clone().unwrap_or_else(|| unnamed().join(&self.call.label().computed()));
@@ -289,12 +294,11 @@ impl<'a> ResultLabeller<'a> {
     }
 
     /// The readers as a label, to which what is missing adds nobody, and as an audience, to which it adds anyone.
-    fn readers(&self, specs: &[PartySpec], node: &Value, origin: &DataOrigin) -> (Label, Option<Circle>) {
+    fn readers(&self, specs: &[PartySpec], node: &Value, origin: &DataOrigin) -> (Label, Viewers) {
         let (mut readers, mut complete) = (Vec::new(), true);
         for spec in specs {
             match spec {
-                PartySpec::Anyone => return (Label::LITERAL, None),
-                PartySpec::Trusted | PartySpec::ReadersOf(_) => {}
+                PartySpec::Anyone | PartySpec::Trusted | PartySpec::ReadersOf(_) => {}
                 PartySpec::Written(who) => readers.push(self.args.people.meant(who, &self.call.tool)),
                 PartySpec::Data(query) => {
                     let found = query.find(&self.args, Some(node));
@@ -303,8 +307,11 @@ impl<'a> ResultLabeller<'a> {
                 }
             }
         }
-        let circle = self.call.policy.people().others(&readers);
-        (Label::read_by(circle.clone(), origin), complete.then_some(circle))
+        let known = self.call.policy.people().others(&readers);
+        if specs.contains(&PartySpec::Anyone) {
+            return (Label::LITERAL, Viewers { known, public: true });
+        }
+        (Label::read_by(known.clone(), origin), Viewers { known, public: !complete })
     }
 
     /// `m1 from office.list_emails`, if `value` is a record with a handle.
