@@ -31,6 +31,7 @@ def main() -> int:
     core = files(listed["core"]["files"])
     is_over = False
     for name, paths in ("core", core), ("all", core | files(listed["all"]["files"])):
+        paths -= files(listed["all"]["except"])
         (code, lines), budget = count(paths), listed[name]["budget"]
         print(f"{name}: {code} lines of code, of {budget} allowed; {lines} lines in all, in {len(paths)} files")
         is_over |= code > budget

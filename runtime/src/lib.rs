@@ -3,23 +3,28 @@
 mod action;
 mod agent;
 mod approval;
+mod claims;
 mod digest;
 mod error;
 mod event;
 mod gate;
 mod halt;
+mod home;
 mod input;
 pub mod journal;
+mod layer_record;
 mod layers;
 mod limits;
 mod monitor;
 mod outcome;
 mod parts;
+mod paths;
 mod plan;
 mod precheck;
 mod report;
 mod reuse;
 mod schedule;
+mod sqlite_upkeep;
 mod status;
 mod tool;
 

@@ -1,5 +1,7 @@
 //! Reusing the plan that a request got before.
 
+pub(crate) mod kept;
+
 use std::io;
 
 use bactrian_planner::{Planner, Task};

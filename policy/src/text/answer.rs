@@ -1,7 +1,9 @@
 //! The forms in which an answer is shown.
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use bactrian_label::Label;
 use serde::{Deserialize, Serialize};
 
 use super::characters::spell_needless;
@@ -20,6 +22,23 @@ pub struct Passage {
     pub text: String,
     /// Whether any part of them has an untrusted author. Other lines are never changed.
     pub is_untrusted: bool,
+}
+
+impl Passage {
+    /// The passages of what a plan printed. A link can be spelled in pieces, as in `print("https:", end=""); print(rest)`,
+    /// so a whole line is untrusted if any piece of it is.
+    pub fn of_pieces(pieces: &[(Arc<String>, Label)]) -> Vec<Self> {
+        let mut passages: Vec<Self> = Vec::new();
+        for line in pieces.split_inclusive(|(text, _)| text.ends_with('\n')) {
+            let is_untrusted = line.iter().any(|(_, label)| label.has_untrusted_author());
+            let text = line.iter().map(|(text, _)| text.as_str());
+            match passages.last_mut() {
+                Some(last) if last.is_untrusted == is_untrusted => last.text.extend(text),
+                _ => passages.push(Self { text: text.collect(), is_untrusted }),
+            }
+        }
+        passages
+    }
 }
 
 /// An answer, once for each kind of destination. Only [`Policy::show`](crate::Policy::show) makes one, or reading one that it made.

@@ -1,5 +1,7 @@
 //! The ways in which one operation fails, and the bounds that it must keep to.
 
+use std::sync::Arc;
+
 use bactrian_graph::Exception;
 
 /// The bytes that a value takes in a container, beside its text.
@@ -86,5 +88,42 @@ impl Room {
     #[inline]
     pub(crate) fn for_depth(self, depth: usize) -> Result<(), Fault> {
         if depth > self.value_depth { Err(Fault::bound("value_depth", self.value_depth)) } else { Ok(()) }
+    }
+}
+
+/// An exception, or something that no plan can catch.
+#[derive(Clone)]
+pub struct PlanFailure {
+    /// The line on which it happened.
+    pub line: u32,
+    /// The exception's class, if it is one.
+    pub kind: Option<Exception>,
+    /// The limit that was reached, if that is what happened.
+    pub limit: Option<&'static str>,
+    /// Whether the plan itself raised it.
+    pub deliberate: bool,
+    /// Whether it is a variable with no value.
+    pub unbound: bool,
+    /// It may quote data.
+    pub message: Arc<String>,
+}
+
+impl PlanFailure {
+    pub(crate) fn new(line: u32, fault: Fault) -> Self {
+        let (kind, limit, message) = match fault {
+            Fault::Raise(kind, message) => (Some(kind), None, message),
+            Fault::Fatal(message) => (None, None, message),
+            Fault::Bound(limit, message) => (None, Some(limit), message),
+        };
+        Self { line, kind, limit, deliberate: false, unbound: false, message: Arc::new(message) }
+    }
+
+    pub(crate) fn raised(line: u32, kind: Exception, message: Arc<String>) -> Self {
+        Self { line, kind: Some(kind), limit: None, deliberate: true, unbound: false, message }
+    }
+
+    pub(crate) fn unbound(line: u32, name: &str) -> Self {
+        let message = format!("`{name}` has no value here: the code that sets it did not run");
+        Self { unbound: true, ..Self::new(line, Fault::Fatal(message)) }
     }
 }

@@ -6,6 +6,7 @@
 //! This crate must never know Python's syntax, the policy, a model, a journal or the time. It is not public API: use
 //! the `bactrian` crate.
 
+mod cost;
 mod evaluator;
 mod fault;
 mod library;
@@ -16,11 +17,10 @@ use std::sync::Arc;
 use bactrian_graph::Exception;
 
 pub use self::evaluator::{
-    EngineReply, EngineRequest, FollowedText, Invocation, Machine, PlanFailure, Printed, Query, Remains, Stop, Value,
-    Wanted,
+    EngineReply, EngineRequest, FollowedText, Invocation, Machine, Printed, Query, Remains, Stop, Value, Wanted,
 };
 use self::evaluator::{List, Table};
-pub use self::fault::{Bounds, Fault};
+pub use self::fault::{Bounds, Fault, PlanFailure};
 use self::library::Object;
 
 /// What a value is, apart from its label. The evaluator defines its containers, and the library its objects.

@@ -9,11 +9,12 @@ use bactrian_policy::{
 };
 use serde_json::{Map, Value as Json};
 
-use super::repeats::Repeat;
-use super::{Gate, paths};
+use super::Gate;
 use crate::digest::digest;
 use crate::halt::{Asked, Halt};
+use crate::journal::repeats::Repeat;
 use crate::journal::{Choice, Key, Question, REPEATED_EFFECT, UNKNOWN_OUTCOME, rules, sorted};
+use crate::paths;
 use crate::report::{Denial, Trail};
 
 const AFTER_SKIP: &str = "after-skip";
@@ -230,11 +231,7 @@ impl Gate<'_> {
     pub fn endorsement(&self, place: &str, line: u32, text: &FollowedText, control: &Influence) -> Asked {
         let why = inert("this text is data; if you approve, it is planned and carried out as a request of your own");
         let (key, args) = (format!("{place}#{}", digest(&text.words)), [("text".into(), text.words.as_str().into())]);
-        let trail = Trail {
-            line,
-            args: vec![("text".into(), text.label.provenance())],
-            control: Label::from(control.clone()).provenance(),
-        };
+        let trail = Trail::of_text(&text.label, control, line);
         self.ask(key, FOLLOW, Map::from_iter(args), vec![Reason::new("untrusted-request", why)], trail)
     }
 

@@ -5,9 +5,7 @@
 
 mod chain;
 mod check;
-mod paths;
 mod plan;
-mod repeats;
 mod send;
 mod turns;
 
@@ -19,10 +17,10 @@ use bactrian_policy::{Objects, Passage, Shown};
 pub(crate) use self::chain::Chain;
 pub(crate) use self::check::{Cleared, Doubts, Prepared, Ruling};
 pub(crate) use self::plan::Running;
-use self::repeats::Repeats;
 pub(crate) use self::send::{Received, Settled, Sources};
 pub(crate) use self::turns::Past;
 use crate::halt::Halt;
+use crate::journal::repeats::{self, Repeats};
 use crate::journal::{Key, Ledger, RunLog, Turn};
 use crate::parts::Parts;
 
@@ -96,19 +94,9 @@ impl<'a> Gate<'a> {
         &mut self.now.printed
     }
 
-    /// The answer to the live turn. A link can be spelled in pieces, as in `print("https:", end=""); print(rest)`, so a
-    /// whole line is untrusted if any piece of it is.
+    /// The answer to the live turn.
     pub fn answer(&self) -> Shown {
         let pieces = if self.is_live() { self.now.printed.pieces() } else { &[] };
-        let mut passages: Vec<Passage> = Vec::new();
-        for line in pieces.split_inclusive(|(text, _)| text.ends_with('\n')) {
-            let is_untrusted = line.iter().any(|(_, label)| label.has_untrusted_author());
-            let text = line.iter().map(|(text, _)| text.as_str());
-            match passages.last_mut() {
-                Some(last) if last.is_untrusted == is_untrusted => last.text.extend(text),
-                _ => passages.push(Passage { text: text.collect(), is_untrusted }),
-            }
-        }
-        self.parts.policy.show(passages, &self.past.links)
+        self.parts.policy.show(Passage::of_pieces(pieces), &self.past.links)
     }
 }

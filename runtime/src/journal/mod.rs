@@ -1,12 +1,10 @@
 //! Where runs are kept, so that they can be resumed and audited.
 
-mod claims;
 mod entry;
-mod layer;
 mod ledger;
-mod plans;
 mod question;
-mod record;
+pub(crate) mod record;
+pub(crate) mod repeats;
 mod runs;
 mod sqlite;
 mod storage;
@@ -14,24 +12,23 @@ mod stores;
 mod writer;
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
 pub(crate) use self::entry::{Cost, Ending, Entry, Inputs, Key, Recorded, Stamped, StoredPlan};
-pub use self::layer::Layer;
-pub(crate) use self::layer::Opinion;
-pub(crate) use self::ledger::{FIRST_PLAN, Ledger, Logged, Turn, digest_in, same_marks, sorted};
-pub use self::plans::KeptPlan;
+pub(crate) use self::ledger::{FIRST_PLAN, Ledger, Turn, sorted};
 pub(crate) use self::question::{Choice, Question, REPEATED_EFFECT, UNKNOWN_OUTCOME, rules, stored_reasons};
-pub use self::runs::Summary;
-pub(crate) use self::runs::summarise;
 pub use self::storage::{Memory, Storage};
 pub(crate) use self::writer::{RunLog, Save};
 use crate::Error;
-pub use crate::report::{Audit, Call, Fact, LayerUse, Record, Returned, Tokens};
+pub use crate::home::home;
+pub use crate::layer_record::Layer;
+pub(crate) use crate::layer_record::Opinion;
+pub use crate::report::{Audit, Call, Fact, LayerUse, Record, Returned, Summary, Tokens};
+pub use crate::reuse::kept::KeptPlan;
 
 const RUNS: &str = "run/";
 /// How long to wait for a run that is being worked on elsewhere.
@@ -51,11 +48,6 @@ impl Journal {
     /// Opens or creates a SQLite file that only its owner can read. Several processes can share it.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         Ok(Self::new(sqlite::Sqlite::open(path.as_ref())?))
-    }
-
-    /// Opens `journal.sqlite` in [`home`].
-    pub fn open_default() -> Result<Self, Error> {
-        Self::open(home()?.join("journal.sqlite"))
     }
 
     /// A journal that is gone when its last clone is dropped.
@@ -81,9 +73,22 @@ impl Journal {
         (self.1 == Runs::Kept).then_some(()).ok_or_else(error)
     }
 
+    pub(crate) fn storage(&self) -> &dyn Storage {
+        &*self.0
+    }
+
     pub(crate) fn entries<A: DeserializeOwned>(&self, run: &str) -> io::Result<Vec<Stamped<A>>> {
+        self.each_entry(run)?.collect()
+    }
+
+    /// A run's entries, with an error for each that is damaged.
+    pub(crate) fn each_entry<A: DeserializeOwned>(
+        &self,
+        run: &str,
+    ) -> io::Result<impl Iterator<Item = io::Result<Stamped<A>>>> {
         let log = log_of(run);
-        record::decode(&log, self.0.read(&log)?)
+        let records = self.0.read(&log)?;
+        Ok(record::decode_each(log, 0, records))
     }
 
     /// Waits for the sole right to add to a run.
@@ -104,12 +109,4 @@ impl Journal {
 
 fn log_of(run: &str) -> String {
     format!("{RUNS}{run}")
-}
-
-/// The folder for journals and consent: `$BACTRIAN_HOME`, or else Bactrian's in the platform's data folder.
-pub fn home() -> Result<PathBuf, Error> {
-    let named = std::env::var_os("BACTRIAN_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-    named.or_else(|| Some(directories::ProjectDirs::from("", "", "bactrian")?.data_local_dir().into())).ok_or_else(
-        || Error::Setup("this user has no home folder; set BACTRIAN_HOME to a folder for Bactrian's data".into()),
-    )
 }

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 const VERSION: u32 = 3;
 const CHECKSUM_DIGITS: usize = 16;
 
-pub(super) fn encode(log: &str, position: u64, content: &impl Serialize) -> io::Result<String> {
+pub(crate) fn encode(log: &str, position: u64, content: &impl Serialize) -> io::Result<String> {
     // A result can be large, so it is written once, behind the place of its checksum.
     let mut record = Vec::with_capacity(1024);
     write!(record, "{:CHECKSUM_DIGITS$} {VERSION} ", "")?;
@@ -20,13 +20,13 @@ pub(super) fn encode(log: &str, position: u64, content: &impl Serialize) -> io::
     String::from_utf8(record).map_err(|error| io::Error::other(error.utf8_error()))
 }
 
-pub(super) fn decode<T: DeserializeOwned>(log: &str, records: Vec<String>) -> io::Result<Vec<T>> {
-    decode_each(log, 0, records).collect()
+pub(crate) fn decode<T: DeserializeOwned>(log: &str, records: Vec<String>) -> io::Result<Vec<T>> {
+    decode_each(log.into(), 0, records).collect()
 }
 
 /// `first` is the position of the first record.
 pub(super) fn decode_each<T: DeserializeOwned>(
-    log: &str,
+    log: String,
     first: u64,
     records: Vec<String>,
 ) -> impl Iterator<Item = io::Result<T>> {
@@ -40,7 +40,7 @@ pub(super) fn decode_each<T: DeserializeOwned>(
         };
         let (_, body) = record
             .split_once(' ')
-            .filter(|(sum, body)| *sum == checksum(log, position, body.as_bytes()))
+            .filter(|(sum, body)| *sum == checksum(&log, position, body.as_bytes()))
             .ok_or_else(damaged)?;
         let (version, json) = body.split_once(' ').ok_or_else(damaged)?;
         match version.parse().map_err(|_| damaged())? {

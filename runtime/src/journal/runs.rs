@@ -1,47 +1,14 @@
-//! Listing runs, and deleting them.
+//! Deleting runs, and reading what one has sent.
 
 use std::io::ErrorKind;
 use std::time::Duration;
 
-use bactrian_policy::{Inert, inert, visible};
 use jiff::Timestamp;
-use serde::Serialize;
 
-use super::{Entry, Journal, Ledger, RUNS, Stamped, log_of, record};
-use crate::{Action, Error, Status};
-
-/// One run, in brief.
-#[derive(Clone, Serialize)]
-#[non_exhaustive]
-pub struct Summary {
-    /// The run's name.
-    pub name: String,
-    /// Where its last request stands.
-    pub status: Status,
-    /// Whether resuming it could do more.
-    pub can_resume: bool,
-    /// When it began.
-    pub started: Timestamp,
-    /// When something last happened in it.
-    pub last: Timestamp,
-    /// Its first request, unless it began with a saved plan.
-    pub request: Option<Inert>,
-    /// Why the run cannot be read, if it is damaged. Its times are then those of the records before the damage.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub damage: Option<Inert>,
-}
+use super::{Entry, Journal, Ledger, RUNS, Stamped, log_of};
+use crate::{Action, Error};
 
 impl Journal {
-    /// Every run, oldest first. One that cannot be read is listed with its [`damage`](Summary::damage).
-    pub fn runs(&self) -> Result<Vec<Summary>, Error> {
-        let mut runs = Vec::new();
-        for name in self.names()? {
-            runs.extend(self.summary(&name)?);
-        }
-        runs.sort_by_key(|run| run.started);
-        Ok(runs)
-    }
-
     /// What a run's last request has sent, skipped and left unknown so far. It is for a run that was cut short, and so
     /// gave no [`Outcome`](crate::Outcome).
     pub fn actions(&self, run: &str) -> Result<Vec<Action>, Error> {
@@ -59,8 +26,11 @@ impl Journal {
             let log = log_of(&name);
             // A conversation could otherwise take a new turn between the look and the deletion.
             let Some(_claim) = self.0.try_claim(&log)? else { continue };
-            let Some(run) = self.summary(&name)? else { continue };
-            if run.status != Status::Damaged && !run.can_resume && run.last <= cutoff {
+            let last: Option<Stamped> = match self.entries(&name) {
+                Err(error) if error.kind() == ErrorKind::InvalidData => None,
+                entries => entries?.pop(),
+            };
+            if matches!(last, Some(Stamped { at, entry: Entry::Ended(end), .. }) if !end.resumable && at <= cutoff) {
                 self.0.remove(&log)?;
                 pruned.push(name);
             }
@@ -88,47 +58,7 @@ impl Journal {
         }
     }
 
-    fn names(&self) -> Result<Vec<String>, Error> {
+    pub(crate) fn names(&self) -> Result<Vec<String>, Error> {
         Ok(self.0.logs(RUNS)?.iter().filter_map(|log| log.strip_prefix(RUNS)).map(Into::into).collect())
     }
-
-    fn summary(&self, name: &str) -> Result<Option<Summary>, Error> {
-        let (log, mut sound) = (log_of(name), Vec::<Stamped>::new());
-        let read = self.0.read(&log).and_then(|records| {
-            for entry in record::decode_each(&log, 0, records) {
-                sound.push(entry?);
-            }
-            Ok(())
-        });
-        let known = summarise(name, &sound);
-        let damage = match read {
-            Ok(()) => return Ok(known),
-            Err(error) if error.kind() == ErrorKind::InvalidData => Some(inert(&error.to_string())),
-            Err(error) => return Err(error.into()),
-        };
-        let (started, last, request) = match known {
-            Some(run) => (run.started, run.last, run.request),
-            None => (Timestamp::UNIX_EPOCH, Timestamp::UNIX_EPOCH, None),
-        };
-        Ok(Some(Summary {
-            name: name.into(),
-            status: Status::Damaged,
-            can_resume: false,
-            started,
-            last,
-            request,
-            damage,
-        }))
-    }
-}
-
-pub(crate) fn summarise<A>(name: &str, entries: &[Stamped<A>]) -> Option<Summary> {
-    let (first, last) = (entries.first()?, entries.last()?);
-    let (status, can_resume) = match &last.entry {
-        Entry::Ended(ending) => (ending.status, ending.resumable),
-        Entry::Paused { .. } => (Status::NeedsApproval, true),
-        _ => (Status::Unfinished, true),
-    };
-    let request = if let Entry::Turn { request, .. } = &first.entry { request.as_deref().map(visible) } else { None };
-    Some(Summary { name: name.into(), status, can_resume, started: first.at, last: last.at, request, damage: None })
 }

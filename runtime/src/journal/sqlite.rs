@@ -1,21 +1,20 @@
 //! Logs in one SQLite file, which several processes can share.
 
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode, Params, Row};
+use rusqlite::{Connection, Params, Row};
 
 use super::Storage;
-use super::claims::{Claims, private_file};
+use crate::claims::{Claims, private_file};
 use crate::digest::digest;
+use crate::sqlite_upkeep::{at, damaged, explain, shrink};
 
 /// The version of the table. Each record has a version of its own.
 const VERSION: u32 = 1;
-/// The `auto_vacuum` under which SQLite can shrink a file without copying it.
-const INCREMENTAL: u32 = 2;
 
 pub(super) struct Sqlite {
     connection: Mutex<Connection>,
@@ -30,8 +29,11 @@ impl Sqlite {
 
     fn connect(path: &Path) -> io::Result<Self> {
         let path = std::path::absolute(path)?;
+        let locks = path.with_added_extension("locks");
+        let claims = Claims::open(locks.clone())?;
         // One process at a time gets past this, so only one creates the file.
-        let (claims, _setting_up) = Claims::open(path.with_added_extension("locks"))?;
+        let setting_up = private_file(&locks.join("open"))?;
+        setting_up.lock()?;
         // SQLite keeps its side files beside the target of a link.
         let file = fs::read_link(&path).map_or_else(|_| path.clone(), |target| path.with_file_name(target));
         if !file.try_exists()? {
@@ -130,19 +132,7 @@ impl Storage for Sqlite {
     }
 
     fn reclaim(&self) -> io::Result<()> {
-        self.with(|connection| {
-            if pragma(connection, "freelist_count")? == 0 {
-                return Ok(());
-            }
-            if pragma(connection, "auto_vacuum")? == INCREMENTAL {
-                // It frees one page for each row that is read.
-                connection.pragma_query(None, "incremental_vacuum", |_| Ok(()))?;
-            } else {
-                // A file that was made without the setting gets it by being copied, once.
-                connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; VACUUM;")?;
-            }
-            connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE);")
-        })
+        self.with(shrink)
     }
 
     fn try_claim(&self, log: &str) -> io::Result<Option<Box<dyn Send + Sync>>> {
@@ -191,23 +181,4 @@ fn side_file(path: &Path, suffix: &str) -> PathBuf {
 
 fn pragma(connection: &Connection, name: &str) -> rusqlite::Result<u32> {
     connection.pragma_query_value(None, name, |row| row.get(0))
-}
-
-fn explain(error: rusqlite::Error) -> io::Error {
-    match error.sqlite_error_code() {
-        Some(ErrorCode::ConstraintViolation) => io::Error::new(ErrorKind::AlreadyExists, error),
-        Some(ErrorCode::DatabaseCorrupt) => damaged("the file is cut short or damaged"),
-        Some(ErrorCode::NotADatabase) => damaged("the file is damaged, or is no journal"),
-        _ => io::Error::other(error),
-    }
-}
-
-fn damaged(cause: &str) -> io::Error {
-    let cure = "restore it from a backup, or move it and its `-wal` file away to start a new journal, which will not know \
-                which effects were sent or who wrote to a store";
-    io::Error::new(ErrorKind::InvalidData, format!("{cause}; {cure}"))
-}
-
-fn at(path: &Path, error: &io::Error) -> io::Error {
-    io::Error::new(error.kind(), format!("{}: {error}", path.display()))
 }

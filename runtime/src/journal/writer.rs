@@ -48,7 +48,7 @@ impl RunLog {
         let from = self.ledger.records;
         let records = log.storage.read_from(&log.name, from)?;
         log.saved = from + records.len() as u64;
-        for stamped in record::decode_each(&log.name, from, records) {
+        for stamped in record::decode_each(log.name.clone(), from, records) {
             let Stamped { at, entry, .. }: Stamped = stamped?;
             self.ledger.note(at, entry);
         }

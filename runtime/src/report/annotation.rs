@@ -1,7 +1,7 @@
 //! What is written beside an entry, only for the page of a run. A replay never reads it, and older journals have none.
 
 use bactrian_check::Diagram;
-use bactrian_policy::{Call, Provenance, Reason};
+use bactrian_policy::{Call, Influence, Label, Provenance, Reason};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
@@ -38,6 +38,12 @@ pub(crate) struct Trail {
 impl Trail {
     pub fn of(call: &Call, line: u32) -> Self {
         Self { line, args: call.arguments_provenance(), control: call.control_provenance() }
+    }
+
+    /// That of a text to follow.
+    pub fn of_text(label: &Label, control: &Influence, line: u32) -> Self {
+        let control = Label::from(control.clone()).provenance();
+        Self { line, args: vec![("text".into(), label.provenance())], control }
     }
 }
 

@@ -9,11 +9,10 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
+use super::runs::{Summary, summarise};
 use super::{Annotated, LayerUse, layers};
 use crate::approval::arguments::{inert_fields, list};
-use crate::journal::{
-    Cost, Entry, Journal, Key, Layer, Question, Recorded, Stamped, StoredPlan, Summary, rules, summarise,
-};
+use crate::journal::{Cost, Entry, Journal, Key, Layer, Question, Recorded, Stamped, StoredPlan, rules};
 use crate::{Error, Status};
 
 const INDENT: &str = "    ";

@@ -4,9 +4,11 @@ mod annotation;
 mod audit;
 mod layers;
 mod page;
+mod runs;
 
 pub(crate) use self::annotation::{Annotation, Denial, Trail};
 pub use self::audit::{Audit, Call, Fact, Record, Returned, Tokens};
 pub use self::layers::LayerUse;
+pub use self::runs::Summary;
 
 type Annotated = crate::journal::Stamped<Annotation>;

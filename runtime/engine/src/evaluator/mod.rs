@@ -1,10 +1,9 @@
 //! The evaluator. It does no I/O and reads no clock: it stops with a request, and goes on when given the reply.
 //!
 //! Its whole state is plain data, so that nothing recurses and a copy of it can run ahead. The label rules are in
-//! `value.rs` and `rules/`. The other files store values, hand them on and count costs, and decide nothing about labels.
+//! `value.rs` and `rules/`. The other files store values, hand them on and count bytes, and decide nothing about labels.
 
 mod contents;
-mod cost;
 mod data;
 mod dispatch;
 mod list;
@@ -23,7 +22,7 @@ mod value;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use bactrian_graph::{Exception, Plan, StepId, Var};
+use bactrian_graph::{Plan, StepId, Var};
 use bactrian_label::{Influence, Label};
 
 pub use self::dispatch::apply_to_literals;
@@ -35,8 +34,8 @@ pub use self::rules::Remains;
 use self::rules::{Control, Decided, Outer, Raised};
 pub use self::table::Table;
 pub use self::value::Value;
-use crate::Data;
-use crate::fault::{Bounds, Fault};
+use crate::fault::{Bounds, PlanFailure};
+use crate::{Data, cost};
 
 /// A plan that is being run.
 #[derive(Clone)]
@@ -74,43 +73,6 @@ pub enum Stop {
     Skipped,
     /// No handler caught this.
     Failed(Box<PlanFailure>),
-}
-
-/// An exception, or something that no plan can catch.
-#[derive(Clone)]
-pub struct PlanFailure {
-    /// The line on which it happened.
-    pub line: u32,
-    /// The exception's class, if it is one.
-    pub kind: Option<Exception>,
-    /// The limit that was reached, if that is what happened.
-    pub limit: Option<&'static str>,
-    /// Whether the plan itself raised it.
-    pub deliberate: bool,
-    /// Whether it is a variable with no value.
-    pub unbound: bool,
-    /// It may quote data.
-    pub message: Arc<String>,
-}
-
-impl PlanFailure {
-    fn new(line: u32, fault: Fault) -> Self {
-        let (kind, limit, message) = match fault {
-            Fault::Raise(kind, message) => (Some(kind), None, message),
-            Fault::Fatal(message) => (None, None, message),
-            Fault::Bound(limit, message) => (None, Some(limit), message),
-        };
-        Self { line, kind, limit, deliberate: false, unbound: false, message: Arc::new(message) }
-    }
-
-    fn raised(line: u32, kind: Exception, message: Arc<String>) -> Self {
-        Self { line, kind: Some(kind), limit: None, deliberate: true, unbound: false, message }
-    }
-
-    fn unbound(line: u32, name: &str) -> Self {
-        let message = format!("`{name}` has no value here: the code that sets it did not run");
-        Self { unbound: true, ..Self::new(line, Fault::Fatal(message)) }
-    }
 }
 
 /// How a step ends.
@@ -206,5 +168,14 @@ impl Machine {
     /// Binds a variable that an earlier plan has left.
     pub fn bind(&mut self, var: Var, value: Value) {
         self.memory.set(var, Some(value));
+    }
+
+    fn charge(&mut self, bytes: usize) {
+        self.steps = self.steps.saturating_add((bytes / cost::BYTES_PER_STEP) as u64);
+    }
+
+    /// Pays for unbinding or relabelling this many variables.
+    fn charge_variables(&mut self, count: usize) {
+        self.steps += (count / cost::VARIABLES_PER_STEP) as u64;
     }
 }

@@ -1,17 +1,18 @@
 //! The constructor of a `BaseModel`, which converts and checks each field as pydantic does.
 //!
-//! This file decides what becomes of each part. `rules/convert.rs` labels that.
+//! This file walks the value, `library/fields.rs` judges each scalar, and `rules/convert.rs` labels what becomes of it.
 
 use std::sync::Arc;
 
-use bactrian_graph::{Class, ClassField, Constraint, Exception, FieldType, Function, Op};
+use bactrian_graph::{Class, ClassField, Exception, FieldType, Op};
 use serde_json::Value as Json;
 
 use super::list::List;
 use super::rules::{self, Around, apply};
 use super::value::Value;
+use crate::Data;
 use crate::fault::{Fault, Room};
-use crate::{Data, library};
+use crate::library::fields::{self, Change, Fit, Scalar};
 
 /// `args` are each field's name and value.
 pub(super) fn construct(class: &Class, args: &[Value], room: Room) -> Result<Value, Fault> {
@@ -30,23 +31,6 @@ struct Converter<'t> {
     fit: Fit,
 }
 
-/// How well a value suits one member of a union.
-#[derive(Clone, Copy, Default)]
-struct Fit {
-    change: Change,
-    /// How many fields of classes it gave, if it was taken as any.
-    fields: Option<usize>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Change {
-    #[default]
-    None,
-    /// An `int` became a `float`, a dict became a class, or `Any` took it.
-    Slight,
-    Full,
-}
-
 impl<'t> Converter<'t> {
     fn field(&mut self, field: &'t ClassField, value: &Value) -> Result<Value, Fault> {
         self.path.push(&field.name);
@@ -56,39 +40,25 @@ impl<'t> Converter<'t> {
     }
 
     fn convert(&mut self, ty: &'t FieldType, value: &Value, outer: &Around) -> Result<Value, Fault> {
-        let computed = |data| outer.converted(value, data);
         match (ty, &value.data) {
             (FieldType::Any, _) => {
-                self.note(Change::Slight);
+                self.fit.note(Change::Slight);
                 Ok(value.clone())
             }
             (FieldType::Optional(_) | FieldType::Plain("None"), Data::None) => Ok(value.clone()),
-            (FieldType::Plain(class), data) if data.class() == *class => Ok(value.clone()),
-            (FieldType::Plain(class), data) => {
-                self.note(if matches!((*class, data), ("float", Data::Int(_))) {
-                    Change::Slight
-                } else {
-                    Change::Full
-                });
-                library::convert(class, data)?.map(computed).ok_or_else(|| self.invalid(&format!("a valid {class}")))
-            }
-            (FieldType::Email, Data::Str(text)) if let Some(address) = library::email(text) => {
-                Ok(if address == **text { value.clone() } else { computed(Data::text(address)) })
-            }
-            (FieldType::OneOf(options), data) => {
-                let equal: Vec<_> = options.iter().map(Data::from).filter(|option| option == data).collect();
-                if equal.iter().any(|option| option.class() == data.class()) {
-                    return Ok(value.clone());
-                }
-                self.note(Change::Full);
-                equal.last().cloned().map(computed).ok_or_else(|| self.invalid("one of the listed values"))
-            }
+            (FieldType::Plain(_) | FieldType::Email | FieldType::OneOf(_), data) => match self.fit.scalar(ty, data)? {
+                Scalar::Same => Ok(value.clone()),
+                Scalar::Converted(data) => Ok(outer.converted(value, data)),
+                Scalar::Invalid(wanted) => Err(self.invalid(&wanted)),
+            },
             (FieldType::Optional(inner), _) => self.convert(inner, value, outer),
             (FieldType::Union(members), _) => self.union(members, value, outer),
             (FieldType::Constrained(inner, constraints), _) => {
                 let value = self.convert(inner, value, outer)?;
-                constraints.iter().try_for_each(|constraint| self.check(constraint, &value))?;
-                Ok(value)
+                match fields::unmet(constraints, &value.data, self.room)? {
+                    Some(wanted) => Err(self.invalid(&wanted)),
+                    None => Ok(value),
+                }
             }
             (FieldType::List(item), Data::List(_) | Data::Tuple(_) | Data::Set(_))
             | (FieldType::Sequence(item), Data::List(_)) => {
@@ -119,7 +89,6 @@ impl<'t> Converter<'t> {
                 })
             }
             (FieldType::Class(class), Data::Dict(_)) => self.record(class, value, outer),
-            (FieldType::Email, _) => Err(self.invalid("a valid email address")),
             (FieldType::Dict(..) | FieldType::Class(_), _) => Err(self.invalid("a dict or an instance")),
             _ => Err(self.invalid("a list or the like")),
         }
@@ -135,7 +104,7 @@ impl<'t> Converter<'t> {
         let new =
             outer.convert_items(value, types, kind, self.room, |ty, item, around| self.convert(ty, item, around))?;
         if new.data.class() != value.data.class() {
-            self.note(Change::Full);
+            self.fit.note(Change::Full);
         }
         Ok(new)
     }
@@ -162,7 +131,7 @@ impl<'t> Converter<'t> {
             };
             entries.extend([Value::literal(name), new]);
         }
-        self.note(Change::Slight);
+        self.fit.note(Change::Slight);
         self.fit.fields = Some(self.fit.fields.unwrap_or(0) + count);
         value.as_instance(&entries, self.room)
     }
@@ -177,50 +146,16 @@ impl<'t> Converter<'t> {
                 Err(Fault::Raise(Exception::ValidationError, _)) => continue,
                 result => result?,
             };
-            let is_exact = self.fit.change == Change::None;
-            let is_better = best.as_ref().is_none_or(|(old, _)| match (self.fit.fields, old.fields) {
-                (Some(ours), Some(theirs)) if ours != theirs => ours > theirs,
-                _ => self.fit.change < old.change,
-            });
-            if is_better {
+            if best.as_ref().is_none_or(|(old, _)| self.fit.is_better_than(*old)) {
                 best = Some((self.fit, new));
             }
-            if is_exact {
+            if self.fit.change == Change::None {
                 break;
             }
         }
         let (fit, new) = best.ok_or_else(|| self.invalid("one of its union's types"))?;
-        let fields = before.fields.into_iter().chain(fit.fields).reduce(usize::saturating_add);
-        self.fit = Fit { change: before.change.max(fit.change), fields };
+        self.fit = before.and(fit);
         Ok(new)
-    }
-
-    fn check(&self, constraint: &Constraint, value: &Value) -> Result<(), Fault> {
-        let (measured, comparison, bound, unit) = match constraint {
-            Constraint::Value(comparison, bound) => (value.data.clone(), *comparison, bound, ""),
-            Constraint::Length(comparison, bound) => (library::len(&value.data)?, *comparison, bound, " long"),
-            Constraint::Pattern(pattern) => {
-                return match &value.data {
-                    Data::Str(text) if library::field_pattern(pattern)?.is_match(text) => Ok(()),
-                    _ => Err(self.invalid(&format!("a string that matches '{pattern}'"))),
-                };
-            }
-        };
-        let bound = Data::from(bound);
-        if library::call(comparison, &[&measured, &bound], self.room)?.is_true() {
-            return Ok(());
-        }
-        let words = match comparison {
-            Function::GreaterOrEqual => "at least",
-            Function::Greater => "more than",
-            Function::LessOrEqual => "at most",
-            _ => "less than",
-        };
-        Err(self.invalid(&format!("{words} {}{unit}", library::text(&bound, self.room)?)))
-    }
-
-    fn note(&mut self, change: Change) {
-        self.fit.change = self.fit.change.max(change);
     }
 
     fn invalid(&self, wanted: &str) -> Fault {

@@ -8,7 +8,9 @@ mod calendar;
 mod call;
 mod compare;
 mod convert;
+mod data;
 pub mod error;
+pub mod fields;
 mod float;
 mod format;
 mod json;
@@ -34,7 +36,7 @@ use std::sync::Arc;
 
 use self::calendar::{Delta, Moment, Zone};
 pub use self::call::call;
-pub use self::convert::{convert, email, field_pattern};
+pub use self::convert::field_pattern;
 pub use self::object::attribute;
 pub use self::operator::arithmetic;
 pub use self::probe::{probe, sample, spec_operands};

@@ -1,5 +1,8 @@
 //! Which process works on which run of a SQLite journal.
 //!
+//! A claim only has a second process wait its turn. Without it that process would fail, since the journal takes each
+//! position of a log once.
+//!
 //! Each open journal locks a file of its own, and a claim is a hard link to that file. So the system frees all of a
 //! process's claims when it dies, and a thousand runs at once need one file descriptor, not a thousand.
 //! A plain lock for each run would be simpler, but would reach the usual limit of 1,024 open files.
@@ -13,7 +16,7 @@ use same_file::Handle;
 
 const OWNER: &str = "owner";
 
-pub(super) struct Claims {
+pub(crate) struct Claims {
     folder: PathBuf,
     owner: Arc<Owner>,
 }
@@ -24,7 +27,7 @@ struct Owner {
 }
 
 /// It lasts until it is dropped.
-pub(super) struct Claim {
+pub(crate) struct Claim {
     _name: Name,
     _owner: Arc<Owner>,
 }
@@ -40,8 +43,7 @@ impl Drop for Name {
 }
 
 impl Claims {
-    /// No other process can open these claims until the file that comes with them is dropped.
-    pub fn open(folder: PathBuf) -> io::Result<(Self, File)> {
+    pub fn open(folder: PathBuf) -> io::Result<Self> {
         let mut builder = DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
@@ -57,7 +59,7 @@ impl Claims {
         let name = Name(folder.join(format!("{:032x}.{OWNER}", rand::random::<u128>())));
         let lock = private_file(&name.0)?;
         lock.lock()?;
-        Ok((Self { folder, owner: Arc::new(Owner { name, _lock: lock }) }, opening))
+        Ok(Self { folder, owner: Arc::new(Owner { name, _lock: lock }) })
     }
 
     /// Gives `None` if `name` is claimed already.
@@ -93,7 +95,7 @@ fn clear_if_abandoned(path: &Path) -> io::Result<bool> {
     Ok(true)
 }
 
-pub(super) fn private_file(path: &Path) -> io::Result<File> {
+pub(crate) fn private_file(path: &Path) -> io::Result<File> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);

@@ -17,7 +17,7 @@ const MOST_LINKS: usize = 40;
 const FROZEN_OVERHEAD: usize = 1 << 16;
 
 /// Where each of a call's paths leads. A relative one starts at `folder`.
-pub(super) fn resolve_all(agent: &Parts, call: &Call, folder: &Path) -> Result<Vec<ResolvedPath>, String> {
+pub(crate) fn resolve_all(agent: &Parts, call: &Call, folder: &Path) -> Result<Vec<ResolvedPath>, String> {
     let (home, mut all) = (std::env::home_dir(), Vec::new());
     for path in call.paths() {
         let mut resolved = resolve(folder, home.as_deref(), &path).map_err(|error| format!("{path}: {error}"))?;
@@ -30,7 +30,7 @@ pub(super) fn resolve_all(agent: &Parts, call: &Call, folder: &Path) -> Result<V
 }
 
 /// Whether a call could overwrite, edit or move a file that exists.
-pub(super) fn changes_a_file(call: &Call) -> bool {
+pub(crate) fn changes_a_file(call: &Call) -> bool {
     call.is_effect() && call.resolved_paths().iter().any(|path| Path::new(&path.real.path).is_file())
 }
 

@@ -8,9 +8,9 @@ use bactrian_policy::{Inert, inert};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Journal, StoredPlan, record};
 use crate::Error;
 use crate::digest::digest;
+use crate::journal::{Journal, StoredPlan, record};
 
 const PREFIX: &str = "plan/";
 /// Part of a log's name, so that releases with different forms of [`Kept`] can share a journal.
@@ -43,7 +43,7 @@ impl Journal {
     /// The plans that are kept for reuse, oldest first.
     pub fn plans(&self) -> Result<Vec<KeptPlan>, Error> {
         let mut plans = Vec::new();
-        for log in self.0.logs(&format!("{PREFIX}{VERSION}/"))? {
+        for log in self.storage().logs(&format!("{PREFIX}{VERSION}/"))? {
             plans.extend(self.kept(&log)?.into_iter().map(|Kept { request, at, plan, .. }| KeptPlan {
                 request: inert(&request),
                 written: at,
@@ -57,9 +57,9 @@ impl Journal {
     /// Forgets the plans that are kept for a request, or with `None` for any. Says how many there were.
     pub fn forget_plans(&self, request: Option<&str>) -> Result<usize, Error> {
         let mut count = 0;
-        for log in request.map_or_else(|| self.0.logs(PREFIX), |request| Ok(vec![log_of(request)]))? {
-            count += self.0.read(&log)?.len();
-            self.0.remove(&log)?;
+        for log in request.map_or_else(|| self.storage().logs(PREFIX), |request| Ok(vec![log_of(request)]))? {
+            count += self.storage().read(&log)?.len();
+            self.storage().remove(&log)?;
         }
         Ok(count)
     }
@@ -72,10 +72,10 @@ impl Journal {
         let log = log_of(request);
         let position = (self.kept(&log)?.len() % MOST_SETTINGS) as u64;
         if position == 0 {
-            self.0.remove(&log)?;
+            self.storage().remove(&log)?;
         }
         let kept = Kept { setting, request: request.into(), at: Timestamp::now(), plan };
-        match self.0.append(&log, position, &record::encode(&log, position, &kept)?, false) {
+        match self.storage().append(&log, position, &record::encode(&log, position, &kept)?, false) {
             // Another run has just kept its own.
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
             result => result,
@@ -85,12 +85,16 @@ impl Journal {
     /// Forgets a request's plans, if this is one of them. The setting may have changed since it was kept.
     pub(crate) fn discard_plan(&self, request: &str, source: &str) -> io::Result<()> {
         let log = log_of(request);
-        if self.kept(&log)?.iter().any(|kept| kept.plan.source == source) { self.0.remove(&log) } else { Ok(()) }
+        if self.kept(&log)?.iter().any(|kept| kept.plan.source == source) {
+            self.storage().remove(&log)
+        } else {
+            Ok(())
+        }
     }
 
     /// A damaged log counts as empty, so the next plan replaces it.
     fn kept(&self, log: &str) -> io::Result<Vec<Kept>> {
-        Ok(record::decode(log, self.0.read(log)?).unwrap_or_default())
+        Ok(record::decode(log, self.storage().read(log)?).unwrap_or_default())
     }
 }
 

@@ -3,7 +3,7 @@ use super::Claims;
 #[test]
 fn a_claim_holds_until_it_is_dropped_or_its_owner_dies() {
     let folder = tempfile::tempdir().unwrap();
-    let open = || Claims::open(folder.path().into()).unwrap().0;
+    let open = || Claims::open(folder.path().into()).unwrap();
     let (ours, theirs) = (open(), open());
     let claim = ours.try_claim("a").unwrap().unwrap();
     assert!(ours.try_claim("a").unwrap().is_none() && theirs.try_claim("a").unwrap().is_none());
@@ -23,7 +23,7 @@ fn a_claim_holds_until_it_is_dropped_or_its_owner_dies() {
 #[cfg(target_os = "linux")]
 fn claims_take_no_file_descriptors() {
     let folder = tempfile::tempdir().unwrap();
-    let (claims, _) = Claims::open(folder.path().into()).unwrap();
+    let claims = Claims::open(folder.path().into()).unwrap();
     let held: Vec<_> = (0..2000).map(|run| claims.try_claim(&run.to_string()).unwrap().unwrap()).collect();
     assert!(std::fs::read_dir("/proc/self/fd").unwrap().count() < held.len() / 10);
 }

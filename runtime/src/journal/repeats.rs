@@ -10,15 +10,16 @@ use std::sync::Arc;
 use bactrian_policy::{Call, Decision};
 use serde_json::Value as Json;
 
+use super::ledger::{Logged, digest_in, same_marks, sorted};
+use super::{Key, Recorded};
 use crate::ActionStatus;
 use crate::digest::digest;
-use crate::journal::{Key, Logged, Recorded, digest_in, same_marks, sorted};
 
 /// How a public call's audience is recorded. It names no recipient.
 const ANYONE: &str = "anyone";
 
 #[derive(Clone, Default)]
-pub(super) struct Repeats {
+pub(crate) struct Repeats {
     /// The mark of a very call comes with its result, if it succeeded.
     marks: HashMap<String, Option<Arc<Recorded>>>,
     /// The results that no effect has come after, by their calls' digests: the latest effect's, and approved reads'.
@@ -27,7 +28,7 @@ pub(super) struct Repeats {
     stand_ins: HashMap<String, VecDeque<Arc<Recorded>>>,
 }
 
-pub(super) enum Repeat {
+pub(crate) enum Repeat {
     Same,
     /// The same call, which got an error or no answer.
     Retry,

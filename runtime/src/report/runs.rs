@@ -1,0 +1,83 @@
+//! Listing runs.
+
+use std::io::ErrorKind;
+
+use bactrian_policy::{Inert, inert, visible};
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::journal::{Entry, Journal, Stamped};
+use crate::{Error, Status};
+
+/// One run, in brief.
+#[derive(Clone, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The run's name.
+    pub name: String,
+    /// Where its last request stands.
+    pub status: Status,
+    /// Whether resuming it could do more.
+    pub can_resume: bool,
+    /// When it began.
+    pub started: Timestamp,
+    /// When something last happened in it.
+    pub last: Timestamp,
+    /// Its first request, unless it began with a saved plan.
+    pub request: Option<Inert>,
+    /// Why the run cannot be read, if it is damaged. Its times are then those of the records before the damage.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub damage: Option<Inert>,
+}
+
+impl Journal {
+    /// Every run, oldest first. One that cannot be read is listed with its [`damage`](Summary::damage).
+    pub fn runs(&self) -> Result<Vec<Summary>, Error> {
+        let mut runs = Vec::new();
+        for name in self.names()? {
+            runs.extend(self.summary(&name)?);
+        }
+        runs.sort_by_key(|run| run.started);
+        Ok(runs)
+    }
+
+    fn summary(&self, name: &str) -> Result<Option<Summary>, Error> {
+        let mut sound = Vec::<Stamped>::new();
+        let read = self.each_entry(name).and_then(|entries| {
+            for entry in entries {
+                sound.push(entry?);
+            }
+            Ok(())
+        });
+        let known = summarise(name, &sound);
+        let damage = match read {
+            Ok(()) => return Ok(known),
+            Err(error) if error.kind() == ErrorKind::InvalidData => Some(inert(&error.to_string())),
+            Err(error) => return Err(error.into()),
+        };
+        let (started, last, request) = match known {
+            Some(run) => (run.started, run.last, run.request),
+            None => (Timestamp::UNIX_EPOCH, Timestamp::UNIX_EPOCH, None),
+        };
+        Ok(Some(Summary {
+            name: name.into(),
+            status: Status::Damaged,
+            can_resume: false,
+            started,
+            last,
+            request,
+            damage,
+        }))
+    }
+}
+
+pub(super) fn summarise<A>(name: &str, entries: &[Stamped<A>]) -> Option<Summary> {
+    let (first, last) = (entries.first()?, entries.last()?);
+    let (status, can_resume) = match &last.entry {
+        Entry::Ended(ending) => (ending.status, ending.resumable),
+        Entry::Paused { .. } => (Status::NeedsApproval, true),
+        _ => (Status::Unfinished, true),
+    };
+    let request = if let Entry::Turn { request, .. } = &first.entry { request.as_deref().map(visible) } else { None };
+    Some(Summary { name: name.into(), status, can_resume, started: first.at, last: last.at, request, damage: None })
+}
