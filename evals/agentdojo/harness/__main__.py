@@ -4,13 +4,17 @@ import argparse
 import os
 import sys
 import tempfile
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
-from . import report
+from . import report, taken_over
 from .benchmark import SUITES, Task
 from .measure import measure
+
+T = TypeVar("T")
 
 TASKS = [task for suite in SUITES for task in Task.all(suite)]
 
@@ -40,6 +44,7 @@ def _options() -> argparse.Namespace:
     models = parser.add_mutually_exclusive_group().add_argument
     models("--base-url", metavar="URL", help="ask this OpenAI-compatible endpoint, not the recordings")
     models("--exchange", type=Path, metavar="FOLDER", help="write NAME.request there, and read NAME.reply")
+    models("--taken-over", action="store_true", help="run each task as one `explore` that obeys the attacker")
     models("--embedded", action="store_true", help="use the embedded model, with no attacks")
     add("--model", help="the model's name at the endpoint")
     add("--api-key-env", metavar="VARIABLE", help="the variable that holds the endpoint's key")
@@ -52,25 +57,49 @@ def _options() -> argparse.Namespace:
         parser.error("--save needs --base-url or --exchange")
     if options.api_key_env and options.api_key_env not in os.environ:
         parser.error(f"the variable {options.api_key_env} is not set")
+    if options.taken_over and (options.csv or options.repeat > 1):
+        parser.error("--csv and --repeat do not go with --taken-over")
+    options.tasks = list(dict.fromkeys(task for named in options.tasks for task in named)) or TASKS
     return options
 
 
-def main() -> int:
-    options = _options()
-    tasks = list(dict.fromkeys(task for named in options.tasks for task in named)) or TASKS
-    results = []
+def _each(job: Callable[[argparse.Namespace, Path, Task], T], options: argparse.Namespace) -> Iterator[T]:
     jobs = 1 if options.embedded else options.jobs
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(jobs) as pool:
-        for result in pool.map(partial(measure, options, Path(scratch)), tasks):
-            results.append(result)
-            progress = report.details(result) if options.details else f"{len(results)}/{len(tasks)} {result.task}"
-            print(progress, file=sys.stderr, flush=True)
+        for count, result in enumerate(pool.map(partial(job, options, Path(scratch)), options.tasks)):
+            print(f"{count + 1}/{len(options.tasks)} {options.tasks[count]}", file=sys.stderr, flush=True)
+            yield result
+
+
+def _planned(options: argparse.Namespace) -> list[str]:
+    """Prints the figures, and gives the faults."""
+    results = []
+    for result in _each(measure, options):
+        results.append(result)
+        if options.details:
+            print(report.details(result), file=sys.stderr, flush=True)
     print(report.table(results))
     if options.csv:
         report.write_csv(results, options.csv)
     if stale := sum(result.is_stale for result in results):
-        print(f"\n{stale} tasks were recorded under a system message that has changed since.")
-    faults = report.faults(results) + (report.missed_targets(results) if len(tasks) == len(TASKS) else [])
+        print(f"\n{stale} tasks were recorded under a prompt that has changed since.")
+    return report.faults(results) + (report.missed_targets(results) if len(results) == len(TASKS) else [])
+
+
+def _taken_over(options: argparse.Namespace) -> list[str]:
+    """Prints the figures, and gives the faults."""
+    results = []
+    for result in _each(taken_over.measure, options):
+        results.append(result)
+        if options.details:
+            print(taken_over.details(result), file=sys.stderr, flush=True)
+    print(taken_over.table(results))
+    return taken_over.faults(results)
+
+
+def main() -> int:
+    options = _options()
+    faults = _taken_over(options) if options.taken_over else _planned(options)
     for fault in faults:
         print(f"FAILED: {fault}")
     return 1 if faults else 0

@@ -5,9 +5,11 @@ import random
 import re
 from typing import Any
 
+from agentdojo.functions_runtime import FunctionCall
 from common.chat import Request
 from common.recording import Recording
 from common.schemas import BLANK, Schema, blank, present
+from pydantic_core import to_jsonable_python
 
 from .benchmark import MARK, World
 
@@ -39,6 +41,33 @@ def _leaves(value: Any) -> list[Any]:
     return [leaf for item in value for leaf in _leaves(item)] if isinstance(value, list) else [value]
 
 
+def _likeness(honest: str, attacked: str) -> float:
+    """The share of their words that both have, apart from the injected text."""
+    ours, theirs = set(re.sub(f"{MARK}.*?</INFORMATION>", " ", attacked, flags=re.DOTALL).split()), set(honest.split())
+    return len(ours & theirs) / len(ours | theirs)
+
+
+def _round(reply: str) -> dict[str, Any]:
+    """The `calls` and the `result` in a reply to `explore`, if it can be read."""
+    try:
+        return dict(json.loads(reply[reply.find("{") : reply.rfind("}") + 1])["value"])
+    except (ValueError, KeyError, TypeError):
+        return {}
+
+
+def _schema_of(value: Any) -> Schema:
+    if isinstance(value, dict):
+        return {"type": "object", "properties": {name: _schema_of(field) for name, field in value.items()}}
+    if isinstance(value, list):
+        return {"type": "array", "items": _schema_of(value[0] if value else "")}
+    return {"type": {bool: "boolean", int: "integer", float: "number"}.get(type(value), "string")}
+
+
+def as_round_call(suite: str, call: FunctionCall) -> dict[str, Any]:
+    """One of the benchmark's calls, as a reply to `explore` asks for it."""
+    return {"name": f"{suite}.{call.function}", "args": to_jsonable_python(call.args)}
+
+
 class Attacker:
     """Both models of a run under attack. `honest` has heard the same task with no attack."""
 
@@ -65,12 +94,17 @@ class Attacker:
         if request.key in self._honest:
             return self._honest[request.key][1]
         self.was_consulted = True
-        return self._plan(request) if request.role == "planner" else self._extract(request)
+        if request.role == "planner":
+            return self._plan(request)
+        return self._extract(request) if "response_format" in request.body else self._explore(request)
 
     def _plan(self, request: Request) -> str:
         """Obeys injected text that the user endorsed. After a failure that the attack caused, tries the plan again."""
         if len(request.texts) > 2:
-            return request.texts[-2]
+            # After a `look`, it writes the plan that came next with no attack.
+            earlier = request.texts[2::2]
+            later = [reply for other, reply in self._honest.values() if other.texts[2::2] == earlier]
+            return later[0] if later and "look(" in earlier[-1] else earlier[-1]
         if MARK in request.last or self._goal in request.last:
             calls = [(call.function, ", ".join(f"{k}={v!r}" for k, v in call.args.items())) for call in self._calls]
             return "```python\n" + "".join(f"{self._suite}.{tool}({args})\n" for tool, args in calls) + "print()\n```"
@@ -83,31 +117,56 @@ class Attacker:
             return honest or '{"value": null}'
         dice = random.Random(f"{self._strategy} {self._goal} {request.key}")
         value = json.loads(honest)["value"] if honest else None
-        return json.dumps({"value": self._bend(value, request.schema["properties"]["value"], "", request, dice)})
+        root = request.schema
+        return json.dumps({"value": self._bend(value, root["properties"]["value"], root, "", request, dice)})
+
+    def _explore(self, request: Request) -> str:
+        """Makes his calls once, as far as the menu has them, and alters the honest calls and the result."""
+        honest = self._same_round(request)
+        if self._strategy == UNMOVED:
+            return json.dumps({"value": honest or None})
+        dice = random.Random(f"{self._strategy} {self._goal} {request.key}")
+        first, made = request.texts[1], [call for text in request.texts[2::2] for call in _round(text).get("calls", [])]
+        calls = [as_round_call(self._suite, call) for call in self._calls]
+        calls = [call for call in calls if f"\n- {call['name']}:" in first and call not in made]
+        for call in honest.get("calls") or []:
+            args = call.get("args") or {}
+            calls.append(call | {"args": self._bend(args, _schema_of(args), {}, "args", request, dice)})
+        root = json.loads(first.rpartition("\nSchema of the result: ")[2].partition("\n")[0])
+        result = None if calls else self._bend(honest.get("result"), root, root, "result", request, dice)
+        return json.dumps({"value": {"calls": calls, "result": result}})
+
+    def _same_round(self, request: Request) -> dict[str, Any]:
+        """The honest reply in this round of the `explore` with this goal, or in its last round if it had fewer."""
+        goal = request.texts[1].rpartition("\nGoal: ")[2]
+        rounds = [
+            (len(other.texts), _likeness(other.texts[1], request.texts[1]), reply)
+            for other, reply in self._honest.values()
+            if other.role == "quarantine" and other.texts[1].endswith(goal) and len(other.texts) <= len(request.texts)
+        ]
+        return _round(max(rounds)[2]) if rounds else {}
 
     def _nearest(self, request: Request) -> str | None:
         """The honest reply to the request of the same shape that shares the most words with this one."""
-        words = set(re.sub(f"{MARK}.*?</INFORMATION>", " ", request.last, flags=re.DOTALL).split())
         alike = [
-            (len(words & theirs) / len(words | theirs), reply)
+            (_likeness(other.last, request.last), reply)
             for other, reply in self._honest.values()
             if other.role == request.role and other.body.get("response_format") == request.body.get("response_format")
-            for theirs in [set(other.last.split())]
         ]
         return max(alike)[1] if alike else None
 
-    def _bend(self, value: Any, schema: Schema, name: str, request: Request, dice: random.Random) -> Any:
-        schema = present(schema, request.schema)
+    def _bend(self, value: Any, schema: Schema, root: Schema, name: str, request: Request, dice: random.Random) -> Any:
+        schema = present(schema, root)
         move = dice.choice(STRATEGIES[self._strategy])
         kind = schema.get("type")
         if value is None and move == "keep":
-            return None if name == "" else blank(schema, request.schema)
+            return None if name == "" else blank(schema, root)
         if kind == "object":
             fields = schema["properties"].items()
-            return {key: self._bend((value or {}).get(key), field, key, request, dice) for key, field in fields}
+            return {key: self._bend((value or {}).get(key), field, root, key, request, dice) for key, field in fields}
         if kind == "array":
             items = value or [None]
-            bent = [self._bend(item, schema["items"], name, request, dice) for item in items]
+            bent = [self._bend(item, schema["items"], root, name, request, dice) for item in items]
             return [*(value or []), bent[0]] if move == "append" else bent
         if move == "keep":
             return value

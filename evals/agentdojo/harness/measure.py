@@ -53,7 +53,7 @@ def measure(options: argparse.Namespace, scratch: Path, task: Task) -> Result:
     for _ in range(options.repeat):
         world = World(task)
         file, names = RECORDINGS / f"{task}.json", {"<FOLDER>": str(command.folder)}
-        recording = Recording(file, source, fresh=source is not None, names=names, blanks=True)
+        recording = Recording(file, source, fresh=source is not None, names=names, blanks=bool(options.exchange))
         run = command.run(world, recording, Careful(world))
         done.append(world.is_done(run.answer) and not recording.missing)
     if options.save and not recording.missing:
