@@ -25,14 +25,19 @@ class Bactrian:
 
     def __call__(self, command: str, *args: str, stdin: str = "") -> dict[str, Any]:
         """The command's JSON report, whatever its status."""
-        process = subprocess.run(
-            [self._binary, command, "--json", *args],
-            cwd=self._folder,
-            env=self._env,
-            input=stdin.encode(),
-            capture_output=True,
-            check=False,
-        )
+        process = self._run(command, "--json", *args, stdin=stdin)
         if not process.stdout:
             raise RuntimeError(f"`bactrian {command}` gave no report: {process.stderr.decode(errors='replace')}")
         return dict(json.loads(process.stdout))
+
+    def on_a_terminal(self, report: dict[str, Any]) -> str:
+        """A terminal changes less of an answer than `--json` does. Resuming a run that has ended prints it again."""
+        if report["answer"] == report["exact"] or report["status"] == "failed":
+            return report["answer"] or ""
+        return self._run("resume", report["run"]).stdout.decode()
+
+    def _run(self, *args: str, stdin: str = "") -> subprocess.CompletedProcess[bytes]:
+        command = [str(self._binary), *args]
+        return subprocess.run(
+            command, cwd=self._folder, env=self._env, input=stdin.encode(), capture_output=True, check=False
+        )

@@ -98,9 +98,10 @@ class Recording:
     def _describe(self, request: Request) -> Entry:
         system, *texts = (without_markers(self._portable(text)) for text in request.texts)
         gists = [gist(text) for text in texts]
-        entry = {"role": request.role, "key": digest(texts), "gist": digest(gists), "system": digest(system)}
+        entry: Entry = {"role": request.role, "key": digest(texts), "gist": digest(gists), "system": digest(system)}
+        entry["messages"] = len(texts)
         if request.role != "quarantine":
-            return entry | {"messages": len(texts)}
+            return entry
         instruction = texts[0].rpartition("\nTask: ")[2][:500]
         return entry | {"instruction": instruction, "words": sketch("\n".join(gists))}
 
@@ -117,7 +118,8 @@ class Recording:
     def _alike(self, wanted: Entry) -> Entry | None:
         unused = [] if self._source else self._unused(wanted["role"])
         if "words" in wanted:
-            scored = [(likeness(entry["words"], wanted["words"]), entry) for entry in unused if "words" in entry]
+            same_round = [entry for entry in unused if entry.get("messages") == wanted["messages"]]
+            scored = [(likeness(entry["words"], wanted["words"]), entry) for entry in same_round]
             found = [entry for score, entry in sorted(scored, key=lambda pair: -pair[0]) if score >= ALIKE]
         else:
             found = [entry for entry in unused[:1] if entry.get("messages") in (None, wanted["messages"])]

@@ -53,3 +53,7 @@ class Replay(unittest.TestCase):
         self.assertIsNone(replay(asked("quarantine", "the disk was full\nTask: Did it work?")))
         self.assertEqual(replay(asked("quarantine", f"{STORY}\nJob: Did it work?")), "yes")
         self.assertEqual((replay.differing, replay.missing), (1, 1))
+
+    def test_a_later_round_never_gets_the_reply_of_an_earlier_one(self) -> None:
+        replay = self.record((asked("quarantine", STORY), "first"))
+        self.assertIsNone(replay(asked("quarantine", STORY, "first", "ok")))
