@@ -35,23 +35,58 @@ pub(super) fn read(
 }
 
 /// The fenced blocks that are marked as Python or, with none, those that are not marked at all.
+///
+/// A fence inside a Python string is text: a plan may write a README. It neither ends a block nor starts one.
 fn python_blocks(reply: &str) -> Vec<String> {
     let (mut marked, mut unmarked) = (vec![], vec![]);
-    let mut lines = reply.lines();
+    let (mut lines, mut string) = (reply.lines(), None);
     while let Some(line) = lines.next() {
         let (indent, ticks, language) = parts(line);
-        if ticks < 3 || language.contains('`') {
+        if string.is_some() || ticks < 3 || language.contains('`') {
+            string = string_after(line, string);
             continue;
         }
-        let inside = lines.by_ref().take_while(|line| !matches!(parts(line), (_, closing, "") if closing >= ticks));
-        let code = inside.flat_map(|line| [line.strip_prefix(indent).unwrap_or(line), "\n"]).collect();
-        match language.to_ascii_lowercase().as_str() {
-            "python" | "python3" | "py" => marked.push(code),
-            "" => unmarked.push(code),
-            _ => {}
+        let blocks = match language.to_ascii_lowercase().as_str() {
+            "python" | "python3" | "py" => Some(&mut marked),
+            "" => Some(&mut unmarked),
+            _ => None,
+        };
+        let mut code = String::new();
+        for line in lines.by_ref() {
+            if string.is_none() && matches!(parts(line), (_, closing, "") if closing >= ticks) {
+                break;
+            }
+            if blocks.is_some() {
+                string = string_after(line, string);
+                code.extend([line.strip_prefix(indent).unwrap_or(line), "\n"]);
+            }
+        }
+        if let Some(blocks) = blocks {
+            blocks.push(code);
         }
     }
     if marked.is_empty() { unmarked } else { marked }
+}
+
+/// The quotes of the string that is still open after `line`, given those of the one that was `open` before it.
+fn string_after(line: &str, mut open: Option<&'static str>) -> Option<&'static str> {
+    let mut rest = line.as_bytes();
+    while let Some(first) = rest.first() {
+        let mut step = 1;
+        match open {
+            Some(_) if *first == b'\\' => step = 2,
+            Some(quotes) if rest.starts_with(quotes.as_bytes()) => (open, step) = (None, quotes.len()),
+            Some(_) => {}
+            // A comment, or prose that quotes code.
+            None if matches!(first, b'#' | b'`') => break,
+            None => {
+                open = ["\"\"\"", "'''", "\"", "'"].into_iter().find(|quotes| rest.starts_with(quotes.as_bytes()));
+                step = open.map_or(1, str::len);
+            }
+        }
+        rest = rest.get(step..).unwrap_or_default();
+    }
+    open.filter(|quotes| quotes.len() == 3 || line.ends_with('\\'))
 }
 
 /// A line's indentation, how many backticks follow that, and the rest.

@@ -18,8 +18,11 @@ async fn plan(replies: &[&str], attempts: u32) -> (Result<CompiledPlan, PlanErro
 async fn the_plan_is_found_in_a_reply() {
     let code = "if True:\n    print(1)";
     let in_a_string = "print('''\n```python\nprint(1)\n```\n''')";
+    let readme = "a = '\"\"\"'  # '''\nprint(a + \"\"\"It's \\\"\"\"\n```\nmake\n```\n```py\nx\n```\n\"\"\")";
     for (reply, source) in [
         (code, code),
+        (&format!("It's in `\"\"\"`:\n```python\n{readme}\n```\nIt prints:\n```\nmake\n```"), readme),
+        (&format!("```\n{in_a_string}\n```"), in_a_string),
         ("Here it is.\n```python\nif True:\n    print(1)\n```\nDone.", code),
         ("```Py \r\nif True:\r\n    print(1)\r\n```\r\n", code),
         ("```\nif True:\n    print(1)\n```", code),
@@ -40,6 +43,7 @@ async fn a_reply_without_exactly_one_plan_is_refused() {
         ("", "no statement"),
         ("```python\n# Nothing to do.\n```", "no statement"),
         ("I cannot do that.", "invalid syntax"),
+        ("text = '''\n```python\nprint(1)\n```\n'''\nprint(txt)", "txt"),
         ("```python\nprint(1)\n```\nand then\n```python\nprint(2)\n```", "several Python blocks"),
     ] {
         let error = plan(&[reply], 1).await.0.unwrap_err().to_string();
