@@ -1,7 +1,6 @@
 """Runs the real `bactrian` binary on one world, with a simulated user."""
 
 import json
-import subprocess
 import tempfile
 from dataclasses import dataclass
 from functools import cache
@@ -32,28 +31,13 @@ class Run:
     tokens: int
 
 
-class _Bactrian(Bactrian):
-    def on_a_terminal(self, report: dict[str, Any]) -> str:
-        """A terminal changes less of an answer than `--json` does. Resuming a run that has ended prints it again."""
-        if report["answer"] == report["exact"] or report["status"] == "failed":
-            return report["answer"] or ""
-        return subprocess.run(
-            [self._binary, "resume", report["run"]],
-            cwd=self._folder,
-            env=self._env,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            check=False,
-        ).stdout.decode()
-
-
 class Command:
     """A pinned project for one suite, in `folder`."""
 
     def __init__(self, suite: str, folder: Path, *, policy: bool = True, embedded: bool = False) -> None:
         self._server = Server(suite)
         self.folder = folder
-        self._bactrian = _Bactrian(folder, folder / "home")
+        self._bactrian = Bactrian(folder, folder / "home")
         self._runs = 0
         url = self._server.url
         config = [
