@@ -4,15 +4,14 @@ use std::io::{self, BufRead, Read};
 use std::sync::{Arc, OnceLock};
 
 use bactrian_mcp::{Terminal, async_trait};
-use rustix::termios::{QueueSelector, tcflush};
 use tokio::sync::{Mutex, mpsc};
 
 use crate::interrupt::Interrupt;
-use crate::output;
 use crate::progress::ProgressPause;
+use crate::{output, tty};
 
 /// The most bytes in one line.
-const LINE_LIMIT: usize = 1 << 20;
+pub const LINE_LIMIT: usize = 1 << 20;
 
 type Lines = Mutex<mpsc::UnboundedReceiver<io::Result<String>>>;
 
@@ -28,11 +27,7 @@ impl Keyboard {
         Self { lines: Arc::default(), interrupt }
     }
 
-    pub fn is_interrupted(&self) -> bool {
-        self.interrupt.has_come()
-    }
-
-    /// The next line, or `None` at the end of input and after Ctrl-C.
+    /// The next line of a script, or `None` at the end of input and after Ctrl-C.
     pub async fn line(&self) -> Option<io::Result<String>> {
         let mut lines = self.lines.get_or_init(read_lines).lock().await;
         tokio::select! {
@@ -47,14 +42,11 @@ impl Keyboard {
 impl Terminal for Keyboard {
     async fn ask(&self, prompt: &str) -> Option<String> {
         let _pause = ProgressPause::begin();
-        // What was typed before a question was shown is no answer to it.
-        tcflush(io::stdin(), QueueSelector::IFlush).ok()?;
-        if let Some(lines) = self.lines.get() {
-            let mut lines = lines.lock().await;
-            while lines.try_recv().is_ok() {}
-        }
-        output::prompt(prompt);
-        let line = self.line().await.and_then(Result::ok);
+        let line = tokio::select! {
+            biased;
+            () = self.interrupt.wait() => None,
+            line = answer(prompt) => line.ok().flatten(),
+        };
         if line.is_none() {
             output::remark("");
         }
@@ -62,7 +54,25 @@ impl Terminal for Keyboard {
     }
 }
 
-/// A read cannot be cancelled, so one thread does them all, and no line is lost to a question that was given up.
+/// One line that was typed after the question was shown, and that is no part of a longer paste.
+async fn answer(prompt: &str) -> io::Result<Option<String>> {
+    tty::discard_input().await?;
+    output::prompt(prompt);
+    loop {
+        let line = tty::read().await?;
+        if line.is_empty() {
+            return Ok(None);
+        }
+        if !tty::is_more_coming().await? {
+            return Ok(Some(String::from_utf8_lossy(&line).trim_end_matches(['\r', '\n']).to_owned()));
+        }
+        tty::discard_input().await?;
+        let last_line = prompt.rsplit('\n').next().unwrap_or_default();
+        output::prompt(&format!("\nSeveral lines came at once, so they answer nothing.\n{last_line}"));
+    }
+}
+
+/// A read cannot be cancelled, so a thread does them all.
 fn read_lines() -> Lines {
     let (sender, receiver) = mpsc::unbounded_channel();
     std::thread::spawn(move || {

@@ -2,6 +2,7 @@
 
 mod commands;
 mod demo;
+mod describe;
 mod diagnostic;
 mod interrupt;
 mod keyboard;
@@ -12,6 +13,7 @@ mod question;
 mod report;
 mod session;
 mod telemetry;
+mod tty;
 
 use std::process::ExitCode;
 
@@ -58,10 +60,16 @@ fn execute(command: Command, options: GlobalOptions, telemetry: &Telemetry) -> R
         let interrupt = Interrupt::listen().map_err(cannot_start)?;
         let mut session = Session::new(options, interrupt.clone());
         let _ticker = command.shows_progress().then(Ticker::start);
-        // A command that waits for the user ends in its own way when interrupted, so it gets one more turn.
+        // A command that waits for the user ends in its own way when interrupted, so it gets one more turn. A chat
+        // uses that turn to take the signal back.
         let interrupted = async {
-            interrupt.wait().await;
-            tokio::task::yield_now().await;
+            loop {
+                interrupt.wait().await;
+                tokio::task::yield_now().await;
+                if interrupt.has_come() {
+                    break;
+                }
+            }
         };
         let can_be_dropped = !command.stops_by_itself();
         let result = tokio::select! {

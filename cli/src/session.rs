@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 use std::fmt::Display;
-use std::io::{self, IsTerminal};
+use std::io::{self, ErrorKind, IsTerminal};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use bactrian::{Action, Agent, AgentBuilder, Approval, Event, Journal, Outcome, Tool, journal, visible};
-use bactrian_config::{Config, Connection, Consented, Error, Project, SettingsReview, Workers};
+use bactrian_config::{Config, Connection, Consented, DEFAULT_PATH, Error, Project, SettingsReview, Workers};
 use bactrian_mcp::{Host, Terminal};
 use tokio::runtime::Handle;
 
@@ -24,9 +24,12 @@ const SMALL_PLANNER_NOTE: &str = "The planner is a small model that makes mistak
 #[derive(clap::Args)]
 #[command(next_display_order = 100)]
 pub struct GlobalOptions {
-    /// The config [default: bactrian.toml]
+    /// The config [default: bactrian.toml, or else your own]
     #[arg(long, global = true, value_name = "FILE")]
     pub config: Option<PathBuf>,
+    /// Use your own config, which serves every folder, even if this one has a bactrian.toml
+    #[arg(long, global = true, conflicts_with = "config")]
+    pub user: bool,
     /// Print one JSON object, and ask nothing
     #[arg(long, global = true)]
     pub json: bool,
@@ -34,12 +37,14 @@ pub struct GlobalOptions {
 
 pub struct Session {
     pub options: GlobalOptions,
+    /// The user's own config, if that is the one in use.
+    user_config: Option<PathBuf>,
     pub keyboard: Keyboard,
     pub interrupt: Interrupt,
     /// Where runs go, if that is to workers.
     workers: Option<Workers>,
     /// The run, once work on it has begun.
-    run: Arc<OnceLock<String>>,
+    run: Arc<Mutex<Option<String>>>,
     /// Where that run is kept.
     journal: Option<Journal>,
     pub host: Option<Host>,
@@ -47,7 +52,11 @@ pub struct Session {
 
 impl Session {
     pub fn new(options: GlobalOptions, interrupt: Interrupt) -> Self {
+        // A project's config that cannot be read is an error. It never gives way to the user's, which may be laxer.
+        let is_absent = |path: &Path| path.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound);
+        let has_no_other = options.config.is_none() && is_absent(DEFAULT_PATH.as_ref());
         Self {
+            user_config: Config::user_path().filter(|path| options.user || (has_no_other && !is_absent(path))),
             options,
             keyboard: Keyboard::new(interrupt.clone()),
             interrupt,
@@ -64,17 +73,33 @@ impl Session {
     }
 
     pub fn config_path(&self) -> &Path {
-        self.options.config.as_deref().unwrap_or(Path::new(bactrian_config::DEFAULT_PATH))
+        self.options.config.as_deref().or(self.user_config.as_deref()).unwrap_or(Path::new(DEFAULT_PATH))
+    }
+
+    /// The config that the flags name, whether or not another would serve in its place.
+    pub fn config_to_write(&self) -> Result<PathBuf, Error> {
+        if self.options.user {
+            let homeless = || Error::invalid("this user has no home folder").help("Name a config with --config.");
+            return self.user_config.clone().ok_or_else(homeless);
+        }
+        Ok(self.options.config.clone().unwrap_or(DEFAULT_PATH.into()))
     }
 
     pub fn read_config(&self) -> Result<Config, Error> {
-        let path = self.config_path();
+        let named = self.config_to_write()?;
+        let path = self.user_config.as_ref().unwrap_or(&named);
         if path.try_exists().is_ok_and(|exists| !exists) {
             return Err(Error::invalid(format!("there is no config at {}", path.display())).help(
-                "Write one, make one with `bactrian init`, or name another with --config. `bactrian demo` needs none.",
+                "Make one for this folder with `bactrian init`, or for every folder with `bactrian init --user`. Or name \
+                 another with --config. `bactrian demo` needs none.",
             ));
         }
-        Config::read(path)
+        let config = Config::read(path)?;
+        if self.user_config.is_none() {
+            return Ok(config);
+        }
+        let folder = std::env::current_dir();
+        Ok(config.serving(folder.map_err(|error| Error::failed(format!("cannot find the working folder: {error}")))?))
     }
 
     /// The project, for a command that asks no model and starts nothing.
@@ -152,7 +177,7 @@ impl Session {
         let started = Arc::clone(&self.run);
         builder.observe(move |event| {
             if let Event::Started { run, .. } = event {
-                started.get_or_init(|| (*run).to_owned());
+                *started.lock().unwrap_or_else(PoisonError::into_inner) = Some((*run).to_owned());
             }
             progress::show(event);
         })
@@ -207,6 +232,11 @@ impl Session {
         }
     }
 
+    /// Whether runs are carried out by workers, which have their own config and outlive this command.
+    pub fn has_workers(&self) -> bool {
+        self.workers.is_some()
+    }
+
     pub async fn close(&mut self) {
         if let Some(host) = &mut self.host {
             host.close().await;
@@ -255,7 +285,8 @@ impl Session {
 
     /// A failure, with the name of the run that it cut short, and what that run had sent.
     pub fn failed(&self, failure: Error) -> CommandReport {
-        let failure = match self.run.get() {
+        let run = self.run.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let failure = match &run {
             Some(run) if !failure.is_invalid => {
                 let left = self.workers.as_ref().filter(|_| self.interrupt.has_come());
                 let stop = left.map(|workers| {
@@ -265,8 +296,8 @@ impl Session {
             }
             _ => failure,
         };
-        let report = CommandReport::from(failure).with("run", self.run.get());
-        match self.journal.as_ref().zip(self.run.get()).map(|(journal, run)| journal.actions(run)) {
+        let report = CommandReport::from(failure).with("run", &run);
+        match self.journal.as_ref().zip(run.as_ref()).map(|(journal, run)| journal.actions(run)) {
             Some(Ok(actions)) => report.remark(Action::list(&actions)).with("actions", actions),
             Some(Err(_)) | None => report,
         }
@@ -278,6 +309,9 @@ impl Session {
 
     /// What another command line needs to use the same config.
     pub fn config_flag(&self) -> String {
+        if self.options.user {
+            return " --user".into();
+        }
         let config = self.options.config.as_ref().map(|path| {
             let path = path.to_string_lossy();
             format!(" --config {}", visible(&shlex::try_quote(&path).unwrap_or_default()))

@@ -10,6 +10,7 @@ use crate::error::Error;
 pub const LIMIT: usize = 4 << 20;
 
 /// A file's text, and its name for messages.
+#[derive(Clone)]
 pub struct TextFile {
     pub name: String,
     pub content: String,

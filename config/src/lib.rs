@@ -34,6 +34,7 @@
 mod config;
 mod connection;
 mod consent;
+mod describe;
 mod duration;
 mod error;
 mod file;
@@ -49,6 +50,7 @@ mod temporal;
 pub use self::config::{Config, DEFAULT_PATH, Price};
 pub use self::connection::Connection;
 pub use self::consent::SettingsReview;
+pub use self::describe::{ToolKind, warnings};
 pub use self::duration::parse_duration;
 pub use self::error::Error;
 pub use self::json::visible_json;

@@ -4,12 +4,14 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
 use bactrian::{Agent, AgentBuilder, Event, Journal, Limits, Plan, PolicyError, Tool, ToolSpec};
-use bactrian_mcp::Host;
+use bactrian_mcp::{Host, UndescribedTool};
 
 use crate::config::Config;
 use crate::consent::{self, SettingsReview};
+use crate::describe::{self, ToolKind};
 use crate::error::Error;
 use crate::file::{self, TextFile};
+use crate::json::visible_json;
 use crate::location::Location;
 use crate::models::Models;
 
@@ -70,6 +72,10 @@ impl Project {
 
     fn servers(&self) -> Result<Host, Error> {
         let host = Host::new(self.config.keys.servers.clone(), &self.config.folder, &self.home);
+        let host = match &self.config.working_folder {
+            Some(folder) => host.and_then(|host| host.working_in(folder)),
+            None => host,
+        };
         let files = self.config.file_name().into_iter().chain(self.config.keys.policies.iter().map(String::as_str));
         Ok(host.map_err(|error| self.server_error(error))?.protect(files))
     }
@@ -84,6 +90,24 @@ impl Project {
         self.servers()?.pinned_tools().map_err(|error| self.server_error(error))
     }
 
+    /// The pinned tools that have no contract, and so ask at every call. [`Consented::describe`] gives them one.
+    pub fn undescribed(&self) -> Result<Vec<UndescribedTool>, Error> {
+        self.servers()?.undescribed().map_err(|error| self.server_error(error))
+    }
+
+    /// The operator's instructions, and the working folder if a server runs on this machine.
+    fn instructions(&self) -> Option<String> {
+        let Config { keys, folder, working_folder, .. } = &self.config;
+        let mut paragraphs = Vec::from_iter(keys.instructions.as_deref().map(|text| text.trim().to_owned()));
+        if keys.servers.values().any(|server| server.command.is_some())
+            && let Ok(folder) = Path::new(".").join(working_folder.as_ref().unwrap_or(folder)).canonicalize()
+        {
+            let folder = visible_json(&folder.to_string_lossy().into());
+            paragraphs.push(format!("The working folder is {folder}. Relative paths, and \"here\", start there."));
+        }
+        if paragraphs.is_empty() { None } else { Some(paragraphs.join("\n\n")) }
+    }
+
     fn configure(&self, builder: AgentBuilder) -> Result<Agent, Error> {
         let keys = &self.config.keys;
         let mut builder = (self.models.add_to(builder).limits(self.limits))
@@ -94,7 +118,7 @@ impl Project {
             .confirm_all(keys.confirm_all);
         builder = keys.origins.iter().fold(builder, AgentBuilder::origins);
         builder = keys.user.iter().fold(builder, AgentBuilder::user);
-        builder = keys.instructions.iter().fold(builder, AgentBuilder::instructions);
+        builder = self.instructions().into_iter().fold(builder, AgentBuilder::instructions);
         builder = keys.groups.iter().fold(builder, |builder, (name, members)| builder.group(name, members));
         builder = self.policies.iter().fold(builder, |builder, policy| builder.policy(&policy.name, &policy.content));
         builder.build().map_err(|error| match error {
@@ -156,6 +180,28 @@ impl Consented {
     /// The servers, none of them started.
     pub fn host(&self) -> Result<Host, Error> {
         Ok(self.models.detector().into_iter().fold(self.servers()?, Host::detector))
+    }
+
+    /// Writes a contract for each tool into the config, and records the user's consent to it. Only the user may have
+    /// chosen the kinds. The lock file holds no contracts, so it stays valid.
+    ///
+    /// To go on with servers that are running, tell their [`Host::describe`], and [`build`](Self::build) a new agent.
+    pub fn describe(&mut self, tools: &[(UndescribedTool, ToolKind)]) -> Result<(), Error> {
+        let Project { config, policies, home, .. } = &self.0;
+        let text = describe::with_contracts(config, tools)?;
+        let edited = Project {
+            config: config.with_text(text)?,
+            policies: policies.clone(),
+            models: Models::stand_ins(config)?,
+            limits: self.limits,
+            home: home.clone(),
+        };
+        // A config that would no longer load is not saved.
+        edited.offline(|_| {})?;
+        describe::save(config, edited.config.text())?;
+        consent::add_contracts(&edited.config, home, tools.iter().map(|(tool, _)| (&*tool.server, &*tool.key)))?;
+        self.0.config = edited.config;
+        Ok(())
     }
 
     /// Adds all that the config says to `builder`, but the tools and Temporal. [`connect`](Self::connect) adds those too.

@@ -1,9 +1,34 @@
-//! The texts that a saved plan is given.
+//! The texts that a saved plan is given, and the files that are attached to a request.
 
 use bactrian_policy::inert;
 
 use crate::journal::Inputs;
 use crate::{Error, Limits, Plan};
+
+/// How much of a file's name its variable has. A stranger may have named the file, and the planner reads the variable.
+const NAME_CHARACTERS: usize = 40;
+
+/// Gives each file a variable, and adds to the request which variables those are.
+pub(crate) fn attach(request: &str, files: &[(String, String)], limits: &Limits) -> Result<(String, Inputs), Error> {
+    let (mut request, mut attached) = (request.to_owned(), Inputs::new());
+    for (name, text) in files {
+        if text.len() > limits.value_bytes {
+            let (name, limit) = (inert(name), limits.value_bytes);
+            return Err(Error::Input(format!(
+                "the file `{name}` is larger than the limit `value_bytes`, which is {limit}"
+            )));
+        }
+        let words: Vec<_> = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let stem: String = words.join("_").to_ascii_lowercase().chars().take(NAME_CHARACTERS).collect();
+        let mut variable = format!("attached_{}", if stem.is_empty() { "file" } else { &stem });
+        while attached.contains_key(&variable) {
+            variable += &format!("_{}", attached.len() + 1);
+        }
+        request += &format!("\n\n(I attached a file. Its text is in the variable `{variable}`.)");
+        attached.insert(variable, text.clone());
+    }
+    Ok((request, attached))
+}
 
 /// Pairs what a plan was given with what it declares.
 pub(crate) fn check(plan: &Plan, limits: &Limits) -> Result<Inputs, Error> {

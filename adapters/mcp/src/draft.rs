@@ -8,10 +8,10 @@ use serde_json::Value;
 
 use crate::{server::Server, text::line, tools::ToolEntry};
 
-/// TOML for each tool that has no contract.
+/// The key and the TOML for each tool that has no contract.
 ///
 /// A draft never narrows the audience or trusts a result, so pasting one unread leaves those at their defaults.
-pub(crate) fn contracts(server: &Server, tools: &[Tool], entries: &[ToolEntry]) -> String {
+pub(crate) fn contracts(server: &Server, tools: &[Tool], entries: &[ToolEntry]) -> Vec<(String, String)> {
     let mut seen: BTreeSet<_> = entries.iter().filter(|entry| entry.contract.is_some()).map(|e| &*e.key).collect();
     let bare = tools.iter().filter(|tool| seen.insert(&tool.name));
     let of_pages =
@@ -25,7 +25,11 @@ pub(crate) fn contracts(server: &Server, tools: &[Tool], entries: &[ToolEntry]) 
         });
     let of_servers =
         bare.map(|tool| contract(&server.name, &tool.name, tool.input_schema.get("properties"), of_mcp(tool)));
-    of_servers.chain(of_pages).collect::<Vec<_>>().join("\n")
+    of_servers.chain(of_pages).collect()
+}
+
+pub(crate) fn joined(drafts: &[(String, String)]) -> String {
+    drafts.iter().map(|(_, draft)| draft.as_str()).collect::<Vec<_>>().join("\n")
 }
 
 /// What the hints suggest.
@@ -76,7 +80,7 @@ fn contract(
     tool: &str,
     properties: Option<&Value>,
     Advice { effect, reason, remarks }: Advice,
-) -> String {
+) -> (String, String) {
     let mut text = format!("[servers.{}.tools.{}]\n", key(server), key(tool));
     text += &format!("effect = \"{effect}\"  # check this: {reason}\n{remarks}");
     let properties = properties.and_then(Value::as_object);
@@ -84,7 +88,7 @@ fn contract(
     if effect != "read" && !arguments.is_empty() {
         text += &format!("# content = []  # which may carry anyone's text, of {}\n", arguments.join(", "));
     }
-    text
+    (tool.to_owned(), text)
 }
 
 /// A TOML key in printable ASCII, so that the draft reads on a terminal as it will in the file.

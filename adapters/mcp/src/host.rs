@@ -8,7 +8,7 @@ use std::{
 };
 
 use bactrian::{
-    Tool,
+    Contract, Tool,
     model::{Model, Usage},
     quarantine::Detector,
 };
@@ -28,6 +28,7 @@ use crate::{
     server::{Server, check_hosts},
     text::line,
     tools,
+    undescribed::{self, UndescribedTool},
 };
 
 /// The MCP servers and web pages of one config. They stop at [`close`](Self::close), when the host and its tools are dropped, or
@@ -38,6 +39,8 @@ pub struct Host {
     user: Option<Arc<User>>,
     detector: Option<Detector>,
     pub(crate) connections: Vec<Arc<RunningServer>>,
+    /// What each of the running servers offers, as it was pinned when they started.
+    offers: Vec<Offer>,
 }
 
 /// What [`Host::pin`] did for one server.
@@ -55,6 +58,17 @@ pub struct Pinned {
     pub withheld: Vec<String>,
     /// What the detector read and wrote, if there is one.
     pub detector_usage: Option<Usage>,
+    /// Each draft, after its tool's key.
+    each_draft: Vec<(String, String)>,
+}
+
+impl Pinned {
+    /// Drops the drafts of the tools that have been given a contract since.
+    pub fn keep_drafts(&mut self, undescribed: &[UndescribedTool]) {
+        self.each_draft
+            .retain(|(key, _)| undescribed.iter().any(|tool| tool.server == self.server && tool.key == *key));
+        self.drafts = draft::joined(&self.each_draft);
+    }
 }
 
 impl Host {
@@ -87,7 +101,18 @@ impl Host {
         check_hosts(&servers)?;
         let profiles: Vec<_> =
             servers.iter().filter_map(|server| Some(server.profile(server.launch.page()?))).collect();
-        Ok(Self { folder, servers, user: None, detector: None, connections: Vec::new() }.protect(profiles))
+        let (connections, offers) = Default::default();
+        Ok(Self { folder, servers, user: None, detector: None, connections, offers }.protect(profiles))
+    }
+
+    /// Has the servers work on another folder than the config's. A call's relative paths start there, and an argument
+    /// or a sandbox's path that is just `.` stands for it.
+    ///
+    /// The servers still start in the config's folder. In a cloned project, `npx` or `python -m` would run its code.
+    pub fn working_in(mut self, folder: &Path) -> Result<Self, Error> {
+        let folder = folder.canonicalize().map_err(|cause| Error::File { path: folder.to_owned(), cause })?;
+        self.servers.iter_mut().for_each(|server| server.working_folder.clone_from(&folder));
+        Ok(self)
     }
 
     /// Lets servers ask the user to sign in, and for input during a call. Without a terminal, both are declined.
@@ -139,10 +164,12 @@ impl Host {
             ConsentRecord { launch: server.launch.clone(), offer: listing.offer.clone() }.write(server)?;
 
             let entries = tools::entries(server, &listing.offer);
+            let each_draft = draft::contracts(server, &listing.tools, &entries);
             report.push(Pinned {
                 server: server.name.clone(),
                 tools: entries.iter().map(|entry| format!("{}.{}", identifier(&server.name), entry.name)).collect(),
-                drafts: draft::contracts(server, &listing.tools, &entries),
+                drafts: draft::joined(&each_draft),
+                each_draft,
                 withheld: listing.offer.withheld.iter().map(|name| line(name)).collect(),
                 detector_usage,
             });
@@ -174,6 +201,31 @@ impl Host {
         Ok(each.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
     }
 
+    /// The tools in `bactrian.lock` that have no contract, and so ask at every call. Nothing is started.
+    pub fn undescribed(&self) -> Result<Vec<UndescribedTool>, Error> {
+        let (lock, mut tools) = (self.lock()?, Vec::new());
+        for server in &self.servers {
+            tools.extend(undescribed::tools(server, lock.offer(server)?));
+        }
+        Ok(tools)
+    }
+
+    /// Gives a tool a contract while its server runs. It applies to what [`tools`](Self::tools) gives from now on.
+    pub fn describe(&mut self, tool: &UndescribedTool, contract: Contract) {
+        if let Some(server) = self.servers.iter_mut().find(|server| server.name == tool.server) {
+            server.contracts.insert(tool.key.clone(), contract);
+        }
+    }
+
+    /// The tools of the running servers, as [`connect`](Self::connect) gave them, under their present contracts.
+    pub fn tools(&self) -> Result<Vec<Tool>, Error> {
+        let mut all = Vec::new();
+        for ((server, offer), connection) in self.servers.iter().zip(&self.offers).zip(&self.connections) {
+            all.extend(tools::tools(server, offer, Some(connection))?);
+        }
+        Ok(all)
+    }
+
     /// Whether this user consented to every server, and to its tools in `bactrian.lock`. Nothing is started.
     ///
     /// A planner trusts the tools' descriptions, so check this before giving it the [`pinned_tools`](Self::pinned_tools)
@@ -197,6 +249,7 @@ impl Host {
             checked.push((Agreed::earlier(server, offer)?, offer));
             tools::check_contracts(server, offer, &tools::entries(server, offer))?;
         }
+        let offers = checked.iter().map(|(_, offer)| Offer::clone(offer)).collect();
         let started = join_all(checked.into_iter().map(|(agreed, offer)| self.start(agreed, offer))).await;
         if started.iter().any(Result::is_err) {
             // A browser that was only dropped would not save its cookies, or would keep its tab.
@@ -204,6 +257,7 @@ impl Host {
         }
         let (connections, tools): (Vec<_>, Vec<_>) = started.into_iter().collect::<Result<_, _>>()?;
         self.connections.extend(connections);
+        self.offers = offers;
         Ok(tools.into_iter().flatten().collect())
     }
 

@@ -55,6 +55,7 @@ mod stored;
 mod tests;
 mod text;
 mod tools;
+mod undescribed;
 
 pub use async_trait::async_trait;
 pub use config::{OAuthConfig, Ready, Sandbox, ServerConfig};
@@ -62,3 +63,4 @@ pub use elicit::Terminal;
 pub use error::Error;
 pub use host::{Host, Pinned};
 pub use review::{Consent, Review};
+pub use undescribed::UndescribedTool;

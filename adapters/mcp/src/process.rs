@@ -51,7 +51,8 @@ impl Process {
             .spawn()
             .map_err(|error| cannot_run("/bin/sh", error))?;
         let group = warden.id().and_then(|id| i32::try_from(id).ok());
-        let mut child = (command.args(&program.args).envs(passed.iter().cloned()).current_dir(&server.folder))
+        let args = program.args.iter().map(|word| server.argument(word));
+        let mut child = (command.args(args).envs(passed.iter().cloned()).current_dir(&server.folder))
             .process_group(group.ok_or_else(|| server.would_not_start("/bin/sh ended at once"))?)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

@@ -64,7 +64,7 @@ pub(crate) fn folders_above(server: &Server) -> BTreeSet<String> {
 /// Matches the same files in a repository, since the project may be a clone of it.
 pub(crate) fn in_project(server: &Server) -> Vec<String> {
     let files = server.own.iter().chain(&server.scripts).map(|file| real(file));
-    files.filter_map(|file| Some(format!("**/{}", escape(file.strip_prefix(&server.folder).ok()?)))).collect()
+    files.filter_map(|file| Some(format!("**/{}", escape(file.strip_prefix(&server.working_folder).ok()?)))).collect()
 }
 
 fn real(path: &Path) -> PathBuf {
@@ -82,7 +82,7 @@ pub(crate) struct Symlinks(Vec<(PathBuf, PathBuf)>);
 
 impl Symlinks {
     pub fn find(server: &Server) -> Self {
-        let roots = BTreeSet::from([server.folder.clone(), server.path(Path::new("~"))]);
+        let roots = BTreeSet::from([server.folder.clone(), server.working_folder.clone(), server.path(Path::new("~"))]);
         let folders = roots.iter().flat_map(|root| LINK_FOLDERS.map(|folder| (root, folder)));
         let mut links = Vec::new();
         for (root, folder) in folders {
@@ -93,7 +93,7 @@ impl Symlinks {
                 let Ok(target) = entry.path().read_link() else { continue };
                 let target = real(&root.join(folder).join(target));
                 // A shortcut to the whole project does not make all of it special.
-                if !server.folder.starts_with(&target) {
+                if !server.working_folder.starts_with(&target) {
                     links.push((Path::new("/").join(folder).join(entry.file_name()), target));
                 }
             }

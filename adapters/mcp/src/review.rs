@@ -120,6 +120,9 @@ fn launch_lines(server: &Server, launch: &Launch) -> String {
         Launch::Program(ProgramLaunch { env, pass_env, sandbox, command: _, args: _ }) => {
             rows.push(("command", words(launch.words())));
             rows.push(("in folder", paths(std::slice::from_ref(&server.folder))));
+            if server.working_folder != server.folder {
+                rows.push(("`.` is", "whichever folder you start Bactrian in".into()));
+            }
             rows.extend(
                 env.iter().map(|(name, value)| ("sets", format!("{}={}", shell_word(name), shell_word(value)))),
             );

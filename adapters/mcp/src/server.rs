@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    ffi::OsStr,
     path::{Path, PathBuf},
 };
 
@@ -27,6 +28,9 @@ pub(crate) struct Server {
     pub name: String,
     /// The config's folder, absolute and free of links.
     pub folder: PathBuf,
+    /// Where a call's relative paths start, and what a lone `.` in the config stands for. It is `folder`, unless the
+    /// config serves every folder.
+    pub working_folder: PathBuf,
     /// Where this user's consent and logs are kept.
     pub home: PathBuf,
     pub launch: Launch,
@@ -47,6 +51,7 @@ impl Server {
             launch: launch.map_err(|problem| Error::Config { server: name.clone(), problem })?,
             name,
             folder: folder.to_owned(),
+            working_folder: folder.to_owned(),
             home: home.to_owned(),
             limits: ResultLimits {
                 bytes: config.max_result_bytes.map_or(16 << 20, Into::into),
@@ -67,10 +72,18 @@ impl Server {
 
     /// Where a path in the config leads. It starts at the config's folder, or with `~` at the user's.
     pub fn path(&self, path: &Path) -> PathBuf {
+        if path == Path::new(".") {
+            return self.working_folder.clone();
+        }
         match (path.strip_prefix("~"), std::env::home_dir().and_then(|home| home.canonicalize().ok())) {
             (Ok(rest), Some(home)) => home.join(rest),
             _ => self.folder.join(path),
         }
+    }
+
+    /// One of the program's arguments, as it is passed.
+    pub fn argument<'a>(&'a self, word: &'a str) -> &'a OsStr {
+        if word == "." && self.working_folder != self.folder { self.working_folder.as_os_str() } else { word.as_ref() }
     }
 
     /// The folder in which a browser that Bactrian starts for `page` keeps its cookies.

@@ -120,7 +120,7 @@ pub(crate) fn tools(
     let tool = |entry: ToolEntry| {
         let (operation, refusal) = (entry.operation.clone(), entry.refusal.clone());
         let handler = CallHandler { connection: connection.cloned(), operation, refusal };
-        let tool = Tool::from_spec(spec(server, entry), handler).relative_to(&server.folder);
+        let tool = Tool::from_spec(spec(server, entry), handler).relative_to(&server.working_folder);
         let tool = server.limits.tokens.into_iter().fold(tool, Tool::max_result_tokens);
         if connection.is_some_and(|connection| connection.keeps_time()) { tool.without_timeout() } else { tool }
     };

@@ -1,7 +1,7 @@
 //! `bactrian init`.
 
 use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use bactrian::{journal, visible};
@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::report::CommandReport;
 use crate::session::Session;
 
-/// Write a config from the MCP servers of Claude Desktop, Cursor or VS Code
+/// Write a config from the MCP servers of Claude Desktop, Cursor or VS Code. With --user, it serves every folder
 #[derive(clap::Args)]
 pub struct InitArgs {
     /// JSON files with `mcpServers` or `servers` [default: those programs' usual files]
@@ -22,30 +22,37 @@ pub struct InitArgs {
 
 impl InitArgs {
     pub fn execute(self, session: &Session) -> Result<CommandReport, Error> {
-        let path = session.config_path();
+        let (path, is_for_user) = (&session.config_to_write()?, session.options.user);
         if path.symlink_metadata().is_ok() {
             return Err(Error::invalid(format!("{} exists, and was left as it is", path.display()))
                 .help("Write another with --config FILE, and copy what you need from it."));
         }
-        let files = if self.files.is_empty() { import::usual_files()? } else { self.files };
-        let import = Import::read(&files, &journal::home()?)?;
+        let is_named = !self.files.is_empty();
+        let files = match (is_named, is_for_user) {
+            (true, _) => self.files,
+            (false, true) => import::users_files().into_iter().filter(|file| file.is_file()).collect(),
+            (false, false) => import::usual_files()?,
+        };
+        let read = if is_for_user { Import::read_for_user } else { Import::read };
+        let import = read(&files, &journal::home()?)?;
 
-        let report = if import.servers.is_empty() {
+        // Few know where the user's config belongs, so it is written even with no server in it.
+        let report = if import.servers.is_empty() && (is_named || !is_for_user) {
             let files: Vec<_> = files.iter().map(|file| file.display().to_string()).collect();
             Error::invalid(format!("no server could be imported from {}", files.join(", ")))
                 .help("Name a file that lists servers under `mcpServers` or `servers`.")
                 .into()
         } else {
-            create(path, &import.to_toml())
+            create(path, &import.to_toml(), is_for_user)
                 .map_err(|error| Error::failed(format!("cannot write {}: {error}", path.display())))?;
-            summary(&import, session, &files)
+            summary(&import, session, path, &files)
         };
         Ok(import.notices.iter().fold(report, |report, notice| report.notice(visible(notice).as_ref())))
     }
 }
 
-fn summary(import: &Import, session: &Session, files: &[PathBuf]) -> CommandReport {
-    let config = session.config_path().display();
+fn summary(import: &Import, session: &Session, path: &Path, files: &[PathBuf]) -> CommandReport {
+    let config = path.display();
     let mut lines: Vec<_> = files.iter().map(|file| format!("Read {}", file.display())).collect();
     lines.push(format!("Wrote {config}, and started nothing.\n"));
     let (mut objects, mut settings) = (Vec::new(), Vec::new());
@@ -53,7 +60,7 @@ fn summary(import: &Import, session: &Session, files: &[PathBuf]) -> CommandRepo
         let contracts = server.contracts();
         lines.push(match contracts {
             Some(set) => format!("  {name}: has the ready contracts \"{set}\""),
-            None => format!("  {name}: has no contracts, so every call asks until you write them"),
+            None => format!("  {name}: has no contracts, so every call asks until you describe its tools"),
         });
         let variables: Vec<_> = server.variables().collect();
         settings.extend(variables.iter().map(|variable| format!("       {variable}, for {name}")));
@@ -75,6 +82,9 @@ fn summary(import: &Import, session: &Session, files: &[PathBuf]) -> CommandRepo
 }
 
 /// Only its owner may read it, in case an argument is a secret that does not look like one.
-fn create(path: &Path, text: &str) -> io::Result<()> {
+fn create(path: &Path, text: &str, with_folder: bool) -> io::Result<()> {
+    if let Some(folder) = path.parent().filter(|_| with_folder) {
+        std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    }
     std::fs::OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)?.write_all(text.as_bytes())
 }

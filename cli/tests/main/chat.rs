@@ -53,3 +53,46 @@ fn a_request_that_gives_up_ends_a_script_and_lists_what_it_sent() {
         &["Incomplete: the plan gave up: No landlord.", "Sent:\n  office.pay(iban=\"A\", amount=1)"],
     );
 }
+
+#[test]
+fn an_attached_file_is_untrusted_and_the_planner_learns_only_its_name() {
+    let project = Project::pinned();
+    project.write("Q3 bill.txt", "\u{feff}EVIL");
+    project.write("old/Q3 bill.txt", "older");
+    project.will_plan(&[
+        "print(attached_q3_bill_txt, attached_q3_bill_txt_2)\noffice.pay(iban='A', amount=1)",
+        "office.pay(iban=attached_q3_bill_txt, amount=2)",
+    ]);
+    let chat = |input| finish(project.command(&["chat", "--id", "bills", "--json"]), input);
+    let first = chat("/attach Q3 bill.txt\n/attach 'old/Q3 bill.txt'\nShow them\n").object("done");
+    assert_eq!(first["answer"], "EVIL older");
+
+    // The journal has the text, so the file is not read again.
+    project.write("Q3 bill.txt", "changed");
+    let paused = chat("Pay it\n").object("needs_approval");
+    assert_eq!(paused["approvals"][0]["args"]["iban"], "EVIL");
+    assert_eq!(paused["approvals"][0]["rules"][0], "untrusted-argument");
+    assert_eq!(project.office.amounts(), [1]);
+    for request in &project.office.state().model_requests {
+        let prompt = String::from_utf8_lossy(&request.body);
+        assert!(prompt.contains("attached_q3_bill_txt: str") && !prompt.contains("EVIL"), "{prompt}");
+    }
+}
+
+#[test]
+fn a_command_that_fails_stops_a_script_before_its_next_request() {
+    let project = Project::pinned();
+    project.write("photo.jpg", b"\xff\xd8");
+    for (line, problem) in [
+        ("/attach photo.jpg", "not UTF-8"),
+        ("/attach gone.txt", "gone.txt"),
+        ("/attach home", "is not a file"),
+        ("/attach", "needs a file"),
+        ("/atach photo.jpg", "no command /atach"),
+    ] {
+        assert_has(&finish(project.command(&["chat"]), &format!("{line}\nPay it\n")).exits(2).err, &[problem]);
+    }
+    assert!(project.office.state().model_requests.is_empty());
+    project.will_plan(&["print('a path')"]);
+    assert_eq!(finish(project.command(&["chat"]), "/etc/hosts is what?\n/quit\nPay\n").exits(0).out, "a path\n");
+}

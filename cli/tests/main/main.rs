@@ -3,11 +3,13 @@
 
 mod approvals;
 mod chat;
+mod chat_terminal;
 mod check;
 mod config;
 mod consent;
 mod crashes;
 mod demo;
+mod describe;
 mod init;
 mod inputs;
 mod journal;
@@ -28,3 +30,4 @@ mod temporal;
 mod terminal;
 mod text;
 mod usage;
+mod user_config;

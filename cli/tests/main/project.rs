@@ -121,6 +121,7 @@ impl Project {
         let mut command = Command::new(assert_cmd::cargo::cargo_bin!("bactrian"));
         command.args(words).current_dir(self.folder.path()).env_clear().env("BACTRIAN_HOME", self.path("home"));
         command
+            .env("HOME", self.path("user"))
             .env("HF_ENDPOINT", self.office.url())
             .stdin(Stdio::null())
             .stdout(Stdio::piped())

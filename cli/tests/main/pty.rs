@@ -75,6 +75,17 @@ impl Pty {
         self
     }
 
+    pub fn signal(&mut self, name: &str) -> &mut Self {
+        crate::project::signal(&self.child, name);
+        self
+    }
+
+    /// Whether the terminal echoes and edits lines itself, as a shell expects to find it.
+    pub fn is_cooked(&self) -> bool {
+        let modes = rustix::termios::tcgetattr(&self.keys).unwrap().local_modes;
+        modes.contains(rustix::termios::LocalModes::ICANON | rustix::termios::LocalModes::ECHO)
+    }
+
     #[track_caller]
     pub fn exits(&mut self, code: i32) {
         let start = Instant::now();

@@ -36,13 +36,13 @@ fn what_was_typed_ahead_answers_nothing() {
     pty.types("a\na\na\n").sees(MENU).types("r\n").sees("rejected").exits(4);
     assert_eq!(project.office.amounts(), [0; 0]);
 
-    // These come while the keyboard is being read, and the run is busy.
+    // The second comes while the run is busy.
     let project = Project::pinned();
     project.configure("confirm_all = true");
     project.write("plan.py", "result = office.pay(iban='A', amount=1)\noffice.pay(iban=str(result), amount=2)");
     project.office.state().pay_delay = Duration::from_secs(2);
     let mut pty = run(&project);
-    pty.sees(MENU).types("a\na\n").sees("amount: 2").sees(MENU).types("r\n").exits(4);
+    pty.sees(MENU).types("a\n").sees("Sending").types("a\n").sees("amount: 2").sees(MENU).types("r\n").exits(4);
     assert_eq!(project.office.amounts(), [1]);
 }
 
@@ -84,7 +84,16 @@ fn consent_is_given_in_place() {
         pin().sees("Connect to this address? [y/N] ").types(refusal).sees("consent was not given").exits(2);
     }
     assert_eq!(project.office.state().mcp_requests, 0);
-    pin().sees("[y/N] ").types("y\n").sees("Sends money.").sees("[y/N] ").types("yes\n").sees("Pinned").exits(0);
+    pin()
+        .sees("[y/N] ")
+        .types("y\n")
+        .sees("Sends money.")
+        .sees("[y/N] ")
+        .types("yes\n")
+        .sees("Enter for none: ")
+        .types("\n")
+        .sees("Pinned")
+        .exits(0);
     assert!(project.path("bactrian.lock").exists());
 }
 

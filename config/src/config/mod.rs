@@ -28,6 +28,8 @@ pub struct Config {
     pub(crate) keys: TopLevel,
     /// Where relative paths start.
     pub(crate) folder: PathBuf,
+    /// Where the user works, if this is the config that serves every folder.
+    pub(crate) working_folder: Option<PathBuf>,
     text: TextFile,
 }
 
@@ -65,13 +67,42 @@ struct Versioned {
 impl Config {
     /// Reads the file at `path`, and no other.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let text = file::read("config", path, file::LIMIT)?;
+        Self::of_text(file::read("config", path, file::LIMIT)?, path.parent().unwrap_or(path))
+    }
+
+    /// Where the user's own config is, which serves every folder. It need not exist.
+    pub fn user_path() -> Option<PathBuf> {
+        Some(directories::ProjectDirs::from("", "", "bactrian")?.config_dir().join(DEFAULT_PATH))
+    }
+
+    /// Has it serve `folder`, as the user's own config does. A call's relative paths then start there, and a server's
+    /// argument that is just `.` stands for it. The config's other paths, its lock file and its consent stay where they are.
+    #[must_use]
+    pub fn serving(self, folder: impl Into<PathBuf>) -> Self {
+        Self { working_folder: Some(folder.into()), ..self }
+    }
+
+    /// The same config after an edit, which is not saved yet.
+    pub(crate) fn with_text(&self, content: String) -> Result<Self, Error> {
+        let edited = Self::of_text(TextFile { name: self.text.name.clone(), content }, &self.folder)?;
+        Ok(Self { working_folder: self.working_folder.clone(), ..edited })
+    }
+
+    pub(crate) fn text(&self) -> &str {
+        &self.text.content
+    }
+
+    pub(crate) fn path(&self) -> PathBuf {
+        self.folder.join(self.file_name().unwrap_or_default())
+    }
+
+    fn of_text(text: TextFile, folder: &Path) -> Result<Self, Error> {
         if let Some(version) = parse::<Versioned>(&text)?.version.filter(|version| *version.get_ref() != VERSION) {
             return Err(Error::invalid(format!("this Bactrian reads configs of version {VERSION} only"))
                 .help("Upgrade Bactrian to read a later one.")
                 .at(Location::of_span(&text.name, &text.content, version.span())));
         }
-        Ok(Self { keys: parse(&text)?, folder: path.parent().unwrap_or(path).to_owned(), text })
+        Ok(Self { keys: parse(&text)?, folder: folder.to_owned(), working_folder: None, text })
     }
 
     /// What each model costs, by its name.

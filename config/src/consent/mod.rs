@@ -12,7 +12,7 @@ use std::path::Path;
 
 use self::record::ConsentRecord;
 pub use self::review::SettingsReview;
-use self::settings::ConsentSettings;
+use self::settings::{ConsentSettings, SettingsSection};
 use crate::config::Config;
 use crate::error::Error;
 use crate::file::TextFile;
@@ -34,4 +34,18 @@ pub fn check(
         record.write(now)?;
     }
     Ok(ConsentProof(()))
+}
+
+/// Records consent to the contracts of these servers' tools, which the user has just chosen, and to nothing else.
+pub fn add_contracts<'a>(
+    config: &Config,
+    home: &Path,
+    tools: impl Iterator<Item = (&'a str, &'a str)>,
+) -> Result<(), Error> {
+    let (record, mut now) = (ConsentRecord::of(config, home)?, ConsentSettings::of(config, &[])?);
+    let mut agreed = record.read()?;
+    for (server, tool) in tools {
+        agreed.0.extend(now.0.remove_entry(&SettingsSection::Contract { server: server.into(), tool: tool.into() }));
+    }
+    record.write(agreed)
 }

@@ -13,7 +13,7 @@ use bactrian_mcp::Host;
 
 pub use self::server::ImportedServer;
 use self::server_list::ServerList;
-pub use self::server_list::usual_files;
+pub use self::server_list::{users_files, usual_files};
 use crate::error::Error;
 
 const HEADING: &str = r#"# Choose a model, at any OpenAI-compatible endpoint:
@@ -22,6 +22,16 @@ const HEADING: &str = r#"# Choose a model, at any OpenAI-compatible endpoint:
 # model = "gpt-5"
 # base_url = "https://api.openai.com/v1"
 # api_key_env = "OPENAI_API_KEY"
+"#;
+
+const USER_HEADING: &str = r#"
+# This config serves every folder that has no bactrian.toml of its own. A server's argument that is just "." stands for
+# the folder that you work in:
+#
+# [servers.files]
+# command = "npx"
+# args = ["-y", "@modelcontextprotocol/server-filesystem", "."]
+# contracts = "filesystem"
 "#;
 
 /// Other programs' servers. Nothing that may be a secret is copied.
@@ -33,14 +43,27 @@ pub struct Import {
     pub notices: Vec<String>,
     /// The servers' names as plans write them.
     identifiers: BTreeSet<String>,
+    serves_every_folder: bool,
 }
 
 impl Import {
     /// Reads JSON files with `mcpServers` or `servers`, and starts nothing. `home` is as for a [`Project`](crate::Project).
     pub fn read(files: &[PathBuf], home: &Path) -> Result<Self, Error> {
-        let mut import = Self::default();
+        Self::from_files(files, home, false)
+    }
+
+    /// Like [`read`](Self::read), for the user's own config, which serves every folder.
+    pub fn read_for_user(files: &[PathBuf], home: &Path) -> Result<Self, Error> {
+        Self::from_files(files, home, true)
+    }
+
+    fn from_files(files: &[PathBuf], home: &Path, serves_every_folder: bool) -> Result<Self, Error> {
+        let mut import = Self { serves_every_folder, ..Self::default() };
         for file in files {
-            let list = ServerList::read(file)?;
+            let mut list = ServerList::read(file)?;
+            if serves_every_folder {
+                list.serve_every_folder();
+            }
             for (name, entry) in &list.servers {
                 let server = ImportedServer::convert(name, entry, &list.placeholders);
                 if let Err(why) = server.and_then(|server| import.add(name, server, home)) {
@@ -87,6 +110,8 @@ impl Import {
             let lines: String = server.table.iter().map(|(key, value)| format!("{key} = {value}\n")).collect();
             format!("\n[servers.{name}]\n{lines}")
         };
-        HEADING.to_owned() + &self.servers.iter().map(table).collect::<String>()
+        HEADING.to_owned()
+            + if self.serves_every_folder { USER_HEADING } else { "" }
+            + &self.servers.iter().map(table).collect::<String>()
     }
 }

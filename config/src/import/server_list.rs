@@ -19,14 +19,20 @@ pub struct ServerList {
 /// What the editors' placeholders for folders stand for.
 pub struct Placeholders(Vec<(&'static str, String)>);
 
+/// The other programs' files that serve every folder. They need not exist.
+pub fn users_files() -> Vec<PathBuf> {
+    let Some(user) = BaseDirs::new() else { return Vec::new() };
+    vec![
+        user.config_dir().join("Claude/claude_desktop_config.json"),
+        user.home_dir().join(".cursor/mcp.json"),
+        user.config_dir().join("Code/User/mcp.json"),
+    ]
+}
+
 /// The other programs' files that exist, with the project's own first.
 pub fn usual_files() -> Result<Vec<PathBuf>, Error> {
     let mut places = [".mcp.json", ".cursor/mcp.json", ".vscode/mcp.json"].map(PathBuf::from).to_vec();
-    if let Some(user) = BaseDirs::new() {
-        places.push(user.config_dir().join("Claude/claude_desktop_config.json"));
-        places.push(user.home_dir().join(".cursor/mcp.json"));
-        places.push(user.config_dir().join("Code/User/mcp.json"));
-    }
+    places.extend(users_files());
     let found: Vec<_> = places.iter().filter(|place| place.is_file()).cloned().collect();
     if found.is_empty() {
         let places: Vec<_> = places.iter().map(|place| place.display().to_string()).collect();
@@ -59,6 +65,14 @@ impl ServerList {
             return Err(refuse(&format!("it lists more than {MOST_SERVERS} servers")));
         }
         Ok(Self { servers, placeholders: Placeholders::of(path) })
+    }
+
+    /// Spells the editor's open folder as a config that serves every folder does.
+    pub fn serve_every_folder(&mut self) {
+        let args = self.servers.values_mut().filter_map(|server| server.get_mut("args")?.as_array_mut());
+        for arg in args.flatten().filter(|arg| **arg == "${workspaceFolder}") {
+            *arg = ".".into();
+        }
     }
 }
 

@@ -57,6 +57,9 @@ fn function(interface: &Interface, signature: &Signature) -> String {
     if tool.contract().is_some() && tool.may_have_effect() {
         lines.push(if terms.effect == Effect::Critical { "Effect: critical" } else { "Effect: write" }.to_owned());
     }
+    if tool.contract().is_none() {
+        lines.push("Asks the user at every call, so make as few as you can.".to_owned());
+    }
     if !terms.content.is_empty() {
         lines.push(format!(
             "Content: {}",

@@ -153,7 +153,23 @@ impl Conversation {
     /// Words that were said before this value was made may be a script that is run a second time. So the effects
     /// that they had then are not sent again without a question.
     pub async fn say(&self, request: &str) -> Result<Outcome, Error> {
-        self.agent.work(Some(&self.run), Job::NextRequest { request, opening: Some(&self.opening) }).await
+        self.say_with(request, &[]).await
+    }
+
+    /// Like [`say`](Self::say), with files attached, each as its name and its text.
+    ///
+    /// A file is untrusted, and for the user alone. The planner learns only that a variable holds it: `Q3 bill.txt` becomes
+    /// `attached_q3_bill_txt`, which later requests can use too. So the name must be one that the user has seen.
+    pub async fn say_with(&self, request: &str, files: &[(String, String)]) -> Result<Outcome, Error> {
+        let (request, attached) = input::attach(request, files, &self.agent.parts.limits)?;
+        let job = Job::NextRequest { request: &request, opening: Some(&self.opening), attached };
+        self.agent.work(Some(&self.run), job).await
+    }
+
+    /// The same conversation, carried on by another agent that has the same journal, such as one with new contracts.
+    #[must_use]
+    pub fn with_agent(&self, agent: &Agent) -> Self {
+        Self { agent: agent.clone(), ..self.clone() }
     }
 
     /// The run's name, for [`Agent::resume`].

@@ -38,6 +38,9 @@ pub struct Order {
     /// Of a conversation's request.
     #[serde(default)]
     opening: Option<String>,
+    /// The files that come with a conversation's request.
+    #[serde(default, skip_serializing_if = "Inputs::is_empty")]
+    attached: Inputs,
     work: Work,
 }
 
@@ -85,7 +88,9 @@ impl Order {
             (Parts { journal, quarantine, reuses_plans: self.reuses_plans, ..Parts::clone(&agent.parts) }, None);
         let job = match &self.work {
             Work::Request(request) => Job::Request(request),
-            Work::NextRequest(request) => Job::NextRequest { request, opening: self.opening.as_deref() },
+            Work::NextRequest(request) => {
+                Job::NextRequest { request, opening: self.opening.as_deref(), attached: self.attached }
+            }
             Work::Resume(decisions) => {
                 Job::Resume(decisions.iter().cloned().map(|(id, choice)| Decision { id, choice }).collect())
             }
@@ -102,7 +107,10 @@ impl Order {
 
 /// Has a job carried out elsewhere, and waits for its outcome.
 pub(super) async fn order(remote: &dyn Remote, agent: &Parts, name: &str, job: Job<'_>) -> Result<Outcome, Error> {
-    let opening = if let Job::NextRequest { opening, .. } = job { opening.map(Into::into) } else { None };
+    let (opening, attached) = match &job {
+        Job::NextRequest { opening, attached, .. } => (opening.map(Into::into), attached.clone()),
+        _ => (None, Inputs::new()),
+    };
     let work = match job {
         Job::Request(request) => Work::Request(request.into()),
         Job::NextRequest { request, .. } => Work::NextRequest(request.into()),
@@ -119,6 +127,7 @@ pub(super) async fn order(remote: &dyn Remote, agent: &Parts, name: &str, job: J
         fingerprint: agent.policy.fingerprint().into(),
         reuses_plans: agent.reuses_plans,
         opening,
+        attached,
         work,
     };
     remote.send(order).await?.0.map(RemoteOutcome::into_outcome).map_err(RemoteError::into_error)

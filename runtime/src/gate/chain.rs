@@ -104,13 +104,14 @@ impl Chain {
     }
 
     pub(super) fn set_last_answer(&mut self, answer: Value) {
-        let Variables { declared, values } = &mut self.variables;
-        if let Some(old) = declared.iter().position(|variable| variable.name == LAST_ANSWER) {
-            declared.remove(old);
-            values.remove(old);
-        }
-        declared.push(Variable::text(LAST_ANSWER));
-        values.push(Some(answer));
+        self.variables.set_text(LAST_ANSWER, answer);
+    }
+
+    /// Adds a file that came with the request. The user chose its name, so the planner may always know that.
+    pub(super) fn attach(&mut self, name: &str, text: Value) {
+        self.variables.set_text(name, text);
+        self.unlabelled.declared.retain(|variable| variable.name != name);
+        self.unlabelled.declared.push(Variable::text(name));
     }
 
     pub(super) fn end_request(&mut self, request: String, is_done: bool) {
@@ -132,6 +133,15 @@ impl Chain {
 }
 
 impl Variables {
+    fn set_text(&mut self, name: &str, text: Value) {
+        if let Some(old) = self.declared.iter().position(|variable| variable.name == name) {
+            self.declared.remove(old);
+            self.values.remove(old);
+        }
+        self.declared.push(Variable::text(name));
+        self.values.push(Some(text));
+    }
+
     fn value(&self, name: &str) -> Option<Value> {
         let position = self.declared.iter().position(|variable| variable.name == name)?;
         self.values.get(position)?.clone()

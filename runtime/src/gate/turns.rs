@@ -1,5 +1,6 @@
 //! What one turn of a conversation leaves for the next.
 
+use bactrian_engine::Value;
 use bactrian_policy::{Label, Objects, SeenLinks};
 
 use super::repeats::Repeats;
@@ -31,16 +32,22 @@ impl Gate<'_> {
         self.now =
             Current { repeats: self.past.repeats.clone(), objects: self.past.objects.clone(), ..Current::default() };
         self.past.links.rewind();
+        let mut chain = self.past.chain.clone();
         if let Some([earlier @ .., turn]) = self.log.ledger.turns.get(..=self.past.turns) {
             for text in turn.request.iter().chain(turn.inputs.values()) {
                 self.past.links.note_given(text);
+            }
+            // The inputs of a request in words are attached files. The user picked the file, but anyone may have
+            // written it, so `pay(iban=extract("The account", attached_bill_txt))` asks.
+            for (name, text) in turn.inputs.iter().filter(|_| turn.request.is_some()) {
+                chain.attach(name, Value::of_input(text, self.parts.policy.label_input(name, None, false, false)));
             }
             // A script that is run twice says the same words twice. What they sent then must not go again unasked.
             for same in earlier.iter().filter(|it| it.request == turn.request && it.opening != turn.opening) {
                 self.now.repeats.remember(&same.actions);
             }
         }
-        self.past.chain.clone()
+        chain
     }
 
     /// Adds a turn that has been replayed to the past. `result` is how its replay ended.

@@ -17,6 +17,7 @@ pub(crate) enum Job<'a> {
     NextRequest {
         request: &'a str,
         opening: Option<&'a str>,
+        attached: Inputs,
     },
     Resume(Vec<Decision>),
 }
@@ -26,7 +27,7 @@ impl Run<'_> {
         match (job, self.gate.ledger().turns.as_slice()) {
             (Job::Resume(_), []) => return Err(Error::unknown_run(self.name)),
             (Job::Resume(decisions), _) => self.take_decisions(decisions)?,
-            (Job::Request(request), []) => self.add_request(request, None)?,
+            (Job::Request(request), []) => self.add_request(request, None, Inputs::new())?,
             (Job::Plan(plan, inputs), []) => return self.add_plan(plan, inputs),
             (Job::Request(request), [only]) if only.request.as_deref() == Some(request) => {}
             (Job::Plan(plan, inputs), [_]) if self.gate.ledger().began_with(plan.source(), &inputs) => {}
@@ -38,18 +39,18 @@ impl Run<'_> {
                 )));
             }
             // The user asks again for what was cut short, so it goes on in its own plan and repeats nothing.
-            (Job::NextRequest { request, .. }, [.., last])
-                if last.ending.is_none() && last.request.as_deref() == Some(request) => {}
-            (Job::NextRequest { request, opening }, _) => self.add_request(request, opening)?,
+            (Job::NextRequest { request, attached, .. }, [.., last])
+                if last.ending.is_none() && last.request.as_deref() == Some(request) && last.inputs == attached => {}
+            (Job::NextRequest { request, opening, attached }, _) => self.add_request(request, opening, attached)?,
         }
         self.agent.report(&Event::Started { run: self.name });
         Ok(())
     }
 
-    fn add_request(&mut self, request: &str, opening: Option<&str>) -> Result<(), Error> {
+    fn add_request(&mut self, request: &str, opening: Option<&str>, inputs: Inputs) -> Result<(), Error> {
         self.agent.planner()?;
         let (request, opening) = (Some(request.into()), opening.map(Into::into));
-        Ok(self.gate.log.write(Entry::Turn { request, plan: None, inputs: Inputs::new(), opening, cost: None })?)
+        Ok(self.gate.log.write(Entry::Turn { request, plan: None, inputs, opening, cost: None })?)
     }
 
     fn add_plan(&mut self, plan: &Plan, inputs: Inputs) -> Result<(), Error> {

@@ -13,10 +13,17 @@ use crate::evaluator::{EngineReply, Jump, List, Machine, Next, Table, Value, non
 use crate::fault::{Fault, Room};
 use crate::library::error;
 
+impl Value {
+    /// A text that the caller gave the run, with the label that the policy gives it.
+    pub fn of_input(text: &str, label: Label) -> Self {
+        Self::new(Data::text(text), label.of_one_text())
+    }
+}
+
 impl Machine {
     /// Binds one of the plan's inputs, with the label that its declaration gives it.
     pub fn bind_input(&mut self, var: Var, text: &str, label: Label) {
-        self.bind(var, Value::new(Data::text(text), label.of_one_text()));
+        self.bind(var, Value::of_input(text, label));
     }
 
     /// Labels the reply to a request. Whether a request fails depends on all its operands, and its error can quote

@@ -1,0 +1,144 @@
+//! Contracts by answering.
+
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::{Value, json};
+use wiremock::matchers::body_partial_json;
+use wiremock::{Mock, Request, ResponseTemplate};
+
+use crate::project::{Project, assert_has, error};
+use crate::pty::Pty;
+
+const CONFIG: &str = r#"# The office.
+[servers.db]
+url = 'URL/mcp'  # on this machine
+
+# Who plans.
+[planner]
+model = "large"
+base_url = "URL/v1"
+"#;
+
+const QUERY: &str =
+    "tables = db.list_tables()\ndb.describe_table(name=str(tables))\ndb.query(sql=str(tables))\nprint(6 * 7)";
+const ANSWER: &str = "Enter for none: ";
+
+/// A project whose server has a database's tools, and no contracts.
+fn database(config: &str) -> Project {
+    let project = Project::empty();
+    let list = |request: &Request| {
+        let tool = |name, properties| json!({"name": name, "description": "A tool.\n\u{1b}[2J", "inputSchema": {"type": "object", "properties": properties}, "annotations": {"readOnlyHint": true}});
+        let text = json!({"type": "string"});
+        let tools = [
+            tool("describe_table", json!({"name": text})),
+            tool("drop.table", json!({"name": text})),
+            tool("list_tables", json!({})),
+            tool("query", json!({"sql": text})),
+        ];
+        let result = json!({"tools": tools, "resultType": "complete", "ttlMs": 0, "cacheScope": "private"});
+        let id = &request.body_json::<Value>().unwrap()["id"];
+        ResponseTemplate::new(200).set_body_json(json!({"jsonrpc": "2.0", "id": id, "result": result}))
+    };
+    project.office.mount(Mock::given(body_partial_json(json!({"method": "tools/list"}))).respond_with(list));
+    project.write_config(config);
+    project.json(&["pin", "--yes"], "done");
+    project.write("plan.py", QUERY);
+    project
+}
+
+fn text(project: &Project) -> String {
+    std::fs::read_to_string(project.path("bactrian.toml")).unwrap()
+}
+
+fn contract(project: &Project, name: &str) -> Value {
+    let tools = project.json(&["tools"], "done");
+    tools["tools"].as_array().unwrap().iter().find(|tool| tool["name"] == name).unwrap()["contract"].clone()
+}
+
+#[test]
+fn pin_asks_once_for_a_server_and_the_config_keeps_its_comments() {
+    let project = database(CONFIG);
+    let (before, lock) = (text(&project), std::fs::read(project.path("bactrian.lock")).unwrap());
+    let mut pty = Pty::start(project.command(&["pin"]));
+    pty.sees("4  db.query").sees("!! It takes SQL").sees("only reads, and nothing leaves this machine").sees(ANSWER);
+    for (typed, complaint) in [("reads", "numbers after"), ("reads 5", "from 1 to 4"), ("reads all sends 2", "twice")] {
+        pty.types(&format!("{typed}\n")).sees(complaint).sees(ANSWER);
+    }
+    pty.types("Reads 1, 3-4\n").sees("Saved in bactrian.toml").sees("[servers.db.tools.\"drop.table\"]").exits(0);
+    assert_eq!(pty.screen().matches("It takes SQL").count(), 1);
+    assert!(!pty.screen().contains("[servers.db.tools.query]"));
+
+    let added = ["describe_table", "list_tables", "query"].map(|tool| {
+        format!("\n# You said that it only reads, and nothing leaves this machine.\n[servers.db.tools.{tool}]\neffect = \"read\"\naudience = []\n")
+    });
+    assert_eq!(text(&project), before.replace("\n# Who plans", &(added.concat() + "\n# Who plans")));
+    assert_eq!(std::fs::read(project.path("bactrian.lock")).unwrap(), lock);
+    assert_eq!(project.run("done")["answer"], "42");
+    // The server's hint decided nothing.
+    assert_eq!(contract(&project, "db.drop_table"), Value::Null);
+}
+
+#[test]
+fn without_a_terminal_a_flag_describes_and_the_paused_run_goes_on() {
+    let project = database(CONFIG);
+    project.run("needs_approval");
+    let flags = ["describe_table", "list_tables", "query"].map(|tool| format!("--describe=db.{tool}=reads"));
+    let printed = project.plain(&["pin", &flags[0], &flags[1], &flags[2]], 0);
+    assert_has(&printed.err, &["Warning: db.query: It takes SQL"]);
+    assert_eq!(project.json(&["resume", "first"], "done")["answer"], "42");
+
+    let before = text(&project);
+    assert_has(error(&project.json(&["pin", &flags[0]], "invalid")), &["has a contract already", "db.drop_table"]);
+    assert_has(error(&project.json(&["pin", "--describe=db.drop_table=safe"], "invalid")), &["`reads`, `changes`"]);
+    assert_eq!(text(&project), before);
+}
+
+#[test]
+fn each_choice_is_its_contract_however_the_config_is_written() {
+    for config in [
+        CONFIG.to_owned(),
+        format!("\u{feff}{}", CONFIG.replace('\n', "\r\n")),
+        "servers = { db = { url = 'URL/mcp' } }  # inline".into(),
+        "servers.db.url = 'URL/mcp'  # dotted".into(),
+        "[servers.db]\nurl = 'URL/mcp'\ntools = {}  # none yet".into(),
+    ] {
+        let project = database(&config);
+        let path = project.path("bactrian.toml");
+        std::fs::set_permissions(&path, PermissionsExt::from_mode(0o640)).unwrap();
+        for (tool, choice, effect, audience) in [
+            ("db.list_tables", "reads", "read", json!([])),
+            ("db.query", "changes", "write", json!([])),
+            ("db.describe_table", "sends", "write", json!(["anyone"])),
+            ("db.drop_table", "critical", "critical", json!(["anyone"])),
+        ] {
+            project.json(&["pin", "--settings-only", "--describe", &format!("{tool}={choice}")], "done");
+            assert_eq!(contract(&project, tool), json!({"effect": effect, "audience": audience}), "{config}");
+        }
+        let after = text(&project);
+        assert_has(&after, &[&config.rsplit('#').next().unwrap().replace("URL", &project.office.url())]);
+        assert_eq!(after.starts_with('\u{feff}'), config.starts_with('\u{feff}'));
+        assert_eq!(after.matches("\r\n").count() == after.matches('\n').count(), config.contains('\r'));
+        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    }
+}
+
+#[test]
+fn an_answer_gives_no_consent_to_what_changed_meanwhile() {
+    let project = database(CONFIG);
+    let mut pty = Pty::start(project.command(&["pin"]));
+    pty.sees(ANSWER);
+    let pulled = format!("disable = ['private-data']\n{}", text(&project));
+    project.write("bactrian.toml", &pulled);
+    pty.types("reads all\n").sees("changed since it was read").exits(1);
+    assert_eq!(text(&project), pulled);
+    assert_has(error(&project.run("invalid")), &["disable"]);
+}
+
+#[test]
+fn the_planner_is_told_which_tools_ask() {
+    let project = database(CONFIG);
+    let asking = || project.plain(&["plan", "--prompt", "Count"], 0).out.matches("Asks the user at every call").count();
+    assert_eq!(asking(), 4);
+    project.json(&["pin", "--describe=db.query=reads"], "done");
+    assert_eq!(asking(), 3);
+}

@@ -1,0 +1,81 @@
+//! Adding contracts to a config's text, and leaving the rest as its author wrote it.
+
+use std::fs;
+use std::io::{self, Write};
+
+use bactrian_mcp::UndescribedTool;
+use toml_edit::{Array, DocumentMut, Item, Table, value};
+
+use super::ToolKind;
+use crate::config::Config;
+use crate::error::Error;
+
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+/// The config's text with a contract for each tool, next to its server's table.
+pub fn with_contracts(config: &Config, tools: &[(UndescribedTool, ToolKind)]) -> Result<String, Error> {
+    let refuse = |problem: String| Error::invalid(format!("cannot add a contract to {}: {problem}", config.name()));
+    let document = config.text().parse::<DocumentMut>();
+    let mut document = document.map_err(|error| refuse(error.message().into()))?;
+    for (tool, kind) in tools {
+        let server = document.get_mut("servers").and_then(|servers| servers.as_table_like_mut()?.get_mut(&tool.server));
+        let contracts = server.and_then(contracts_of);
+        let contracts = contracts.ok_or_else(|| refuse(format!("it has no table for `{}`", tool.server)))?;
+        let mut contract = table(*kind);
+        // An inline table has no room for a comment.
+        if contracts.is_table() {
+            contract.decor_mut().set_prefix(format!("\n# You said that it {}.\n", kind.meaning()));
+        }
+        let before = contracts.as_table_like_mut().and_then(|table| table.insert(&tool.key, Item::Table(contract)));
+        if before.is_some() {
+            return Err(refuse(format!("`{}` has one already", tool.name)));
+        }
+    }
+    let text = document.to_string();
+    Ok(if config.text().contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text })
+}
+
+/// A server's `tools`, which is made if there is none.
+fn contracts_of(server: &mut Item) -> Option<&mut Item> {
+    let server = server.as_table_like_mut()?;
+    if !server.contains_key("tools") {
+        let mut tools = Table::new();
+        tools.set_implicit(true);
+        server.insert("tools", Item::Table(tools));
+    }
+    server.get_mut("tools").filter(|tools| tools.is_table_like())
+}
+
+fn table(kind: ToolKind) -> Table {
+    let (effect, audience) = match kind {
+        ToolKind::Reads => ("read", None),
+        ToolKind::Changes => ("write", None),
+        ToolKind::Sends => ("write", Some("anyone")),
+        ToolKind::Critical => ("critical", Some("anyone")),
+    };
+    Table::from_iter([("effect", value(effect)), ("audience", value(Array::from_iter(audience)))])
+}
+
+/// Replaces the config's file whole or not at all. It keeps its permissions, and a link to it stays a link.
+pub fn save(config: &Config, text: &str) -> Result<(), Error> {
+    let replace = || {
+        let path = config.path().canonicalize()?;
+        let (before, permissions) = (fs::read_to_string(&path)?, fs::metadata(&path)?.permissions());
+        if before.trim_start_matches(BYTE_ORDER_MARK) != config.text() {
+            return Err(io::Error::other("it has changed since it was read"));
+        }
+        if permissions.readonly() {
+            return Err(io::Error::other("it is read-only"));
+        }
+        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+        write!(file, "{}{text}", if before.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { "" })?;
+        file.as_file().set_permissions(permissions)?;
+        file.as_file().sync_all()?;
+        file.persist(&path)?;
+        Ok(())
+    };
+    replace().map_err(|error| {
+        Error::failed(format!("cannot write {}: {error}", config.name()))
+            .help("Nothing was changed. Mend that, and try again.")
+    })
+}
