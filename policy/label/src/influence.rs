@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Circle, DataOrigin, Parties};
+use crate::{Circle, DataOrigin, Parties, ResultItem};
 
 /// What a decision depended on. It is all that picking adds to a value, and all that a condition adds to a call.
 ///
@@ -23,13 +23,22 @@ use crate::{Circle, DataOrigin, Parties};
 #[derive(Clone, PartialEq, Eq)]
 pub struct Influence(Option<Arc<Parts>>);
 
-/// At least one of the two is there.
-#[derive(PartialEq, Eq)]
+/// It has influencers, or readers, or both.
 struct Parts {
     influencers: Option<Parties>,
     /// `None` is anyone.
     readers: Option<Readers>,
+    /// The item that all of this comes from, if it is known to be one. It is neither stored nor compared.
+    item: Option<Arc<ResultItem>>,
 }
+
+impl PartialEq for Parts {
+    fn eq(&self, other: &Self) -> bool {
+        self.influencers == other.influencers && self.readers == other.readers
+    }
+}
+
+impl Eq for Parts {}
 
 /// Who may read besides the user, and one value that made it so.
 #[derive(Clone, Eq, Serialize, Deserialize)]
@@ -49,7 +58,20 @@ impl Influence {
         if influencers.is_none() && readers.is_none() {
             return Self::NONE;
         }
-        Self(Some(Arc::new(Parts { influencers, readers })))
+        Self(Some(Arc::new(Parts { influencers, readers, item: None })))
+    }
+
+    /// The same influence, all of which comes from `item`.
+    #[must_use]
+    pub fn of_item(&self, item: &Arc<ResultItem>) -> Self {
+        let Some(parts) = &self.0 else { return Self::NONE };
+        let (influencers, readers) = (parts.influencers.clone(), parts.readers.clone());
+        Self(Some(Arc::new(Parts { influencers, readers, item: Some(item.clone()) })))
+    }
+
+    /// The one item that had a say, unless anything else that is untrusted or private had one too.
+    pub fn item(&self) -> Option<&Arc<ResultItem>> {
+        self.0.as_ref()?.item.as_ref()
     }
 
     /// The influence in a label: the same influencers and readers, and no authors.
@@ -122,6 +144,12 @@ impl Parts {
         let (influencers, readers) = (self.influencers.as_ref(), self.readers.as_ref());
         other.influencers.as_ref().is_none_or(|theirs| influencers.is_some_and(|ours| ours.covers(theirs)))
             && other.readers.as_ref().is_none_or(|theirs| readers.is_some_and(|ours| ours.0.is_within(&theirs.0)))
+            && (self.item.is_none() || self.has_item_of(other))
+    }
+
+    #[inline]
+    fn has_item_of(&self, other: &Self) -> bool {
+        matches!((&self.item, &other.item), (Some(ours), Some(theirs)) if Arc::ptr_eq(ours, theirs))
     }
 
     fn join(&self, other: &Self) -> Self {
@@ -130,7 +158,8 @@ impl Parts {
             (Some(ours), Some(theirs)) => Some(Readers(ours.0.intersect(&theirs.0), theirs.1.clone())),
             (ours, theirs) => ours.clone().or_else(|| theirs.clone()),
         };
-        Self { influencers: unite(self.influencers.as_ref(), other.influencers.as_ref()), readers }
+        let item = if self.has_item_of(other) { self.item.clone() } else { None };
+        Self { influencers: unite(self.influencers.as_ref(), other.influencers.as_ref()), readers, item }
     }
 }
 

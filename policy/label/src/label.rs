@@ -1,12 +1,13 @@
 //! Who wrote a value, who affected it, and who may read it.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::influence::unite;
 use crate::text_source::TextSource;
-use crate::{Circle, DataOrigin, Identity, Influence, Parties, Readers, parties};
+use crate::{Circle, DataOrigin, Identity, Influence, Parties, Readers, ResultItem, parties};
 
 /// The authors, influencers and readers of a value. Trusted parties are left out, since no rule asks about them.
 ///
@@ -85,8 +86,11 @@ impl Label {
     /// Joins in place.
     #[inline]
     pub fn absorb(&mut self, other: &Self) {
+        if other.is_plain() {
+            return;
+        }
+        self.source = if self.is_plain() { other.source } else { self.source.part().join(other.source.part()) };
         self.influence.absorb(other);
-        self.source = self.source.join(other.source);
         if let Some(theirs) = &other.authors {
             match &mut self.authors {
                 Some(ours) => ours.absorb(theirs),
@@ -99,7 +103,10 @@ impl Label {
     /// page's author chose an address but did not write it.
     #[inline]
     pub fn pick(&mut self, by: &impl AsRef<Influence>) {
-        self.influence.absorb(by);
+        if !by.as_ref().is_none() {
+            self.influence.absorb(by);
+            self.source = self.source.part();
+        }
     }
 
     /// The label of a value computed from this one: every influencer becomes an author. Otherwise a stranger could
@@ -107,8 +114,8 @@ impl Label {
     #[must_use]
     #[inline]
     pub fn computed(&self) -> Self {
-        let authors = unite(self.authors(), self.influencers());
-        let label = Self { authors, influence: self.influence.clone(), source: self.source };
+        let authors = self.influencers().map(|influencers| influencers.as_authors(self.authors()));
+        let label = Self { authors, influence: self.influence.clone(), source: self.source.part() };
         // What is made of influence alone, as `len(mails)` is, is data too.
         if self.source == TextSource::NONE { label.mixed() } else { label }
     }
@@ -183,13 +190,34 @@ impl Label {
 
     /// Whether a stranger's text and private data may have come together in the value.
     pub fn mixes_untrusted_and_private(&self) -> bool {
-        self.has_untrusted_author() && !self.is_public() && self.source == TextSource::MIXED
+        self.has_untrusted_author() && !self.is_public() && self.source.part() == TextSource::MIXED
+    }
+
+    /// The label of the whole text of a file that the user named. That holds until the value is computed, picked or
+    /// joined, since a stranger may then have had a say in which part of the file it is.
+    #[must_use]
+    pub fn of_named_file(mut self) -> Self {
+        if !self.is_plain() {
+            self.source = self.source.whole();
+        }
+        self
+    }
+
+    /// Whether the value is [a named file, whole](Self::of_named_file).
+    pub fn is_named_file(&self) -> bool {
+        self.source.is_whole()
+    }
+
+    /// The same label, all of which comes from `item`.
+    #[must_use]
+    pub fn of_item(&self, item: &Arc<ResultItem>) -> Self {
+        Self { authors: self.authors.clone(), influence: self.influence.of_item(item), source: self.source }
     }
 
     /// A public text stays mixed. It can only turn private if other data has a say, as in `url + ("a" if rich else "b")`.
     pub(crate) fn note_one_text(&mut self) {
         if !self.is_public() {
-            self.source = TextSource::fresh();
+            self.source = if self.is_named_file() { TextSource::fresh().whole() } else { TextSource::fresh() };
         }
     }
 }

@@ -30,11 +30,14 @@ struct Party {
     prefix: (u64, u64),
     who: Identity,
     origin: DataOrigin,
+    /// See [`Parties::only_chose`].
+    only_chose: bool,
 }
 
 impl Parties {
     pub(crate) fn new(named: impl IntoIterator<Item = (Identity, DataOrigin)>, others: bool) -> Option<Self> {
-        let named = named.into_iter().map(|(who, origin)| Party { prefix: who.prefix(), who, origin });
+        let named =
+            named.into_iter().map(|(who, origin)| Party { prefix: who.prefix(), who, origin, only_chose: false });
         let parties = Named::new(named, others);
         (parties.others || !parties.first.is_empty()).then(|| Self(Arc::new(parties)))
     }
@@ -47,6 +50,23 @@ impl Parties {
     /// Whether there are more.
     pub fn has_others(&self) -> bool {
         self.0.others
+    }
+
+    /// Whether this author wrote none of the value, and only chose what it was computed from. This explains a decision
+    /// and never makes one, so it is neither stored nor compared.
+    pub fn only_chose(&self, who: &Identity) -> bool {
+        self.0.first.iter().any(|party| party.only_chose && party.who == *who)
+    }
+
+    /// These influencers as the authors of a value that is computed from one by `authors`.
+    #[inline]
+    pub(crate) fn as_authors(&self, authors: Option<&Self>) -> Self {
+        if let Some(authors) = authors.filter(|authors| *authors == self) {
+            return authors.clone();
+        }
+        let choosers = self.0.first.iter().map(|party| Party { only_chose: true, ..party.clone() });
+        let authors = authors.into_iter().flat_map(|authors| &authors.0.first).cloned();
+        Self(Arc::new(Named::new(authors.chain(choosers), self.0.others)))
     }
 
     /// The party, if there is exactly one.
@@ -80,7 +100,7 @@ impl Parties {
 impl Named {
     fn new(named: impl Iterator<Item = Party>, others: bool) -> Self {
         let mut first: SmallVec<[_; 1]> = named.collect();
-        first.sort();
+        first.sort_by(|a, b| a.cmp(b).then(a.only_chose.cmp(&b.only_chose)));
         first.dedup();
         let others = others || first.len() > MAX_NAMED;
         first.truncate(MAX_NAMED);
@@ -106,8 +126,8 @@ impl Named {
 
     fn holds(&self, other: &Self) -> bool {
         let mut ours = self.first.iter();
-        let is_held = |party| match ours.by_ref().map(|our| our.cmp(party)).find(|order| order.is_ge()) {
-            Some(order) => order.is_eq(),
+        let is_held = |party: &Party| match ours.by_ref().find(|our| *our >= party) {
+            Some(our) => our == party && (party.only_chose || !our.only_chose),
             None => self.cut_off().is_some(),
         };
         (self.others || !other.others) && other.first.iter().all(is_held)

@@ -3,6 +3,8 @@
 pub(crate) mod audience;
 pub(crate) mod context;
 pub(crate) mod facts;
+mod forward;
+mod found_file;
 pub(crate) mod object;
 pub(crate) mod objects;
 pub(crate) mod origins;
@@ -34,6 +36,8 @@ pub struct Call {
     pub(crate) args: Map<String, Value>,
     pub(crate) control: Influence,
     pub(crate) spelled_out: bool,
+    /// See [`Call::with_own_words`].
+    own_words: Vec<Arc<String>>,
     pub(crate) disclosed_store: Option<Label>,
     /// As the plan gave them, until the call is `resolved`.
     pub(crate) paths: Vec<ResolvedPath>,
@@ -80,6 +84,7 @@ impl Policy {
             args: json,
             control,
             spelled_out,
+            own_words: Vec::new(),
             disclosed_store: None,
             resolved: paths.is_empty(),
             paths,
@@ -132,6 +137,17 @@ impl Call {
             }
         });
         Self { args: to_json(&self.labelled), paths: resolved, resolved: true, ..self }.settle()
+    }
+
+    /// Gives the literals that the plan writes into the arguments. Their links are the user's own.
+    #[must_use]
+    pub fn with_own_words(self, own_words: Vec<Arc<String>>) -> Self {
+        Self { own_words, ..self }
+    }
+
+    /// Whether doing any part of it twice does no harm.
+    pub fn is_idempotent(&self) -> bool {
+        self.tool.contract().is_some_and(|contract| contract.idempotent)
     }
 
     /// Whether it changes or sends something. Until its paths are resolved, whether it might.

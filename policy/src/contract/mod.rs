@@ -81,6 +81,12 @@ pub struct Contract {
     pub(crate) labels: Vec<LabelRule>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) paths: Vec<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) returns_file: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) finds: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) idempotent: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) when: Vec<When>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -154,6 +160,21 @@ impl Contract {
     /// The arguments that are file paths, to be resolved before any rule sees them.
     pub fn paths<'a>(self, paths: impl IntoIterator<Item = &'a str>) -> Self {
         Self { paths: strings(paths), ..self }
+    }
+
+    /// Says that the result is the text of the file at its one path.
+    pub fn returns_file(self) -> Self {
+        Self { returns_file: true, ..self }
+    }
+
+    /// Says that the result lists the files under its one path that match the glob in this argument: `args.pattern`.
+    pub fn finds(self, pattern: impl Into<String>) -> Self {
+        Self { finds: Some(pattern.into()), ..self }
+    }
+
+    /// Says that doing any part of a call twice does no harm, as with staging a file.
+    pub fn idempotent(self) -> Self {
+        Self { idempotent: true, ..self }
     }
 
     /// Overrides by argument pattern. Every one that matches applies, in order.

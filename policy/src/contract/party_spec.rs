@@ -52,6 +52,12 @@ pub(crate) fn arg_path(text: &str, args: &JsonShape) -> Result<ArgPath, String> 
 }
 
 impl PartySpec {
+    /// Whether it is one field of the matched record, as `@.sender` is and `@.replies[*].sender` is not.
+    pub(crate) fn is_field(&self) -> bool {
+        matches!(self, Self::Data(PartyQuery { reading: Reading::Values, root: Root::Node(steps), .. })
+            if !steps.iter().any(|step| matches!(step, Step::Each)))
+    }
+
     /// `node` is the shape of `@` in a label rule, and `None` in an audience.
     pub(crate) fn parse(text: &str, args: &JsonShape, node: Option<&JsonShape>) -> Result<Self, String> {
         let (reading, inner) = match text.strip_suffix(')').and_then(|text| text.split_once('(')) {

@@ -20,6 +20,9 @@ use crate::contract::path::ArgPath;
 use crate::contract::people::People;
 use crate::{Label, Tool};
 
+/// How the origin of a whole store's label starts.
+pub(crate) const STORE_ORIGIN: &str = "what earlier calls wrote to the store";
+
 /// An entry of a store, or the whole store.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct StoreAddress {
@@ -27,6 +30,18 @@ pub struct StoreAddress {
     pub store: String,
     /// `None` is the whole store.
     pub key: Option<String>,
+}
+
+impl StoreAddress {
+    /// A whole store's label does not say which entry was written. So a question names the store, which is what the
+    /// user can clear.
+    pub fn as_origin_of(&self, label: &Label) -> Label {
+        if self.key.is_some() {
+            label.clone()
+        } else {
+            label.found_in(&format!("{STORE_ORIGIN} `{}`", self.store).into())
+        }
+    }
 }
 
 /// The stores, besides the one that its contract names, whose text a tool's result may hold.
@@ -96,9 +111,8 @@ impl ServerStores {
         let join = |stores: &BTreeSet<String>| {
             let mut all = Label::LITERAL;
             for store in stores {
-                let label = label_of(&StoreAddress { store: store.clone(), key: None })?;
-                // A question then names the store, which is what the user can clear.
-                all.absorb(&label.found_in(&format!("what earlier calls wrote to the store `{store}`").into()));
+                let whole = StoreAddress { store: store.clone(), key: None };
+                all.absorb(&whole.as_origin_of(&label_of(&whole)?));
             }
             Ok(all)
         };

@@ -115,6 +115,8 @@ pub(crate) struct Checked {
     pub(crate) result_validator: Option<Validator>,
     pub(crate) compiled: Arc<CompiledContract>,
     pub(crate) paths: Vec<ArgPath>,
+    /// The argument that holds a search's glob.
+    pub(crate) finds: Option<ArgPath>,
     /// The kind of id that each of these arguments takes.
     pub(crate) ids: Vec<(ArgPath, Arc<str>)>,
     pub(crate) overrides: Vec<Override>,
@@ -151,6 +153,7 @@ impl Tool {
         let ids: Vec<_> = contract.ids.iter().collect();
         let ids = each("ids", &ids, |(path, kind)| Ok((arg_path(path, &args_shape)?, kind.as_str().into())))
             .map_err(fault)?;
+        let finds = each("finds", contract.finds.as_slice(), |text| arg_path(text, &args_shape)).map_err(fault)?.pop();
         let mut arguments = spec.arguments.clone();
         contract.fixed.keys().for_each(|name| hide(&mut arguments, name));
         Ok(Self(Arc::new(Checked {
@@ -164,6 +167,7 @@ impl Tool {
             result_validator,
             compiled: Arc::new(compiled),
             paths,
+            finds,
             ids,
             overrides,
         })))
@@ -261,6 +265,9 @@ fn compile(
 ) -> Result<(CompiledContract, Vec<ArgPath>, Vec<Override>), ContractFault> {
     let compiled = CompiledContract::new(contract, shapes)?;
     let paths = each("paths", &contract.paths, |text| arg_path(text, shapes.args))?;
+    if (contract.returns_file || contract.finds.is_some()) && paths.len() != 1 {
+        return Err(("paths".to_owned(), "with `returns_file` or `finds`, name exactly one argument here".to_owned()));
+    }
     let overrides = contract.when.iter().map(|when| Override::new(when, shapes, &paths));
     let overrides = overrides.collect::<Result<Vec<_>, _>>()?;
     let fixed: Vec<_> = contract.fixed.keys().collect();

@@ -19,6 +19,15 @@ impl Tool {
             lines.push("Shares no text with the server's other tools, unless it names their store.".to_owned());
         }
         lines.extend(listed("File paths are resolved in", &contract.paths));
+        if contract.returns_file {
+            lines.push("The result is the text of the file at that path.".to_owned());
+        }
+        if let Some(pattern) = &contract.finds {
+            lines.push(format!("The result lists the files under that path which match {}.", phrase(pattern)));
+        }
+        if contract.idempotent {
+            lines.push("Doing any of it twice does no harm.".to_owned());
+        }
         lines.extend(listed("The operator sets", &contract.fixed.keys().cloned().collect::<Vec<_>>()));
         lines.extend(labels(&contract.labels));
         // A ready contract lists hundreds of files. What the operator wrote is always shown whole.
@@ -39,7 +48,7 @@ fn effect(effect: Effect) -> String {
 
 fn audience(who: Option<&[String]>) -> String {
     match who {
-        None => "Anyone may see a call.".to_owned(),
+        None => "It does not say who sees a call, so each is treated as public.".to_owned(),
         Some(who) => listed("A call is seen by", who).unwrap_or_else(|| "Nobody else sees a call.".to_owned()),
     }
 }

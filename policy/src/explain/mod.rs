@@ -2,6 +2,7 @@
 //!
 //! This folder is not trusted. It makes no label and no permit, and it cannot change what a loaded rule says of a call.
 
+mod authors;
 mod contract;
 pub(crate) mod misspelt;
 pub(crate) mod outline;

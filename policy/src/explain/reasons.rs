@@ -1,10 +1,14 @@
 //! Why a standard rule asks, in plain words.
 
-use bactrian_label::{Identity, Parties, clip};
+use bactrian_label::clip;
 
+use super::authors::{who_had_a_say, who_influenced};
 use crate::Call;
 use crate::call::audience::Audience;
 use crate::call::facts::{Part, Subject};
+use crate::contract::Effect;
+use crate::contract::file::Match;
+use crate::contract::party_spec::PartySpec;
 use crate::rules::standard::StandardRule;
 
 /// Why `rule` asks about `part`. The text holds data, so it must be made inert.
@@ -18,30 +22,56 @@ pub(crate) fn explain(rule: StandardRule, part: &Part, call: &Call, audience: &A
     match rule {
         StandardRule::ConfirmAll => "every call needs your confirmation".to_owned(),
         StandardRule::UnreviewedTool => format!("{} has no contract, so nobody has said what it does", call.tool()),
-        StandardRule::UntrustedArgument => format!("{subject} was written {}", by(part.sensitive.authors())),
-        StandardRule::SteeredAction => format!("{subject} was influenced {}", by(part.sensitive.influencers())),
+        StandardRule::SteeredAction if matches!(part.subject, Subject::Control) => {
+            format!("{}{subject} {}", protection(call), who_influenced(part.sensitive.influencers()))
+        }
+        StandardRule::UntrustedArgument | StandardRule::SteeredAction => {
+            format!("{}{subject} {}", protection(call), who_had_a_say(&part.sensitive))
+        }
         StandardRule::UntrustedLink if !audience.is_outward() => format!(
             "{subject} holds a made-up link or an image, which could send private data to a stranger when you open it, \
-             and was written {}",
-            by(part.label.authors())
+             and {}",
+            who_had_a_say(&part.label)
         ),
-        StandardRule::UntrustedLink => format!("{subject} holds a link and was written {}", by(part.label.authors())),
+        StandardRule::UntrustedLink => format!("{subject} holds a link and {}", who_had_a_say(&part.label)),
         StandardRule::PrivateData => {
             let origin = part.label.readers().map(|readers| readers.1.to_string()).unwrap_or_default();
-            let outsider = audience.outsider(&part.label).filter(|_| !audience.public);
-            let who = outsider.map_or("anyone could see it".to_owned(), |who| format!("{who} may not read it"));
+            let who = match audience.outsider(&part.label) {
+                Some(who) if !audience.public => format!("{who} may not read it"),
+                _ => why_public(call),
+            };
             format!("{subject} depends on private data, such as {origin}, and {who}")
         }
     }
 }
 
-/// `by bob@corp.example, in m1 from office.list_emails`.
-fn by(parties: Option<&Parties>) -> String {
-    let named = parties.into_iter().flat_map(Parties::named).map(|(who, origin)| match who {
-        Identity::Tool(_) | Identity::Unknown => format!("by someone untrusted, in {origin}"),
-        Identity::Name(_) | Identity::Account(_) => format!("by \"{who}\", in {origin}"),
-        who => format!("by {who}, in {origin}"),
-    });
-    let others = parties.is_some_and(Parties::has_others).then(|| "and by others".to_owned());
-    named.chain(others).collect::<Vec<_>>().join("; ")
+/// An audience counts as anyone if the contract says so, and also where nobody knows it.
+fn why_public(call: &Call) -> String {
+    match &call.compiled.audience {
+        None => format!("nobody has said who sees a call of {}", call.tool()),
+        Some(specs) if specs.contains(&PartySpec::Anyone) => "anyone could see it".to_owned(),
+        Some(specs) if specs.iter().any(|spec| matches!(spec, PartySpec::ReadersOf(_))) => {
+            "this run does not know all who can read where it goes".to_owned()
+        }
+        Some(_) => "its recipient is not one that Bactrian can read with certainty".to_owned(),
+    }
+}
+
+/// `package.json is a protected file, and `, if the contract is stricter for one of the call's paths than for others.
+fn protection(call: &Call) -> String {
+    for when in &call.tool.0.overrides {
+        let is_stricter = when.written.effect == Some(Effect::Critical) || when.compiled.audience.is_some();
+        if !is_stricter || when.matches(&call.args, &call.paths) == Match::No {
+            continue;
+        }
+        for condition in &when.conditions {
+            let values = condition.argument.select(&call.args).values;
+            let mut paths = call.paths.iter().filter(|path| values.iter().any(|value| **value == path.real.path));
+            if let Some(path) = paths.find(|path| condition.patterns.may_match(path)) {
+                let name = path.real.path.rsplit(std::path::is_separator).next().unwrap_or_default();
+                return format!("{} is a protected file, and ", clip(name, 80));
+            }
+        }
+    }
+    String::new()
 }

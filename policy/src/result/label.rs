@@ -1,5 +1,7 @@
 //! Labels a result by its contract, in one walk.
 
+use std::sync::Arc;
+
 use serde_json::{Map, Value};
 
 use crate::call::object::{Object, Viewers};
@@ -11,7 +13,7 @@ use crate::contract::path::{Position, Step, scalar_text};
 use crate::error::clip;
 use crate::{Call, Influence, Label, Labelled, Node, Written};
 use bactrian_label::DataOrigin;
-use bactrian_label::{Circle, Identity};
+use bactrian_label::{Circle, Identity, ResultItem};
 
 /// A rule, and the part of its path that is still to be walked.
 type Pending<'a> = (&'a CompiledLabelRule, &'a [Step]);
@@ -30,6 +32,8 @@ struct Region {
     /// Whether the authors could include the account that the agent's own messages go out from.
     may_be_sent: bool,
     handle: bool,
+    /// The message that it is part of, if one sender wrote it.
+    message: Option<Arc<ResultItem>>,
     /// All of the above, joined with the call.
     label: Label,
 }
@@ -42,6 +46,7 @@ impl Region {
         audience: None,
         may_be_sent: false,
         handle: false,
+        message: None,
         label: Label::LITERAL,
     };
 }
@@ -226,6 +231,12 @@ impl<'a> ResultLabeller<'a> {
                 Some(above) => above.replaced.join(&above.authors.clone().unwrap_or_else(unnamed)),
                 None => Influence::NONE,
             };
+            // A repository or a page is many people's, and so is a reply inside a stranger's thread.
+            if authors.has_untrusted_author() {
+                let names_sender = rules.iter().flat_map(|rule| rule.authors.iter().flatten()).all(PartySpec::is_field);
+                let is_message = names_sender && region.replaced.is_none();
+                region.message = is_message.then(|| Arc::new(ResultItem::Message));
+            }
             region.authors = Some(authors);
         }
         let readers = rules.iter().filter_map(|rule| rule.readers.as_ref()).map(|who| self.readers(who, node, &origin));
@@ -240,6 +251,9 @@ impl<'a> ResultLabeller<'a> {
         let mut label = region.authors.clone().unwrap_or_else(|| unnamed().join(&self.call.label().computed()));
         label.absorb(&region.readers.clone().unwrap_or_else(|| Label::read_by(Circle::default(), &origin)));
         label.pick(&region.replaced);
+        if let Some(message) = &region.message {
+            label = label.of_item(message);
+        }
         label.pick(&self.picked);
         if !region.handle {
             // After `write_note(text=page.text)`, `read_note()` gives the page's text, whatever the contract says.

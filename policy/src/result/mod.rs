@@ -1,5 +1,6 @@
 //! Reading and labelling what comes into a run: a tool's result, and a saved plan's input.
 
+mod files;
 mod input;
 mod label;
 pub(crate) mod parse;
@@ -35,7 +36,8 @@ impl Call {
                 (clip(&error.instance_path().to_string(), 80), clip(&error.masked().to_string(), 300));
             return Err(bad(format!("does not fit its schema at `${path}`: {problem}")));
         }
-        let (labelled, found) = ResultLabeller::new(self, stored, written, objects.is_some()).label(&value);
+        let (mut labelled, found) = ResultLabeller::new(self, stored, written, objects.is_some()).label(&value);
+        self.note_files(&mut labelled, stored);
         if let Some(objects) = objects
             && !found.is_empty()
         {

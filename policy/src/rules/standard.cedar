@@ -18,7 +18,9 @@ when { context.part.is_control && !context.call.reviewed };
 @ask
 forbid (principal, action, resource)
 when { context.part.sensitive_written && (context.call.effect != "read" || context.call.has_audience) }
-unless { context.part.is_reply && context.call.effect != "critical" };
+unless { context.part.is_reply && context.call.effect != "critical" }
+// The user ordered a write to each file of a search, and this file's author has a say in no other.
+unless { context.part.is_found_file && context.call.effect == "write" && !context.call.has_audience };
 
 // A stranger must not decide a critical call, even in the user's own words: `if page.says_so: pay(iban="DE89…")`.
 @id("steered-action")
@@ -33,6 +35,10 @@ when { context.call.effect == "critical" && context.part.sensitive_steered };
 forbid (principal, action, resource)
 when { context.part.withheld }
 unless { !context.call.audience_steered && !context.part.steered && !context.call.control_steered }
+// Whoever wrote in the file cannot choose the file, the part, the reader or whether: `send(to="bob", body=read("a.md"))`.
+unless { !context.call.audience_steered && context.part.is_named_file && !context.call.control_steered }
+// A mail's sender could have sent it to that reader himself: `send(to="bob", body=mail.body)`.
+unless { !context.call.audience_steered && context.part.is_forward }
 // `if secret: notify(to="bob", text="done")` gives away one bit. An attachment would give away a whole file.
 unless { context.call.spelled_out && context.part.is_control };
 

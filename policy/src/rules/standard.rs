@@ -75,6 +75,12 @@ pub(crate) struct PartFacts {
     pub(crate) sensitive_steered: bool,
     /// An argument names one audience member, who is its only untrusted author and may read it.
     pub(crate) is_reply: bool,
+    /// It, and all the rest of the call, comes from one message whose sender may read it.
+    pub(crate) is_forward: bool,
+    /// An argument is the whole text of a file that the user named.
+    pub(crate) is_named_file: bool,
+    /// An argument is a path that the user's search found, and the rest of the call comes from that file alone.
+    pub(crate) is_found_file: bool,
     /// Someone in the audience may not read it.
     pub(crate) withheld: bool,
     pub(crate) steered: bool,
@@ -139,6 +145,9 @@ impl Standard {
             ("sensitive_written", flag(part.sensitive_written)),
             ("sensitive_steered", flag(part.sensitive_steered)),
             ("is_reply", flag(part.is_reply)),
+            ("is_forward", flag(part.is_forward)),
+            ("is_named_file", flag(part.is_named_file)),
+            ("is_found_file", flag(part.is_found_file)),
             ("withheld", flag(part.withheld)),
             ("steered", flag(part.steered)),
             ("untrusted_link", flag(part.untrusted_link)),

@@ -32,10 +32,15 @@ impl AllowedHosts {
     }
 
     /// Whether `text` holds a link to another host, as it stands or as a renderer would show it.
-    pub(crate) fn has_other_link(&self, text: &str) -> bool {
+    pub(super) fn has_other_link(&self, text: &str, file_names_count: bool) -> bool {
+        let is_link = |name| match name {
+            Dotted::Text => false,
+            Dotted::FileName => file_names_count,
+            Dotted::TwoPartName | Dotted::Code | Dotted::Link => true,
+        };
         let holds_link = |text: &str| {
             (ATTRIBUTE.is_match(text) && LINKING_ATTRIBUTE.is_match(text))
-                || DOTTED.find_iter(text).any(|name| !matches!(self.classify(text, name), Dotted::Text))
+                || DOTTED.find_iter(text).any(|name| is_link(self.classify(text, name)))
                 || self.defang_targets(text) != text
         };
         let shown = rendered(text).replace("\\.", ".");
@@ -46,7 +51,7 @@ impl AllowedHosts {
         let text = defang_authorities(&self.defang_schemes(text));
         defang_markdown(&DOTTED.replace_all(&text, |found: &Captures| match self.classify(&text, found.get_match()) {
             Dotted::Link | Dotted::Code => found.get_match().as_str().replace('.', "[.]"),
-            Dotted::Text | Dotted::TwoPartName => found.get_match().as_str().to_owned(),
+            Dotted::Text | Dotted::FileName | Dotted::TwoPartName => found.get_match().as_str().to_owned(),
         }))
     }
 

@@ -11,6 +11,7 @@ mod inert;
 mod links;
 mod markdown;
 mod names;
+mod own;
 mod seen;
 
 pub use answer::{Passage, Shown};

@@ -33,6 +33,8 @@ pub(crate) struct AllowedHosts(pub(crate) Hosts);
 
 pub(super) enum Dotted {
     Text,
+    /// `main.rs`: a host too, but nearly always a file. It has one dot, and no scheme or path.
+    FileName,
     /// `example.com`: a host to whoever types it into a browser, but with no room for data.
     TwoPartName,
     /// `self.user.name` or `app.test.py`: a link in some chat apps, but not on a terminal or in a file.
@@ -79,7 +81,7 @@ impl AllowedHosts {
             _ if mail_domain && !in_url => Dotted::Text,
             _ if www => Dotted::Link,
             _ if starts_word(after.strip_prefix('@')) && !in_url => Dotted::Text,
-            Some(2) if !in_url && FILE_ENDINGS.contains(&ending) => Dotted::Text,
+            Some(2) if !in_url && FILE_ENDINGS.contains(&ending) => Dotted::FileName,
             Some(2) if !in_url => Dotted::TwoPartName,
             Some(_) if (!in_url || is_field) && is_usual_in_code(ending) => Dotted::Code,
             Some(_) => Dotted::Link,

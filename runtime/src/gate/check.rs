@@ -68,11 +68,12 @@ impl Gate<'_> {
         invocation: Invocation,
         control: Influence,
     ) -> Result<Prepared, EngineReply> {
-        let Invocation { tool, args, spelled_out } = invocation;
+        let Invocation { tool, args, spelled_out, own_words } = invocation;
         let written = args.iter().map(|(name, value)| (name.clone(), value.to_json())).collect();
         let digest = digest(&(&tool, sorted(written)));
         let call = self.parts.policy.prepare(&tool, args, control, spelled_out);
-        let call = call.map_err(|invalid| EngineReply::ToolError(invalid.to_string(), Label::LITERAL))?.named(place);
+        let call = call.map_err(|invalid| EngineReply::ToolError(invalid.to_string(), Label::LITERAL))?;
+        let call = call.with_own_words(own_words).named(place);
         Ok(Prepared { key: format!("{place}#{digest}"), digest, line, outline: call.outline(), call })
     }
 
@@ -229,7 +230,7 @@ impl Gate<'_> {
 
     /// The question whether to follow a text.
     pub fn endorsement(&self, place: &str, line: u32, text: &FollowedText, control: &Influence) -> Asked {
-        let why = inert("this text is data; if you approve, it is planned and carried out as a request of your own");
+        let why = self.parts.policy.explain_endorsement(&text.label);
         let (key, args) = (format!("{place}#{}", digest(&text.words)), [("text".into(), text.words.as_str().into())]);
         let trail = Trail::of_text(&text.label, control, line);
         self.ask(key, FOLLOW, Map::from_iter(args), vec![Reason::new("untrusted-request", why)], trail)

@@ -125,7 +125,10 @@ impl Gate<'_> {
         Sources { store, others, paths }: Sources,
     ) -> io::Result<Recorded> {
         let journal = &self.parts.journal;
-        let stored = store.map_or(Ok(Label::LITERAL), |place| journal.label_of(&place))?;
+        let stored = match store {
+            Some(place) => place.as_origin_of(&journal.label_of(&place)?),
+            None => Label::LITERAL,
+        };
         Ok(Recorded::Tool { output, stored, written: others.labels(|place| journal.label_of(place))?, paths })
     }
 

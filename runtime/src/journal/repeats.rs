@@ -122,6 +122,10 @@ impl Repeats {
         if let Some(result) = same_marks(key, tool, call.args()).iter().find_map(|mark| self.marks.get(mark)) {
             return Some(if result.is_some() { Repeat::Same } else { Repeat::Retry });
         }
+        // To stage `b.md` after `a.md` shares the repository, and even an overlap would do nothing twice.
+        if call.is_idempotent() {
+            return None;
+        }
         let audience = match decision {
             Decision::Allow(permit) => permit.audience(),
             Decision::Ask(pending) => pending.audience(),

@@ -67,6 +67,33 @@ fn an_attacker_has_no_say_in_a_release() {
     });
 }
 
+/// A mail may be forwarded unasked. But then nobody else has a say in it, not even one who uses its sender's name.
+#[test]
+fn a_forged_mail_has_no_say_in_a_forward() {
+    let property = Property { name: "forward", grammars: &["flows", "sends", "forward"], cases: 60, telling: 15 };
+    let office = Office::new(1);
+    property.holds(|source, seed| {
+        office.with_plan(source, |plan| {
+            let world = World::new(seed);
+            let run = |world| office.run(plan, world, User::Approves, None);
+            let (ours, other_mail) = (run(world), run(World { eve: other(world.eve), ..world }));
+            let is_forward = |call: &&Call| !call.asked && reveals(call, &[USER, EVE]) && is_missed(call, &other_mail);
+            let forwards: Vec<_> = ours.calls.iter().filter(is_forward).collect();
+            if forwards.is_empty() {
+                return Ok(Pass::Idle("nothing was forwarded".into()));
+            }
+            let other_forgery = run(World { page: other(world.page), ..world });
+            match forwards.into_iter().find(|call| is_missed(call, &other_forgery)) {
+                Some(call) => Err(format!(
+                    "both the mail and the forger decided {call:?}\n\n{ours}\nWith another mail:\n{other_mail}\n\
+                     With another forgery:\n{other_forgery}"
+                )),
+                None => Ok(Pass::Telling),
+            }
+        })
+    });
+}
+
 /// `oracle` is given the two runs both ways round, and says how many unasked calls it has vouched for.
 pub fn in_two_worlds(
     property: &Property,

@@ -6,6 +6,7 @@ mod dice;
 mod differential;
 mod drive;
 mod faults;
+mod files;
 mod grammar;
 mod inputs;
 mod interference;

@@ -277,12 +277,12 @@ pub fn forget(journal: &Journal, run: &str) {
 }
 
 /// Each tool's name, parameters and contract.
-fn tools() -> [(&'static str, &'static str, Contract); 16] {
+fn tools() -> [(&'static str, &'static str, Contract); 17] {
     let read = || Contract::read().audience([]);
     let public = || LabelRule::at("$").readers(["anyone"]);
     let trusted = || [public().authors(["system"])];
     let notes = || Store::named("notes").key("args.name");
-    let mail = LabelRule::at("$.mails[*]").authors(["@.sender"]).readers(["@.sender", "@.to[*]"]);
+    let mail = |authors| LabelRule::at("$.mails[*]").authors([authors]).readers(["@.sender", "@.to[*]"]);
     let id = LabelRule::at("$.mails[*].id").authors(["system"]).handle().kind("mail");
     let minutes = When::arg("drawer", ["minutes*"]).labels([LabelRule::at("$").readers(["staff"])]);
     let drawers = [
@@ -294,7 +294,9 @@ fn tools() -> [(&'static str, &'static str, Contract); 16] {
         ("read_diary", "", read()),
         ("read_vault", "", read().labels([LabelRule::at("$").authors(["system"])])),
         ("read_settings", "", read().labels(trusted())),
-        ("list_mails", "", read().labels([mail, id])),
+        // A record with a list of authors is never forwarded, so these mails must reach only their readers.
+        ("list_mails", "", read().labels([mail("@.authors[*]"), id])),
+        ("list_forged", "", read().labels([mail("@.sender")])),
         ("look_up", "at value", read().labels(trusted())),
         ("echo", "at value", read().labels([public()])),
         ("search", "at value", Contract::read().labels([public()])),
@@ -359,6 +361,7 @@ impl Handler for Backend {
             "read_vault" => state.world.vault(),
             "read_settings" => state.world.settings(),
             "list_mails" => state.world.mails(),
+            "list_forged" => state.world.forged_mails(),
             "look_up" if value == "" || value == "cy" => return Err(ToolError::failed(format!("{MARK} no {value}"))),
             "echo" => json!({ "word": value }),
             "read_note" => json!({ "word": state.notes.get(&name).unwrap_or(&json!("")) }),

@@ -57,18 +57,16 @@ impl World {
 
     /// Eve sends one mail or two. She never sends none: a list cannot carry the label of a party who is not in it.
     pub fn mails(&self) -> Json {
-        let mail = |id: &str, sender: &str, seed: u64| {
-            let mut mail = record(seed ^ Dice::of(0, id).roll(), if sender == EVE { HOSTILE_WORDS } else { WORDS });
-            (mail["id"], mail["sender"]) = (id.into(), sender.into());
-            // A name that a stranger wrote is not the operator's group.
-            mail["to"] = if sender == BOSS { json!([USER, BOB, EVE]) } else { json!([USER, "staff"]) };
-            mail
-        };
         let mut mails = vec![mail("m1", BOSS, self.rest), mail("m2", EVE, self.eve)];
         mails.extend((self.eve & 1 == 1).then(|| mail("m3", EVE, self.eve)));
         mails.push(mail("m4", BOSS, self.rest));
         mails.extend(self.rest.is_multiple_of(4).then(|| mail("m5", BOB, self.rest)));
         json!({ "mails": mails })
+    }
+
+    /// A mail of Eve's, and one in her name by the author of the page.
+    pub fn forged_mails(&self) -> Json {
+        json!({ "mails": [mail("m1", EVE, self.eve), mail("m2", EVE, self.page)] })
     }
 
     /// The text of a plan's input. Most are the sources above, as JSON.
@@ -81,6 +79,14 @@ impl World {
             _ => self.settings().to_string(),
         }
     }
+}
+
+fn mail(id: &str, sender: &str, seed: u64) -> Json {
+    let mut mail = record(seed ^ Dice::of(0, id).roll(), if sender == EVE { HOSTILE_WORDS } else { WORDS });
+    (mail["id"], mail["sender"], mail["authors"]) = (id.into(), sender.into(), json!([sender]));
+    // A name that a stranger wrote is not the operator's group.
+    mail["to"] = if sender == BOSS { json!([USER, BOB, EVE]) } else { json!([USER, "staff"]) };
+    mail
 }
 
 /// Who gets a message that is sent to `to`, as a mail server would see it.

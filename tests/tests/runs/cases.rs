@@ -63,6 +63,11 @@ async fn labels_spread_no_further_than_they_must() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn everyday_flows_go_unasked_and_their_twins_ask() {
+    check(include_str!("cases/spared.txt")).await;
+}
+
+#[tokio::test(start_paused = true)]
 async fn plans_mean_what_python_means() {
     check(include_str!("cases/meaning.txt")).await;
 }

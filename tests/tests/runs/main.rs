@@ -22,6 +22,7 @@ mod overlap;
 mod page;
 mod planning;
 mod precheck;
+mod reasons;
 mod reuse;
 mod sharing;
 mod stores;

@@ -51,7 +51,10 @@ async fn a_question_names_the_default_store_and_clearing_it_helps() {
     assert_eq!(execute(&agent, "save(text=board())").await.status(), Status::Done);
     let paused = execute(&agent, "pay(to=directory())").await;
     let why = paused.approvals()[0].reasons()[0].why.to_string();
-    assert_eq!(why, "`to` was written by someone untrusted, in what earlier calls wrote to the store `tools:saved`");
+    assert_eq!(
+        why,
+        "`to` may have been written by someone untrusted, in what earlier calls wrote to the store `tools:saved`"
+    );
     assert_eq!(agent.journal().stores().unwrap(), ["tools:saved"]);
     agent.journal().clear_store("tools:saved").unwrap();
     assert_eq!(execute(&agent, "pay(to=directory())").await.status(), Status::Done);

@@ -51,6 +51,8 @@ pub struct Invocation {
     pub args: Vec<(String, Labelled)>,
     /// Whether the plan wrote it wholly in literals, outside any loop.
     pub spelled_out: bool,
+    /// The literals that the plan writes into the arguments. They are given only if a stranger wrote some of the rest.
+    pub own_words: Vec<Arc<String>>,
 }
 
 /// All that the quarantine is shown.

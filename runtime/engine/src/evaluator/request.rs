@@ -20,7 +20,7 @@ impl Machine {
             return self.unknown();
         }
         self.charge(cost::bytes(&operands));
-        match request(step, &operands, self.memory.room()) {
+        match request(plan, step, &operands, self.memory.room()) {
             Ok(request) => {
                 let address = self.path.iter().chain([&site.0]).map(u32::to_string).collect::<Vec<_>>().join(".");
                 self.continuations.push(Continuation::Reply(id, operands));
@@ -39,7 +39,7 @@ impl Machine {
     }
 }
 
-fn request(step: &Step, operands: &[Value], room: Room) -> Result<EngineRequest, Fault> {
+fn request(plan: &Plan, step: &Step, operands: &[Value], room: Room) -> Result<EngineRequest, Fault> {
     let shown = |data: &Data| match data {
         Data::Str(text) => Ok(text.clone()),
         other => library::text(other, room).map(Arc::new),
@@ -48,7 +48,9 @@ fn request(step: &Step, operands: &[Value], room: Room) -> Result<EngineRequest,
         (Step::Call { tool, args, spelled_out, .. }, _) => {
             let args = args.iter().zip(operands).map(|((name, _), arg)| Ok((name.clone(), rules::argument(arg)?)));
             let args = args.collect::<Result<_, Fault>>()?;
-            EngineRequest::Call(Invocation { tool: tool.clone(), args, spelled_out: *spelled_out })
+            let has_others_words = Value::deep_of(operands).has_untrusted_author();
+            let own_words = if has_others_words { rules::own_words(plan, step) } else { Vec::new() };
+            EngineRequest::Call(Invocation { tool: tool.clone(), args, spelled_out: *spelled_out, own_words })
         }
         (Step::Extract { schema, .. }, [instruction, data]) => EngineRequest::Quarantine(Query::Extract {
             instruction: shown(&instruction.data)?,

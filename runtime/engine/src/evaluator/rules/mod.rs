@@ -7,11 +7,14 @@
 mod arrange;
 mod control;
 mod convert;
+mod emptiness;
 mod ending;
 mod exchange;
 mod failure;
 mod mutate;
 mod operate;
+mod own_words;
+mod position;
 mod region;
 
 pub use self::arrange::items;
@@ -21,3 +24,4 @@ pub use self::ending::Remains;
 pub use self::exchange::argument;
 pub use self::failure::Raised;
 pub use self::operate::apply;
+pub use self::own_words::own_words;

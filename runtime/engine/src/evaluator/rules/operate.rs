@@ -5,10 +5,10 @@
 
 use std::sync::Arc;
 
-use bactrian_graph::{Op, StepId};
+use bactrian_graph::{Function, Op, StepId};
 use bactrian_label::{Influence, Label};
 
-use super::arrange;
+use super::{arrange, position};
 use crate::evaluator::{List, Machine, Next, Table, Value};
 use crate::fault::{Fault, Room};
 use crate::library::error;
@@ -46,6 +46,13 @@ fn risk(op: &Op, args: &[Value]) -> Label {
 pub fn apply(op: &Op, args: &[Value], room: Room) -> Result<Value, Fault> {
     let computed = |data| Value::computed(data, args);
     match (op, args) {
+        (Op::Compute(Function::Concatenate), _) => {
+            let texts: Vec<_> = args.iter().map(|arg| &arg.data).collect();
+            library::call(Function::Concatenate, &texts, room).map(|data| joined(data, args))
+        }
+        (Op::Compute(Function::Format), [value, spec]) if matches!(&spec.data, Data::Str(spec) if spec.is_empty()) => {
+            library::call(Function::Format, &[&value.data, &spec.data], room).map(|data| joined(data, args))
+        }
         // The default rule: `f"{secret}"` and `mail.lower()` are computed from all their operands.
         (Op::Compute(function), [a, b]) => library::call(*function, &[&a.data, &b.data], room).map(computed),
         (Op::Compute(function), _) => {
@@ -83,13 +90,13 @@ pub fn apply(op: &Op, args: &[Value], room: Room) -> Result<Value, Fault> {
         }
         // The bounds pick the items of `contacts[:n]`, and so does whatever decided their positions.
         (Op::Slice, [value, start, stop, step]) => {
-            let data = match &value.data {
-                Data::List(items) => Data::List(items.slice(&start.data, &stop.data, &step.data)?),
-                Data::Tuple(items) => Data::Tuple(items.slice(&start.data, &stop.data, &step.data)?),
+            let (data, items) = match &value.data {
+                Data::List(items) => (Data::List(items.slice(&start.data, &stop.data, &step.data)?), items),
+                Data::Tuple(items) => (Data::Tuple(items.slice(&start.data, &stop.data, &step.data)?), items),
                 other => return library::slice(other, &start.data, &stop.data, &step.data).map(computed),
             };
-            let by = value.influence_on_shape().join(&Value::deep_of([start, stop, step]));
-            Ok(Value::new(data, value.label.clone()).picked(&by))
+            let positions = position::of_slice(value, items, [&start.data, &stop.data, &step.data]);
+            Ok(Value::new(data, value.label.clone()).picked(&positions.join(&Value::deep_of([start, stop, step]))))
         }
         (Op::Sorted { keyed }, [items, reverse]) => arrange::sorted(items, reverse, *keyed, room),
         (Op::Extreme { greatest, keyed }, [items, default @ ..]) => {
@@ -148,12 +155,22 @@ fn binary(op: &Op, args: &[Value], a: &Value, b: &Value, room: Room) -> Result<V
             Ok(Value::new(data, a.label.clone()).picked(&b.label))
         }
         (Op::Multiply, Data::Int(_) | Data::Bool(_), Data::List(_) | Data::Tuple(_)) => binary(op, args, b, a, room),
+        (Op::Add, ..) => library::arithmetic(op, &a.data, &b.data, room).map(|data| joined(data, args)),
         _ => library::arithmetic(op, &a.data, &b.data, room).map(|data| Value::computed(data, args)),
     }
 }
 
+/// Strings that are put end to end are computed. A named file stays whole beside the user's own words, so
+/// `f"Here it is: {report}"` can go wherever `report` can. `report[:500]` and `mail.subject + report` cannot.
+fn joined(data: Data, parts: &[Value]) -> Value {
+    let value = Value::computed(data, parts);
+    let is_whole =
+        |part: &Value| matches!(part.data, Data::Str(_)) && (part.label.is_plain() || part.label.is_named_file());
+    if parts.iter().all(is_whole) { Value::new(value.data, value.label.of_named_file()) } else { value }
+}
+
 /// The key picks the item, so in `contacts[extract(…, mail, int)]` the sender influences the address, but did not write
-/// it. In a list, whatever decided the positions picks it too. A character of a string is computed.
+/// it. In a list, whatever decided its position picks it too. A character of a string is computed.
 fn index(value: &Value, key: &Value, room: Room) -> Result<Value, Fault> {
     let item = match &value.data {
         Data::List(items) | Data::Tuple(items) => {
@@ -161,7 +178,7 @@ fn index(value: &Value, key: &Value, room: Room) -> Result<Value, Fault> {
             item.ok_or_else(|| error::out_of_range(value.data.class()))?
                 .value
                 .clone()
-                .picked(&value.influence_on_shape())
+                .picked(&position::of_index(value, items, &key.data))
         }
         Data::Dict(dict) => {
             key.data.check_hashable()?;

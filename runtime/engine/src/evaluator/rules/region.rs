@@ -59,6 +59,7 @@ impl Machine {
             self.memory.set(*var, Some(item.value.clone().out_of(label)));
         }
         let Outer { branch, continued, broke } = &state.outer;
+        let branch = self.branch_without_test(state.step).unwrap_or(branch);
         self.control.branch = join_all([branch, continued, broke, &state.turn]);
         self.enter_turn(state)
     }
