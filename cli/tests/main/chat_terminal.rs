@@ -32,7 +32,8 @@ fn requests(project: &Project) -> Vec<String> {
 
 #[test]
 fn a_paste_of_several_lines_is_one_request() {
-    let long = "word\t1\n".repeat(2000) + "end";
+    // More than a terminal holds at once.
+    let long = format!("{}\t1\n", "-".repeat(64)).repeat(70) + "end";
     for (terminal, text, keys) in [
         ("xterm", "Delete\n\nbut not all", "\u{1b}[200~Delete\r\rbut not all\u{1b}[201~\r".to_owned()),
         ("xterm", "Delete\n\nbut not all", "Delete\r\rbut not all\r".into()),
