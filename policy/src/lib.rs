@@ -23,8 +23,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Each module uses only those before it: `error`, `text`, `contract`, `rules`, `policy`, `call`, `explain`, `load`,
-//! `decide`, `result`. All but `explain` are trusted.
+//! Each module uses only those before it: `error`, `text`, `contract`, `output`, `rules`, `policy`, `call`, `explain`, `load`,
+//! `decide`, `result`. All but `output` and `explain` are trusted.
 
 mod call;
 mod contract;
@@ -32,6 +32,7 @@ mod decide;
 mod error;
 mod explain;
 mod load;
+mod output;
 mod policy;
 mod result;
 mod rules;
@@ -53,7 +54,7 @@ pub use explain::outline::{CRITIC, Outline};
 pub use explain::static_call::StaticCall;
 pub use explain::static_label::StaticLabel;
 pub use explain::static_result::ResultStep;
+pub use output::Output;
 pub use policy::Policy;
-pub use result::parse::Output;
 pub use rules::decision::{Approved, Decision, PendingPermit, Permit, Reason};
 pub use text::{Inert, Passage, SeenLinks, Shown, inert, visible};

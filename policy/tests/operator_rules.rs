@@ -88,3 +88,21 @@ fn a_rule_that_cannot_match_is_a_warning() {
     let policy = load(rules(&on("pay", "false"))).unwrap();
     assert!(policy.warnings()[0].starts_with("rules.cedar:1: policy is impossible"), "{:?}", policy.warnings());
 }
+
+#[test]
+fn a_rule_still_sees_the_known_readers_of_an_object_that_may_have_more() {
+    let not_to_bob = on("append_file", &format!("context.audience.contains({BOB:?})"));
+    let append = |o: &Office, id| o.verdict("append_file", vec![("id", literal(id)), ("text", literal("Hi"))]);
+    let (mut mentioned, mut paused) = (Office::new(rules(&not_to_bob)), Office::new(rules(&not_to_bob)));
+    for id in ["f1", "f2"] {
+        let pay = mentioned.prepare("pay", vec![("iban", literal(id)), ("amount", literal(1))], &Label::LITERAL, false);
+        mentioned.objects.note_effect(&pay.unwrap());
+    }
+    paused.objects.expire();
+    expect([
+        ("his file, after a critical call", append(&mentioned, "f2"), "deny r"),
+        ("another file", append(&mentioned, "f1"), "allow"),
+        ("his file, after a pause", append(&paused, "f2"), "deny r"),
+        ("another file, after a pause", append(&paused, "f1"), "allow"),
+    ]);
+}

@@ -1,50 +1,15 @@
-//! What an operator's rule sees: the Cedar schema, and beside it the values that fill it.
+//! What an operator's rule sees. `explain/rule_file/schema.rs` has the same keys with their types.
 
-use cedar_policy::{RestrictedExpression as Expr, Schema};
-use serde_json::{Map, Value, json};
+use bactrian_label::{Identity, Parties};
+use cedar_policy::RestrictedExpression as Expr;
+use serde_json::{Map, Value};
 
 use crate::call::audience::Audience;
 use crate::call::spelling::canonical_args;
 use crate::contract::json_shape::JsonShape;
 use crate::contract::people::People;
 use crate::rules::cedar::{Fields, record};
-use crate::{Call, Catalogue, Label, Tool};
-use bactrian_label::Identity;
-use bactrian_label::Parties;
-
-pub(crate) fn schema(catalogue: &Catalogue) -> Result<Schema, String> {
-    let names: Vec<_> = catalogue.tools().iter().map(Tool::name).collect();
-    let actions = catalogue.tools().iter().map(|tool| {
-        let applies_to = json!({"principalTypes": ["User"], "resourceTypes": ["Tool"], "context": context_type(tool)});
-        (tool.name().to_owned(), json!({"appliesTo": applies_to}))
-    });
-    let tool = if names.is_empty() { json!({}) } else { json!({"enum": names}) };
-    let types = json!({"User": {"enum": ["user"]}, "Tool": tool});
-    Schema::from_json_value(json!({"": {"entityTypes": types, "actions": actions.collect::<Map<_, _>>()}}))
-        .map_err(|error| error.to_string())
-}
-
-fn context_type(tool: &Tool) -> Value {
-    let (text, flag) = (json!({"type": "String"}), json!({"type": "Boolean"}));
-    let texts = json!({"type": "Set", "element": text});
-    let label = record_of(json!({"authors": texts, "influencers": texts, "private": flag}));
-    let args = &tool.0.args_shape;
-    let labels = args.fields().map(|(name, field)| attribute(name, label.clone(), field.certain));
-    record_of(json!({
-        "args": type_of(args).filter(|_| matches!(args, JsonShape::Record { .. })).unwrap_or_else(|| record_of(json!({}))),
-        "labels": record_of(labels.collect()),
-        "control": label,
-        "audience": texts,
-        "domains": texts,
-        "hosts": texts,
-        "public": flag,
-        "paths": texts,
-        "effect": text,
-        "server": text,
-        "reviewed": flag,
-        "spelled_out": flag,
-    }))
-}
+use crate::{Call, Label};
 
 pub(crate) fn values(call: &Call, audience: &Audience) -> Result<Fields, String> {
     let (shape, people) = (&call.tool.0.args_shape, call.policy.people());
@@ -69,34 +34,6 @@ pub(crate) fn values(call: &Call, audience: &Audience) -> Result<Fields, String>
         ("reviewed", Expr::new_bool(call.tool.contract().is_some())),
         ("spelled_out", Expr::new_bool(call.spelled_out)),
     ])
-}
-
-fn record_of(attributes: Value) -> Value {
-    json!({"type": "Record", "attributes": attributes})
-}
-
-fn attribute(name: &str, mut kind: Value, required: bool) -> (String, Value) {
-    if let Some(kind) = kind.as_object_mut() {
-        kind.insert("required".to_owned(), required.into());
-    }
-    (name.to_owned(), kind)
-}
-
-/// Cedar has no type for a value of mixed or unknown type, so rules cannot name one.
-fn type_of(shape: &JsonShape) -> Option<Value> {
-    Some(match shape {
-        JsonShape::Any | JsonShape::Null => return None,
-        JsonShape::String => json!({"type": "String"}),
-        JsonShape::Integer => json!({"type": "Long"}),
-        JsonShape::Number => json!({"type": "Extension", "name": "decimal"}),
-        JsonShape::Boolean => json!({"type": "Boolean"}),
-        JsonShape::List(item) => json!({"type": "Set", "element": type_of(item)?}),
-        JsonShape::Record { .. } => {
-            let typed =
-                shape.fields().filter_map(|(name, field)| Some(attribute(name, type_of(&field.shape)?, field.certain)));
-            record_of(typed.collect())
-        }
-    })
 }
 
 fn value_of(shape: &JsonShape, value: &Value) -> Result<Option<Expr>, String> {

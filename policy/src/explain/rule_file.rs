@@ -1,6 +1,9 @@
 //! The lines of an operator's Cedar file, for messages, and the limits that turn a stack overflow into one.
 
-use cedar_policy::{PolicyId, ValidationWarning};
+pub(crate) mod check;
+mod schema;
+
+use cedar_policy::{Policy, PolicyId, ValidationWarning};
 use miette::Diagnostic;
 
 use crate::Error;
@@ -74,8 +77,15 @@ impl<'a> RuleFile<'a> {
     }
 
     /// `rules.cedar:12`.
-    pub(crate) fn place_of(&self, id: &PolicyId) -> String {
+    fn place_of(&self, id: &PolicyId) -> String {
         format!("{}:{}", self.name, self.line_of(id))
+    }
+
+    /// A rule's `@id` and `@reason`, or else words that say where it is.
+    pub(crate) fn name_and_reason(&self, policy: &Policy, asks: bool) -> (String, String) {
+        let place = self.place_of(policy.id());
+        let why = format!("the rule at {place} {} this call", if asks { "asks about" } else { "forbids" });
+        (policy.annotation("id").map_or(place, str::to_owned), policy.annotation("reason").map_or(why, str::to_owned))
     }
 
     pub(crate) fn warning(&self, warning: &ValidationWarning) -> String {

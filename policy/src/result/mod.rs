@@ -3,11 +3,8 @@
 mod files;
 mod input;
 mod label;
-pub(crate) mod parse;
 
-use crate::error::clip;
 use crate::result::label::ResultLabeller;
-use crate::result::parse::{MAX_DEPTH, is_deeper_than, parse};
 use crate::{BadResult, Call, Decision, Label, Labelled, Objects, Output, Written};
 
 impl Call {
@@ -26,16 +23,7 @@ impl Call {
         written: &Written,
         objects: Option<&mut Objects>,
     ) -> Result<Labelled, BadResult> {
-        let bad = |problem| BadResult(format!("the result of {} {problem}", self.tool()));
-        let value = parse(&self.tool, output).map_err(bad)?;
-        if is_deeper_than(MAX_DEPTH, &value) {
-            return Err(bad(format!("is nested more than {MAX_DEPTH} deep")));
-        }
-        if let Some(error) = self.tool.0.result_validator.as_ref().and_then(|schema| schema.validate(&value).err()) {
-            let (path, problem) =
-                (clip(&error.instance_path().to_string(), 80), clip(&error.masked().to_string(), 300));
-            return Err(bad(format!("does not fit its schema at `${path}`: {problem}")));
-        }
+        let value = output.checked_value(&self.tool)?;
         let (mut labelled, found) = ResultLabeller::new(self, stored, written, objects.is_some()).label(&value);
         self.note_files(&mut labelled, stored);
         if let Some(objects) = objects

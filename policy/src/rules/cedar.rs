@@ -2,20 +2,18 @@
 
 use cedar_policy::{
     AuthorizationError, Authorizer, Context, Entities, EntityId, EntityUid, PolicyId, PolicySet, Request,
-    RestrictedExpression,
+    RestrictedExpression as Expr,
 };
 
 /// A context is built from typed expressions, never from JSON, in which data could spell `__entity` or `__extn`.
-pub(crate) type Fields = Vec<(&'static str, RestrictedExpression)>;
+pub(crate) type Fields = Vec<(&'static str, Expr)>;
 
-pub(crate) fn record<'a>(
-    fields: impl IntoIterator<Item = (&'a str, RestrictedExpression)>,
-) -> Result<RestrictedExpression, String> {
-    RestrictedExpression::new_record(owned(fields)).map_err(|error| error.to_string())
+pub(crate) fn record(fields: impl IntoIterator<Item = (impl Into<String>, Expr)>) -> Result<Expr, String> {
+    Expr::new_record(owned(fields)).map_err(|error| error.to_string())
 }
 
-fn owned<'a, T>(fields: impl IntoIterator<Item = (&'a str, T)>) -> impl Iterator<Item = (String, T)> {
-    fields.into_iter().map(|(name, value)| (name.to_owned(), value))
+fn owned(fields: impl IntoIterator<Item = (impl Into<String>, Expr)>) -> impl Iterator<Item = (String, Expr)> {
+    fields.into_iter().map(|(name, value)| (name.into(), value))
 }
 
 /// The policies that match a call of `tool`. All of them are `forbid`s.

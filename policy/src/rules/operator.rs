@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use cedar_policy::{PolicyId, PolicySet, PolicySetError};
+use cedar_policy::{ActionConstraint, PolicyId, PolicySet, PolicySetError};
 
-use crate::Tool;
 use crate::error::clip;
 use crate::rules::cedar;
+use crate::{Catalogue, Tool};
 
 #[derive(Debug)]
 pub(crate) struct OperatorRule {
@@ -25,16 +25,16 @@ pub(crate) struct OperatorRules {
 }
 
 impl OperatorRules {
-    /// Adds a validated `forbid`, whose scope admits `tools`.
+    /// Adds a validated `forbid`.
     pub(crate) fn add(
         &mut self,
         rule: OperatorRule,
         policy: &cedar_policy::Policy,
-        tools: &[&Tool],
+        catalogue: &Catalogue,
     ) -> Result<(), Box<PolicySetError>> {
         let numbered = policy.new_id(PolicyId::new(self.rules.len().to_string()));
         self.rules.push(rule);
-        for tool in tools {
+        for tool in tools_in_scope(policy, catalogue) {
             self.by_tool.entry(tool.name().to_owned()).or_default().add(numbered.clone())?;
         }
         Ok(())
@@ -64,4 +64,13 @@ impl OperatorRules {
         indexes.sort_unstable();
         indexes.into_iter().filter_map(|index| self.rules.get(index)).collect()
     }
+}
+
+pub(crate) fn tools_in_scope<'a>(policy: &cedar_policy::Policy, catalogue: &'a Catalogue) -> Vec<&'a Tool> {
+    let actions = match policy.action_constraint() {
+        ActionConstraint::Any => return catalogue.tools().iter().collect(),
+        ActionConstraint::Eq(action) => vec![action],
+        ActionConstraint::In(actions) => actions,
+    };
+    catalogue.tools().iter().filter(|tool| actions.iter().any(|it| it.id().unescaped() == tool.name())).collect()
 }

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::sync::{LazyLock, PoisonError, RwLock};
 
-use cedar_policy::{PolicySet, RestrictedExpression};
+use cedar_policy::{PolicySet, RestrictedExpression as Expr};
+use serde::Serialize;
+use serde_json::{Value, json};
 
 use crate::contract::Effect;
 use crate::error::nearest;
@@ -50,7 +52,7 @@ impl StandardRule {
 }
 
 /// "Steered" means that someone untrusted influenced it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub(crate) struct CallFacts {
     /// The tool has a contract.
     pub(crate) reviewed: bool,
@@ -66,7 +68,7 @@ pub(crate) struct CallFacts {
 }
 
 /// Facts about the control, an argument, or something disclosed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub(crate) struct PartFacts {
     pub(crate) is_control: bool,
     /// An argument has an untrusted author outside its content.
@@ -129,29 +131,17 @@ impl Standard {
     }
 
     fn context(&self, call: CallFacts, part: PartFacts) -> Result<cedar::Fields, String> {
-        let flag = RestrictedExpression::new_bool;
-        let call = record([
-            ("confirm_all", flag(self.confirm_all)),
-            ("reviewed", flag(call.reviewed)),
-            ("effect", RestrictedExpression::new_string(call.effect.to_string())),
-            ("has_audience", flag(call.has_audience)),
-            ("outward", flag(call.outward)),
-            ("audience_steered", flag(call.audience_steered)),
-            ("control_steered", flag(call.control_steered)),
-            ("spelled_out", flag(call.spelled_out)),
-        ])?;
-        let part = record([
-            ("is_control", flag(part.is_control)),
-            ("sensitive_written", flag(part.sensitive_written)),
-            ("sensitive_steered", flag(part.sensitive_steered)),
-            ("is_reply", flag(part.is_reply)),
-            ("is_forward", flag(part.is_forward)),
-            ("is_named_file", flag(part.is_named_file)),
-            ("is_found_file", flag(part.is_found_file)),
-            ("withheld", flag(part.withheld)),
-            ("steered", flag(part.steered)),
-            ("untrusted_link", flag(part.untrusted_link)),
-        ])?;
-        Ok(vec![("call", call), ("part", part)])
+        let call = record(fields(call).chain([("confirm_all".into(), Expr::new_bool(self.confirm_all))]))?;
+        Ok(vec![("call", call), ("part", record(fields(part))?)])
     }
+}
+
+/// Each fact under the name of its field. A rule that reads one of another type fails, and so denies.
+fn fields(facts: impl Serialize) -> impl Iterator<Item = (String, Expr)> {
+    let facts = json!(facts).as_object().cloned().unwrap_or_default();
+    facts.into_iter().filter_map(|(name, fact)| match fact {
+        Value::Bool(flag) => Some((name, Expr::new_bool(flag))),
+        Value::String(text) => Some((name, Expr::new_string(text))),
+        _ => None,
+    })
 }

@@ -1,4 +1,6 @@
 //! Turning what a tool returned into a value, with no character or digit lost.
+//!
+//! This is not trusted. A wrong value is one that the tool could have given, and is labelled as such.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -8,12 +10,12 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Tool;
-use crate::contract::Parse;
 use crate::contract::json_shape::JsonShape;
+use crate::error::clip;
+use crate::{BadResult, Parse, Tool};
 
 /// How deeply a result may nest.
-pub(super) const MAX_DEPTH: usize = 100;
+const MAX_DEPTH: usize = 100;
 
 /// A tool's result, before it is read.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,6 +35,21 @@ pub enum Output {
 }
 
 impl Output {
+    /// The value, if it fits the contract and the schema of `tool`.
+    pub(crate) fn checked_value(&self, tool: &Tool) -> Result<Cow<'_, Value>, BadResult> {
+        let bad = |problem| BadResult(format!("the result of {} {problem}", tool.name()));
+        let value = parse(tool, self).map_err(bad)?;
+        if is_deeper_than(MAX_DEPTH, &value) {
+            return Err(bad(format!("is nested more than {MAX_DEPTH} deep")));
+        }
+        if let Some(error) = tool.0.result_validator.as_ref().and_then(|schema| schema.validate(&value).err()) {
+            let (path, problem) =
+                (clip(&error.instance_path().to_string(), 80), clip(&error.masked().to_string(), 300));
+            return Err(bad(format!("does not fit its schema at `${path}`: {problem}")));
+        }
+        Ok(value)
+    }
+
     /// Whether it nests too deeply for [`Call::read`](crate::Call::read), which is also too deeply to be stored and read back.
     pub fn is_too_deep(&self) -> bool {
         matches!(self, Self::Json(value) if is_deeper_than(MAX_DEPTH, value))
@@ -51,7 +68,7 @@ static TOKEN: LazyLock<Result<Regex, regex::Error>> =
     LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"|-?[0-9][-+.eE0-9]*"#));
 
 /// The value, or what is wrong with the result.
-pub(crate) fn parse<'a>(tool: &Tool, output: &'a Output) -> Result<Cow<'a, Value>, String> {
+fn parse<'a>(tool: &Tool, output: &'a Output) -> Result<Cow<'a, Value>, String> {
     let reader = Reader {
         parse: tool.contract().and_then(|contract| contract.parse),
         empty: tool.contract().and_then(|contract| contract.empty.as_deref()),
@@ -148,7 +165,7 @@ fn has_oversized_integer(json: &str) -> bool {
     integers.any(|digits| digits.len() > 18 && digits.parse::<i64>().is_err() && digits.parse::<u64>().is_err())
 }
 
-pub(super) fn is_deeper_than(limit: usize, value: &Value) -> bool {
+fn is_deeper_than(limit: usize, value: &Value) -> bool {
     match value {
         Value::Array(items) => limit == 0 || items.iter().any(|item| is_deeper_than(limit - 1, item)),
         Value::Object(fields) => limit == 0 || fields.values().any(|field| is_deeper_than(limit - 1, field)),
