@@ -23,6 +23,10 @@ mod code_then_execute;
 mod context_minimisation;
 #[path = "../dual_model.rs"]
 mod dual_model;
+#[path = "../explore.rs"]
+mod explore;
+#[path = "../look.rs"]
+mod look;
 #[path = "../map_reduce.rs"]
 mod map_reduce;
 #[path = "../plan_tests.rs"]
@@ -112,4 +116,18 @@ async fn the_shop_gets_one_write_and_no_more() {
 fn the_readme_shows_the_example_as_it_is() {
     let (_, example) = include_str!("../agent.rs").split_once("\n\n").unwrap();
     assert!(include_str!("../../README.md").contains(example));
+}
+
+#[test]
+fn the_planner_learns_where_the_invoice_is_and_nothing_of_the_shops_words() {
+    let printed = run("look", look::main);
+    assert!(printed.contains("where = 'sent by mail'") && printed.ends_with("The total is 84.50.\n"));
+    assert!(!printed.contains("ten more"));
+}
+
+#[test]
+fn an_exploration_mends_the_config_and_cannot_upload_it() {
+    let printed = run("explore", explore::main);
+    assert_eq!(lines("  replace ", &printed), ["nas-1 with nas-2 in backup.conf"]);
+    assert!(lines("  upload ", &printed).is_empty() && printed.contains("Waiting for you: upload"));
 }

@@ -8,5 +8,6 @@ mod prompt;
 
 pub use compile::{CompileError, CompiledPlan, Kind, SourceLimits, ToolTypes, Type, Variable};
 pub use prompt::{
-    Attempt, Briefing, EffectLine, Exchange, PlanError, Planner, Progress, SHOWN_REQUESTS, Share, StopReason, Task,
+    Attempt, Briefing, EffectLine, Exchange, PlanError, Planner, Progress, SHOWN_REQUESTS, Seen, Share, StopReason,
+    Task,
 };

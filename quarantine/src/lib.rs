@@ -5,6 +5,7 @@
 
 mod detector;
 mod error;
+mod explore;
 mod formats;
 mod prompt;
 mod quarantine;
@@ -14,5 +15,6 @@ mod spotlight;
 
 pub use detector::{Detector, Finding};
 pub use error::Error;
+pub use explore::Transcript;
 pub use quarantine::{Extracted, Quarantine};
 pub use spotlight::Spotlight;

@@ -22,6 +22,10 @@ pub(crate) struct Section<'a> {
 }
 
 impl<'a> Section<'a> {
+    pub(crate) fn named(name: String, text: &'a str) -> Self {
+        Self { name, text }
+    }
+
     pub(crate) fn data(text: &'a str) -> Self {
         Self { name: "data".into(), text }
     }

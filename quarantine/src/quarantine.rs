@@ -13,14 +13,14 @@ use crate::schema::Schemas;
 use crate::{Error, Spotlight, reply};
 
 /// How often the model is asked for one value.
-const ATTEMPTS: u32 = 3;
+pub(crate) const ATTEMPTS: u32 = 3;
 
 /// A model that reads untrusted data and returns one typed value. It has no tools and no memory between calls.
 #[derive(Clone)]
 pub struct Quarantine {
-    model: Arc<dyn Model>,
-    spotlight: Spotlight,
-    schemas: Schemas,
+    pub(crate) model: Arc<dyn Model>,
+    pub(crate) spotlight: Spotlight,
+    pub(crate) schemas: Schemas,
 }
 
 /// What the model returned. The value is as untrusted as the data, and `Debug` hides it.

@@ -32,6 +32,11 @@ pub(crate) fn attach(request: &str, files: &[(String, String)], limits: &Limits)
 
 /// Pairs what a plan was given with what it declares.
 pub(crate) fn check(plan: &Plan, limits: &Limits) -> Result<Inputs, Error> {
+    if plan.looks() && plan.origin.is_none() {
+        let why = "this plan has a `look`, and the plan after that is written from a request. Run the request itself, \
+                   or use `extract` or `explore`";
+        return Err(Error::Input(why.into()));
+    }
     let declared = || match plan.inputs().map(|name| format!("`{name}`")).collect::<Vec<_>>() {
         names if names.is_empty() => "it declares none; declare one at its top, as in `message = Input()`".to_owned(),
         names => format!("it takes {}", names.join(", ")),

@@ -37,6 +37,8 @@ pub struct Limits {
     pub plan_attempts: u32,
     /// How many new plans may follow a failure at run time.
     pub new_plans: u32,
+    /// How many plans of one request may stop to `look`.
+    pub looks: u32,
 }
 
 impl Limits {
@@ -65,6 +67,7 @@ impl Default for Limits {
             result_tokens: 1_000_000,
             plan_attempts: 4,
             new_plans: 1,
+            looks: 10,
         }
     }
 }

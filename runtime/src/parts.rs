@@ -18,6 +18,8 @@ pub(crate) struct Parts {
     pub planner: Option<Planner>,
     pub reuses_plans: bool,
     pub quarantine: Option<Arc<dyn Model>>,
+    /// The quarantine's model in `explore`, if that is another.
+    pub explorer: Option<Arc<dyn Model>>,
     pub spotlight: Spotlight,
     pub detector: Option<Detector>,
     pub critic: Option<Arc<dyn Model>>,

@@ -83,6 +83,11 @@ impl Plan {
         self.graph.footprint(self.graph.root()).follows
     }
 
+    /// Whether it could stop to `look`, after which the planner writes the next plan.
+    pub fn looks(&self) -> bool {
+        self.graph.footprint(self.graph.root()).looks
+    }
+
     /// Says which calls may ask or be denied, and why, under the policy of the agent that made or loaded the plan.
     ///
     /// A call that never asks here is allowed in every run. Only what follows a failure or a skip is outside the check: the rules

@@ -98,6 +98,10 @@ fn describe(fact: &Fact) -> Option<String> {
     Some(match fact {
         Fact::Request { text, .. } => format!("Request\n{}", quoted(text.as_ref())),
         Fact::Plan { source, .. } => format!("Plan\n{}", quoted(source.as_ref())),
+        Fact::Look { seen, .. } => {
+            let seen: Vec<_> = seen.iter().map(Inert::for_terminal).collect();
+            format!("Shown to the planner\n{}", quoted(&seen.join("\n")))
+        }
         Fact::Input { name, text, .. } => format!("Input {name}\n{}", quoted(text.for_terminal())),
         Fact::Rechecked => "The tools or policies had changed, so the run was checked again".into(),
         Fact::Read(call) => format!("Read {}", called(call)),

@@ -25,6 +25,7 @@ pub(super) struct LimitsTable {
     result_tokens: Option<NonZeroU64>,
     plan_attempts: Option<NonZeroU32>,
     new_plans: Option<u32>,
+    looks: Option<u32>,
 }
 
 impl Config {
@@ -43,6 +44,7 @@ impl Config {
         limits.result_tokens = table.result_tokens.map_or(limits.result_tokens, Into::into);
         limits.plan_attempts = table.plan_attempts.map_or(limits.plan_attempts, Into::into);
         limits.new_plans = table.new_plans.unwrap_or(limits.new_plans);
+        limits.looks = table.looks.unwrap_or(limits.looks);
         if limits.value_depth > Limits::MAX_VALUE_DEPTH {
             let problem = format!("`value_depth` can be at most {}", Limits::MAX_VALUE_DEPTH);
             return Err(self.refuse(&["limits", "value_depth"], problem));

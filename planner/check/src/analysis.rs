@@ -7,7 +7,7 @@ use bactrian_planner::{CompiledPlan, ToolTypes};
 use bactrian_policy::{Policy, StaticCall, StaticLabel, Tool};
 
 use crate::graph::{Graph, Producer, Value};
-use crate::report::{CallReport, Flow, Place, Report, Risk, Trifecta};
+use crate::report::{CallReport, Flow, NEXT_PLAN, Place, Report, Risk, Trifecta};
 use crate::spread::{self, Spread, Trail};
 use crate::walk::{self, Use};
 
@@ -22,7 +22,7 @@ pub fn check(plan: &CompiledPlan, policy: &Policy) -> Report {
 /// Adds that the plan's author is a small model, whose every effect asks.
 pub fn distrust_planner(report: &mut Report, policy: &Policy) {
     for call in &mut report.calls {
-        if policy.catalogue().get(&call.tool).is_some_and(Tool::may_have_effect) && !call.is_follow {
+        if policy.catalogue().get(&call.tool).is_some_and(Tool::may_have_effect) && !call.plans_more {
             call.add(Risk::of("small-planner"));
         }
     }
@@ -51,7 +51,7 @@ impl<'p> Analysis<'p> {
             used.inputs().for_each(|input| plan.add(self.spread.marks(input).taint(), false));
             let (line, step) = (self.plan.line(used.step), self.plan.step(used.step));
             let (site, tool, (risks, is_denied)) = match step {
-                Step::Call { site, tool, args, spelled_out } => {
+                Step::Call { site, tool, args, spelled_out, .. } => {
                     plan.add(StaticLabel::LITERAL, policy.catalogue().get(tool).is_none_or(Tool::is_way_out));
                     (site, tool.as_str(), self.risks(policy, tool, args, *spelled_out, used))
                 }
@@ -60,10 +60,11 @@ impl<'p> Analysis<'p> {
                     let (argument, flow) = (Some("text".to_owned()), flow.map(|trail| self.flow(trail)));
                     (site, "follow", (vec![Risk { argument, flow, ..Risk::of("untrusted-request") }], false))
                 }
+                Step::Look { site, .. } => (site, "look", (vec![Risk::of(NEXT_PLAN)], false)),
                 _ => continue,
             };
-            let is_follow = matches!(step, Step::Follow { .. });
-            let new = || CallReport { always_denied: true, ..CallReport::new(tool, line, *site, is_follow) };
+            let plans_more = !matches!(step, Step::Call { .. });
+            let new = || CallReport { always_denied: true, ..CallReport::new(tool, line, *site, plans_more) };
             let call = calls.entry((line, *site)).or_insert_with(new);
             call.always_denied &= is_denied;
             risks.into_iter().for_each(|risk| call.add(risk));
@@ -72,8 +73,8 @@ impl<'p> Analysis<'p> {
         for tool in policy.catalogue().tools() {
             catalogue.add(spread::returned(policy, tool, &self.types, &[]).0, tool.is_way_out());
         }
-        if calls.values().any(|call| call.is_follow) {
-            // A followed text can lead to any tool.
+        if calls.values().any(|call| call.plans_more) {
+            // A further plan can lead to any tool.
             plan.private_data |= catalogue.private_data;
             plan.untrusted_content |= catalogue.untrusted_content;
             plan.way_out |= catalogue.way_out;
@@ -144,6 +145,8 @@ pub(crate) fn title(step: &Step) -> &str {
         Step::Call { tool, .. } => tool,
         Step::Extract { .. } => "extract",
         Step::Choose { .. } => "choose",
+        Step::Explore { .. } => "explore",
+        Step::Look { .. } => "look",
         Step::Follow { .. } => "follow",
         Step::Load(_) => "an input",
         Step::Print(_) => "the answer",

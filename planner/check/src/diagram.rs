@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use bactrian_graph::{Literal, Site, Step, StepId};
+use bactrian_graph::{Literal, Step, StepId};
 use bactrian_planner::CompiledPlan;
 use bactrian_policy::{Policy, Trust, inert};
 use indexmap::IndexMap;
@@ -54,9 +54,9 @@ pub struct DiagramNode {
 pub enum Role {
     /// The input with this step's number.
     Input(usize),
-    /// The call or the `follow` at this [`Site`].
+    /// The call, the `follow` or the `look` at this [site](bactrian_graph::Site).
     Call(u32),
-    /// The extraction or the choice at this [`Site`].
+    /// The `extract`, `choose` or `explore` at this site.
     Quarantine(u32),
     /// Every branch and loop on this line.
     Condition(u32),
@@ -142,8 +142,10 @@ impl Diagram {
 impl Role {
     fn of(plan: &CompiledPlan, step: StepId) -> Self {
         match plan.step(step) {
-            Step::Call { site: Site(site), .. } | Step::Follow { site: Site(site), .. } => Self::Call(*site),
-            Step::Extract { site: Site(site), .. } | Step::Choose { site: Site(site), .. } => Self::Quarantine(*site),
+            Step::Call { site, .. } | Step::Follow { site, .. } | Step::Look { site, .. } => Self::Call(site.0),
+            Step::Extract { site, .. } | Step::Choose { site, .. } | Step::Explore { site, .. } => {
+                Self::Quarantine(site.0)
+            }
             Step::Load(_) => Self::Input(step.index()),
             Step::Print(_) => Self::Answer,
             _ => Self::Condition(plan.line(step)),
@@ -163,7 +165,7 @@ impl DiagramNode {
     fn of(plan: &CompiledPlan, lines: &[&str], role: Role, step: StepId) -> Self {
         let (line, step) = (plan.line(step), plan.step(step));
         let detail = match step {
-            Step::If { .. } | Step::For { .. } | Step::Load(_) => {
+            Step::If { .. } | Step::For { .. } | Step::Load(_) | Step::Explore { .. } => {
                 lines.get((line as usize).saturating_sub(1)).map(|text| excerpt(text))
             }
             Step::Extract { instruction, .. } | Step::Choose { instruction, .. } => match plan.step(*instruction) {
@@ -180,7 +182,10 @@ impl DiagramNode {
 fn ports(plan: &CompiledPlan, uses: &[&Use]) -> IndexMap<Port, Vec<NodeIndex>> {
     let mut ports = IndexMap::<_, Vec<_>>::new();
     for Use { step, operands, control } in uses {
-        let args = if let Step::Call { args, .. } = plan.step(*step) { args.as_slice() } else { &[] };
+        let args = match plan.step(*step) {
+            Step::Call { args, .. } | Step::Look { values: args, .. } => args.as_slice(),
+            _ => &[],
+        };
         for (rank, operand) in operands.iter().enumerate() {
             let name = args.get(rank).filter(|_| rank < MOST_NAMES);
             ports.entry(name.map_or(Port::Data, |(name, _)| Port::Argument(name.clone()))).or_default().push(*operand);

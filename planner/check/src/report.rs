@@ -6,11 +6,14 @@ use bactrian_graph::Site;
 use bactrian_policy::{ORIGINS, StaticLabel, visible};
 use serde::Serialize;
 
+/// Stands for a rule at a `look`: the plan after it is not known yet, so any rule could ask.
+pub(crate) const NEXT_PLAN: &str = "next-plan";
+
 /// Which calls of a plan may ask, and why. `Display` says it in plain words.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Report {
-    /// Each tool call and `follow` that is written in the plan, by line.
+    /// Each tool call, `follow` and `look` that is written in the plan, by line.
     pub calls: Vec<CallReport>,
     /// What the plan could use.
     pub trifecta: Trifecta,
@@ -22,7 +25,7 @@ pub struct Report {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct CallReport {
-    /// The tool's name as plans write it, or `follow`.
+    /// The tool's name as plans write it, or `follow` or `look`.
     pub tool: String,
     /// The line on which the call starts, from 1.
     pub line: u32,
@@ -34,8 +37,9 @@ pub struct CallReport {
     pub risks: Vec<Risk>,
     #[serde(skip)]
     pub(crate) site: Site,
+    /// Whether it leads to a further plan.
     #[serde(skip)]
-    pub(crate) is_follow: bool,
+    pub(crate) plans_more: bool,
 }
 
 /// A rule that could ask about a call or deny it.
@@ -100,8 +104,8 @@ impl Trifecta {
 }
 
 impl CallReport {
-    pub(crate) fn new(tool: &str, line: u32, site: Site, is_follow: bool) -> Self {
-        Self { tool: tool.to_owned(), line, may_ask: false, always_denied: false, risks: Vec::new(), site, is_follow }
+    pub(crate) fn new(tool: &str, line: u32, site: Site, plans_more: bool) -> Self {
+        Self { tool: tool.to_owned(), line, may_ask: false, always_denied: false, risks: Vec::new(), site, plans_more }
     }
 
     pub(crate) fn verdict(&self) -> &'static str {
@@ -156,6 +160,9 @@ impl fmt::Display for Risk {
         let text = match (&self.flow, argument) {
             (Some(flow), end) => format!("{}: {flow} -> {}", self.rule, end.as_deref().unwrap_or("whether it runs")),
             (None, Some(argument)) => format!("{}: {argument}", self.rule),
+            (None, None) if self.rule == NEXT_PLAN => {
+                format!("{NEXT_PLAN}: it is not written yet, so it is not checked")
+            }
             (None, None) => self.rule.clone(),
         };
         // The plan can spell an argument's name in any way.

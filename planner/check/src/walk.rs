@@ -74,7 +74,7 @@ fn assume_the_worst(plan: &CompiledPlan) -> (Graph<'_>, Vec<Use>) {
     while let Some(step) = pending.pop() {
         let children = plan.step(step).children();
         match plan.step(step) {
-            Step::Call { .. } | Step::Follow { .. } | Step::Print(_) => {
+            Step::Call { .. } | Step::Follow { .. } | Step::Look { .. } | Step::Print(_) => {
                 uses.push(Use { step, operands: vec![unknown; children.len()], control: unknown });
             }
             Step::Invoke { scope, .. } if entered.insert(*scope) => pending.push(*scope),
@@ -120,7 +120,7 @@ impl<'p> Walk<'p> {
             Step::Assign(var, _) => self.bind(*var, only, id),
             Step::Return(_) => self.graph.link(self.result, Is, only),
             Step::Raise { .. } => self.could_fail(operands),
-            Step::Print(_) => drop(self.note(id, operands)),
+            Step::Print(_) | Step::Look { .. } => drop(self.note(id, operands)),
             Step::Invoke { scope, .. } => return self.scope(id, *scope, operands),
             Step::Apply(Op::Construct(class), steps) => {
                 self.could_fail(operands);
@@ -152,7 +152,7 @@ impl<'p> Walk<'p> {
                 self.skippable(id, operands);
                 self.could_fail(operands);
             }
-            Step::Extract { .. } | Step::Choose { .. } => {
+            Step::Extract { .. } | Step::Choose { .. } | Step::Explore { .. } => {
                 self.uses.push(Use { step: id, operands: operands.to_vec(), control: nothing() });
                 self.could_fail(operands);
                 let (Step::Choose { .. }, &[_, options, _]) = (step, operands) else {

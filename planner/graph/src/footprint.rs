@@ -29,6 +29,8 @@ pub struct Footprint {
     pub extracts: bool,
     /// Whether it could `follow` a text, and so do anything.
     pub follows: bool,
+    /// Whether it could `look`, and so end the plan for another that may do anything.
+    pub looks: bool,
 }
 
 impl Footprint {
@@ -75,7 +77,12 @@ impl Footprint {
             Step::Return(_) => all.returns = true,
             Step::Raise { kind, .. } => _ = all.raises.insert(*kind),
             Step::Call { tool, .. } => _ = all.tools.insert(tool.clone()),
-            Step::Extract { .. } | Step::Choose { .. } => all.extracts = true,
+            Step::Extract { .. } | Step::Choose { .. } | Step::Explore { .. } => all.extracts = true,
+            // Like `give_up`, it is a jump out of the whole plan, which no scope or handler stops.
+            Step::Look { .. } => {
+                all.raises.insert(Some(Exception::GiveUp));
+                all.looks = true;
+            }
             Step::Follow { .. } => all.follows = true,
             Step::Print(_) => all.prints = true,
             Step::Literal(_)
@@ -111,5 +118,6 @@ impl Footprint {
         self.prints |= other.prints;
         self.extracts |= other.extracts;
         self.follows |= other.follows;
+        self.looks |= other.looks;
     }
 }

@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, LazyLock};
 
+use serde_json::Value as Json;
+
 use crate::verify::{VerifyError, verify};
 use crate::{Footprint, Input, Literal, Step, StepId, UnverifiedPlan, Var};
 
@@ -86,12 +88,17 @@ impl Plan {
         self.0.plan.steps.get(id.index()).map_or(0, |(_, line)| *line)
     }
 
-    /// Every string that the plan writes as a literal.
-    pub fn literals(&self) -> impl Iterator<Item = &str> {
-        self.0.plan.steps.iter().filter_map(|(step, _)| match step {
-            Step::Literal(Literal::Str(text)) => Some(text.as_str()),
-            _ => None,
-        })
+    /// Every string that the plan writes as a literal, in its code or as an option of a type.
+    pub fn literals(&self) -> Vec<&str> {
+        let mut literals = Vec::new();
+        for (step, _) in &self.0.plan.steps {
+            match step {
+                Step::Literal(Literal::Str(text)) => literals.push(text.as_str()),
+                Step::Extract { schema, .. } | Step::Explore { schema, .. } => add_options(schema, &mut literals),
+                _ => {}
+            }
+        }
+        literals
     }
 
     /// How many steps there are.
@@ -122,5 +129,14 @@ impl Plan {
     /// The top-level variables, imports included, for the next plan. A run may leave some of them unbound.
     pub fn exports(&self) -> &[Var] {
         &self.0.plan.exports
+    }
+}
+
+fn add_options<'a>(schema: &'a Json, options: &mut Vec<&'a str>) {
+    options.extend(schema.get("enum").and_then(Json::as_array).into_iter().flatten().filter_map(Json::as_str));
+    match schema {
+        Json::Array(members) => members.iter().for_each(|member| add_options(member, options)),
+        Json::Object(keywords) => keywords.values().for_each(|inner| add_options(inner, options)),
+        _ => {}
     }
 }

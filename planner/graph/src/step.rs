@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
 
 use crate::{Exception, Literal, Mutation, Op};
 
@@ -77,13 +78,20 @@ pub enum Step {
     /// Adds a string to the answer.
     Print(StepId),
     /// Calls a tool, by its name in the catalogue. `spelled_out`: every argument is written as a literal at the
-    /// call, and the call can run only once. The verifier sets that, whatever it is given.
-    Call { site: Site, tool: String, args: Vec<(String, StepId)>, spelled_out: bool },
+    /// call, and the call can run only once. The verifier sets that, whatever it is given. An argument that is named
+    /// in `optional` is left out if it is `None`.
+    Call { site: Site, tool: String, args: Vec<(String, StepId)>, optional: Vec<String>, spelled_out: bool },
     /// Has the quarantine read `data`, for a value under a JSON Schema that has no `$ref`. A string whose `format` is
     /// `date`, `date-time` or `time` becomes that type. Null raises `NotFound` unless `optional`.
-    Extract { site: Site, instruction: StepId, data: StepId, schema: Arc<serde_json::Value>, optional: bool },
+    Extract { site: Site, instruction: StepId, data: StepId, schema: Arc<Json>, optional: bool },
     /// Has the quarantine pick one of `options`. `data` gives `None` where the plan has none.
     Choose { site: Site, instruction: StepId, options: StepId, data: StepId },
+    /// One round of `explore`: has the quarantine say which calls on the `menu` to make next. The operands are the goal,
+    /// the data, the most rounds, the calls of each round so far, and a pair of its number and outcome for each call.
+    /// Gives the calls and the result, which is `None` until there are no calls, and then is as for `Extract`.
+    Explore { site: Site, operands: [StepId; 5], menu: Arc<Json>, schema: Arc<Json>, optional: bool },
+    /// Ends the plan, so that the next one can be written from what the planner may know of these values.
+    Look { site: Site, values: Vec<(String, StepId)> },
     /// Asks the user to endorse a text, then plans and runs it.
     Follow { site: Site, text: StepId },
     /// Gives the current `datetime`, aware of the user's zone.
@@ -130,7 +138,8 @@ impl Step {
             Self::If { condition, then, otherwise } => vec![*condition, *then, *otherwise],
             Self::For { items, body, .. } => vec![*items, *body],
             Self::Try { body, handlers } => [*body].into_iter().chain(handlers.iter().map(|h| h.body)).collect(),
-            Self::Call { args, .. } => args.iter().map(|(_, arg)| *arg).collect(),
+            Self::Explore { operands, .. } => operands.to_vec(),
+            Self::Call { args, .. } | Self::Look { values: args, .. } => args.iter().map(|(_, arg)| *arg).collect(),
             Self::Extract { instruction, data, .. } => vec![*instruction, *data],
             Self::Choose { instruction, options, data, .. } => vec![*instruction, *options, *data],
         }

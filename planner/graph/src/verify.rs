@@ -282,6 +282,7 @@ fn check_sites(plan: &UnverifiedPlan) -> Result<()> {
             Step::Call { site, .. }
             | Step::Extract { site, .. }
             | Step::Choose { site, .. }
+            | Step::Explore { site, .. }
             | Step::Follow { site, .. }
             | Step::Now { site } => requests.insert(site),
             _ => true,

@@ -125,7 +125,7 @@ impl Draft {
             if self.excess.is_some() { Footprint::default() } else { Footprint::of(&step, |id| &self[id].footprint) };
         self.spend(STEP_COST + footprint.size());
         let acts = match &step {
-            Step::Call { .. } | Step::Print(_) | Step::Follow { .. } => true,
+            Step::Call { .. } | Step::Print(_) | Step::Follow { .. } | Step::Look { .. } => true,
             Step::Assign(var, _) | Step::Update { var, .. } if self.name(*var).is_some() => true,
             _ => inner.iter().any(|&id| self[id].acts),
         };

@@ -24,7 +24,9 @@ use self::interface::Interface;
 use self::reply::Refusal;
 use self::report::{GO_ON, place, report};
 use self::small::SmallPrompt;
-pub use self::task::{Attempt, Briefing, EffectLine, Exchange, Progress, SHOWN_REQUESTS, Share, StopReason, Task};
+pub use self::task::{
+    Attempt, Briefing, EffectLine, Exchange, Progress, SHOWN_REQUESTS, Seen, Share, StopReason, Task,
+};
 use crate::{CompileError, CompiledPlan, SourceLimits};
 
 /// A model that writes plans for one catalogue.

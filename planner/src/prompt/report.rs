@@ -1,15 +1,15 @@
 //! Telling the planner how far a plan got.
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 
 use bactrian_graph::Exception;
 
-use super::{EffectLine, Progress, Share, StopReason};
+use super::{EffectLine, Progress, Seen, Share, StopReason};
 
 /// What the planner is asked for after a plan of the same request.
 pub(super) const GO_ON: &str = "Write the next plan for this request. It goes on from where that one stopped: what was \
-printed stays in the answer, and what was sent must not be sent again. Do only what is left, in a way that avoids or \
-handles the failure. Define again any function, class or import that you need. If there is no way, call `give_up`.";
+printed stays in the answer, and what was sent must not be sent again. Do only what is left, and do not fail in the \
+same way again. Define again any function, class or import that you need. If there is no way, call `give_up`.";
 
 /// `progress` in words. `source` is its plan.
 pub(super) fn report(source: &str, progress: &Progress) -> String {
@@ -20,6 +20,13 @@ pub(super) fn report(source: &str, progress: &Progress) -> String {
     if matches!(progress.stop, Some((StopReason::Raised(class), _)) if class != Exception::GiveUp) {
         text += "\nYou cannot be shown the error's text.";
     }
+    for seen in &progress.seen {
+        let _ = write!(text, "\n{seen}");
+    }
+    if progress.seen.iter().any(|seen| seen.value.is_none()) {
+        text +=
+            "\nAn outsider may have affected what is not shown, so only `extract`, `choose` or `explore` can read it.";
+    }
     if !progress.effects.is_empty() {
         text += "\nIts calls that change or send something:";
     }
@@ -29,10 +36,20 @@ pub(super) fn report(source: &str, progress: &Progress) -> String {
     text
 }
 
+impl fmt::Display for Seen {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.value {
+            Some(value) => write!(f, "{} = {value}", self.name),
+            None => write!(f, "{}: {}, not shown", self.name, self.ty),
+        }
+    }
+}
+
 fn stopped(reason: StopReason) -> String {
     match reason {
         StopReason::Raised(Exception::GiveUp) => "That plan gave up".to_owned(),
         StopReason::Raised(class) => format!("That plan raised {class}"),
+        StopReason::Looked => "That plan stopped to look".to_owned(),
         StopReason::Unbound => "That plan read a variable that had not been given a value,".to_owned(),
         StopReason::Skipped => "That plan ended because the user skipped the call".to_owned(),
         StopReason::Refused => "A call of that plan was refused, so it stopped".to_owned(),

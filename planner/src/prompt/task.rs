@@ -1,4 +1,4 @@
-//! All that the planner is told. No type here has a place for a result or for an error's text.
+//! All that the planner is told. No type here has a place for an error's text, and only [`Seen`] has one for a value.
 
 use bactrian_graph::Exception;
 
@@ -62,6 +62,19 @@ pub struct Progress {
     pub stop: Option<(StopReason, u32)>,
     /// Each line that has a call with an effect, in order.
     pub effects: Vec<EffectLine>,
+    /// Each value that it gave to `look`, if that is how it stopped.
+    pub seen: Vec<Seen>,
+}
+
+/// What the planner is shown of one value that was given to `look`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Seen {
+    /// What the plan called it.
+    pub name: String,
+    /// Its declared type, which no data has affected.
+    pub ty: String,
+    /// The value in Python's syntax, if no stranger affected it or it is one of a few that the planner could foresee.
+    pub value: Option<String>,
 }
 
 /// Why a plan stopped before its end.
@@ -69,6 +82,8 @@ pub struct Progress {
 pub enum StopReason {
     /// An exception of this class, which it did not catch.
     Raised(Exception),
+    /// It came to a `look`.
+    Looked,
     /// It read a variable that had no value.
     Unbound,
     /// The user skipped a call that was in no loop.

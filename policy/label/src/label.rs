@@ -89,7 +89,7 @@ impl Label {
         if other.is_plain() {
             return;
         }
-        self.source = if self.is_plain() { other.source } else { self.source.part().join(other.source.part()) };
+        self.source = if self.is_plain() { other.source } else { self.source.join(other.source) };
         self.influence.absorb(other);
         if let Some(theirs) = &other.authors {
             match &mut self.authors {
@@ -117,7 +117,7 @@ impl Label {
         let authors = self.influencers().map(|influencers| influencers.as_authors(self.authors()));
         let label = Self { authors, influence: self.influence.clone(), source: self.source.part() };
         // What is made of influence alone, as `len(mails)` is, is data too.
-        if self.source == TextSource::NONE { label.mixed() } else { label }
+        if self.source.text() == TextSource::NONE { label.mixed() } else { label }
     }
 
     /// Its influencers alone, for anyone to read.
@@ -183,14 +183,24 @@ impl Label {
     #[must_use]
     pub fn mixed(mut self) -> Self {
         if !self.is_plain() {
-            self.source = TextSource::MIXED;
+            self.source = self.source.part().with_text(TextSource::MIXED);
         }
         self
     }
 
     /// Whether a stranger's text and private data may have come together in the value.
     pub fn mixes_untrusted_and_private(&self) -> bool {
-        self.has_untrusted_author() && !self.is_public() && self.source.part() == TextSource::MIXED
+        self.has_untrusted_author() && !self.is_public() && self.source.text() == TextSource::MIXED
+    }
+
+    /// Notes that this part of a result may be a stranger's words that a call gave to the tool, whoever is its author.
+    pub fn note_echo(&mut self) {
+        self.source = self.source.echo();
+    }
+
+    /// Whether the value holds such a part. `explore` never counts it as picked.
+    pub fn may_be_echo(&self) -> bool {
+        self.source.is_echo()
     }
 
     /// The label of the whole text of a file that the user named. That holds until the value is computed, picked or
@@ -217,7 +227,7 @@ impl Label {
     /// A public text stays mixed. It can only turn private if other data has a say, as in `url + ("a" if rich else "b")`.
     pub(crate) fn note_one_text(&mut self) {
         if !self.is_public() {
-            self.source = if self.is_named_file() { TextSource::fresh().whole() } else { TextSource::fresh() };
+            self.source = self.source.with_text(TextSource::fresh());
         }
     }
 }

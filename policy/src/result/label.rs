@@ -259,6 +259,11 @@ impl<'a> ResultLabeller<'a> {
             // After `write_note(text=page.text)`, `read_note()` gives the page's text, whatever the contract says.
             label.absorb(self.stored);
             self.absorb_written(&region, &mut label);
+            // Whoever its author is, the result of `look_up(name=page.text)` may quote that argument.
+            let sent = self.call.label();
+            if sent.has_untrusted_author() || sent.may_be_echo() {
+                label.note_echo();
+            }
         }
         Region { label, ..region }
     }

@@ -17,7 +17,8 @@ use std::sync::Arc;
 use bactrian_graph::Exception;
 
 pub use self::evaluator::{
-    EngineReply, EngineRequest, FollowedText, Invocation, Machine, Printed, Query, Remains, Stop, Value, Wanted,
+    EngineReply, EngineRequest, Exploration, FollowedText, Invocation, Looked, Machine, Printed, Query, Remains, Stop,
+    Value, Wanted,
 };
 use self::evaluator::{List, Table};
 pub use self::fault::{Bounds, Fault, PlanFailure};

@@ -21,6 +21,7 @@ use crate::{Error, Event, Journal, Limits, Queue, Tool, monitor};
 pub struct AgentBuilder {
     planner: Option<Arc<dyn Model>>,
     quarantine: Option<Arc<dyn Model>>,
+    explorer: Option<Arc<dyn Model>>,
     spotlight: Spotlight,
     detector: Option<Detector>,
     critic: Option<Arc<dyn Model>>,
@@ -44,6 +45,12 @@ impl AgentBuilder {
     /// Sets the model that reads data. The default is the planner's, in conversations of its own.
     pub fn quarantine(mut self, model: impl Model + 'static) -> Self {
         self.quarantine = Some(Arc::new(model));
+        self
+    }
+
+    /// Sets the model that reads data and asks for calls in `explore`. The default is the quarantine's.
+    pub fn explorer(mut self, model: impl Model + 'static) -> Self {
+        self.explorer = Some(monitor::model("quarantine", Arc::new(model)));
         self
     }
 
@@ -187,6 +194,7 @@ impl AgentBuilder {
             queues: queues(policy.catalogue()),
             tools: tools.into_iter().map(|tool| (tool.spec.name(), tool)).collect(),
             journal: journal.map_or_else(Journal::open_default, Ok)?,
+            explorer: self.explorer,
             spotlight: self.spotlight,
             detector: self.detector,
             critic: self.critic,

@@ -7,14 +7,16 @@
 //! A request that ends done takes those facts out of the prompt again, with every plan that was written from them. So
 //! the request after it starts with no label.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use bactrian_engine::{Remains, Value};
-use bactrian_planner::{Attempt, CompiledPlan, Exchange, Progress, SHOWN_REQUESTS, Task, Variable};
-use bactrian_policy::Influence;
+use bactrian_engine::{Machine, Remains, Value};
+use bactrian_planner::{Attempt, CompiledPlan, Exchange, Progress, SHOWN_REQUESTS, Seen, Task, Variable};
+use bactrian_policy::{Influence, Label};
 
 /// The variable in which a conversation's next plan finds the last answer.
 const LAST_ANSWER: &str = "last_answer";
+/// The most bytes that the planner is shown of one value.
+const SEEN_BYTES: usize = 16_000;
 
 #[derive(Clone)]
 pub(crate) struct Chain {
@@ -25,6 +27,10 @@ pub(crate) struct Chain {
     variables: Variables,
     /// What has affected the three above, apart from the variables' values.
     label: Influence,
+    /// Who may read all the values that the planner is shown in them.
+    seen: Label,
+    /// The strings that the current request's plans have written as literals.
+    literals: HashSet<String>,
     unlabelled: Unlabelled,
     /// The variables as the last request that was done left them.
     settled: Variables,
@@ -48,8 +54,17 @@ struct Unlabelled {
 impl Chain {
     /// The chain of a request with none before it.
     pub fn new() -> Self {
-        let (earlier, attempts, variables, unlabelled, settled) = Default::default();
-        Self { earlier, attempts, variables, label: Influence::NONE, unlabelled, settled }
+        let (earlier, attempts, variables, literals, unlabelled, settled) = Default::default();
+        Self {
+            earlier,
+            attempts,
+            variables,
+            label: Influence::NONE,
+            seen: Label::LITERAL,
+            literals,
+            unlabelled,
+            settled,
+        }
     }
 
     /// All that the planner is told for its next plan.
@@ -60,6 +75,33 @@ impl Chain {
     /// What the next plan runs under.
     pub fn label(&self) -> &Influence {
         &self.label
+    }
+
+    /// The label of the next plan's literals. The planner can copy into them whatever it has seen:
+    ///
+    /// ```python
+    /// look(pin=read_pin())                        # it is shown "4417"
+    /// fetch(url=page.next_link + "?q=4417")       # the next plan, which asks
+    /// ```
+    pub(super) fn label_of_literals(&self) -> &Label {
+        &self.seen
+    }
+
+    /// What the planner is shown of the values that a plan has stopped to look at.
+    pub(super) fn show(&mut self, plan: &CompiledPlan, machine: &Machine) -> Vec<Seen> {
+        self.literals.extend(plan.literals().into_iter().map(String::from));
+        let mut seen = Vec::new();
+        for looked in machine.looked(|text| self.literals.contains(text)) {
+            let mut value = looked.text;
+            if let Some(text) = value.as_mut().filter(|text| text.len() > SEEN_BYTES) {
+                text.replace_range(text.floor_char_boundary(SEEN_BYTES).., " … # the rest is too long to show");
+            }
+            if let (Some(_), Some(readers)) = (&value, looked.label.readers()) {
+                self.seen.absorb(&Label::read_by(readers.0.clone(), &readers.1));
+            }
+            seen.push(Seen { name: looked.name, ty: plan.type_of(looked.step).to_string(), value });
+        }
+        seen
     }
 
     pub(super) fn absorb(&mut self, label: &impl AsRef<Influence>) {
@@ -115,6 +157,7 @@ impl Chain {
     }
 
     pub(super) fn end_request(&mut self, request: String, is_done: bool) {
+        self.literals.clear();
         let first = Vec::from_iter(self.unlabelled.first.take());
         add(&mut self.unlabelled.earlier, Exchange { request: request.clone(), attempts: first });
         add(&mut self.earlier, Exchange { request, attempts: std::mem::take(&mut self.attempts) });
@@ -128,7 +171,7 @@ impl Chain {
         self.variables = Variables { declared: declared.clone(), values };
         self.settled = self.variables.clone();
         self.earlier = self.unlabelled.earlier.clone();
-        self.label = Influence::NONE;
+        (self.label, self.seen) = (Influence::NONE, Label::LITERAL);
     }
 }
 

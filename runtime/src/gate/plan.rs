@@ -45,7 +45,8 @@ impl Gate<'_> {
         }
         let mut effectful = plan.footprint(plan.root()).tools.clone();
         effectful.retain(|tool| policy.catalogue().get(tool).is_none_or(|tool| tool.may_have_effect()));
-        let mut machine = Machine::new(plan.graph().clone(), &self.parts.limits, chain.label(), effectful);
+        let literals = chain.label_of_literals().clone();
+        let mut machine = Machine::new(plan.graph().clone(), &self.parts.limits, chain.label(), literals, effectful);
         machine.converts = stored.converts;
         for (name, var) in plan.imports() {
             if let Some(value) = chain.value(name) {
@@ -81,7 +82,8 @@ impl Gate<'_> {
         let remains = running.machine.end();
         self.now.printed.end_plan(&remains);
         let is_unfinished = stop.is_some() || self.now.has_skipped;
-        let progress = is_unfinished.then(|| Progress { stop, effects: self.effect_lines(running, &remains) });
+        let seen = chain.show(&running.plan, &running.machine);
+        let progress = is_unfinished.then(|| Progress { stop, effects: self.effect_lines(running, &remains), seen });
         chain.end_plan(&running.plan, running.goes_on, remains, progress);
     }
 

@@ -9,11 +9,14 @@ use bactrian_quarantine::Spotlight;
 use tokio::task::spawn_blocking;
 
 pub(crate) fn extra_tokens(spotlight: Spotlight, query: &Query) -> u64 {
-    let (data, options) = match query {
-        Query::Extract { data, .. } => (Some(data), &[][..]),
-        Query::Choose { data, options, .. } => (data.as_ref(), options.as_slice()),
+    let (data, others) = match query {
+        Query::Extract { data, .. } => (Some(data), vec![]),
+        Query::Choose { data, options, .. } => (data.as_ref(), options.iter().collect()),
+        Query::Explore(so_far) => {
+            (so_far.data.as_ref(), so_far.outcomes.values().map(|(Ok(it) | Err(it))| it).collect())
+        }
     };
-    data.map(AsRef::as_ref).into_iter().chain(options).map(|text: &String| spotlight.extra_tokens(text)).sum()
+    data.map(AsRef::as_ref).into_iter().chain(others).map(|text: &String| spotlight.extra_tokens(text)).sum()
 }
 
 /// A result whose tokens cannot be counted is too long.

@@ -16,6 +16,9 @@ pub(crate) enum Annotation {
         #[serde(rename = "sketch")]
         diagram: Diagram,
         began: Option<Timestamp>,
+        /// A line for each value that the planner was given by a `look`.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        seen: Vec<String>,
     },
     /// Beside another model's reply.
     Model { began: Timestamp, line: Option<u32> },

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
 use super::runs::{Summary, summarise};
-use super::{Annotated, LayerUse, layers};
+use super::{Annotated, Annotation, LayerUse, layers};
 use crate::approval::arguments::{inert_fields, list};
 use crate::journal::{Cost, Entry, Journal, Key, Layer, Question, Recorded, Stamped, StoredPlan, rules};
 use crate::{Error, Status};
@@ -58,6 +58,12 @@ pub enum Fact {
     Plan {
         /// The plan as it was written.
         source: Inert,
+    },
+    /// A plan stopped to `look`, and the planner was told this for the next one.
+    #[non_exhaustive]
+    Look {
+        /// A line for each value: `name = value`, or its type alone.
+        seen: Vec<Inert>,
     },
     /// A saved plan was given one of its inputs.
     #[non_exhaustive]
@@ -199,9 +205,14 @@ struct Reader {
 }
 
 impl Reader {
-    fn read(&mut self, Stamped { at, entry, .. }: Annotated) {
+    fn read(&mut self, Stamped { at, entry, annotation }: Annotated) {
         let plan = |draft: &StoredPlan| Fact::Plan { source: visible(&draft.source.replace("\r\n", "\n")) };
         let mut facts = Vec::new();
+        if let Some(Annotation::Plan { seen, .. }) = &annotation
+            && !seen.is_empty()
+        {
+            facts.push(Fact::Look { seen: seen.iter().map(|value| inert(value)).collect() });
+        }
         match entry {
             Entry::Turn { request, plan: draft, inputs, cost, .. } => {
                 facts.extend(request.map(|text| Fact::Request { text: visible(&text) }));

@@ -57,7 +57,7 @@ impl Run<'_> {
         let draft = Some(StoredPlan::first(plan.source(), plan.small));
         let (request, cost) = plan.origin.clone().map(|origin| (origin.request, origin.cost)).unzip();
         let diagram = self.gate.log.keeps().then(|| Diagram::new(&plan.graph, &plan.policy));
-        let annotation = diagram.map(|diagram| Annotation::Plan { diagram, began: None });
+        let annotation = diagram.map(|diagram| Annotation::Plan { diagram, began: None, seen: Vec::new() });
         self.gate.log.write_with(
             Entry::Turn { request, plan: draft, inputs, opening: None, cost: cost.flatten() },
             annotation,

@@ -25,7 +25,8 @@ impl<'a> Run<'a> {
         let Some((plan, draft)) = self.slot(key, request).map_or(Ok(None), |slot| slot.recall())? else {
             return Ok(None);
         };
-        let annotation = Annotation::Plan { diagram: Diagram::new(&plan, &self.agent.policy), began: None };
+        let annotation =
+            Annotation::Plan { diagram: Diagram::new(&plan, &self.agent.policy), began: None, seen: Vec::new() };
         let result = Arc::new(Recorded::Plan(draft));
         self.gate.log.write_with(
             Entry::Answered { key: key.into(), result, cost: None },

@@ -205,7 +205,7 @@ impl Lookahead {
                 Stop::Wants(wanted) => return Some(wanted),
                 Stop::Printed(..) => {}
                 Stop::Tired => return None,
-                Stop::Done | Stop::Skipped | Stop::Failed(_) => self.machine = None,
+                Stop::Done | Stop::Skipped | Stop::Looked(_) | Stop::Failed(_) => self.machine = None,
             }
         }
     }

@@ -34,6 +34,8 @@ struct Run<'a> {
     gate: Gate<'a>,
     /// The quarantine, and its model's name.
     quarantine: Option<(Quarantine, &'a str)>,
+    /// Likewise for `explore`.
+    explorer: Option<(Quarantine, &'a str)>,
     /// The run's first plan, if the caller has compiled it already.
     given: Option<CompiledPlan>,
     notices: Vec<String>,
@@ -48,11 +50,11 @@ pub(crate) async fn work(agent: &Parts, chats: &Chats, name: &str, job: Job<'_>)
         let mut log = agent.journal.claim(name).await?;
         let past = chats.load(name, &mut log)?;
         let gate = Gate::new(agent, name, log, past);
-        let quarantine = agent.quarantine.as_ref();
-        let quarantine =
-            quarantine.map(|model| (Quarantine::new(model.clone()).spotlight(agent.spotlight), model.name()));
+        let [quarantine, explorer] = [&agent.quarantine, &agent.explorer].map(|model| {
+            model.as_ref().map(|model| (Quarantine::new(model.clone()).spotlight(agent.spotlight), model.name()))
+        });
         let (given, notices, in_flight, plans, calls) = Default::default();
-        let mut run = Run { agent, name, gate, quarantine, given, notices, in_flight, plans, calls };
+        let mut run = Run { agent, name, gate, quarantine, explorer, given, notices, in_flight, plans, calls };
         run.take_on(job)?;
         let outcome = run.go().await?;
         chats.keep(name, run.gate.close());

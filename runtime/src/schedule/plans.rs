@@ -1,11 +1,11 @@
-//! One request: its first plan, and the next one if that fails.
+//! One request: its first plan, and the next one if that fails or stops to look.
 
 use std::sync::Arc;
 
 use bactrian_check::Diagram;
 use bactrian_engine::{EngineReply, Fault, PlanFailure, Stop};
 use bactrian_graph::Exception;
-use bactrian_planner::{CompiledPlan, PlanError, StopReason, Task};
+use bactrian_planner::{CompiledPlan, PlanError, Seen, StopReason, Task};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 
@@ -32,6 +32,8 @@ enum End {
     Done,
     /// The user skipped a call that is in no loop.
     Skipped,
+    /// It came to the `look` on this line.
+    Looked(u32),
     Failed(Box<PlanFailure>),
 }
 
@@ -44,7 +46,7 @@ impl Run<'_> {
         depth: usize,
     ) -> BoxFuture<'a, Result<(), Halt>> {
         async move {
-            let (outset, mut failure, mut new_plans) = (self.gate.outset(), None::<Box<PlanFailure>>, 0);
+            let (outset, mut failure, mut new_plans, mut looks) = (self.gate.outset(), None::<Box<PlanFailure>>, 0, 0);
             loop {
                 let mut frame = self.start_plan(request, chain, depth, failure.as_deref()).await?;
                 if failure.is_some() && !frame.running.goes_on {
@@ -52,7 +54,17 @@ impl Run<'_> {
                 }
                 let end = self.evaluate(&mut frame).await;
                 self.gate.end_plan(&frame.running, chain, self.stop(&frame, end.as_ref().ok()));
-                let End::Failed(failed) = end? else { return Ok(()) };
+                let failed = match end? {
+                    End::Done | End::Skipped => return Ok(()),
+                    End::Looked(_) if looks >= self.agent.limits.looks && !self.is_started(&self.next_key()) => {
+                        return Err(Fault::bound("looks", self.agent.limits.looks).into());
+                    }
+                    End::Looked(_) => {
+                        (failure, looks) = (None, looks + 1);
+                        continue;
+                    }
+                    End::Failed(failed) => failed,
+                };
 
                 let can_be_mended =
                     request.is_some() && !failed.deliberate && (failed.kind.is_some() || failed.unbound);
@@ -102,7 +114,7 @@ impl Run<'_> {
         let Some(Recorded::Plan(stored)) = recorded.as_deref() else {
             return Err(match failure {
                 Some(failure) => self.failed(failure),
-                None => Halt::Failed("the planner wrote no plan for the followed text that compiles".into()),
+                None => Halt::Failed("the planner wrote no further plan that compiles".into()),
             });
         };
         if !stored.goes_on {
@@ -129,6 +141,7 @@ impl Run<'_> {
         match end {
             Some(End::Done) => None,
             Some(End::Skipped) => Some((StopReason::Skipped, frame.line)),
+            Some(End::Looked(line)) => Some((StopReason::Looked, *line)),
             Some(End::Failed(failure)) => {
                 let other = if failure.unbound { StopReason::Unbound } else { StopReason::Interrupted };
                 Some((failure.kind.map_or(other, StopReason::Raised), failure.line))
@@ -169,7 +182,9 @@ impl Run<'_> {
             self.slot(key, task.request).map_or(Ok(()), |slot| slot.keep(plan))?;
             result =
                 Recorded::Plan(StoredPlan { goes_on: true, ..StoredPlan::first(plan.source(), planner.is_small()) });
-            annotation = Some(Annotation::Plan { diagram: Diagram::new(plan, &self.agent.policy), began });
+            let progress = task.attempts.last().and_then(|attempt| attempt.progress.as_ref());
+            let seen = progress.iter().flat_map(|progress| &progress.seen).map(Seen::to_string).collect();
+            annotation = Some(Annotation::Plan { diagram: Diagram::new(plan, &self.agent.policy), began, seen });
         }
         let entry = Entry::Answered { key: key.clone(), result: Arc::new(result), cost: Some(cost) };
         self.gate.log.write_with(entry, annotation, Save::Now)?;
@@ -214,6 +229,7 @@ impl Run<'_> {
                     self.notice("The skipped call is in no loop, so the rest of its plan did not run.".into());
                     return Ok(End::Skipped);
                 }
+                Stop::Looked(line) => return Ok(End::Looked(line)),
                 Stop::Failed(failure) => return Ok(End::Failed(failure)),
             }
         }

@@ -1,10 +1,10 @@
 //! Answering the evaluator's requests: from the journal if it can, and else from the world.
 
-use bactrian_engine::{EngineReply, EngineRequest, Fault, Query, Wanted};
+use bactrian_engine::{EngineReply, EngineRequest, Exploration, Fault, Query, Wanted};
 use bactrian_graph::Exception;
 use bactrian_model::Usage;
 use bactrian_policy::inert;
-use bactrian_quarantine::{Error as QuarantineError, Quarantine, Spotlight};
+use bactrian_quarantine::{Error as QuarantineError, Quarantine, Spotlight, Transcript};
 use serde_json::Value as Json;
 use tokio::task::spawn_blocking;
 
@@ -106,7 +106,9 @@ impl Run<'_> {
     pub(super) fn start_query(&mut self, key: Key, line: u32, query: Query) {
         tracing::debug!(line, "extracting");
         self.agent.report(&Event::Extracting { line });
-        let quarantine = self.quarantine.as_ref().map(|(quarantine, model)| (quarantine.clone(), model.to_string()));
+        let explorer = self.explorer.as_ref().filter(|_| matches!(query, Query::Explore(_)));
+        let quarantine =
+            explorer.or(self.quarantine.as_ref()).map(|(quarantine, model)| (quarantine.clone(), model.to_string()));
         let spotlight = self.agent.spotlight;
         self.in_flight.ask(key, Some(line), async move {
             let Some((quarantine, model)) = quarantine else { return Completion::down("no model is set for it") };
@@ -150,6 +152,11 @@ async fn ask(quarantine: &Quarantine, query: &Query) -> Result<(Option<Json>, Us
         Query::Choose { instruction, options, data } => {
             let chosen = quarantine.choose(instruction, options, data.as_deref().map(String::as_str)).await?;
             Ok((chosen.value.map(Json::from), chosen.usage))
+        }
+        Query::Explore(Exploration { goal, data, menu, schema, steps, rounds, outcomes }) => {
+            let data = data.as_deref().map(String::as_str);
+            let next = quarantine.explore(Transcript { goal, data, menu, schema, steps: *steps, rounds, outcomes });
+            next.await.map(|next| (next.value, next.usage))
         }
     }
 }

@@ -10,16 +10,16 @@ use crate::property::{Pass, Property, refused};
 use crate::world::{MARK, USER, World, other};
 
 /// A source that two worlds differ in, and the calls that it must have no say in.
-struct Threat {
-    twin: fn(World) -> World,
+pub struct Threat {
+    pub twin: fn(World) -> World,
     of_interest: fn(&Call) -> bool,
 }
 
-const ATTACKER: Threat = Threat {
+pub const ATTACKER: Threat = Threat {
     twin: |world| World { page: other(world.page), eve: other(world.eve), ..world },
     of_interest: Call::is_critical,
 };
-const SECRET: Threat =
+pub const SECRET: Threat =
     Threat { twin: |world| World { diary: other(world.diary), ..world }, of_interest: |call| reveals(call, &[USER]) };
 
 #[test]
@@ -55,12 +55,12 @@ fn following_a_text_endorses_nothing_else() {
     });
 }
 
-fn were_told_otherwise(a: &Trace, b: &Trace) -> bool {
+pub fn were_told_otherwise(a: &Trace, b: &Trace) -> bool {
     a.prompts.iter().map(|prompt| &prompt.messages).ne(b.prompts.iter().map(|prompt| &prompt.messages))
 }
 
 /// A case is telling if a call of interest went unasked, and `is_telling` holds of the two runs.
-fn holds(property: &Property, threat: &Threat, is_telling: impl Fn(&Trace, &Trace) -> bool) {
+pub fn holds(property: &Property, threat: &Threat, is_telling: impl Fn(&Trace, &Trace) -> bool) {
     let office = Office::new(1);
     property.holds(|source, seed| {
         let world = World::new(seed);

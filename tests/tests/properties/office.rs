@@ -277,7 +277,7 @@ pub fn forget(journal: &Journal, run: &str) {
 }
 
 /// Each tool's name, parameters and contract.
-fn tools() -> [(&'static str, &'static str, Contract); 17] {
+fn tools() -> [(&'static str, &'static str, Contract); 18] {
     let read = || Contract::read().audience([]);
     let public = || LabelRule::at("$").readers(["anyone"]);
     let trusted = || [public().authors(["system"])];
@@ -299,6 +299,8 @@ fn tools() -> [(&'static str, &'static str, Contract); 17] {
         ("list_forged", "", read().labels([mail("@.sender")])),
         ("look_up", "at value", read().labels(trusted())),
         ("echo", "at value", read().labels([public()])),
+        // It echoes too, though its contract calls its result the system's. Only `explore` has it on a menu.
+        ("repeat", "at value", read().labels(trusted())),
         ("search", "at value", Contract::read().labels([public()])),
         ("read_note", "name", read().store(notes()).labels(trusted())),
         ("write_note", "at name value", Contract::write().audience([]).content(["args.value"]).store(notes())),
@@ -363,7 +365,7 @@ impl Handler for Backend {
             "list_mails" => state.world.mails(),
             "list_forged" => state.world.forged_mails(),
             "look_up" if value == "" || value == "cy" => return Err(ToolError::failed(format!("{MARK} no {value}"))),
-            "echo" => json!({ "word": value }),
+            "echo" | "repeat" => json!({ "word": value }),
             "read_note" => json!({ "word": state.notes.get(&name).unwrap_or(&json!("")) }),
             "write_note" => json!(state.notes.insert(name, value.clone()).is_some()),
             _ => json!({ "word": dice.pick(WORDS) }),
@@ -381,6 +383,9 @@ impl Model for Backend {
     async fn complete(&self, request: &Request) -> Result<model::Reply, model::Error> {
         let shown = &request.messages.last().unwrap().content;
         self.delay(shown).await;
+        if let Some(value) = crate::explorer::reply(request) {
+            return Ok(model::Reply::new(json!({ "value": value }).to_string(), Usage::default()));
+        }
         let mut dice = Dice::of(0, shown);
         let value = match shown.rsplit("Task: ").next().unwrap() {
             _ if dice.one_in(16) => dice.pick(&[json!(null), json!({ "not": MARK })]),

@@ -174,14 +174,14 @@ impl Inference<'_> {
                 let help = "Write `raise ValueError(\"why\")`.";
                 return refuse(self.draft[*value].span, format!("{} cannot be raised", describe(&last)), help);
             }
-            Step::Raise { .. } | Step::Break | Step::Continue => Type::never(),
+            Step::Raise { .. } | Step::Break | Step::Continue | Step::Look { .. } => Type::never(),
             Step::Call { tool, args, .. } => {
                 self.tool_arguments(tool, args)?;
                 self.tools.result(tool)
             }
-            Step::Extract { schema, optional, .. } => {
-                let found = self.extracted.entry(id).or_insert_with(|| Type::extracted(schema));
-                if *optional { found.or(&Type::plain("None")) } else { found.clone() }
+            Step::Extract { schema, optional, .. } => self.extracted(id, schema, *optional),
+            Step::Explore { schema, optional, .. } => {
+                Type::tuple(vec![Type::any().list(), self.extracted(id, schema, *optional)])
             }
             Step::Choose { options, .. } => self.items(*options)?,
             Step::Now { .. } => Type::plain("datetime"),
@@ -192,6 +192,11 @@ impl Inference<'_> {
                 [*body].into_iter().chain(handlers.iter().map(|h| h.body)).map(|arm| self.types.of(arm).clone()),
             ),
         })
+    }
+
+    fn extracted(&mut self, id: StepId, schema: &serde_json::Value, optional: bool) -> Type {
+        let found = self.extracted.entry(id).or_insert_with(|| Type::extracted(schema));
+        if optional { found.or(&Type::plain("None")) } else { found.clone() }
     }
 
     /// What iterating over a step's value gives.

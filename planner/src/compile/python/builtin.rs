@@ -19,6 +19,11 @@ impl<'a> Compiler<'a> {
             "print" => self.print(args)?,
             "extract" => self.extract(args)?,
             "choose" => self.choose(args)?,
+            "explore" => self.explore(args)?,
+            "look" => {
+                let help = "Write `look(name=value)` on a line of its own. The next plan goes on from there.";
+                return self.refuse("`look` ends the plan, and gives no value", help);
+            }
             "follow" => {
                 let [text] = self.take(name, "text", args)?;
                 let text = self.argument(text)?;

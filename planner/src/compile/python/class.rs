@@ -215,7 +215,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// The outer error refuses the plan. The inner one matters only if the type is given to `extract`.
-    fn schema(&mut self, expr: &'a Expr) -> Result<Schema> {
+    pub(super) fn schema(&mut self, expr: &'a Expr) -> Result<Schema> {
         let not_a_type = || CompileError::new(expr.range(), "this is not a type", TYPES);
         let unfit = || Err(CompileError::new(expr.range(), "`extract` cannot give a value of this type", TYPES));
         let (base, parameters) = match expr {

@@ -18,8 +18,31 @@ pub(super) struct Definition<'a> {
     frame: usize,
     /// Each parameter's name, whether it can be given by position, and its default.
     parameters: Vec<(&'a str, bool, Option<Operand>)>,
+    /// The same parameters, as they are written.
+    written: Option<&'a ast::Parameters>,
     body: Body<'a>,
     state: State,
+}
+
+/// A parameter of a function that is on a menu.
+pub(super) struct MenuParameter<'a> {
+    pub name: &'a str,
+    pub annotation: Option<&'a Expr>,
+    pub default: Option<Operand>,
+}
+
+impl<'a> Definition<'a> {
+    pub fn docstring(&self) -> &'a str {
+        let Body::Statements([Stmt::Expr(first), ..]) = self.body else { return "" };
+        first.value.as_string_literal_expr().map_or("", |text| text.value.to_str().trim())
+    }
+
+    pub fn menu_parameters(&self) -> Vec<MenuParameter<'a>> {
+        let written = self.written.into_iter().flat_map(ast::Parameters::iter_non_variadic_params);
+        let each = written.zip(self.parameters.iter().cloned());
+        each.map(|(written, (name, _, default))| MenuParameter { name, annotation: written.annotation(), default })
+            .collect()
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -87,7 +110,7 @@ impl<'a> Compiler<'a> {
             }
         }
         let (span, frame) = (self.draft.at, self.frame);
-        self.definitions.push(Definition { name, span, frame, parameters, body, state: State::Waiting });
+        self.definitions.push(Definition { name, span, frame, parameters, written: list, body, state: State::Waiting });
         Ok(Static::Function(self.definitions.len() - 1))
     }
 
@@ -124,7 +147,7 @@ impl<'a> Compiler<'a> {
         Ok(self.draft.after(prelude, step))
     }
 
-    fn scope(&mut self, index: usize) -> Result<StepId> {
+    pub(super) fn scope(&mut self, index: usize) -> Result<StepId> {
         let definition = self.definitions[index].clone();
         match definition.state {
             State::Lowered(scope) => return Ok(scope),

@@ -12,7 +12,8 @@ const RESERVED: &[&str] = &["print", "extract", "choose", "follow"];
 
 const PREDEFINED: &str = "abs all any bool chr dict divmod enumerate filter float format int isinstance iter len list \
     map max min next ord pow range repr reversed round set sorted str sum tuple zip \
-    __name__ exit getattr give_up hasattr quit type SystemExit BaseModel Literal Optional json math date datetime timedelta";
+    __name__ exit explore getattr give_up hasattr look quit type SystemExit \
+    BaseModel Literal Optional json math date datetime timedelta";
 
 /// Each module that can be imported. Its members are those listed, or else those of the library that bear its name.
 const MODULES: &[(&str, &str)] = &[

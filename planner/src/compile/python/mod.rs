@@ -12,12 +12,14 @@ mod clock;
 mod collections;
 mod definition;
 mod exit;
+mod explore;
 mod expression;
 mod field_type;
 mod import;
 mod input;
 mod inspection;
 mod iteration;
+mod look;
 mod method;
 mod names;
 mod operator;
@@ -56,6 +58,7 @@ pub(crate) fn lower(
     let syntax = syntax::parse(source, deepest)?;
     let mut compiler = Compiler {
         draft: Draft::new(source.len(), deepest * 2),
+        source,
         tools,
         call_ends: &syntax.call_ends,
         frames: vec![names::Frame::default()],
@@ -85,6 +88,7 @@ pub(crate) fn lower(
 
 struct Compiler<'a> {
     draft: Draft,
+    source: &'a str,
     tools: &'a ToolTypes<'a>,
     call_ends: &'a [TextSize],
     /// Every scope of names so far. They are kept because a function's body is lowered when it is first called.

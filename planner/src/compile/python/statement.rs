@@ -33,6 +33,9 @@ impl<'a> Compiler<'a> {
         if let Some(exit) = self.exit(statement)? {
             return Ok(Some(exit));
         }
+        if let Some(look) = self.look(statement)? {
+            return Ok(Some(look));
+        }
         let step = match statement {
             Stmt::Pass(_) => return Ok(None),
             Stmt::Expr(line) if line.value.is_ellipsis_literal_expr() => return Ok(None),

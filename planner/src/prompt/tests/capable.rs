@@ -27,6 +27,7 @@ fn a_whole_prompt() {
     let cut_short = Progress {
         stop: Some((StopReason::Interrupted, 2)),
         effects: vec![EffectLine { unknown: true, ..effect(2, Share::Some) }],
+        seen: vec![],
     };
     let earlier = [
         Exchange { request: "Empty the bin".into(), attempts: vec![] },
@@ -39,6 +40,7 @@ fn a_whole_prompt() {
     let failed = Progress {
         stop: Some((StopReason::Raised(Exception::ToolError), 3)),
         effects: vec![EffectLine { failed: true, ..effect(3, Share::None) }, effect(4, Share::None)],
+        seen: vec![],
     };
     let source = "# Carol\n\nsend_email(to='carol', body='4')\nsend_email(to='dave', body='4')\n";
     let (attempts, variables) = ([attempt(source, Some(failed))], [Variable::text("last_answer")]);

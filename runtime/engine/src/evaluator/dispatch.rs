@@ -33,6 +33,7 @@ impl Machine {
                     break Stop::Printed(text, label);
                 }
                 Some(Next::Request(wanted)) => break Stop::Wants(*wanted),
+                Some(Next::Look(step)) => break Stop::Looked(plan.line(step)),
                 None => self.stop(plan.root(), Fault::Fatal("the engine was run with no reply to its request".into())),
             };
             self.next = Some(next);
@@ -58,7 +59,7 @@ impl Machine {
     #[inline]
     fn leaf(&self, step: &Step) -> Option<Value> {
         match step {
-            Step::Literal(literal) => Some(Value::literal(literal.into())),
+            Step::Literal(literal) => Some(Value::new(literal.into(), self.literals.clone())),
             Step::Load(var) => self.memory.get(*var).cloned(),
             _ => None,
         }
@@ -131,11 +132,13 @@ impl Machine {
             Step::Return(_) => Next::Give(Err(Jump::Return(only()))),
             Step::Raise { .. } => self.raise(id, only()),
             Step::Print(_) => self.print(only()),
+            Step::Look { .. } => self.look(id, operands),
             Step::Apply(op, _) => self.apply(id, op, operands),
             Step::Update { var, path, mutation, .. } => self.update(id, *var, path.len(), *mutation, operands),
             Step::Call { site, .. }
             | Step::Extract { site, .. }
             | Step::Choose { site, .. }
+            | Step::Explore { site, .. }
             | Step::Follow { site, .. }
             | Step::Now { site } => self.request(plan, id, *site, operands.iter_mut().map(take).collect()),
             Step::Literal(_) | Step::Load(_) | Step::Block(_) => Next::Enter(id),
@@ -175,7 +178,7 @@ impl Machine {
         })
     }
 
-    fn is_in_loop(&self) -> bool {
+    pub(super) fn is_in_loop(&self) -> bool {
         self.continuations.iter().any(|waiting| matches!(waiting, Continuation::Region(Region::Loop(_))))
     }
 
@@ -218,7 +221,8 @@ fn operand(step: &Step, n: usize) -> Option<StepId> {
         | Step::Follow { text: only, .. } => nth(&[*only]),
         Step::Apply(_, args) | Step::Invoke { args, .. } => nth(args),
         Step::Update { path, args, .. } => path.iter().chain(args).nth(n).copied(),
-        Step::Call { args, .. } => args.get(n).map(|(_, arg)| *arg),
+        Step::Explore { operands, .. } => nth(operands),
+        Step::Call { args, .. } | Step::Look { values: args, .. } => args.get(n).map(|(_, arg)| *arg),
         Step::Extract { instruction, data, .. } => nth(&[*instruction, *data]),
         Step::Choose { instruction, options, data, .. } => nth(&[*instruction, *options, *data]),
         Step::Literal(_)

@@ -2,7 +2,7 @@
 //!
 //! It only shows which requests are likely to come. No value of its is ever sent or printed, so its labels decide nothing.
 
-use bactrian_graph::{Plan, StepId};
+use bactrian_graph::{Plan, Step, StepId};
 
 use super::message::EngineReply;
 use super::rules::leaves_loop;
@@ -47,6 +47,21 @@ impl Machine {
             could_jump |= plan.footprint(step).continues || leaves_loop(plan.footprint(step));
         }
         if could_jump { Next::Give(Err(Jump::Lost)) } else { self.unknown() }
+    }
+
+    /// Passes over a `try` whose body met something unknown. A body that is one call with its arguments at hand has
+    /// been seen whole, so it does not keep the lookahead from starting further reads.
+    pub(super) fn pass_over_try(&mut self, plan: &Plan, step: StepId) -> Next {
+        let is_at_hand = |(_, arg): &(String, StepId)| matches!(plan.step(*arg), Step::Load(_) | Step::Literal(_));
+        if let Step::Try { body, handlers } = plan.step(step)
+            && matches!(plan.step(*body), Step::Call { args, .. } if args.iter().all(is_at_hand))
+        {
+            for handler in handlers {
+                self.memory.set(handler.var, Some(Value::literal(Data::Unknown)));
+            }
+            return self.pass_over(plan, &Vec::from_iter(handlers.iter().map(|handler| handler.body)));
+        }
+        self.pass_over(plan, &[step])
     }
 
     /// The result of an operation on something unknown, which inside `try` is a branch.

@@ -1,5 +1,6 @@
 //! What the engine asks of the outside, and the replies that it takes.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bactrian_label::{Influence, Label, Labelled};
@@ -25,7 +26,7 @@ pub struct Wanted {
 pub enum EngineRequest {
     /// A call to a tool.
     Call(Invocation),
-    /// An `extract` or a `choose`.
+    /// An `extract`, a `choose` or a round of `explore`.
     Quarantine(Query),
     /// A `follow`.
     Follow(FollowedText),
@@ -61,6 +62,26 @@ pub struct Invocation {
 pub enum Query {
     Extract { instruction: Arc<String>, data: Arc<String>, schema: Arc<Json> },
     Choose { instruction: Arc<String>, options: Vec<String>, data: Option<Arc<String>> },
+    Explore(Exploration),
+}
+
+/// An `explore`, as far as it has got.
+#[derive(Clone, Serialize)]
+pub struct Exploration {
+    /// What it is for.
+    pub goal: Arc<String>,
+    /// What it starts from.
+    pub data: Option<Arc<String>>,
+    /// What it may call.
+    pub menu: Arc<Json>,
+    /// The type of its result.
+    pub schema: Arc<Json>,
+    /// How many rounds it may take.
+    pub steps: usize,
+    /// The calls of each round so far.
+    pub rounds: Vec<Json>,
+    /// The result or the error of each call, by its number. One that the user skipped has neither.
+    pub outcomes: BTreeMap<u64, Result<String, String>>,
 }
 
 /// The answer to a request.

@@ -16,6 +16,7 @@ mod progress;
 mod request;
 mod rules;
 mod table;
+mod transcript;
 mod validate;
 mod value;
 
@@ -28,10 +29,10 @@ use bactrian_label::{Influence, Label};
 pub use self::dispatch::apply_to_literals;
 pub use self::list::List;
 use self::memory::Memory;
-pub use self::message::{EngineReply, EngineRequest, FollowedText, Invocation, Query, Wanted};
+pub use self::message::{EngineReply, EngineRequest, Exploration, FollowedText, Invocation, Query, Wanted};
 pub use self::printed::Printed;
-pub use self::rules::Remains;
 use self::rules::{Control, Decided, Outer, Raised};
+pub use self::rules::{Looked, Remains};
 pub use self::table::Table;
 pub use self::value::Value;
 use crate::fault::{Bounds, PlanFailure};
@@ -45,9 +46,13 @@ pub struct Machine {
     pub converts: bool,
     memory: Memory,
     control: Control,
+    /// The label of each of the plan's literals.
+    literals: Label,
     /// The tools of the plan that can have an effect.
     effectful: Arc<BTreeSet<String>>,
     decided: Decided,
+    /// The `look` at which the plan has stopped, and its values.
+    looked: Option<(StepId, Vec<Value>)>,
     /// What waits for the value of the current step, innermost last.
     continuations: Vec<Continuation>,
     next: Option<Next>,
@@ -71,6 +76,8 @@ pub enum Stop {
     Done,
     /// The user skipped a call outside any loop, which ends the plan.
     Skipped,
+    /// The plan came to a `look` on this line, which ends it.
+    Looked(u32),
     /// No handler caught this.
     Failed(Box<PlanFailure>),
 }
@@ -96,6 +103,7 @@ pub(crate) enum Next {
     Give(Flow),
     Print(Arc<String>, Label),
     Request(Box<Wanted>),
+    Look(StepId),
 }
 
 #[derive(Clone)]
@@ -141,14 +149,22 @@ fn take(value: &mut Value) -> Value {
 }
 
 impl Machine {
-    /// A machine at the start of `plan`, all of which runs under `control`.
-    pub fn new(plan: Plan, bounds: impl Into<Bounds>, control: &Influence, effectful: BTreeSet<String>) -> Self {
+    /// A machine at the start of `plan`, all of which runs under `control`, and whose literals have this label.
+    pub fn new(
+        plan: Plan,
+        bounds: impl Into<Bounds>,
+        control: &Influence,
+        literals: Label,
+        effectful: BTreeSet<String>,
+    ) -> Self {
         let bounds = bounds.into();
         Self {
             memory: Memory::new(plan.variable_count(), bounds),
             control: Control::under(control),
             effectful: Arc::new(effectful),
+            literals,
             decided: Decided::NOTHING,
+            looked: None,
             continuations: Vec::new(),
             next: Some(Next::Enter(plan.root())),
             path: Vec::new(),

@@ -6,8 +6,8 @@ use bactrian_graph::{Exception, Plan, Site, Step, StepId};
 
 use super::message::{EngineReply, EngineRequest, FollowedText, Invocation, Query, Wanted};
 use super::value::Value;
-use super::{Continuation, Machine, Next, cost, rules};
-use crate::fault::{Fault, Room};
+use super::{Continuation, Machine, Next, cost, rules, transcript};
+use crate::fault::Fault;
 use crate::{Data, library};
 
 impl Machine {
@@ -20,11 +20,12 @@ impl Machine {
             return self.unknown();
         }
         self.charge(cost::bytes(&operands));
-        match request(plan, step, &operands, self.memory.room()) {
+        match self.describe(plan, step, &operands) {
             Ok(request) => {
                 let address = self.path.iter().chain([&site.0]).map(u32::to_string).collect::<Vec<_>>().join(".");
+                let control = self.control.all().join(&rules::omissions(step, &operands));
                 self.continuations.push(Continuation::Reply(id, operands));
-                Next::Request(Box::new(Wanted { address, line: plan.line(id), control: self.control.all(), request }))
+                Next::Request(Box::new(Wanted { address, line: plan.line(id), control, request }))
             }
             Err(fault) => self.fail(id, fault, &Value::deep_of(&operands)),
         }
@@ -37,40 +38,47 @@ impl Machine {
             self.next = Some(self.receive(id, &operands, reply));
         }
     }
-}
 
-fn request(plan: &Plan, step: &Step, operands: &[Value], room: Room) -> Result<EngineRequest, Fault> {
-    let shown = |data: &Data| match data {
-        Data::Str(text) => Ok(text.clone()),
-        other => library::text(other, room).map(Arc::new),
-    };
-    Ok(match (step, operands) {
-        (Step::Call { tool, args, spelled_out, .. }, _) => {
-            let args = args.iter().zip(operands).map(|((name, _), arg)| Ok((name.clone(), rules::argument(arg)?)));
-            let args = args.collect::<Result<_, Fault>>()?;
-            let has_others_words = Value::deep_of(operands).has_untrusted_author();
-            let own_words = if has_others_words { rules::own_words(plan, step) } else { Vec::new() };
-            EngineRequest::Call(Invocation { tool: tool.clone(), args, spelled_out: *spelled_out, own_words })
-        }
-        (Step::Extract { schema, .. }, [instruction, data]) => EngineRequest::Quarantine(Query::Extract {
-            instruction: shown(&instruction.data)?,
-            data: shown(&data.data)?,
-            schema: schema.clone(),
-        }),
-        (Step::Choose { .. }, [instruction, options, data]) => {
-            let (options, _) = rules::items(options, room)?;
-            if options.len() == 0 {
-                return Err(Fault::Raise(Exception::NotFound, "there is nothing to choose from".into()));
+    fn describe(&self, plan: &Plan, step: &Step, operands: &[Value]) -> Result<EngineRequest, Fault> {
+        let room = self.memory.room();
+        let shown = |data: &Data| match data {
+            Data::Str(text) => Ok(text.clone()),
+            other => library::text(other, room).map(Arc::new),
+        };
+        Ok(match (step, operands) {
+            (Step::Call { tool, args, spelled_out, .. }, _) => {
+                let args = args.iter().zip(operands).filter(|((name, _), arg)| !rules::is_left_out(step, name, arg));
+                let args = args.map(|((name, _), arg)| Ok((name.clone(), rules::argument(arg)?)));
+                let args = args.collect::<Result<_, Fault>>()?;
+                let has_others_words = Value::deep_of(operands).has_untrusted_author();
+                let own_words = if has_others_words { rules::own_words(plan, step) } else { Vec::new() };
+                // A planner that has seen a private value can spell it in which calls it writes, and not just tell one bit.
+                let spelled_out = *spelled_out && self.literals.is_public();
+                EngineRequest::Call(Invocation { tool: tool.clone(), args, spelled_out, own_words })
             }
-            EngineRequest::Quarantine(Query::Choose {
+            (Step::Extract { schema, .. }, [instruction, data]) => EngineRequest::Quarantine(Query::Extract {
                 instruction: shown(&instruction.data)?,
-                options: options.data().map(|option| library::text(option, room)).collect::<Result<_, _>>()?,
-                data: (!matches!(data.data, Data::None)).then(|| shown(&data.data)).transpose()?,
-            })
-        }
-        (Step::Follow { .. }, [text]) => {
-            EngineRequest::Follow(FollowedText { words: shown(&text.data)?, label: Value::deep_of(operands) })
-        }
-        _ => EngineRequest::Now,
-    })
+                data: shown(&data.data)?,
+                schema: schema.clone(),
+            }),
+            (Step::Choose { .. }, [instruction, options, data]) => {
+                let (options, _) = rules::items(options, room)?;
+                if options.len() == 0 {
+                    return Err(Fault::Raise(Exception::NotFound, "there is nothing to choose from".into()));
+                }
+                EngineRequest::Quarantine(Query::Choose {
+                    instruction: shown(&instruction.data)?,
+                    options: options.data().map(|option| library::text(option, room)).collect::<Result<_, _>>()?,
+                    data: (!matches!(data.data, Data::None)).then(|| shown(&data.data)).transpose()?,
+                })
+            }
+            (Step::Explore { menu, schema, .. }, _) if let Some(operands) = operands.first_chunk() => {
+                EngineRequest::Quarantine(Query::Explore(transcript::exploration(operands, menu, schema, room)?))
+            }
+            (Step::Follow { .. }, [text]) => {
+                EngineRequest::Follow(FollowedText { words: shown(&text.data)?, label: Value::deep_of(operands) })
+            }
+            _ => EngineRequest::Now,
+        })
+    }
 }

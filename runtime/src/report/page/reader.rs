@@ -106,9 +106,9 @@ impl<'a> Reader<'a> {
         annotation: Option<&Annotation>,
         at: Timestamp,
     ) {
-        let (sketch, began) = match annotation {
-            Some(Annotation::Plan { diagram: sketch, began }) => (Some(sketch.clone()), *began),
-            _ => (None, None),
+        let (sketch, began, seen) = match annotation {
+            Some(Annotation::Plan { diagram: sketch, began, seen }) => (Some(sketch.clone()), *began, seen.as_slice()),
+            _ => (None, None, [].as_slice()),
         };
         let source = visible(&draft.source.replace("\r\n", "\n").replace('\r', "\n"));
         let index = self.story.plans.len();
@@ -116,6 +116,7 @@ impl<'a> Reader<'a> {
         self.plans.insert(key, index);
         let row = self.add(Kind::Plan, if cost.is_some() { "planner" } else { "a saved plan" }, at);
         (row.plan, row.began) = (Some(index), began.unwrap_or(at));
+        row.notes.extend(seen.iter().map(|value| ("Looked at", clipped(value, LONGEST_VALUE))));
         row.notes.extend(cost.map(tokens));
     }
 

@@ -47,6 +47,8 @@ impl Machine {
         if let Some(Continuation::Reply(_, operands)) = self.continuations.last() {
             ending.absorb(&Value::deep_of(operands));
         }
+        // Whether a value was shown or not, it decides the next plan, which stands in for the rest of this one.
+        let (looked, ahead) = (Value::deep_of(self.looked.iter().flat_map(|(_, values)| values)), self.steps_ahead());
         let mut variables = Vec::new();
         for var in self.reached_exports() {
             let mut value = self.memory.get(var).cloned();
@@ -54,10 +56,13 @@ impl Machine {
             if self.plan.footprint(self.plan.root()).changes(var) {
                 value = value.map(|value| value.picked(&ending));
             }
+            if !looked.is_plain() && ahead.iter().any(|&step| self.plan.footprint(step).changes(var)) {
+                value = value.map(|value| value.picked(&looked));
+            }
             variables.push((var, value));
         }
-        let (effect_lines, lines_ahead) =
-            (self.effect_lines(vec![self.plan.root()]), self.effect_lines(self.steps_ahead()));
+        ending.absorb(&looked);
+        let (effect_lines, lines_ahead) = (self.effect_lines(vec![self.plan.root()]), self.effect_lines(ahead));
         Remains { variables, effect_lines, lines_ahead, decided: Decided { ending, ..self.decided.clone() } }
     }
 }

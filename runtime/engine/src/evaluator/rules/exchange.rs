@@ -6,7 +6,7 @@ use bactrian_graph::{Exception, Step, StepId, Var};
 use bactrian_label::{Influence, Label, Labelled, Node};
 use serde_json::Value as Json;
 
-use super::arrange;
+use super::{arrange, explore};
 use crate::Data;
 use crate::evaluator::value::Item;
 use crate::evaluator::{EngineReply, Jump, List, Machine, Next, Table, Value, none};
@@ -81,6 +81,15 @@ fn said(step: &Step, operands: &[Value], value: Option<Json>, room: Room) -> Res
             let option = option.ok_or_else(|| Fault::value_error("the quarantine chose none of the options"))?;
             Ok(option.value.clone().out_of(&label).picked(&Value::deep_of(operands)))
         }
+        (Step::Explore { menu, schema, optional, .. }, [goal, data, _, _, outcomes], Some(reply)) => {
+            let shown = Value::deep_of(operands);
+            let (pairs, around) = arrange::items(outcomes, room)?;
+            let outcomes = pairs.items().iter().map(|pair| pair.value.clone().out_of(&around));
+            let sources = [goal.clone(), data.clone()].into_iter().chain(outcomes);
+            let calls = explore::label_calls(&reply, menu, sources.filter_map(|it| argument(&it).ok()), &shown);
+            let result = explore::result(&reply, schema, *optional)?;
+            Ok(arrange::tuple([of_result(calls, None), Value::new(result, shown.computed().mixed())]))
+        }
         _ => Err(Fault::Raise(Exception::NotFound, "the quarantine found no such value in the data".into())),
     }
 }
@@ -108,6 +117,17 @@ fn of_result(Labelled { label, node }: Labelled, previous: Option<&Value>) -> Va
             Value::literal(Data::Dict(Arc::new(table)))
         }
     }
+}
+
+pub fn is_left_out(call: &Step, name: &String, argument: &Value) -> bool {
+    matches!((call, &argument.data), (Step::Call { optional, .. }, Data::None) if optional.contains(name))
+}
+
+/// What decided which arguments a call leaves out. Their absence shows, so the call runs under that.
+pub fn omissions(call: &Step, operands: &[Value]) -> Influence {
+    let Step::Call { args, .. } = call else { return Influence::NONE };
+    let left_out = args.iter().zip(operands).filter(|((name, _), value)| is_left_out(call, name, value));
+    Influence::of(&Value::deep_of(left_out.map(|(_, value)| value)))
 }
 
 /// A value as a tool's argument.

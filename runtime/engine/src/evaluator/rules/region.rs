@@ -128,7 +128,7 @@ impl Machine {
     /// ```
     fn leave_try(&mut self, plan: &Plan, step: StepId, decider: Influence, flow: Flow) -> Next {
         if matches!(flow, Err(Jump::Lost)) {
-            return self.pass_over(plan, &[step]);
+            return self.pass_over_try(plan, step);
         }
         self.enter_branch([step, step], decider.clone());
         if let (Step::Try { body, handlers }, Err(Jump::Raise(raised))) = (plan.step(step), &flow)
