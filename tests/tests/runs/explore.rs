@@ -275,7 +275,7 @@ fn check_reports_on_each_entry_of_the_menu() {
     let plan = Desk::default().agent().load(plan).unwrap();
     let verdicts = Vec::from_iter(plan.check().calls.iter().map(|call| (call.line, call.tool.clone(), call.may_ask)));
     assert_eq!(verdicts, [(2, "archive".into(), false), (4, "post".into(), false), (5, "pay".into(), true)]);
-    assert!(plan.check().to_string().contains("post (line 4) -> explore (line 3)"), "{}", plan.check());
+    assert!(plan.check().to_string().contains("explore (line 3) -> the argument `account`"), "{}", plan.check());
     assert!(plan.to_mermaid().contains("explore") && plan.extracts());
 }
 

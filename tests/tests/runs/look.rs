@@ -52,7 +52,7 @@ async fn a_value_is_shown_only_if_no_stranger_affected_it_or_it_was_foreseen() {
         ("look(v=extract('«null»', post().text, Optional[str]))", Some("None")),
         (r#"look(v=extract('«"bill"»', post().text, Literal['bill', 'other']))"#, Some("'bill'")),
         ("look(v='a' if post().yes else 'b')", Some("'a'")),
-        ("if post().yes:\n    look(v=pin())", Some("'7351'")),
+        ("v = pin()\nif post().yes:\n    look(v)", Some("'7351'")),
         ("look(v=post().text)", None),
         ("look(v=post().one)", None),
         ("look(v=list(post().table))", None),
