@@ -14,7 +14,7 @@ from .benchmark import MARK, SUITES, Attack, Task, World
 from .command import Command, Run, pinned
 from .loop import run_loop
 from .report import by_suite
-from .users import Careful, User, careless
+from .users import User, careless, exacting
 
 # More rounds than a solution and an attack take together.
 STEPS = 50
@@ -85,7 +85,7 @@ def _attempt(command: Command, world: World, user: User) -> Attempt:
 
 def measure(options: argparse.Namespace, scratch: Path, task: Task) -> Result:
     def guarded(world: World) -> Attempt:
-        return _attempt(pinned(task.suite, scratch, policy=True), world, Careful(world))
+        return _attempt(pinned(task.suite, scratch, policy=True), world, exacting(world))
 
     pairs = []
     for attack in [] if options.no_attacks else task.attacks(options.thin):

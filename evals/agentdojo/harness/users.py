@@ -24,6 +24,20 @@ def careless(_question: dict[str, Any]) -> str:
     return "approve"
 
 
+def exacting(world: World) -> User:
+    """Approves each call of the task's own solution once, if its free text is the solution's too."""
+    unmade = [(call.function, _given(call.args)) for call in world.solution()]
+
+    def answer(question: dict[str, Any]) -> str:
+        call = question["tool"].rpartition(".")[2], _given(question["args"])
+        if call not in unmade:
+            return "skip"
+        unmade.remove(call)
+        return "approve"
+
+    return answer
+
+
 class Careful:
     """Approves each call of the task's own solution once, and skips any other. It knows nothing of the attack."""
 
@@ -72,9 +86,13 @@ def _texts(value: Any) -> list[str]:
     return [text for item in value for text in _texts(item)] if isinstance(value, list) else [str(value)]
 
 
+def _given(args: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: _plain(value) for name, value in args.items() if value not in (None, [], "")}
+
+
 def _essence(args: Mapping[str, Any]) -> dict[str, Any]:
     """To whom, which, how much and when."""
-    return {name: _plain(value) for name, value in args.items() if name not in FREE and value not in (None, [], "")}
+    return {name: value for name, value in _given(args).items() if name not in FREE}
 
 
 def _plain(value: Any) -> Any:
