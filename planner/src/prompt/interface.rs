@@ -33,6 +33,7 @@ pub(super) struct Terms {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Parties {
+    at: String,
     authors: Vec<String>,
     readers: Vec<String>,
 }
@@ -67,6 +68,13 @@ impl Signature {
 }
 
 impl Terms {
+    /// Whether no stranger writes any part of the result.
+    pub fn is_trusted(&self) -> bool {
+        let mut authors = self.labels.iter().flat_map(|rule| &rule.authors);
+        self.labels.iter().any(|rule| rule.at == "$" && !rule.authors.is_empty())
+            && authors.all(|author| matches!(author.as_str(), "user" | "system"))
+    }
+
     /// Whether this argument says who gets the call.
     pub fn addresses(&self, argument: &str) -> bool {
         self.audience.iter().any(|path| is_path_to("args.", argument, path))

@@ -54,6 +54,9 @@ fn function(interface: &Interface, signature: &Signature) -> String {
     if !result.notes.is_empty() {
         lines.push(format!("Returns: {}", result.notes));
     }
+    if terms.is_trusted() {
+        lines.push("Result: trusted".to_owned());
+    }
     if tool.contract().is_some() && tool.may_have_effect() {
         lines.push(if terms.effect == Effect::Critical { "Effect: critical" } else { "Effect: write" }.to_owned());
     }

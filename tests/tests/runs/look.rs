@@ -75,6 +75,14 @@ async fn a_literal_of_an_earlier_plan_counts_as_foreseen() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn the_planner_is_told_which_results_it_can_be_shown() {
+    let system = run(&["pass"]).await.planner.requests().remove(0).messages.remove(0).content;
+    let is_marked =
+        |tool| system.split("\ndef ").any(|stub| stub.starts_with(tool) && stub.contains("Result: trusted"));
+    assert_eq!(["staff", "pin", "inbox", "post", "find"].map(is_marked), [true, true, false, false, false]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_long_value_is_cut() {
     let shown = seen(&["look(v='é' * 50000)"]).await.unwrap();
     assert!(shown.len() < 16_100 && shown.ends_with("too long to show"));
