@@ -21,4 +21,6 @@ mod properties;
 #[cfg(test)]
 mod results;
 #[cfg(test)]
+mod sql;
+#[cfg(test)]
 mod standard_rules;

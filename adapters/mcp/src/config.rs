@@ -80,6 +80,58 @@ pub enum Ready {
     Time,
     /// GitHub's own server.
     GitHub,
+    /// `mcp-server-sqlite`.
+    Sqlite,
+    /// `mcp-server-motherduck`.
+    DuckDb,
+    /// `@modelcontextprotocol/server-postgres`.
+    Postgres,
+    /// `excel-mcp-server`.
+    Excel,
+    /// `mcp-server-commands`.
+    Shell,
+    /// `@playwright/mcp`.
+    Playwright,
+    /// `chrome-devtools-mcp`.
+    #[serde(rename = "chrome-devtools")]
+    ChromeDevTools,
+    /// `@upstash/context7-mcp`.
+    Context7,
+    /// `@modelcontextprotocol/server-sequential-thinking`.
+    #[serde(rename = "sequential-thinking")]
+    SequentialThinking,
+    /// `markitdown-mcp`.
+    MarkItDown,
+    /// `@brave/brave-search-mcp-server`.
+    Brave,
+    /// `tavily-mcp`.
+    Tavily,
+    /// `exa-mcp-server`.
+    Exa,
+    /// `firecrawl-mcp`.
+    Firecrawl,
+    /// `figma-developer-mcp`.
+    Figma,
+    /// `@modelcontextprotocol/server-slack`.
+    Slack,
+    /// `@notionhq/notion-mcp-server`.
+    Notion,
+    /// `@supabase/mcp-server-supabase`.
+    Supabase,
+    /// `@zereight/mcp-gitlab`.
+    GitLab,
+    /// `mcp-atlassian`.
+    Atlassian,
+    /// `workspace-mcp`.
+    #[serde(rename = "google-workspace")]
+    GoogleWorkspace,
+}
+
+/// Its name in a config.
+impl std::fmt::Display for Ready {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
 }
 
 /// `env`, `headers` and `url` may hold keys, so only the tools are shown.

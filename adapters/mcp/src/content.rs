@@ -1,5 +1,7 @@
 //! A server's result, as the runtime's `Output`. Nothing stands in for content that a plan cannot have.
 
+pub(crate) mod format;
+
 use std::{collections::HashSet, sync::LazyLock};
 
 use bactrian::Output;
@@ -7,6 +9,7 @@ use regex::Regex;
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 use serde_json::{Value, json};
 
+use self::format::TextFormat;
 use crate::{failure::CallFailure, text::shortened};
 
 /// A number that is written as a float.
@@ -19,20 +22,23 @@ pub(crate) struct Reading {
     /// Whether the contract reads the text of a result that has more than text.
     pub as_text: bool,
     pub is_effect: bool,
-    /// For a tool that gives a file: how its text starts when it has found none.
-    pub no_file: Option<String>,
+    pub format: TextFormat,
 }
 
 pub(crate) fn output(result: CallToolResult, reading: &Reading) -> Result<Output, CallFailure> {
     let blocks = result.content;
     let texts = || blocks.iter().filter_map(text_of).map(str::to_owned).collect::<Vec<_>>();
-    if result.is_error == Some(true) {
+    let format = &reading.format;
+    if result.is_error == Some(true) || blocks.first().and_then(text_of).is_some_and(|text| format.is_error(text)) {
         return Err(CallFailure::Failed(shortened(&texts().join("\n"))));
+    }
+    if let Some(json) = format.encoding.and_then(|encoding| encoding.to_json(&texts().join("\n"))) {
+        return Ok(Output::Text(json));
     }
     if let Some(value) = result.structured_content.filter(|_| !reading.as_text) {
         return check_exact(&value, &blocks).map(|()| Output::Json(value));
     }
-    if let Some(no_file) = &reading.no_file {
+    if let Some(no_file) = &format.no_file {
         // Such a server tells of a missing file, or links to a large one, in a result that is not marked as an error.
         let is_link = blocks.iter().any(|block| matches!(block, ContentBlock::ResourceLink(_)));
         if is_link || matches!(&*blocks, [ContentBlock::Text(only)] if only.text.starts_with(no_file)) {

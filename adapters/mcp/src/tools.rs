@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::{
     Error,
     call::Operation,
-    content::Reading,
+    content::{Reading, format::TextFormat},
     names::Names,
     offer::{Offer, ToolDefinition},
     ready::{FittedContract, RefusedPaths},
@@ -58,16 +58,16 @@ pub(crate) fn entries(server: &Server, offer: &Offer) -> Vec<ToolEntry> {
 
     let ready = server.ready.and_then(|ready| ready.load(server).ok()).unwrap_or_default();
     for entry in &mut entries {
-        let mut file_marker = None;
+        let mut text_format = TextFormat::default();
         entry.contract = server.contracts.get(&entry.key).cloned();
         if entry.contract.is_none()
-            && let Some(FittedContract { contract, refusal, no_file }) = ready.fit(&entry.key, &entry.definition)
+            && let Some(FittedContract { contract, refusal, format }) = ready.fit(&entry.key, &entry.definition)
         {
-            (entry.contract, entry.is_ready, entry.refusal, file_marker) = (Some(contract), true, refusal, no_file);
+            (entry.contract, entry.is_ready, entry.refusal, text_format) = (Some(contract), true, refusal, format);
         }
         if let Operation::Tool { reading, .. } = &mut entry.operation {
             reading.as_text = entry.contract.as_ref().is_some_and(Contract::reads_text);
-            reading.no_file = file_marker;
+            reading.format = text_format;
         }
     }
     entries

@@ -1,5 +1,7 @@
 //! `bactrian pin`.
 
+use std::collections::BTreeMap;
+
 use bactrian_config::{Consented, Error, Project, ToolKind, warnings};
 use bactrian_mcp::{Pinned, Review};
 use serde_json::json;
@@ -27,6 +29,9 @@ pub struct PinArgs {
 
 impl PinArgs {
     pub async fn execute(self, session: &Session) -> Result<CommandReport, Error> {
+        if !self.yes && !self.settings_only && session.terminal().is_some() {
+            offer_ready_contracts(session)?;
+        }
         let mut project = session.read_project()?.consent(|review| session.ask_consent(review, self.yes))?;
         if self.settings_only {
             self.describe_named(session, &mut project)?;
@@ -45,13 +50,20 @@ impl PinArgs {
             pin.keep_drafts(&undescribed);
         }
 
-        let text: Vec<_> = pinned.iter().map(summary).collect();
+        let mut text: Vec<_> = pinned.iter().map(summary).collect();
+        let unused = project.config().unused_ready_contracts();
+        text.extend(unused.iter().map(|(server, ready)| {
+            format!(
+                "Bactrian has ready contracts for `{server}`. To use them, add `contracts = \"{ready}\"` to its table."
+            )
+        }));
         let servers: Vec<_> = pinned
             .iter()
             .map(|pin| json!({ "server": pin.server, "tools": pin.tools, "drafts": pin.drafts, "withheld": pin.withheld, "detector_tokens": pin.detector_usage }))
             .collect();
         let text = if text.is_empty() { format!("{SETTINGS_AGREED} It has no servers.") } else { text.join("\n\n") };
         let report = CommandReport::done(text).with("servers", servers);
+        let report = report.with("unused_ready_contracts", json!(BTreeMap::from_iter(unused)));
         // Only now can the contracts and policies be checked against the tools.
         Ok(match session::offline(&project) {
             Ok(_) => report,
@@ -79,6 +91,17 @@ impl PinArgs {
         }
         describe::save(session, project, &described)
     }
+}
+
+/// Asks about each server that Bactrian knows and whose table names no ready contracts, and saves the answers.
+fn offer_ready_contracts(session: &Session) -> Result<(), Error> {
+    let project = session.read_project()?;
+    let mut wanted = project.config().unused_ready_contracts();
+    wanted.retain(|(server, ready)| {
+        let offer = format!("Bactrian has ready contracts for `{server}`. With them, everyday calls do not ask.");
+        session.agrees(&offer, &format!("Add `contracts = \"{ready}\"` to the config?"), false)
+    });
+    if wanted.is_empty() { Ok(()) } else { project.config().use_ready_contracts(&wanted) }
 }
 
 /// On a terminal, asks once for each server that has tools with no contract.

@@ -142,3 +142,31 @@ fn the_planner_is_told_which_tools_ask() {
     project.json(&["pin", "--describe=db.query=reads"], "done");
     assert_eq!(asking(), 3);
 }
+
+#[test]
+fn pin_offers_the_ready_contracts_of_a_server_that_it_knows() {
+    let project = Project::empty();
+    let server = r#"#!/bin/sh
+while read -r line; do
+  id=$(echo "$line" | sed -n 's/.*"id":\([0-9]*\).*/\1/p')
+  case $line in
+    *'"initialize"'*) reply='"result":{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"a","version":"1"}}';;
+    *'"tools/list"'*) reply='"result":{"tools":[{"name":"list_tables","inputSchema":{"type":"object"}}]}';;
+    *) reply='"error":{"code":-32601,"message":"Method not found"}';;
+  esac
+  [ -z "$id" ] || echo '{"jsonrpc":"2.0","id":'"$id,$reply}"
+done
+"#;
+    project.write("mcp-server-sqlite", server);
+    std::fs::set_permissions(project.path("mcp-server-sqlite"), std::fs::Permissions::from_mode(0o755)).unwrap();
+    project.write_config("[servers.db]\ncommand = './mcp-server-sqlite'  # ours\n");
+    let before = text(&project);
+
+    assert_eq!(project.json(&["pin", "--yes"], "done")["unused_ready_contracts"], json!({"db": "sqlite"}));
+    assert_eq!((text(&project), contract(&project, "db.list_tables")), (before.clone(), Value::Null));
+
+    let mut pty = Pty::start(project.command(&["pin"]));
+    pty.sees("ready contracts for `db`").sees("[y/N] ").types("y\n").sees("[y/N] ").types("y\n").exits(0);
+    assert_eq!(text(&project), before + "contracts = \"sqlite\"\n");
+    assert_eq!(contract(&project, "db.list_tables")["effect"], "read");
+}

@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::{self, Write};
 
-use bactrian_mcp::UndescribedTool;
+use bactrian_mcp::{Ready, UndescribedTool};
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
 use super::ToolKind;
@@ -31,8 +31,25 @@ pub fn with_contracts(config: &Config, tools: &[(UndescribedTool, ToolKind)]) ->
             return Err(refuse(format!("`{}` has one already", tool.name)));
         }
     }
+    Ok(with_same_line_ends(config, &document))
+}
+
+/// The config's text with `contracts` set in each server's table.
+pub fn with_ready_contracts(config: &Config, servers: &[(String, Ready)]) -> Result<String, Error> {
+    let refuse = |problem: String| Error::invalid(format!("cannot add contracts to {}: {problem}", config.name()));
+    let mut document = config.text().parse::<DocumentMut>().map_err(|error| refuse(error.message().into()))?;
+    for (name, ready) in servers {
+        let server =
+            document.get_mut("servers").and_then(|all| all.as_table_like_mut()?.get_mut(name)?.as_table_like_mut());
+        let server = server.ok_or_else(|| refuse(format!("it has no table for `{name}`")))?;
+        server.insert("contracts", value(ready.to_string()));
+    }
+    Ok(with_same_line_ends(config, &document))
+}
+
+fn with_same_line_ends(config: &Config, document: &DocumentMut) -> String {
     let text = document.to_string();
-    Ok(if config.text().contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text })
+    if config.text().contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text }
 }
 
 /// A server's `tools`, which is made if there is none.

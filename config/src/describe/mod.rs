@@ -1,6 +1,7 @@
 //! Contracts by answering: a few plain choices, each of which stands for a contract.
 
 mod edit;
+mod ready;
 mod warning;
 
 use bactrian::Contract;

@@ -1,7 +1,7 @@
 //! A config made from the MCP servers of Claude Desktop, Cursor or VS Code.
 
 mod arguments;
-mod known;
+pub(crate) mod known;
 mod server;
 mod server_list;
 

@@ -1,9 +1,13 @@
 //! What the file system says of a path, and the patterns that a contract tests it with.
 
+mod sql;
+
 use std::sync::OnceLock;
 
 use globset::{Glob, GlobBuilder, GlobSet};
 use serde::{Deserialize, Serialize};
+
+use self::sql::Engine;
 
 /// How well a call's arguments match an override.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -83,6 +87,8 @@ pub struct Patterns {
     /// Globs that ignore case would each become a regular expression, where most of these are looked up by hash.
     lower_case: LazyGlobs,
     pub(crate) kinds: Vec<FileKind>,
+    /// SQL matches if it only reads in one of these.
+    engines: Vec<Engine>,
 }
 
 /// Globs that are compiled at their first use, since a ready contract has hundreds and most tools are never called.
@@ -125,15 +131,22 @@ impl Patterns {
         Ok(Self { kinds, ..Self::new(&globs, true)? })
     }
 
-    /// Globs for any other text, in which `*` matches anything.
-    pub(crate) fn for_text(globs: &[String]) -> Result<Self, String> {
-        Self::new(globs, false)
+    /// Globs for any other text, in which `*` matches anything. One such as `is:sqlite-read` names an [`Engine`].
+    pub(crate) fn for_text(patterns: &[String]) -> Result<Self, String> {
+        let (mut globs, mut engines) = (Vec::new(), Vec::new());
+        for pattern in patterns {
+            match Engine::of_pattern(pattern) {
+                Some(engine) => engines.push(engine),
+                None => globs.push(pattern.clone()),
+            }
+        }
+        Ok(Self { engines, ..Self::new(&globs, false)? })
     }
 
     fn new(globs: &[String], is_path: bool) -> Result<Self, String> {
         let exact = LazyGlobs::new(globs.iter().cloned(), is_path)?;
         let lower_case = LazyGlobs::new(globs.iter().map(|glob| glob.to_ascii_lowercase()), is_path)?;
-        Ok(Self { exact, lower_case, kinds: Vec::new() })
+        Ok(Self { exact, lower_case, kinds: Vec::new(), engines: Vec::new() })
     }
 
     /// Whether any name of the file matches, in any case.
@@ -142,7 +155,7 @@ impl Patterns {
     }
 
     pub(crate) fn match_text(&self, text: &str) -> Match {
-        if self.exact.is_match(text) == Some(true) {
+        if self.exact.is_match(text) == Some(true) || self.engines.iter().any(|engine| engine.only_reads(text)) {
             Match::Fully
         } else if self.lower_case.is_match(&text.to_ascii_lowercase()) != Some(false) {
             Match::Partly
