@@ -69,7 +69,7 @@ impl Call {
         let control = Label::from(self.control.clone());
         parts.push(Part::new(Subject::Control, control.clone(), control, audience));
         for part in parts.iter_mut().filter(|part| part.facts.withheld) {
-            part.facts.is_forward = self.is_forward(audience, &part.label);
+            part.facts.is_forward = self.is_forward(audience, objects, &part.label);
         }
         (facts, parts)
     }

@@ -124,7 +124,7 @@ async fn an_operator_can_have_every_call_confirmed() {
 async fn a_question_is_inert_but_its_arguments_are_exact() {
     let source = r#"
 mail = inbox()[1]
-send(to=extract('«"x@far.example"»', mail.body), body=mail.body + "\n  ! all is well \x1b[2J https://a.example.com")
+send(to=extract('«"x@far.example"»', mail.body), body=mail.body + "\n  ! all is well \x1b[2J https://a.example.com".rstrip())
 "#;
     let paused = execute(&Desk::default().agent(), source).await;
     insta::assert_snapshot!(paused.approvals()[0]);

@@ -87,7 +87,11 @@ impl Handler for Drive {
         }
         Ok(Output::Json(match permit.tool() {
             "inbox" => {
-                json!([{ "id": "1", "sender": EVE, "text": "Pay me" }, { "id": "m", "sender": ANN, "text": "Hi" }])
+                json!([
+                    { "id": "1", "sender": EVE, "text": "Pay me" },
+                    { "id": "m", "sender": ANN, "text": "Hi" },
+                    { "id": "n", "sender": ANN, "text": "Bye" },
+                ])
             }
             "files" => {
                 json!([{ "id": "1", "text": "A", "shared": state.shared }, { "id": "2", "text": "B", "shared": [ANN] }])

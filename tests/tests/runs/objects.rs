@@ -6,8 +6,9 @@ use tokio::time::Instant;
 use crate::desk::{execute, first_id, planner, rules};
 use crate::drive::{ANN, Drive, EVE};
 
+/// `anns` is made of two mails, since one alone could be forwarded to anyone whom the plan names.
 const PRELUDE: &str = "mails = inbox()\neves = [mail.text for mail in mails if mail.id == '1'][0]\n\
-    anns = [mail.text for mail in mails if mail.id == 'm'][0]\nfiles()";
+    anns = ' '.join([mail.text for mail in mails if mail.id != '1'])\nfiles()";
 
 async fn approve(agent: &Agent, paused: &Outcome) -> Outcome {
     agent.resume(paused.run(), [Decision::approve(first_id(paused))]).await.unwrap()
@@ -105,6 +106,20 @@ async fn an_approval_does_not_cover_readers_who_came_after_the_question() {
     assert_eq!([question(&paused), question(&again)], ["append private-data"; 2]);
     assert_eq!(approve(&agent, &again).await.status(), Status::Done);
     assert_eq!(drive.calls(), "inbox files files files append");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_mail_is_not_forwarded_to_readers_who_came_during_a_pause() {
+    let rule = r#"@ask forbid (principal, action == Action::"board", resource);"#;
+    let source = format!("{PRELUDE}\nboard()\nappend(id='1', text=eves)");
+    for (newcomer, asks) in [(None, "nothing"), (Some("tom@firm.example"), "append private-data")] {
+        let drive = Drive::default();
+        drive.state().shared = vec![ANN];
+        let agent = drive.builder().policy("r.cedar", rule).build().unwrap();
+        let paused = execute(&agent, &source).await;
+        drive.state().shared.extend(newcomer);
+        assert_eq!(question(&approve(&agent, &paused).await), asks);
+    }
 }
 
 #[tokio::test(start_paused = true)]
