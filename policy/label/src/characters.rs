@@ -8,10 +8,3 @@ pub fn is_invisible(c: char) -> bool {
         | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' | '\u{ffa0}' | '\u{fff0}'..='\u{fffb}' | '\u{1bca0}'..='\u{1bca3}'
         | '\u{1d173}'..='\u{1d17a}' | '\u{e0000}'..='\u{e0fff}')
 }
-
-/// The first `limit` characters of `text`, with a mark if there were more.
-pub fn clip(text: &str, limit: usize) -> String {
-    let mut chars = text.chars();
-    let start: String = chars.by_ref().take(limit).collect();
-    if chars.next().is_some() { start + "…" } else { start }
-}

@@ -1,13 +1,14 @@
 //! Who wrote a value, who affected it, and who may read it.
 
-use std::fmt;
 use std::sync::Arc;
+
+mod stored;
 
 use serde::{Deserialize, Serialize};
 
-use crate::influence::unite;
+use self::stored::Stored;
 use crate::text_source::TextSource;
-use crate::{Circle, DataOrigin, Identity, Influence, Parties, Readers, ResultItem, parties};
+use crate::{Circle, DataOrigin, Identity, Influence, Parties, Readers, ResultItem};
 
 /// The authors, influencers and readers of a value. Trusted parties are left out, since no rule asks about them.
 ///
@@ -70,16 +71,6 @@ impl Label {
     pub fn join(&self, other: &Self) -> Self {
         let mut joined = self.clone();
         joined.absorb(other);
-        joined
-    }
-
-    /// Joins them all, in order.
-    #[inline]
-    pub fn join_all<const N: usize>(labels: [&Self; N]) -> Self {
-        let mut joined = Self::LITERAL;
-        for label in labels {
-            joined.absorb(label);
-        }
         joined
     }
 
@@ -258,44 +249,5 @@ impl AsRef<Influence> for Label {
 impl PartialEq for Label {
     fn eq(&self, other: &Self) -> bool {
         self.authors == other.authors && self.influence == other.influence
-    }
-}
-
-/// Identities are private data, so this shows none.
-impl fmt::Debug for Label {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let trust = match (self.has_untrusted_author(), self.has_untrusted_influencer()) {
-            (true, _) => "untrusted",
-            (false, true) => "influenced",
-            (false, false) => "trusted",
-        };
-        write!(f, "Label({trust}, {})", if self.is_public() { "public" } else { "private" })
-    }
-}
-
-/// A label as journals keep it.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Stored {
-    #[serde(rename = "a", deserialize_with = "parties::deserialize", skip_serializing_if = "Option::is_none")]
-    authors: Option<Parties>,
-    #[serde(rename = "i", deserialize_with = "parties::deserialize", skip_serializing_if = "Option::is_none")]
-    influencers: Option<Parties>,
-    #[serde(rename = "r", skip_serializing_if = "Option::is_none")]
-    readers: Option<Readers>,
-}
-
-impl From<Option<Stored>> for Label {
-    fn from(stored: Option<Stored>) -> Self {
-        let Stored { authors, influencers, readers } = stored.unwrap_or_default();
-        let influencers = unite(influencers.as_ref(), authors.as_ref());
-        Self::new(authors, influencers, readers)
-    }
-}
-
-impl From<Label> for Option<Stored> {
-    fn from(label: Label) -> Self {
-        let (influencers, readers) = (label.influencers().cloned(), label.readers().cloned());
-        (!label.is_plain()).then_some(Stored { authors: label.authors, influencers, readers })
     }
 }

@@ -1,7 +1,5 @@
 //! JSON in which every part has a label.
 
-use std::fmt;
-
 use serde_json::Value;
 
 use crate::{Influence, Label, PathStep, Position};
@@ -155,12 +153,5 @@ impl Labelled {
                 }
             }
         }
-    }
-}
-
-/// The content is private data, so this shows none.
-impl fmt::Debug for Labelled {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Labelled").field("label", &self.label).finish_non_exhaustive()
     }
 }

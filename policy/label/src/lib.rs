@@ -4,6 +4,7 @@
 
 mod characters;
 mod circle;
+mod display;
 mod identity;
 mod influence;
 mod item;
@@ -16,8 +17,9 @@ mod provenance;
 mod screen;
 mod text_source;
 
-pub use characters::{clip, is_invisible};
+pub use characters::is_invisible;
 pub use circle::Circle;
+pub use display::clip;
 pub use identity::{Identity, domain_name};
 pub use influence::{Influence, Readers};
 pub use item::ResultItem;

@@ -1,6 +1,5 @@
 //! Where a party got into a value. It explains a decision and never makes one.
 
-use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -19,11 +18,5 @@ pub struct DataOrigin {
 impl<T: Into<Arc<str>>> From<T> for DataOrigin {
     fn from(words: T) -> Self {
         Self { words: words.into(), call: None }
-    }
-}
-
-impl fmt::Display for DataOrigin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.words)
     }
 }

@@ -3,7 +3,6 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use smallvec::SmallVec;
 
 use crate::{DataOrigin, Identity};
@@ -156,17 +155,6 @@ impl PartialEq for Party {
 }
 
 impl Eq for Party {}
-
-impl Serialize for Parties {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        (Vec::from_iter(self.named()), self.has_others()).serialize(serializer)
-    }
-}
-
-pub(crate) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Parties>, D::Error> {
-    let (named, others): (Vec<_>, _) = Deserialize::deserialize(deserializer)?;
-    Ok(Parties::new(named, others))
-}
 
 #[cfg(test)]
 mod tests;

@@ -1,7 +1,5 @@
 //! Paths into a value.
 
-use std::fmt;
-
 /// One step of a path into a value.
 #[derive(Clone, Debug, PartialEq)]
 pub enum PathStep {
@@ -38,14 +36,5 @@ impl Position<'_> {
     /// Like `follow`, but a path that has arrived covers everything below it.
     pub fn descend(self, path: &[PathStep]) -> Option<&[PathStep]> {
         if path.is_empty() { Some(path) } else { self.follow(path) }
-    }
-}
-
-impl fmt::Display for Position<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Key(key) => write!(f, ".{}", crate::clip(key, 40)),
-            Self::Index(index) => write!(f, "[{index}]"),
-        }
     }
 }
