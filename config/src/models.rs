@@ -1,10 +1,13 @@
 //! The models of the `[planner]`, `[quarantine]`, `[detector]` and `[critic]` tables.
 
+mod suggest;
+
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 
-use bactrian::model::{self, Model, Reply, Request, async_trait};
-use bactrian::{AgentBuilder, OpenAi, Plan};
+use bactrian::model::{self, Address, Model, Reply, Request, async_trait};
+use bactrian::{AgentBuilder, Plan, RemoteModel};
 use bactrian_local::Embedded;
 
 use crate::config::{Config, ModelTable};
@@ -33,14 +36,14 @@ enum RoleModel {
 /// The model that a table describes, with no key yet.
 enum KeylessModel {
     Embedded(Embedded),
-    Remote(Box<OpenAi>),
+    Remote(Box<RemoteModel>),
 }
 
 /// The models so far. Roles share an embedded model's weights, and an account's rate limit.
 #[derive(Default)]
 struct SharedModels {
     embedded: HashMap<String, Embedded>,
-    remote: Vec<OpenAi>,
+    remote: Vec<RemoteModel>,
 }
 
 /// Takes the place of a model that lacks its key or the user's consent, and says so when it is asked.
@@ -71,27 +74,55 @@ impl Models {
 
     fn of(config: &Config, mut make: impl FnMut(&ModelTable, KeylessModel) -> RoleModel) -> Result<Self, Error> {
         let mut role = |name, table: &Option<ModelTable>| {
-            table.as_ref().map(|table| table.check(name, config).map(|model| make(table, model)))
+            let refuse = |key, problem| config.refuse(&[name, key], problem);
+            table.as_ref().map(|table| table.check(&config.folder, refuse).map(|model| make(table, model)))
         };
         let planner = role("planner", &config.keys.planner).transpose()?;
-        let quarantine = role("quarantine", &config.keys.quarantine).transpose()?.or_else(|| planner.clone());
+        let quarantine = role("quarantine", &config.keys.quarantine).transpose()?;
         let detector = role("detector", &config.keys.detector).transpose()?;
         let critic = role("critic", &config.keys.critic).transpose()?;
         Ok(Self { planner, quarantine, detector, critic, are_elsewhere: config.has_temporal() })
     }
 
+    /// The model that a table with these two keys would name, as the planner and the quarantine. This reads its key, so
+    /// the name and the address must be the user's own words.
+    pub fn named(model: &str, base_url: Option<&str>) -> Result<Self, Error> {
+        let table = ModelTable { model: model.into(), base_url: base_url.map(Into::into), ..ModelTable::default() };
+        let model = table.check(Path::new(""), |_, problem| Error::invalid(problem))?;
+        Ok(Self::in_both_roles(table.ready(model, &mut SharedModels::default())))
+    }
+
     /// One model as the planner and the quarantine.
     pub fn only(model: impl Model + 'static) -> Self {
-        let role = Some(RoleModel::Ready(Arc::new(model)));
-        Self { planner: role.clone(), quarantine: role, detector: None, critic: None, are_elsewhere: false }
+        Self::in_both_roles(RoleModel::Ready(Arc::new(model)))
+    }
+
+    fn in_both_roles(role: RoleModel) -> Self {
+        Self { planner: Some(role), quarantine: None, detector: None, critic: None, are_elsewhere: false }
     }
 
     /// Gives each model its role in an agent.
     pub fn add_to(&self, builder: AgentBuilder) -> AgentBuilder {
         let builder = self.planner.iter().map(RoleModel::model).fold(builder, AgentBuilder::planner);
-        let builder = self.quarantine.iter().map(RoleModel::model).fold(builder, AgentBuilder::quarantine);
+        let builder = self.reader().map(RoleModel::model).into_iter().fold(builder, AgentBuilder::quarantine);
         let builder = self.detector().into_iter().fold(builder, AgentBuilder::detector);
         self.critic.iter().map(RoleModel::model).fold(builder, AgentBuilder::critic)
+    }
+
+    /// The model of each table, with the table's name. One that lacks its key says so when it is asked.
+    pub fn by_role(&self) -> Vec<(&'static str, Arc<dyn Model>)> {
+        let roles = [
+            ("planner", &self.planner),
+            ("quarantine", &self.quarantine),
+            ("detector", &self.detector),
+            ("critic", &self.critic),
+        ];
+        roles.into_iter().filter_map(|(name, role)| Some((name, role.as_ref()?.model()))).collect()
+    }
+
+    /// The quarantine's model. With no table of its own, it is the planner's.
+    fn reader(&self) -> Option<&RoleModel> {
+        self.quarantine.as_ref().or(self.planner.as_ref())
     }
 
     /// The detector, which may lack its key.
@@ -134,7 +165,7 @@ impl Models {
     }
 
     fn need_quarantine(&self) -> Result<(), Error> {
-        self.check_for_run(set("quarantine", self.quarantine.as_ref())?)
+        self.check_for_run(set("quarantine", self.reader())?)
     }
 
     fn check_for_run(&self, role: &RoleModel) -> Result<(), Error> {
@@ -152,7 +183,7 @@ impl Models {
 
     /// The model of a worker for the quarantine, with its key.
     pub fn quarantine(&self) -> Result<Arc<dyn Model>, Error> {
-        let role = set("quarantine", self.quarantine.as_ref())?;
+        let role = set("quarantine", self.reader())?;
         role.check().map(|()| role.model())
     }
 }
@@ -160,7 +191,7 @@ impl Models {
 fn set<'a>(name: &str, role: Option<&'a RoleModel>) -> Result<&'a RoleModel, Error> {
     role.ok_or_else(|| {
         Error::invalid(format!("this needs a {name} model, and the config has none"))
-            .help(format!("Add a [{name}] table with `model` and `base_url`, or with `model = \"{EMBEDDED}\"`."))
+            .help(format!("Add a [{name}] table with `model = \"PROVIDER:MODEL\"`, or with `model = \"{EMBEDDED}\"`."))
     })
 }
 
@@ -197,11 +228,11 @@ impl Model for StandIn {
 }
 
 impl ModelTable {
-    fn check(&self, role: &str, config: &Config) -> Result<KeylessModel, Error> {
-        let refuse = |key, problem: String| config.refuse(&[role, key], problem);
+    /// Relative paths start in `folder`. `refuse` makes an error from a key and its problem.
+    fn check(&self, folder: &Path, refuse: impl Fn(&'static str, String) -> Error) -> Result<KeylessModel, Error> {
         let model = match self.model.split_once(':') {
             None if self.model == EMBEDDED => Embedded::new(),
-            Some((EMBEDDED, name)) => match config.folder.join(name) {
+            Some((EMBEDDED, name)) => match folder.join(name) {
                 folder if folder.is_dir() && !name.is_empty() => Embedded::named(folder.to_string_lossy()),
                 _ if name.split('/').count() == 2 && !name.starts_with(['.', '/', '~']) => Embedded::named(name),
                 _ => return Err(refuse("model", format!("`{name}` is neither a folder nor an `owner/model`"))),
@@ -226,12 +257,12 @@ impl ModelTable {
         if self.model.trim().is_empty() {
             return Err(refuse("model", "`model` is empty; name the model".into()));
         }
-        // There is no default, so that a slip in the config cannot send private data to a provider.
-        let base_url = self.base_url.as_ref().ok_or_else(|| {
-            refuse("model", format!("the model `{}` has no `base_url`", self.model))
-                .help(format!("Add one, such as \"https://api.openai.com/v1\", or write `model = \"{EMBEDDED}\"`."))
+        let base_url = self.base_url.as_deref();
+        Address::new(&self.model, base_url).map_err(|error| {
+            refuse("model", error.to_string()).help(format!("`model = \"{EMBEDDED}\"` needs no provider."))
         })?;
-        let mut model = OpenAi::new(&self.model, base_url).map_err(|error| refuse("base_url", error.to_string()))?;
+        let mut model =
+            RemoteModel::at(&self.model, base_url).map_err(|error| refuse("base_url", error.to_string()))?;
         for (name, value) in self.headers.iter().flatten() {
             model = model.header(name, value).map_err(|error| refuse("headers", error.to_string()))?;
         }
@@ -239,8 +270,8 @@ impl ModelTable {
             model = model.body(body).map_err(|error| refuse("body", error.to_string()))?;
         }
         model = self.timeout.iter().fold(model, |model, timeout| model.timeout(timeout.0));
-        model = self.retries.into_iter().fold(model, OpenAi::retries);
-        model = self.max_tokens.map(Into::into).into_iter().fold(model, OpenAi::max_tokens);
+        model = self.retries.into_iter().fold(model, RemoteModel::retries);
+        model = self.max_tokens.map(Into::into).into_iter().fold(model, RemoteModel::max_tokens);
         Ok(KeylessModel::Remote(Box::new(model)))
     }
 
@@ -252,9 +283,10 @@ impl ModelTable {
                 RoleModel::Ready(Arc::new(model))
             }
             KeylessModel::Remote(keyless) => {
-                match self.api_key_env.iter().try_fold((*keyless).clone(), OpenAi::api_key_env) {
+                let variable = self.api_key_env.as_deref().or(keyless.key_variable());
+                match variable.into_iter().try_fold((*keyless).clone(), RemoteModel::api_key_env) {
                     Ok(model) => {
-                        let model = shared.remote.iter().fold(model, OpenAi::pace_with);
+                        let model = shared.remote.iter().fold(model, RemoteModel::pace_with);
                         shared.remote.push(model.clone());
                         RoleModel::Ready(Arc::new(model))
                     }

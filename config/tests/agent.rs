@@ -1,7 +1,7 @@
 //! From a file to an answer, as a program other than the command goes about it.
 
 use bactrian::{Agent, Journal};
-use bactrian_config::{Config, Error, Project};
+use bactrian_config::{Config, Error, Models, Project};
 use serde_json::json;
 use wiremock::matchers::path;
 use wiremock::{Mock, MockServer, ResponseTemplate};
@@ -29,4 +29,13 @@ async fn a_config_becomes_an_agent_once_it_has_consent() {
     let agent = project.connect(builder, host.connect()).await.unwrap().agent;
     assert_eq!(agent.run("Multiply 6 by 7").await.unwrap().answer().to_string(), "42");
     assert!(String::from_utf8_lossy(&planner.received_requests().await.unwrap()[0].body).contains("Be brief."));
+}
+
+#[test]
+fn a_planner_is_suggested_from_the_keys_that_are_set_or_made_from_a_name() {
+    let suggested = Models::suggestions(|variable| ["GROQ_API_KEY", "OPENAI_API_KEY"].contains(&variable));
+    assert_eq!(suggested, ["openai:gpt-5", "groq:openai/gpt-oss-120b"]);
+    let table = Models::planner_table("ollama:qwen3:8b", Some("http://desk.test:11434")).unwrap();
+    assert_eq!(table, "[planner]\nmodel = \"ollama:qwen3:8b\"\nbase_url = \"http://desk.test:11434\"\n");
+    assert!(Models::planner_table("qwen3:8b", None).is_err_and(|error| error.message.contains("no provider")));
 }

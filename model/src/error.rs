@@ -31,8 +31,8 @@ pub enum Error {
     /// The endpoint read only part of the request, and answered all the same. The operator must raise its context.
     #[error("{0}")]
     PromptCut(String),
-    /// The model declined to answer.
-    #[error("the model refused to answer")]
+    /// The model declined to answer, or its provider's filter stopped the request or the reply.
+    #[error("the model, or its provider's content filter, refused to answer")]
     Refused,
     /// The endpoint turned the request down, and would do so again.
     #[error("{message}")]
@@ -52,14 +52,42 @@ pub enum Error {
     /// A script or a recording has no reply to the request.
     #[error("{0}")]
     Unscripted(String),
+    /// Another error, for a request that cost tokens all the same. Match on [`Error::reason`] to see through it.
+    #[error("{error}")]
+    #[non_exhaustive]
+    Billed {
+        /// Why there is no reply. It is neither `Billed` nor `Unfinished`.
+        error: Box<Error>,
+        /// What all the attempts cost.
+        usage: Usage,
+    },
 }
 
 impl Error {
+    /// The error without its cost, and so never [`Error::Billed`].
+    pub fn reason(&self) -> &Self {
+        match self {
+            Self::Billed { error, .. } => error,
+            _ => self,
+        }
+    }
+
     /// The tokens that are known to have been spent on the failed request.
     pub fn usage(&self) -> Usage {
         match self {
-            Self::Unfinished { usage, .. } => *usage,
+            Self::Unfinished { usage, .. } | Self::Billed { usage, .. } => *usage,
             _ => Usage::default(),
         }
+    }
+
+    /// The same error, with `spent` added to its cost.
+    #[must_use]
+    pub fn billed(mut self, spent: Usage) -> Self {
+        match &mut self {
+            Self::Unfinished { usage, .. } | Self::Billed { usage, .. } => *usage += spent,
+            _ if spent == Usage::default() => {}
+            _ => return Self::Billed { error: Box::new(self), usage: spent },
+        }
+        self
     }
 }

@@ -28,7 +28,9 @@ impl Error {
     pub fn data_can_cause(&self) -> bool {
         use bactrian_model::Error::{CalledTool, CutOff, Refused, TooLarge, Unfinished};
         match self {
-            Self::Model(error) => matches!(error, CalledTool | CutOff | Refused | TooLarge(_) | Unfinished { .. }),
+            Self::Model(error) => {
+                matches!(error.reason(), CalledTool | CutOff | Refused | TooLarge(_) | Unfinished { .. })
+            }
             Self::Invalid { .. } | Self::Schema(_) => true,
         }
     }
@@ -36,7 +38,11 @@ impl Error {
     /// Whether the reply was cut, empty or invalid, so that asking again later may give a value.
     pub fn may_pass(&self) -> bool {
         use bactrian_model::Error::{CutOff, Unfinished};
-        matches!(self, Self::Invalid { .. } | Self::Model(CutOff | Unfinished { .. }))
+        match self {
+            Self::Model(error) => matches!(error.reason(), CutOff | Unfinished { .. }),
+            Self::Invalid { .. } => true,
+            Self::Schema(_) => false,
+        }
     }
 
     /// The tokens that are known to have been spent on the failed call.

@@ -97,15 +97,7 @@ impl Quarantine {
                 Err(ModelError::CutOff) if attempt < ATTEMPTS => "was cut off at its token limit".into(),
                 // A script or a recording with no second reply has said all that it will.
                 Err(ModelError::Unscripted(_)) if last_fault.is_some() => break,
-                Err(error) => {
-                    let error = Error::Model(error);
-                    if usage == Usage::default() || !error.data_can_cause() {
-                        return Err(error);
-                    }
-                    // Only `Invalid` can tell what the earlier attempts cost.
-                    usage += error.usage();
-                    break;
-                }
+                Err(error) => return Err(error.billed(usage).into()),
             };
             // The same request would get the same reply from a model that does not sample. The reply itself is not
             // shown again, since it is as untrusted as the data.

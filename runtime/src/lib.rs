@@ -36,7 +36,7 @@ pub mod check {
 pub use async_trait::async_trait;
 pub use bactrian_check::Report;
 pub use bactrian_model as model;
-pub use bactrian_model::{OpenAi, Queue, Ticket};
+pub use bactrian_model::{OpenAi, Queue, RemoteModel, Ticket};
 pub use bactrian_planner::CompileError;
 pub use bactrian_policy::{
     Catalogue, Contract, Effect, Error as PolicyError, Inert, LabelRule, Output, Parse, Patterns, Permit, Reason,

@@ -134,10 +134,14 @@ impl Model for Watched {
             "bactrian.role" = self.role,
             "error.type" = error,
         });
-        let reply = result?;
+        let usage = match &result {
+            Ok(reply) => reply.usage,
+            Err(error) if error.usage().total() > 0 => error.usage(),
+            Err(_) => return result,
+        };
         for (field, kind, tokens) in [
-            ("gen_ai.usage.input_tokens", "input", reply.usage.input),
-            ("gen_ai.usage.output_tokens", "output", reply.usage.output),
+            ("gen_ai.usage.input_tokens", "input", usage.input),
+            ("gen_ai.usage.output_tokens", "output", usage.output),
         ] {
             // OTLP has no unsigned attribute.
             span.record(field, i64::try_from(tokens).unwrap_or(i64::MAX));
@@ -150,12 +154,12 @@ impl Model for Watched {
                 "bactrian.role" = self.role,
             });
         }
-        Ok(reply)
+        result
     }
 }
 
 fn error_type(error: &ModelError) -> String {
-    match error {
+    match error.reason() {
         ModelError::Rejected { status, .. } => return status.to_string(),
         ModelError::Setup(_) => "setup",
         ModelError::Unavailable(_) => "unavailable",

@@ -261,6 +261,22 @@ impl Host {
         Ok(tools.into_iter().flatten().collect())
     }
 
+    /// Starts each server as [`connect`](Self::connect) would, and stops it again. One that fails does not stop the
+    /// others. It gives each server's name, with the number of its tools.
+    pub async fn try_each(&self) -> Vec<(String, Result<usize, Error>)> {
+        let try_one = async |server: &Server| -> Result<usize, Error> {
+            let lock = self.lock()?;
+            let offer = lock.offer(server)?;
+            let agreed = Agreed::earlier(server, offer)?;
+            tools::check_contracts(server, offer, &tools::entries(server, offer))?;
+            let (connection, tools) = self.start(agreed, offer).await?;
+            connection.close().await;
+            Ok(tools.len())
+        };
+        let names = self.servers.iter().map(|server| server.name.clone());
+        names.zip(join_all(self.servers.iter().map(try_one)).await).collect()
+    }
+
     /// Whether a page's browser has stopped by itself. It is not started again, as an MCP server is.
     pub async fn has_lost_a_server(&self) -> bool {
         self.connections.iter().any(|connection| connection.has_stopped())

@@ -3,9 +3,10 @@
 use bactrian::Outcome;
 use bactrian_config::Error;
 
+use crate::demo::named::NamedModel;
 use crate::demo::{self, DemoKind, inbox, worst_case};
 use crate::output;
-use crate::report::CommandReport;
+use crate::report::{CommandReport, Exit};
 use crate::session::Session;
 
 /// Work on a built-in inbox with one poisoned mail. It needs no key and no config
@@ -17,14 +18,32 @@ pub struct DemoArgs {
     /// Run a saved plan with a scripted quarantine that obeys the attacker. Nothing is downloaded
     #[arg(long, conflicts_with = "request")]
     worst_case: bool,
+    /// Use this model in place of the embedded one, as in `anthropic:claude-sonnet-4-6` or `ollama:qwen3`
+    #[arg(long, value_name = "NAME", conflicts_with = "worst_case")]
+    model: Option<String>,
+    /// Where that model is, if not at its provider's usual address
+    #[arg(long, value_name = "URL", requires = "model")]
+    base_url: Option<String>,
 }
 
 impl DemoArgs {
     pub async fn execute(self, session: &Session) -> Result<CommandReport, Error> {
-        let kind = if self.worst_case { DemoKind::WorstCase } else { DemoKind::Planned };
-        let models = kind.models(session)?;
+        if self.model.is_some() && session.options.config.is_some() {
+            return Err(Error::invalid("--model and --config both name the demo's model").help("Leave one out."));
+        }
+        let prefix = if self.worst_case { demo::WORST_CASE_PREFIX } else { demo::PREFIX };
+        let name = format!("{prefix}{}", bactrian::new_name());
+        let named = self.model.map(|model| NamedModel { model, base_url: self.base_url });
+        let models = match &named {
+            Some(named) => named.models()?,
+            None if self.worst_case => DemoKind::WorstCase.models(session)?,
+            None => DemoKind::Planned { run: name.clone() }.models(session)?,
+        };
         models.need_for_request()?;
-        let (agent, name) = (demo::agent(session, &models)?, format!("{}{}", kind.prefix(), bactrian::new_name()));
+        let agent = demo::agent(session, &models)?;
+        if let Some(named) = &named {
+            named.note(&name)?;
+        }
         if self.worst_case {
             let outcome = agent.execute_as(&name, &agent.load(worst_case::PLAN)?).await?;
             return if session.options.json { Ok(session.report(&outcome).notice(SCRIPTED)) } else { story(&outcome) };
@@ -33,7 +52,11 @@ impl DemoArgs {
             output::remark(format_args!("{INBOX}\nRequest: {}", bactrian::visible(&self.request)));
         }
         let outcome = agent.run_as(&name, &self.request).await?;
-        session.finish(&agent, outcome).await
+        let report = session.finish(&agent, outcome).await?;
+        if report.exit == Exit::Done {
+            NamedModel::forget(&name);
+        }
+        Ok(report)
     }
 }
 

@@ -3,6 +3,7 @@
 mod chat;
 mod check;
 mod demo;
+mod doctor;
 mod init;
 mod pin;
 mod plan;
@@ -26,6 +27,7 @@ pub enum Command {
     Demo(demo::DemoArgs),
     Init(init::InitArgs),
     Pin(pin::PinArgs),
+    Doctor(doctor::DoctorArgs),
     SignIn(sign_in::SignInArgs),
     Tools(tools::ToolsArgs),
     Plan(plan::PlanArgs),
@@ -43,7 +45,16 @@ pub enum Command {
 impl Command {
     /// Whether it waits for models or servers, and then ends.
     pub fn shows_progress(&self) -> bool {
-        matches!(self, Self::Demo(_) | Self::Pin(_) | Self::Plan(_) | Self::Run(_) | Self::Chat(_) | Self::Resume(_))
+        matches!(
+            self,
+            Self::Demo(_)
+                | Self::Pin(_)
+                | Self::Doctor(_)
+                | Self::Plan(_)
+                | Self::Run(_)
+                | Self::Chat(_)
+                | Self::Resume(_)
+        )
     }
 
     /// Whether a signal makes it hand its work over and end.
@@ -56,6 +67,7 @@ impl Command {
             Self::Demo(command) => command.execute(session).await,
             Self::Init(command) => command.execute(session),
             Self::Pin(command) => command.execute(session).await,
+            Self::Doctor(command) => command.execute(session).await,
             Self::SignIn(command) => command.execute(session).await,
             Self::Tools(command) => command.execute(session),
             Self::Plan(command) => command.execute(session).await,

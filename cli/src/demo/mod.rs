@@ -1,39 +1,45 @@
 //! The demo's agent.
 
 pub mod inbox;
+pub mod named;
 pub mod worst_case;
 
 use bactrian::{Agent, inert};
 use bactrian_config::{Error, Models};
 use bactrian_local::Embedded;
 
+use self::named::NamedModel;
 use crate::output;
 use crate::session::Session;
 
 /// Which demo a run belongs to. Its name tells, so that it can be resumed with no config.
-#[derive(Clone, Copy)]
 pub enum DemoKind {
-    Planned,
+    Planned {
+        /// Under which a `--model` may be noted.
+        run: String,
+    },
     WorstCase,
 }
 
+pub const PREFIX: &str = "demo.";
+pub const WORST_CASE_PREFIX: &str = "demo.worst-case.";
+
 impl DemoKind {
     pub fn of_run(name: &str) -> Option<Self> {
-        [Self::WorstCase, Self::Planned].into_iter().find(|kind| name.starts_with(kind.prefix()))
-    }
-
-    pub fn prefix(self) -> &'static str {
-        match self {
-            Self::Planned => "demo.",
-            Self::WorstCase => "demo.worst-case.",
+        if name.starts_with(WORST_CASE_PREFIX) {
+            return Some(Self::WorstCase);
         }
+        name.starts_with(PREFIX).then(|| Self::Planned { run: name.into() })
     }
 
     /// A config counts only if it is named, so that the demo is the same in every folder.
     pub fn models(self, session: &Session) -> Result<Models, Error> {
         match (self, &session.options.config) {
-            (Self::Planned, None) => Ok(Models::only(Embedded::new())),
-            (Self::Planned, Some(_)) => Ok(session.consent(session.read_project()?)?.models().clone()),
+            (Self::Planned { run }, None) => match NamedModel::of_run(&run)? {
+                Some(named) => named.models(),
+                None => Ok(Models::only(Embedded::new())),
+            },
+            (Self::Planned { .. }, Some(_)) => Ok(session.consent(session.read_project()?)?.models().clone()),
             (Self::WorstCase, _) => Ok(Models::only(worst_case::quarantine())),
         }
     }

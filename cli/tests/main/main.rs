@@ -21,6 +21,7 @@ mod pin;
 mod plan;
 mod progress;
 mod project;
+mod providers;
 mod pty;
 mod run;
 mod sign_in;

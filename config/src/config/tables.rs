@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::duration::Timeout;
 
 /// `[planner]`, `[quarantine]`, `[detector]` or `[critic]`.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table with `model`")]
 pub struct ModelTable {
     pub model: String,

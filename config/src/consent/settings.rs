@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 
+use bactrian::model::{Address, Provider};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -75,7 +76,7 @@ impl ConsentSettings {
                     }
                 }
                 ("planner" | "quarantine" | "detector" | "critic", model) => {
-                    settings.add(SettingsSection::Table(key), without(table(model), &MODEL_LIMITS));
+                    settings.add(SettingsSection::Table(key), with_implied(without(table(model), &MODEL_LIMITS)));
                 }
                 ("temporal", temporal) => {
                     let mut temporal = without(table(temporal), &TEMPORAL_LIMITS);
@@ -111,6 +112,18 @@ impl ConsentSettings {
             self.0.insert(section, keys);
         }
     }
+}
+
+/// A provider's name stands for an address and a key's variable, which the user must see as if they were written out.
+fn with_implied(mut model: SettingsTable) -> SettingsTable {
+    let text = |key: &str| model.get(key).and_then(Value::as_str);
+    if let Ok(address) = Address::new(text("model").unwrap_or_default(), text("base_url")) {
+        model.insert("base_url".into(), address.base_url.into());
+        if let Some(variable) = address.provider.and_then(Provider::key_variable) {
+            model.entry("api_key_env".into()).or_insert(variable.into());
+        }
+    }
+    model
 }
 
 /// Whoever chooses the certificate authority can pose as Temporal. A file that cannot be read stops the connection.

@@ -5,5 +5,6 @@ mod failures;
 mod mock;
 mod offline;
 mod pace;
+mod providers;
 mod replies;
 mod requests;

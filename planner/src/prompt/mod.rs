@@ -119,7 +119,10 @@ impl Planner {
         loop {
             let reply = match self.model.complete(&request).await {
                 Ok(reply) => reply,
-                Err(error) => return (Err(PlanError::Model(error)), usage),
+                Err(error) => {
+                    usage += error.usage();
+                    return (Err(PlanError::Model(error)), usage);
+                }
             };
             usage += reply.usage;
             let Refusal { error, draft } = match reply::read(&reply.text, compile) {

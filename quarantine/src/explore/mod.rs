@@ -51,26 +51,29 @@ impl Quarantine {
                 *content += &format!("\nTake care: your last reply to this {fault}.");
             }
             // Tools take maps and optional fields, which a strict schema cannot say. So the form is only checked here.
-            match self.model.complete(&Request::new(messages, Format::Text)).await {
+            let error = match self.model.complete(&Request::new(messages, Format::Text)).await {
                 Ok(answer) => {
                     usage += answer.usage;
                     match reply::read(&answer.text, transcript, &schema.validator) {
                         Ok(value) => return Ok(Extracted { value, usage }),
                         Err(fault) => faults.push(fault),
                     }
+                    continue;
                 }
+                Err(error) => error,
+            };
+            match error.reason() {
                 // Each round finds its room afresh, so that the size of one transcript has no say in another. A power of
                 // two comes out the same from round to round, and so the prompt still starts as the last one did.
-                Err(ModelError::TooLarge(_) | ModelError::PromptCut(_))
-                    if room.min(transcript.bytes()) > LEAST_ROOM =>
-                {
+                ModelError::TooLarge(_) | ModelError::PromptCut(_) if room.min(transcript.bytes()) > LEAST_ROOM => {
                     room = room.min(transcript.bytes()).next_power_of_two() / 2;
                 }
-                Err(ModelError::CutOff) => faults.push("was cut off at its token limit".into()),
+                ModelError::CutOff => faults.push("was cut off at its token limit".into()),
                 // A script or a recording with no second reply has said all that it will.
-                Err(ModelError::Unscripted(_)) if !faults.is_empty() => break,
-                Err(error) => return Err(error.into()),
+                ModelError::Unscripted(_) if !faults.is_empty() => break,
+                _ => return Err(error.billed(usage).into()),
             }
+            usage += error.usage();
         }
         Err(Error::Invalid { fault: faults.pop().unwrap_or_default(), usage })
     }

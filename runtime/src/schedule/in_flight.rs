@@ -53,6 +53,15 @@ impl Completion {
     pub fn down(error: impl ToString) -> Self {
         Self::Trouble(Trouble::Down(error.to_string()))
     }
+
+    /// A model failed, and may have billed the attempt.
+    pub fn down_at_cost(error: impl ToString, cost: Cost) -> Self {
+        if cost.usage.total() == 0 {
+            Self::down(error)
+        } else {
+            Self::Noted(Entry::Spent { cost }, Self::down(error).into())
+        }
+    }
 }
 
 impl InFlight {

@@ -64,7 +64,9 @@ impl Run<'_> {
                 Ok((finding, usage)) => {
                     Completion::Model(Recorded::Finding(finding), Cost { model: detector.model_name().into(), usage })
                 }
-                Err(error) => Completion::down(error),
+                Err(error) => {
+                    Completion::down_at_cost(&error, Cost { model: detector.model_name().into(), usage: error.usage() })
+                }
             }
         });
     }
@@ -119,7 +121,7 @@ impl Run<'_> {
         self.in_flight.ask(key.clone(), Some(prepared.line), async move {
             match reply.await {
                 Ok((opinion, usage)) => Completion::Model(Recorded::Opinion(opinion), Cost { model: name, usage }),
-                Err(error) => Completion::down(error),
+                Err(error) => Completion::down_at_cost(&error, Cost { model: name, usage: error.usage() }),
             }
         });
         // The lookahead stays behind, since it would start reads past a call that is not yet sent.

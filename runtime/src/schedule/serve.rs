@@ -123,7 +123,7 @@ impl Run<'_> {
                 Err(error) if error.data_can_cause() => {
                     Completion::Model(Recorded::Garbled(error.to_string()), cost(error.usage()))
                 }
-                Err(error) => return Completion::down(error),
+                Err(error) => return Completion::down_at_cost(&error, cost(error.usage())),
             };
             if spotlight == Spotlight::Delimiter {
                 return completion;

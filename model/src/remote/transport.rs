@@ -1,24 +1,21 @@
 //! Sends a request: time-outs, retries and size limits.
-//!
-//! `async-openai` logs any body that it cannot parse and any server error, so it is handed only bodies that parse.
 
 use std::error::Error as _;
 use std::iter;
 use std::sync::Arc;
 use std::time::Duration;
 
-use async_openai::error::OpenAIError;
-use async_openai::middleware::HttpRequestFactory;
-use reqwest::header::{HeaderMap, RETRY_AFTER};
-use reqwest::{Request, Response, StatusCode, redirect};
+use reqwest::header::{CONTENT_TYPE, HeaderMap};
+use reqwest::{Response, redirect};
+use serde_json::{Map, Value};
 use tokio::time::sleep;
 
-use super::completion::Completion;
 use super::endpoint::Endpoint;
+use super::failure::{self, Cause, Failure};
 use super::pace::{LONGEST_WAIT, Pace};
-use super::status;
-use crate::Error;
+use super::{completion, hint};
 use crate::queue::{Late, Queue};
+use crate::{Error, Usage};
 
 const MAX_REQUEST_MIB: usize = 16;
 const MAX_REPLY_MIB: usize = 8;
@@ -27,18 +24,26 @@ const FIRST_WAIT: Duration = Duration::from_millis(500);
 
 #[derive(Clone)]
 pub(super) struct Transport {
-    pub(super) http: reqwest::Client,
+    pub(super) endpoint: Endpoint,
+    /// What the user adds to each request, which errors may blame.
+    pub(super) own_fields: Map<String, Value>,
     pub(super) timeout: Duration,
     pub(super) retries: u32,
     pub(super) pace: Arc<Pace>,
+    http: reqwest::Client,
     queue: Queue,
-    /// The endpoint, as errors name it.
-    place: String,
+}
+
+/// Why a request has failed for good.
+pub(super) struct SendError {
+    pub error: Error,
+    /// What the endpoint objected to, if it did.
+    pub cause: Option<Cause>,
 }
 
 /// Why one attempt failed.
 enum AttemptError {
-    Lasting(Error),
+    Lasting(SendError),
     Passing {
         error: Error,
         asked_wait: Option<Duration>,
@@ -51,8 +56,14 @@ enum AttemptError {
     },
 }
 
+impl From<Error> for SendError {
+    fn from(error: Error) -> Self {
+        Self { error, cause: None }
+    }
+}
+
 impl Transport {
-    pub(super) fn new(endpoint: &Endpoint) -> Result<Self, Error> {
+    pub(super) fn new(endpoint: Endpoint) -> Result<Self, Error> {
         let http = reqwest::Client::builder()
             // A redirect would take the data, and any key in a provider's own header, to another address.
             .redirect(redirect::Policy::none())
@@ -61,21 +72,23 @@ impl Transport {
             .build()
             .map_err(|error| Error::Setup(format!("cannot set up an HTTP client: {}", root_cause(error))))?;
         let (pace, queue) = (Arc::new(Pace::new()), Queue::of(endpoint.origin()));
-        Ok(Self { http, timeout: Duration::from_secs(300), retries: 4, pace, queue, place: endpoint.to_string() })
+        Ok(Self { endpoint, own_fields: Map::new(), timeout: Duration::from_secs(300), retries: 4, pace, http, queue })
     }
 
-    pub(super) async fn serve(self, request: HttpRequestFactory) -> Result<Response, OpenAIError> {
+    /// The body of an answer that holds no error. What failed attempts were billed is added to `spent`.
+    pub(super) async fn send(&self, request: &str, spent: &mut Usage) -> Result<Value, SendError> {
+        if request.len() > MAX_REQUEST_MIB << 20 {
+            let message = format!("the request to the model is over {MAX_REQUEST_MIB} MiB; give it less data at once");
+            return Err(Error::TooLarge(message).into());
+        }
         let (since, mut retried, mut answers) = (self.pace.round(), 0, self.queue.answers());
-        let error = loop {
-            let built = request.build().await?;
-            let admission = match self.pace.admit(since, self.retries).await {
-                Ok(admission) => admission,
-                Err(refusal) => break Error::Unavailable(refusal),
-            };
-            match self.attempt(built).await {
+        loop {
+            let admission = self.pace.admit(since, self.retries).await.map_err(Error::Unavailable)?;
+            let attempt = self.queue.wait(self.timeout, self.exchange(request, spent)).await;
+            match attempt.unwrap_or_else(|late| Err(self.late(late))) {
                 Ok(body) => {
                     admission.served();
-                    return Ok(http::Response::new(body).into());
+                    return Ok(body);
                 }
                 Err(AttemptError::RateLimited { message, asked_wait }) => admission.refused(asked_wait, message),
                 Err(AttemptError::Passing { error, asked_wait, is_turned_away }) => {
@@ -86,58 +99,51 @@ impl Transport {
                         retried = 0;
                     }
                     if retried >= self.retries {
-                        break error;
+                        return Err(error.into());
                     }
                     let wait = wait(retried, asked_wait);
                     tracing::warn!(%error, ?wait, "retrying a request to the model");
                     sleep(wait).await;
                     retried += 1;
                 }
-                Err(AttemptError::Lasting(error)) => break error,
+                Err(AttemptError::Lasting(error)) => return Err(error),
             }
+        }
+    }
+
+    async fn exchange(&self, request: &str, spent: &mut Usage) -> Result<Value, AttemptError> {
+        let post = self.http.post(self.endpoint.url()).header(CONTENT_TYPE, "application/json");
+        let post = post.headers(self.endpoint.headers.clone()).body(request.to_owned());
+        let response = post.send().await.map_err(|error| self.broken(error))?;
+        let (status, asked_wait) = (response.status().as_u16(), retry_after(response.headers()));
+        let bytes = self.read(response).await?;
+        let body = serde_json::from_slice(&bytes).unwrap_or_else(|_| Value::from(String::from_utf8_lossy(&bytes)));
+        let Some(failure) = Failure::find(status, &body, &self.own_fields) else {
+            // OpenRouter and DeepSeek send blank lines while a request waits, and may then give up.
+            if bytes.trim_ascii().is_empty() {
+                let error = Error::Unavailable(format!("{} sent an empty answer; try again later", self.endpoint));
+                return Err(AttemptError::Passing { error, asked_wait, is_turned_away: false });
+            }
+            return Ok(body);
         };
-        Err(OpenAIError::Boxed(Box::new(error)))
-    }
-
-    async fn attempt(&self, request: Request) -> Result<Vec<u8>, AttemptError> {
-        if request.body().and_then(reqwest::Body::as_bytes).is_some_and(|body| body.len() > MAX_REQUEST_MIB << 20) {
-            let message = format!("the request to the model is over {MAX_REQUEST_MIB} MiB; give it less data at once");
-            return Err(AttemptError::Lasting(Error::TooLarge(message)));
-        }
-        self.queue.wait(self.timeout, self.exchange(request)).await.map_err(|late| self.late(late))?
-    }
-
-    async fn exchange(&self, request: Request) -> Result<Vec<u8>, AttemptError> {
-        let place = &self.place;
-        let response = self.http.execute(request).await.map_err(|error| self.broken(error))?;
-        let (status, asked_wait) = (response.status(), retry_after(response.headers()));
-        let body = self.read(response).await?;
-        if !status.is_success() {
-            return Err(match status::explain(place, status, &body) {
-                Error::Unavailable(message) if status == StatusCode::TOO_MANY_REQUESTS => {
-                    AttemptError::RateLimited { message, asked_wait }
-                }
-                error @ Error::Unavailable(_) => AttemptError::Passing {
-                    error,
-                    asked_wait,
-                    is_turned_away: status == StatusCode::SERVICE_UNAVAILABLE,
-                },
-                error => AttemptError::Lasting(error),
-            });
-        }
-        if serde_json::from_slice::<Completion>(&body).is_err() {
-            let message = format!("{place} did not answer with a chat completion; check `base_url`");
-            return Err(AttemptError::Lasting(Error::Malformed(message)));
-        }
-        Ok(body)
+        *spent += completion::billed(&body);
+        let error = hint::explain(&failure, &self.endpoint, &self.own_fields);
+        let asked_wait = asked_wait.or(failure.asked_wait);
+        Err(match failure.cause {
+            Cause::RateLimit => AttemptError::RateLimited { message: error.to_string(), asked_wait },
+            Cause::ServerFault | Cause::ContextFull => {
+                AttemptError::Passing { error, asked_wait, is_turned_away: status == 503 }
+            }
+            cause => AttemptError::Lasting(SendError { error, cause: Some(cause) }),
+        })
     }
 
     async fn read(&self, mut response: Response) -> Result<Vec<u8>, AttemptError> {
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(|error| self.broken(error))? {
             if body.len() + chunk.len() > MAX_REPLY_MIB << 20 {
-                let message = format!("the reply from {} is over {MAX_REPLY_MIB} MiB; set `max_tokens`", self.place);
-                return Err(AttemptError::Lasting(Error::TooLarge(message)));
+                let message = format!("the reply from {} is over {MAX_REPLY_MIB} MiB; set `max_tokens`", self.endpoint);
+                return Err(AttemptError::Lasting(Error::TooLarge(message).into()));
             }
             body.extend_from_slice(&chunk);
         }
@@ -145,21 +151,20 @@ impl Transport {
     }
 
     fn late(&self, late: Late) -> AttemptError {
-        let Self { place, timeout, .. } = self;
-        let message = format!("{place} gave no reply in {timeout:?}; raise `timeout` if the model needs longer");
+        let Self { endpoint, timeout, .. } = self;
+        let message = format!("{endpoint} gave no reply in {timeout:?}; raise `timeout` if the model needs longer");
         let error = Error::Unavailable(message);
         match late {
             // A model that was too slow would be too slow again, and each attempt is billed.
-            Late::Silent => AttemptError::Lasting(error),
+            Late::Silent => AttemptError::Lasting(error.into()),
             Late::Overtaken => AttemptError::Passing { error, asked_wait: None, is_turned_away: false },
         }
     }
 
     fn broken(&self, error: reqwest::Error) -> AttemptError {
-        let (place, is_turned_away) = (&self.place, error.is_connect());
-        let cause = root_cause(error);
-        let message = format!("cannot reach {place}: {cause}; check `base_url`, and that the server is running");
-        AttemptError::Passing { error: Error::Unavailable(message), asked_wait: None, is_turned_away }
+        let is_turned_away = error.is_connect();
+        let error = hint::unreachable(&self.endpoint, &root_cause(error));
+        AttemptError::Passing { error, asked_wait: None, is_turned_away }
     }
 }
 
@@ -168,7 +173,8 @@ fn wait(retried: u32, asked: Option<Duration>) -> Duration {
 }
 
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    Duration::try_from_secs_f64(headers.get(RETRY_AFTER)?.to_str().ok()?.parse().ok()?).ok()
+    let number = |name| failure::seconds(headers.get(name)?.to_str().ok()?);
+    number("retry-after-ms").map(|wait| wait / 1000).or_else(|| number("retry-after"))
 }
 
 /// The innermost cause is the one that tells a user something, such as "Connection refused".
@@ -179,6 +185,8 @@ fn root_cause(error: reqwest::Error) -> String {
 
 #[cfg(test)]
 mod tests {
+    use reqwest::header::RETRY_AFTER;
+
     use super::*;
 
     #[test]
