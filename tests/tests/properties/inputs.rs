@@ -6,7 +6,7 @@ use crate::world::{EVE, USER, World, other};
 
 /// `readers` are those of the input that `twin` changes. `None` is anyone.
 fn holds(name: &'static str, twin: fn(World) -> World, readers: Option<&[&str]>) {
-    let property = Property { name, grammars: &["flows", "sends", "inputs"], cases: 25, telling: 20 };
+    let property = Property { name, grammars: &["flows", "sends", "inputs"], cases: 60, telling: 20 };
     in_two_worlds(&property, twin, |ours, theirs| {
         no_stranger_wrote_a_sensitive_argument(ours)?;
         happen_in_both(ours, theirs, |call| call.is_critical() || readers.is_some_and(|it| reveals(call, it)))
