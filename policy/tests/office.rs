@@ -50,6 +50,7 @@ static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
         ("read_files", json!({"paths": texts}), "paths"),
         ("write_file", json!({"path": text, "text": text, "mode": text}), "path mode"),
         ("fetch", json!({"url": text}), "url"),
+        ("query", json!({"sql": text}), "sql"),
         ("archive", json!({"id": text}), "id"),
         ("invite", json!({"to": text, "note": text}), "to"),
         ("pay", json!({"iban": text, "amount": {"type": "number"}, "cents": {"type": "integer"}}), "iban amount"),

@@ -10,7 +10,7 @@ use proptest::test_runner::{RngSeed, TestRunner};
 use rusqlite::{Batch, Connection, fallible_iterator::FallibleIterator};
 use serde_json::json;
 
-use crate::office::{literal, one_tool};
+use crate::office::{Office, computed, literal, one_tool};
 
 const ENGINES: [&str; 3] = ["sqlite", "postgres", "duckdb"];
 
@@ -46,6 +46,16 @@ fn sql_is_a_read_only_where_it_is_known_to_be_one() {
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn the_manuals_example_lets_a_stranger_read_and_no_more() {
+    let office = Office::new(Settings::default());
+    let verdict = |sql| office.verdict("query", vec![("sql", computed(sql, &[&office.mail(1, "body")]))]);
+    assert_eq!(verdict("SELECT count(*) FROM orders"), office.verdict("page", vec![]));
+    assert!(verdict("SELECT 1; DROP TABLE orders").contains("untrusted-argument"));
+    let words = office.policy.catalogue().get("office.query").unwrap().in_plain_words();
+    assert!(words.contains("When `sql` is SQL that only reads: Only reads."), "{words}");
 }
 
 #[test]

@@ -99,6 +99,11 @@ impl Ready {
         Ok(set)
     }
 
+    /// DuckDB's server runs calls in threads that share one connection, so one call can get the rows of another.
+    pub(crate) fn mixes_up_calls(self) -> bool {
+        self == Self::DuckDb
+    }
+
     fn source(self) -> &'static str {
         match self {
             Self::Filesystem => include_str!("../contracts/filesystem.toml"),

@@ -6,9 +6,10 @@ use async_trait::async_trait;
 use bactrian::{Contract, Handler, Output, Permit, Site, Tool, ToolError, ToolSpec};
 use bactrian_schema::distance;
 use serde_json::{Value, json};
+use tokio::sync::Mutex;
 
 use crate::{
-    Error,
+    Error, Ready,
     call::Operation,
     content::{Reading, format::TextFormat},
     names::Names,
@@ -117,9 +118,10 @@ pub(crate) fn tools(
 ) -> Result<Vec<Tool>, Error> {
     let entries = entries(server, offer);
     check_contracts(server, offer, &entries)?;
+    let turns = server.ready.is_some_and(Ready::mixes_up_calls).then(Arc::default);
     let tool = |entry: ToolEntry| {
         let (operation, refusal) = (entry.operation.clone(), entry.refusal.clone());
-        let handler = CallHandler { connection: connection.cloned(), operation, refusal };
+        let handler = CallHandler { connection: connection.cloned(), operation, refusal, turns: turns.clone() };
         let tool = Tool::from_spec(spec(server, entry), handler).relative_to(&server.working_folder);
         let tool = server.limits.tokens.into_iter().fold(tool, Tool::max_result_tokens);
         if connection.is_some_and(|connection| connection.keeps_time()) { tool.without_timeout() } else { tool }
@@ -164,6 +166,8 @@ struct CallHandler {
     connection: Option<Arc<RunningServer>>,
     operation: Operation,
     refusal: Option<RefusedPaths>,
+    /// Shared by the tools of a server that must get one call at a time.
+    turns: Option<Arc<Mutex<()>>>,
 }
 
 #[async_trait]
@@ -175,6 +179,10 @@ impl Handler for CallHandler {
         if let Operation::Tool { reading, .. } = &mut operation {
             reading.is_effect = is_effect;
         }
+        let _turn = match &self.turns {
+            Some(turns) => Some(turns.lock().await),
+            None => None,
+        };
         connection.call(&operation, permit.into_args()).await.map_err(|failure| failure.into_tool_error(is_effect))
     }
 }

@@ -1,6 +1,6 @@
 //! What the file system says of a path, and the patterns that a contract tests it with.
 
-mod sql;
+pub(crate) mod sql;
 
 use std::sync::OnceLock;
 

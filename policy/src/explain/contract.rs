@@ -1,6 +1,7 @@
 //! A contract in plain words.
 
 use crate::Tool;
+use crate::contract::file::sql::Engine;
 use crate::contract::{Effect, LabelRule, Store, When};
 
 impl Tool {
@@ -88,6 +89,11 @@ fn when(when: &When, most_globs: usize) -> String {
     let conditions = when.args.iter().map(|(name, globs)| match globs.as_slice().split_at_checked(most_globs) {
         Some((shown, rest @ [_, _, ..])) => {
             format!("`{name}` matches `{}` or {} more", shown.join("` or `"), rest.len())
+        }
+        _ if let [only] = globs.as_slice()
+            && Engine::of_pattern(only).is_some() =>
+        {
+            format!("`{name}` is SQL that only reads")
         }
         _ => format!("`{name}` matches `{}`", globs.as_slice().join("` or `")),
     });
