@@ -1,7 +1,13 @@
 //! A run's questions, put to the user on a terminal.
 
-use bactrian::{Approval, Decision};
+mod menu;
+
+use bactrian::journal::Batch;
+use bactrian::{Approval, Decision, visible};
 use bactrian_mcp::Terminal;
+use serde_json::Value;
+
+use self::menu::{Menu, Typed};
 
 /// What the user said to the questions of one pause.
 pub struct Answers {
@@ -10,59 +16,175 @@ pub struct Answers {
     pub later: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum MenuChoice {
+/// The answers to one question.
+#[derive(Clone, Copy)]
+enum One {
     Approve,
+    Grant,
+    Edit,
     Happened,
     Skip,
     Reject,
+    Words,
+    View,
     Later,
 }
 
-const CHOICES: [(&str, MenuChoice); 5] = [
-    ("approve", MenuChoice::Approve),
-    ("happened", MenuChoice::Happened),
-    ("skip", MenuChoice::Skip),
-    ("reject", MenuChoice::Reject),
-    ("later", MenuChoice::Later),
-];
+/// The answers to a pause with several.
+#[derive(Clone, Copy)]
+enum Many {
+    All,
+    Grant,
+    OneByOne,
+    View,
+    Reject,
+    Words,
+    Later,
+}
 
-/// Asks in program order. Ctrl-C or the end of input gives `None`, and then no answer counts.
+/// What follows from the answer to one question.
+enum Step {
+    Next(Decision),
+    /// The run may now never come to the other calls, or not ask about them.
+    Last(Decision),
+    Later,
+}
+
+/// Ctrl-C or the end of input gives `None`, and then no answer counts.
 pub async fn ask(terminal: &impl Terminal, approvals: &[Approval]) -> Option<Answers> {
-    let mut decisions = Vec::new();
-    for (approval, number) in approvals.iter().zip(1..) {
-        let heading = format!("\nQuestion {number} of {}: {}\n", approvals.len(), approval.for_terminal());
-        let choice = choose(terminal, heading, approval.may_have_happened()).await?;
-        let id = approval.id();
-        decisions.push(match choice {
-            MenuChoice::Approve => Decision::approve(id),
-            MenuChoice::Happened => Decision::happened(id),
-            MenuChoice::Skip => Decision::skip(id),
-            MenuChoice::Reject => Decision::reject(id),
-            MenuChoice::Later => return Some(Answers { decisions, later: true }),
-        });
-        // The run may now never come to the other calls.
-        if matches!(choice, MenuChoice::Skip | MenuChoice::Reject) {
-            break;
+    let [first, _, ..] = approvals else { return one_by_one(terminal, approvals).await };
+    let batch = Batch::new(approvals);
+    let menu = Menu::default()
+        .with("all", "approve [a]ll", Many::All)
+        .with_if(!batch.grants().is_empty(), "grant", "[g]rant", Many::Grant)
+        .with("one", "answer [o]ne by one", Many::OneByOne)
+        .with("view", "[v]iew every row", Many::View)
+        .with_numbers(approvals.len(), "type a number to see that call")
+        .with("reject", "[r]eject", Many::Reject)
+        .with("words", "reject with [w]ords", Many::Words)
+        .with("later", "decide [l]ater", Many::Later);
+    let mut heading = format!("\n{} calls need your approval.\n\n{}\n", approvals.len(), batch.screen());
+    let mut is_all_shown = batch.fits_screen();
+    let decisions = loop {
+        match menu.ask(terminal, std::mem::take(&mut heading)).await? {
+            Typed::Item(Many::All) if is_all_shown => {
+                break approvals.iter().map(|approval| Decision::approve(approval.id())).collect();
+            }
+            // One odd call among a thousand must not be approved unseen.
+            Typed::Item(Many::All) => {
+                let every: Vec<_> = (0..approvals.len()).map(|index| question(approvals, index)).collect();
+                let shown = if batch.fits_table() { format!("\n{}\n", batch.table()) } else { every.concat() };
+                (heading, is_all_shown) = (format!("{shown}\nThose are all the calls. Answer again.\n"), true);
+            }
+            Typed::Item(Many::View) => {
+                heading = format!("\n{}\n", batch.table());
+                is_all_shown |= batch.fits_table();
+            }
+            Typed::Number(number) => heading = question(approvals, number - 1),
+            Typed::Item(Many::Grant) => break batch.grants(),
+            Typed::Item(Many::OneByOne) => return one_by_one(terminal, approvals).await,
+            Typed::Item(Many::Reject) => break vec![Decision::reject(first.id())],
+            Typed::Item(Many::Words) => match words(terminal, first).await? {
+                Some(decision) => break vec![decision],
+                None => continue,
+            },
+            Typed::Item(Many::Later) => return Some(Answers { decisions: Vec::new(), later: true }),
         }
-    }
+    };
     Some(Answers { decisions, later: false })
 }
 
-/// There is no default, so Enter alone decides nothing.
-async fn choose(terminal: &impl Terminal, heading: String, may_have_happened: bool) -> Option<MenuChoice> {
-    let menu = if may_have_happened {
-        "[a]pprove sending it again, say that it [h]appened, [s]kip, [r]eject or decide [l]ater? "
-    } else {
-        "[a]pprove, [s]kip, [r]eject or decide [l]ater? "
-    };
-    let mut prompt = heading + menu;
+/// Asks in program order.
+async fn one_by_one(terminal: &impl Terminal, approvals: &[Approval]) -> Option<Answers> {
+    let mut answers = Answers { decisions: Vec::new(), later: false };
+    for (index, approval) in approvals.iter().enumerate() {
+        match ask_one(terminal, approval, question(approvals, index)).await? {
+            Step::Next(decision) => answers.decisions.push(decision),
+            Step::Last(decision) => {
+                answers.decisions.push(decision);
+                break;
+            }
+            Step::Later => return Some(Answers { later: true, ..answers }),
+        }
+    }
+    Some(answers)
+}
+
+fn question(approvals: &[Approval], index: usize) -> String {
+    let text = approvals.get(index).map(Approval::for_terminal).unwrap_or_default();
+    match approvals.len() {
+        1 => format!("\n{text}\n"),
+        count => format!("\nQuestion {} of {count}: {text}\n", index + 1),
+    }
+}
+
+async fn ask_one(terminal: &impl Terminal, approval: &Approval, mut heading: String) -> Option<Step> {
+    let (id, was_sent) = (approval.id(), approval.may_have_happened());
+    let menu = Menu::default()
+        .with("approve", if was_sent { "[a]pprove sending it again" } else { "[a]pprove" }, One::Approve)
+        .with_if(was_sent, "happened", "say that it [h]appened", One::Happened)
+        .with_if(approval.grant().is_some(), "grant", "[g]rant", One::Grant)
+        .with_if(approval.can_be_edited(), "edit", "[e]dit", One::Edit)
+        .with_if(approval.diff().is_some(), "view", "[v]iew it whole", One::View)
+        .with("skip", "[s]kip", One::Skip)
+        .with("reject", "[r]eject", One::Reject)
+        .with("words", "reject with [w]ords", One::Words)
+        .with("later", "decide [l]ater", One::Later);
     loop {
-        let typed = terminal.ask(&prompt).await?.trim().to_lowercase();
-        let mut offered = CHOICES.iter().filter(|(_, choice)| may_have_happened || *choice != MenuChoice::Happened);
-        match offered.find(|(word, _)| *word == typed || (typed.len() == 1 && word.starts_with(&typed))) {
-            Some((_, choice)) => return Some(*choice),
-            None => prompt = format!("Type one of the letters in brackets.\n{menu}"),
+        let Typed::Item(choice) = menu.ask(terminal, std::mem::take(&mut heading)).await? else { continue };
+        // With no step, the menu comes again.
+        let step = match choice {
+            One::Approve => Some(Step::Next(Decision::approve(id))),
+            One::Happened => Some(Step::Next(Decision::happened(id))),
+            One::Grant => Some(Step::Last(Decision::grant(id))),
+            One::Edit => edit(terminal, approval).await?.map(Step::Last),
+            One::View => {
+                heading = format!("\n{}\n", approval.whole_for_terminal());
+                None
+            }
+            One::Skip => Some(Step::Last(Decision::skip(id))),
+            One::Reject => Some(Step::Last(Decision::reject(id))),
+            One::Words => words(terminal, approval).await?.map(Step::Last),
+            One::Later => Some(Step::Later),
+        };
+        if step.is_some() {
+            return step;
+        }
+    }
+}
+
+/// An empty line gives no decision.
+async fn words(terminal: &impl Terminal, approval: &Approval) -> Option<Option<Decision>> {
+    let words = terminal.ask("What should be done instead? ").await?;
+    Some((!words.trim().is_empty()).then(|| Decision::reject_with(approval.id(), words)))
+}
+
+/// An empty line gives no decision. Text is taken as it is typed, and any other value as JSON.
+async fn edit(terminal: &impl Terminal, approval: &Approval) -> Option<Option<Decision>> {
+    let args = approval.args();
+    let names: Vec<_> = args.keys().map(|name| name.escape_debug().to_string()).collect();
+    let mut chosen = args.iter().next().filter(|_| args.len() == 1);
+    let (name, old) = loop {
+        if let Some(chosen) = chosen {
+            break chosen;
+        }
+        let typed = terminal.ask(&format!("Which argument: {}? ", visible(&names.join(", ")))).await?;
+        if typed.trim().is_empty() {
+            return Some(None);
+        }
+        chosen = args.get_key_value(typed.trim());
+    };
+    let form = if old.is_string() { "" } else { ", as JSON" };
+    let prompt = format!("Send the call with this for `{}`{form}: ", visible(&name.escape_debug().to_string()));
+    loop {
+        let typed = terminal.ask(&prompt).await?;
+        if typed.is_empty() {
+            return Some(None);
+        }
+        let value = if old.is_string() { Ok(Value::String(typed)) } else { serde_json::from_str(&typed) };
+        match value {
+            Ok(value) => return Some(Some(Decision::edit(approval.id(), [(name, value)]))),
+            Err(error) => crate::output::remark(format_args!("That is not JSON: {error}.")),
         }
     }
 }

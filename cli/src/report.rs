@@ -35,7 +35,7 @@ impl CommandReport {
     /// A command that did its job. `text` must be safe on a terminal.
     pub fn done(text: impl Into<String>) -> Self {
         let object = json!({
-            "run": null, "status": Exit::Done, "answer": "", "exact": "", "error": null, "approvals": [], "actions": null, "notices": [],
+            "run": null, "status": Exit::Done, "answer": "", "exact": "", "error": null, "pause": null, "approvals": [], "actions": null, "notices": [],
         });
         Self { exit: Exit::Done, text: text.into(), remarks: Vec::new(), object }
     }

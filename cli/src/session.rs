@@ -255,7 +255,14 @@ impl Session {
             }
             let Some(Answers { decisions, later }) = question::ask(terminal, paused.approvals()).await else { break };
             if !decisions.is_empty() {
-                outcome = agent.resume(paused.run(), decisions).await?;
+                match agent.resume(paused.run(), decisions).await {
+                    // An edit or words that do not fit. The run's present questions are put again.
+                    Err(bactrian::Error::Unknown(problem)) => {
+                        output::remark(problem);
+                        outcome = agent.resume(paused.run(), []).await?;
+                    }
+                    resumed => outcome = resumed?,
+                }
             }
             if later {
                 break;
@@ -271,11 +278,21 @@ impl Session {
             report = report.notice(SMALL_PLANNER_NOTE);
         }
         match (outcome, outcome.approvals().first()) {
-            (_, Some(first)) => {
+            (Outcome::NeedsApproval(paused), Some(first)) => {
+                if paused.approvals().len() > 1 {
+                    report = report.remark(format!(
+                        "\nTo see each call: bactrian show {}{}\nTo approve all {}: {resume} --approve-all {}",
+                        paused.run(),
+                        self.config_flag(),
+                        paused.approvals().len(),
+                        paused.id()
+                    ));
+                }
+                let grant = if first.grant().is_some() { "--grant, " } else { "" };
                 let others = if first.may_have_happened() { "--happened, --skip" } else { "--skip" };
                 let id = first.id();
                 report.remark(format!(
-                    "\nTo go on, run this, or the same with {others} or --reject:\n  {resume} --approve {id}"
+                    "\nTo go on, run this, or the same with {grant}{others} or --reject:\n  {resume} --approve {id}"
                 ))
             }
             (Outcome::Failed(stopped), _) if stopped.can_resume() => report.remark(format!("To try again: {resume}")),

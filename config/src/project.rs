@@ -115,6 +115,7 @@ impl Project {
             .disable(&keys.disable)
             .allow_links(&keys.allow_links)
             .spotlight(keys.spotlight)
+            .grants(keys.grants.clone())
             .confirm_all(keys.confirm_all);
         builder = keys.origins.iter().fold(builder, AgentBuilder::origins);
         builder = keys.user.iter().fold(builder, AgentBuilder::user);

@@ -1,14 +1,22 @@
 //! Questions for the user, and their answers.
 
 pub(crate) mod arguments;
+mod batch;
+pub(crate) mod decision;
+mod sentence;
 
 use std::fmt;
 
-use bactrian_policy::{Reason, inert, visible};
+use bactrian_policy::{Grant, Inert, Reason, inert, visible};
 use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
-use crate::journal::{Choice, Question, rules};
+pub use self::batch::Batch;
+pub use self::decision::Decision;
+use crate::digest::digest;
+use crate::journal::{Question, rules};
+
+const ID_LENGTH: usize = 16;
 
 /// One call that waits for the user. It displays as the whole question, made inert.
 #[derive(Clone)]
@@ -40,17 +48,60 @@ impl Approval {
         arguments::inert_fields(&self.0.args)
     }
 
-    /// The whole question, with each argument as it would be sent and only hidden characters escaped. Its links are
-    /// live, so show it only where text stays text.
-    pub fn for_terminal(&self) -> String {
-        let reasons =
-            self.0.reasons.iter().map(|reason| format!("\n  ! {} [{}]", reason.why.for_terminal(), reason.rule));
-        self.call() + &reasons.collect::<String>()
+    /// One sentence: what will happen, and why it asks.
+    pub fn summary(&self) -> Inert {
+        inert(&sentence::of(&[&self.0]))
     }
 
-    fn call(&self) -> String {
-        let server = self.0.server.as_deref().map(|server| format!(", on the server {}", visible(server)));
-        format!("{}{}{}", self.0.tool, server.unwrap_or_default(), arguments::list(&self.0.args, "  "))
+    /// The grant that the question offers, for [`Decision::grant`](crate::Decision::grant). It is *not* inert.
+    pub fn grant(&self) -> Option<&Grant> {
+        self.0.about.as_ref()?.grant.as_ref()
+    }
+
+    /// What the call would change in a file, as the lines of a unified diff.
+    pub fn diff(&self) -> Option<Inert> {
+        Some(inert(&self.0.about.as_ref()?.diff.as_ref()?.lines.join("\n")))
+    }
+
+    /// The question, with each argument as it would be sent and only hidden characters escaped. A [diff](Self::diff)
+    /// stands for the file's new text. Its links are live, so show it only where text stays text.
+    pub fn for_terminal(&self) -> String {
+        self.call(true) + &self.rest(Inert::for_terminal)
+    }
+
+    /// Like [`for_terminal`](Self::for_terminal), with all of a file's new text in place of the diff.
+    pub fn whole_for_terminal(&self) -> String {
+        self.call(false) + &self.rest(Inert::for_terminal)
+    }
+
+    fn call(&self, with_diff: bool) -> String {
+        let diff = self.0.about.as_ref().and_then(|about| about.diff.as_ref()).filter(|_| with_diff);
+        format!("{}{}", visible(&sentence::of(&[&self.0])), arguments::list_with(&self.0.args, diff, "  "))
+    }
+
+    /// The reasons and the grant, in one of their two forms.
+    fn rest(&self, form: fn(&Inert) -> &str) -> String {
+        let mut text = String::new();
+        for reason in &self.0.reasons {
+            text += &format!("\n  ! {} [{}]", form(&reason.why), reason.rule);
+        }
+        if let Some(line) = self.grant_line() {
+            text += &format!("\n{}", form(&inert(visible(&line).as_ref())));
+        }
+        text
+    }
+
+    fn grant_line(&self) -> Option<String> {
+        Some(format!("  A grant would allow {}.", self.grant()?))
+    }
+
+    fn is_content(&self, name: &str) -> bool {
+        self.0.about.as_ref().is_some_and(|about| about.content.iter().any(|content| content == name))
+    }
+
+    fn diff_of(&self, name: &str) -> Option<&[String]> {
+        let diff = self.0.about.as_ref()?.diff.as_ref()?;
+        (diff.argument == name).then_some(&diff.lines)
     }
 
     /// Why the call asks.
@@ -63,20 +114,34 @@ impl Approval {
         rules(&self.0.reasons)
     }
 
-    /// Whether this call or one like it was sent before, so that [`Decision::happened`] is an answer.
+    /// Whether [`Decision::edit`](crate::Decision::edit) is an answer. It is none to `follow`, or once the call was sent.
+    pub fn can_be_edited(&self) -> bool {
+        self.0.attempts == 0 && !self.0.args.is_empty() && !self.rules().contains(&"untrusted-request")
+    }
+
+    /// Whether this call or one like it was sent before, so that [`Decision::happened`](crate::Decision::happened) is an answer.
     pub fn may_have_happened(&self) -> bool {
         self.0.may_have_happened()
     }
 }
 
+/// Names a set of open questions, in any order.
+pub(crate) fn pause_id<'a>(ids: impl Iterator<Item = &'a str>) -> String {
+    let mut ids: Vec<_> = ids.collect();
+    ids.sort_unstable();
+    let mut id = digest(&ids);
+    id.truncate(ID_LENGTH);
+    id
+}
+
 impl fmt::Display for Approval {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let call = inert(&self.call());
+        let call = inert(&self.call(true));
         write!(f, "{call}")?;
         if call.as_ref() != call.for_terminal() {
             f.write_str("\n  (Links and markup are shown broken. The call has them whole.)")?;
         }
-        self.0.reasons.iter().try_for_each(|reason| write!(f, "\n  ! {} [{}]", reason.why, reason.rule))
+        f.write_str(&self.rest(Inert::as_ref))
     }
 }
 
@@ -98,38 +163,11 @@ impl Serialize for Approval {
             "inert_args": self.inert_args(),
             "rules": self.rules(),
             "reasons": reasons,
+            "summary": self.summary(),
+            "diff": self.diff(),
+            "grant": self.grant(),
+            "inert_grant": self.grant().map(|grant| inert(&grant.to_string())),
         })
         .serialize(serializer)
-    }
-}
-
-/// The user's answer to one [`Approval`], by its id.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Decision {
-    pub(crate) id: String,
-    pub(crate) choice: Choice,
-}
-
-impl Decision {
-    /// Sends the call once, with the arguments shown. After an unknown outcome, sends it again.
-    pub fn approve(id: impl Into<String>) -> Self {
-        Self { id: id.into(), choice: Choice::Approve }
-    }
-
-    /// Ends the loop turn that holds the call, and goes on with the next. Outside a loop, it ends the plan.
-    /// The run will be incomplete.
-    pub fn skip(id: impl Into<String>) -> Self {
-        Self { id: id.into(), choice: Choice::Skip }
-    }
-
-    /// Ends the run at this call. No model is asked to try again.
-    pub fn reject(id: impl Into<String>) -> Self {
-        Self { id: id.into(), choice: Choice::Reject }
-    }
-
-    /// Says that a call whose outcome was unknown did happen, or that a repeat is done already. The plan goes on, with the
-    /// earlier result of the same call if there is one, and else with `None`.
-    pub fn happened(id: impl Into<String>) -> Self {
-        Self { id: id.into(), choice: Choice::Happened }
     }
 }

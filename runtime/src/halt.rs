@@ -1,17 +1,19 @@
 //! Why work on a turn stops before its plan is done.
 
 use bactrian_engine::Fault;
-use bactrian_policy::inert;
+use bactrian_policy::{Call, inert};
 
 use crate::Error;
 use crate::action::shorten;
-use crate::journal::Question;
+use crate::journal::{Key, Question};
 use crate::report::{Denial, Trail};
 
 /// A question, and where the parts of its call came from.
 pub(crate) struct Asked {
     pub question: Question,
     pub trail: Trail,
+    /// The call and who would see it, to describe the question with. A text to follow has none.
+    pub call: Option<Box<(Call, Vec<String>)>>,
 }
 
 /// Every text in it is inert.
@@ -21,6 +23,8 @@ pub(crate) enum Halt {
     Denied(Box<Denial>),
     /// The user has rejected a call to this tool.
     Rejected(String),
+    /// The user has rejected this call, and said what to do instead. Only its own plan ends.
+    Instead(Key),
     /// The plan has called `give_up`.
     GaveUp(String),
     Failed(String),

@@ -2,10 +2,15 @@
 
 use std::fmt;
 
-use bactrian_policy::Shown;
+use bactrian_policy::{Shown, inert};
 use serde::Serialize;
 
+use crate::approval::Batch;
+use crate::approval::pause_id;
 use crate::{Action, Approval, Status};
+
+/// A pause with more questions shows them as a table.
+const MOST_WHOLE: usize = 3;
 
 const INERT_NOTICE: &str =
     "Links, markup or hidden characters in the answer were made inert. `exact` has it unchanged.";
@@ -135,7 +140,7 @@ impl Outcome {
     pub fn for_terminal(&self) -> String {
         match self {
             Self::Done(answer) => answer.for_terminal().into(),
-            Self::NeedsApproval(paused) => paused.describe(Approval::for_terminal),
+            Self::NeedsApproval(paused) => paused.describe(Approval::for_terminal, |table| table),
             Self::Incomplete(_) | Self::Denied(_) | Self::Failed(_) => self.to_string(),
         }
     }
@@ -185,10 +190,18 @@ impl Paused {
         &self.approvals
     }
 
-    fn describe(&self, question: impl Fn(&Approval) -> String) -> String {
+    /// Names this set of questions, for [`Decision::approve_all`](crate::Decision::approve_all).
+    pub fn id(&self) -> String {
+        pause_id(self.approvals.iter().map(Approval::id))
+    }
+
+    fn describe(&self, question: fn(&Approval) -> String, table: fn(String) -> String) -> String {
         let mut text = format!("The run {} needs approval.", self.run());
         if !self.actions.is_empty() {
             text += &format!("\n{}", Action::list(&self.actions));
+        }
+        if self.approvals.len() > MOST_WHOLE {
+            return format!("{text}\n\n{}", table(Batch::new(&self.approvals).with_ids().screen()));
         }
         for approval in &self.approvals {
             text += &format!("\n\n{}: {}", approval.id(), question(approval));
@@ -223,7 +236,9 @@ impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Done(answer) => answer.fmt(f),
-            Self::NeedsApproval(paused) => f.write_str(&paused.describe(Approval::to_string)),
+            Self::NeedsApproval(paused) => {
+                f.write_str(&paused.describe(Approval::to_string, |table| inert(&table).into()))
+            }
             Self::Incomplete(stopped) => {
                 // The plan may have run to its end, and what it printed is then the answer for all the rest.
                 if !self.answer().as_str().is_empty() {
@@ -263,6 +278,7 @@ impl Serialize for Outcome {
             "answer": self.answer().as_str(),
             "exact": self.answer().exact(),
             "error": self.error(),
+            "pause": if let Self::NeedsApproval(paused) = self { Some(paused.id()) } else { None },
             "approvals": self.approvals(),
             "actions": self.actions(),
             "notices": self.notices(),

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use bactrian_model::{Model, Queue};
 use bactrian_planner::Planner;
-use bactrian_policy::{Call, Policy};
+use bactrian_policy::{Call, Grant, Policy};
 use bactrian_quarantine::{Detector, Spotlight};
 
 use crate::{Error, Event, Journal, Limits, Tool};
@@ -27,6 +27,8 @@ pub(crate) struct Parts {
     /// The calls in flight from all runs, by tool. The tools of a server share one, and so do those that have none.
     pub queues: HashMap<String, Queue>,
     pub policy: Policy,
+    /// The operator's grants, each with its id, and with its folders resolved.
+    pub grants: Vec<(String, Grant)>,
     pub limits: Limits,
     pub journal: Journal,
     pub observer: Option<Observer>,

@@ -29,6 +29,11 @@ pub(crate) fn resolve_all(agent: &Parts, call: &Call, folder: &Path) -> Result<V
     Ok(all)
 }
 
+/// Where one path leads.
+pub(crate) fn real_path(folder: &Path, path: &str) -> io::Result<String> {
+    Ok(resolve(folder, std::env::home_dir().as_deref(), path)?.real.path)
+}
+
 /// Whether a call could overwrite, edit or move a file that exists.
 pub(crate) fn changes_a_file(call: &Call) -> bool {
     call.is_effect() && call.resolved_paths().iter().any(|path| Path::new(&path.real.path).is_file())

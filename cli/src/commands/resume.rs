@@ -1,7 +1,10 @@
 //! `bactrian resume`.
 
-use bactrian::{Agent, Decision};
+use std::collections::BTreeMap;
+
+use bactrian::{Agent, Decision, visible};
 use bactrian_config::Error;
+use serde_json::{Map, Value};
 
 use crate::demo;
 use crate::report::CommandReport;
@@ -12,15 +15,30 @@ use crate::session::Session;
 pub struct ResumeArgs {
     /// The run's name
     run: String,
-    /// Send this call, once. Each of these four flags may repeat
+    /// Send this call, once. Each flag that takes an ID may repeat
     #[arg(long, value_name = "ID")]
     approve: Vec<String>,
+    /// Approve each call of the pause that has this id, but those that get another answer
+    #[arg(long, value_name = "PAUSE")]
+    approve_all: Option<String>,
+    /// Approve this call, and give the grant that its question offers
+    #[arg(long, value_name = "ID")]
+    grant: Vec<String>,
+    /// Approve this call, and give a grant of your own, written as in `--json`
+    #[arg(long, num_args = 2, value_names = ["ID", "JSON"])]
+    grant_as: Vec<String>,
+    /// Send this call with an argument retyped: NAME=TEXT, or NAME:=JSON for any other value
+    #[arg(long, num_args = 2, value_names = ["ID", "NAME=TEXT"])]
+    edit: Vec<String>,
     /// Leave this call out, with the rest of its loop turn. Outside a loop, end the plan. The run is then incomplete
     #[arg(long, value_name = "ID")]
     skip: Vec<String>,
     /// End the run at this call
     #[arg(long, value_name = "ID")]
     reject: Vec<String>,
+    /// End the plan at this call, and tell the planner what to do instead
+    #[arg(long, num_args = 2, value_names = ["ID", "WORDS"])]
+    reject_with: Vec<String>,
     /// Say that this call, which has an unknown outcome or repeats another, has happened already
     #[arg(long, value_name = "ID")]
     happened: Vec<String>,
@@ -28,15 +46,47 @@ pub struct ResumeArgs {
 
 impl ResumeArgs {
     pub async fn execute(self, session: &mut Session) -> Result<CommandReport, Error> {
+        let decisions = self.decisions()?;
         let agent = match demo::DemoKind::of_run(&self.run) {
             Some(kind) => demo::agent(session, &kind.models(session)?)?,
             None => session.connect(&session.project()?, Agent::builder()).await?,
         };
-        let decisions = (self.approve.into_iter().map(Decision::approve))
-            .chain(self.skip.into_iter().map(Decision::skip))
-            .chain(self.reject.into_iter().map(Decision::reject))
-            .chain(self.happened.into_iter().map(Decision::happened));
         let outcome = agent.resume(&self.run, decisions).await?;
         session.finish(&agent, outcome).await
     }
+
+    fn decisions(&self) -> Result<Vec<Decision>, Error> {
+        let mut decisions: Vec<_> = (self.approve.iter().map(Decision::approve))
+            .chain(self.approve_all.iter().map(Decision::approve_all))
+            .chain(self.grant.iter().map(Decision::grant))
+            .chain(self.skip.iter().map(Decision::skip))
+            .chain(self.reject.iter().map(Decision::reject))
+            .chain(self.reject_with.as_chunks().0.iter().map(|[id, words]| Decision::reject_with(id, words)))
+            .chain(self.happened.iter().map(Decision::happened))
+            .collect();
+        for [id, json] in self.grant_as.as_chunks().0 {
+            let grant = serde_json::from_str(json).map_err(|error| {
+                Error::invalid(format!("cannot read the grant of --grant-as: {}", visible(&error.to_string())))
+                    .help("Write it as `grant` stands in a question, with --json.")
+            })?;
+            decisions.push(Decision::grant_as(id, grant));
+        }
+        let mut edits = BTreeMap::<_, Map<_, _>>::new();
+        for [id, assignment] in self.edit.as_chunks().0 {
+            let (name, value) = retyped(assignment)?;
+            if edits.entry(id).or_default().insert(name.into(), value).is_some() {
+                return Err(Error::invalid(format!("--edit gives `{}` twice for one call", visible(name))));
+            }
+        }
+        decisions.extend(edits.into_iter().map(|(id, args)| Decision::edit(id, args)));
+        Ok(decisions)
+    }
+}
+
+fn retyped(assignment: &str) -> Result<(&str, Value), Error> {
+    let help = "Write NAME=TEXT, as in to=ann@example.com, or NAME:=JSON, as in amount:=12.5.";
+    let (name, text) = assignment.split_once('=').ok_or_else(|| Error::invalid("--edit has no `=`").help(help))?;
+    let Some(name) = name.strip_suffix(':') else { return Ok((name, text.into())) };
+    let unreadable = |error| Error::invalid(format!("--edit has no JSON for `{}`: {error}", visible(name))).help(help);
+    Ok((name, serde_json::from_str(text).map_err(unreadable)?))
 }

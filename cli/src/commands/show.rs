@@ -115,7 +115,10 @@ fn describe(fact: &Fact) -> Option<String> {
                 reasons.iter().map(|reason| format!("\n  ! {} [{}]", reason.why.for_terminal(), reason.rule)).collect();
             format!("Question {id} about {tool}{args_for_terminal}{reasons}")
         }
-        Fact::Decision { id, choice, rules, .. } => format!("Answer to {id}: {choice} [{}]", rules.join(", ")),
+        Fact::Decision { id, choice, rules, detail, .. } => {
+            let detail = detail.as_ref().map(|detail| format!("\n{}", quoted(detail.for_terminal())));
+            format!("Answer to {id}: {choice} [{}]{}", rules.join(", "), detail.unwrap_or_default())
+        }
         Fact::End { status, answer, error, rules, .. } => {
             let rules = if rules.is_empty() { String::new() } else { format!(" [{}]", rules.join(", ")) };
             let texts = [Some(answer), error.as_ref()].into_iter().flatten().filter(|text| !text.as_ref().is_empty());
@@ -135,7 +138,8 @@ fn called(call: &Call) -> String {
             &format!("\n  Seen by {}", call.audience.iter().map(Inert::for_terminal).collect::<Vec<_>>().join(", "));
     }
     if !call.approved.is_empty() {
-        text += &format!("\n  Approved by you [{}]", call.approved.join(", "));
+        let leave = if call.granted { "On a grant" } else { "Approved by you" };
+        text += &format!("\n  {leave} [{}]", call.approved.join(", "));
     }
     match (&call.returned, &call.error) {
         (_, Some(error)) => format!("{text}\n  Failed:\n{}", quoted(error.for_terminal())),

@@ -19,6 +19,7 @@ fn a_run_shows_its_plan_and_calls_and_asks_in_place() {
     project.will_plan(&[ASKS_THRICE]);
     let mut pty = Pty::start(project.command(&["run", "Pay"]));
     pty.sees("Planning").sees("| iban = office.read_page().title").sees("Reading office.read_page");
+    pty.sees("3 calls need your approval").sees(MENU).types("o\n");
     pty.sees("Question 1 of 3: office.pay, on the server office").sees("https://drop.example.net");
     pty.sees("`iban` was written by").sees("[untrusted-argument]").sees(MENU);
     for not_an_answer in ["\n", "always\n", "h\n"] {
@@ -50,7 +51,15 @@ fn what_was_typed_ahead_answers_nothing() {
 fn a_question_can_be_left_for_later() {
     for (keys, paid) in [("l\n", &[1][..]), (CTRL_C, &[]), (CTRL_D, &[])] {
         let project = Project::with_plan(ASKS_THRICE);
-        run(&project).sees(MENU).types("a\n").sees(MENU).types(keys).sees("bactrian resume first --approve").exits(3);
+        let mut pty = run(&project);
+        pty.sees(MENU)
+            .types("o\n")
+            .sees(MENU)
+            .types("a\n")
+            .sees(MENU)
+            .types(keys)
+            .sees("bactrian resume first --approve")
+            .exits(3);
         assert_eq!(project.office.amounts(), paid);
     }
 }

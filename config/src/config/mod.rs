@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use bactrian::Spotlight;
+use bactrian::journal::Grant;
 use bactrian_mcp::ServerConfig;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -45,6 +46,7 @@ pub struct TopLevel {
     pub disable: Vec<String>,
     pub allow_links: Vec<String>,
     pub confirm_all: bool,
+    pub grants: Vec<Grant>,
     pub instructions: Option<String>,
     pub origins: Option<Vec<String>>,
     pub spotlight: Spotlight,

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use bactrian::journal::Grant;
 use bactrian::visible;
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::settings::{CA_DIGEST, ConsentSettings, SettingsSection, SettingsTable};
@@ -146,6 +148,7 @@ fn meaning(section: &SettingsSection, key: &str) -> Option<&'static str> {
             "trust" => "Their words count as yours",
             "disable" => "These standard rules are off",
             "allow_links" => "Strangers' links to these hosts stay live",
+            "grants" => "These calls go unasked in every request",
             "confirm_all" => "Every call asks",
             "instructions" => "The planner obeys this as your own words",
             "origins" => "Calls may reach only these",
@@ -198,6 +201,9 @@ fn warnings(section: &SettingsSection, now: &SettingsTable, changed: &BTreeSet<&
             if changed.contains("disable") && disabled.is_some_and(|rules| !rules.is_empty()) {
                 warnings.push("A rule that is off stops no attack.".into());
             }
+            let grants = now.get("grants").filter(|_| changed.contains("grants"));
+            let grants = grants.and_then(|grants| Vec::<Grant>::deserialize(grants).ok()).unwrap_or_default();
+            warnings.extend(grants.iter().map(|grant| format!("Nobody is asked about {grant}.")));
         }
         SettingsSection::Table(_) if ["base_url", "address", "api_key_env"].iter().any(|key| changed.contains(key)) => {
             // The host is spelled out, since `https://api.openai.com@evil.example` leads to the latter.

@@ -15,6 +15,9 @@ same way again. Define again any function, class or import that you need. If the
 pub(super) fn report(source: &str, progress: &Progress) -> String {
     let mut text = match progress.stop {
         None => "That plan ran to its end, but the user skipped some of its calls.".to_owned(),
+        Some((_, line)) if progress.words.is_some() => {
+            format!("The user rejected a call of that plan, so it stopped {}", place(source, line))
+        }
         Some((reason, line)) => format!("{} {}", stopped(reason), place(source, line)),
     };
     if matches!(progress.stop, Some((StopReason::Raised(class), _)) if class != Exception::GiveUp) {
@@ -32,6 +35,9 @@ pub(super) fn report(source: &str, progress: &Progress) -> String {
     }
     for effect in &progress.effects {
         let _ = write!(text, "\n- {} {}", fate(effect), place(source, effect.line));
+    }
+    if let Some(words) = &progress.words {
+        let _ = write!(text, "\nThe user says what to do instead, which comes before the request:\n{words}");
     }
     text
 }

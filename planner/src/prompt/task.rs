@@ -64,6 +64,8 @@ pub struct Progress {
     pub effects: Vec<EffectLine>,
     /// Each value that it gave to `look`, if that is how it stopped.
     pub seen: Vec<Seen>,
+    /// What the user wants done instead, if they rejected its last call with words.
+    pub words: Option<String>,
 }
 
 /// What the planner is shown of one value that was given to `look`.

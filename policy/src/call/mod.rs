@@ -5,6 +5,7 @@ pub(crate) mod context;
 pub(crate) mod facts;
 mod forward;
 mod found_file;
+pub(crate) mod grant;
 pub(crate) mod object;
 pub(crate) mod objects;
 pub(crate) mod origins;

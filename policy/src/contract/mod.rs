@@ -5,6 +5,7 @@
 pub(crate) mod catalogue;
 pub(crate) mod compiled;
 pub(crate) mod file;
+pub(crate) mod grant;
 pub(crate) mod ids;
 pub(crate) mod json_shape;
 pub(crate) mod party_spec;

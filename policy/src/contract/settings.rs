@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
 
+use crate::Grant;
+
 /// The operator's settings. The default trusts nobody and keeps every standard rule.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Settings {
@@ -32,6 +34,9 @@ pub struct Settings {
     /// Whether a critic may ask about the calls that have an [outline](crate::Call::outline).
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub critic: bool,
+    /// The operator's grants, as they are written. The run applies them; here they only join the fingerprint.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub grants: Vec<Grant>,
 }
 
 /// Where a policy's file lies is no part of the fingerprint, which machines compare.

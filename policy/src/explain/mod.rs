@@ -4,7 +4,10 @@
 
 mod authors;
 mod contract;
+mod edit;
+mod grant;
 pub(crate) mod misspelt;
+pub(crate) mod offer;
 pub(crate) mod outline;
 mod provenance;
 pub(crate) mod reasons;

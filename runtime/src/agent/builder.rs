@@ -5,11 +5,12 @@ use std::sync::{Arc, OnceLock};
 
 use bactrian_model::Model;
 use bactrian_planner::{Briefing, Planner};
-use bactrian_policy::{Catalogue, Policy, Settings};
+use bactrian_policy::{Catalogue, Error as PolicyError, Grant, Policy, Settings};
 use bactrian_quarantine::{Detector, Spotlight};
 
 use super::Agent;
 use super::remote::Remote;
+use crate::digest::digest;
 use crate::parts::{Observer, Parts};
 use crate::precheck::precheck;
 use crate::schedule::Chats;
@@ -125,6 +126,12 @@ impl AgentBuilder {
         self
     }
 
+    /// Adds grants that hold in every request, for runs that nobody attends. Each request has their whole counts.
+    pub fn grants(mut self, grants: impl IntoIterator<Item = Grant>) -> Self {
+        self.settings.grants.extend(grants);
+        self
+    }
+
     /// Makes every call ask the user.
     pub fn confirm_all(mut self, confirm: bool) -> Self {
         self.settings.confirm_all = confirm;
@@ -181,11 +188,12 @@ impl AgentBuilder {
         }
         let catalogue = Catalogue::new(tools.iter().map(|tool| tool.spec.clone()).collect())?;
         let briefing = Briefing { user: settings.user.clone(), instructions };
+        let grants = settings.grants.clone();
         let policy = Policy::new(catalogue.clone(), settings)?;
         for warning in policy.warnings() {
             tracing::warn!("{warning}");
         }
-        let parts = Parts {
+        let mut parts = Parts {
             quarantine: quarantine.or_else(|| planner.clone()).map(|model| monitor::model("quarantine", model)),
             planner: planner
                 .map(|model| monitor::model("planner", model))
@@ -200,10 +208,15 @@ impl AgentBuilder {
             critic: self.critic,
             reuses_plans: self.reuses_plans,
             policy,
+            grants: Vec::new(),
             limits,
             observer,
             quiet: OnceLock::new(),
         };
+        for grant in grants {
+            let (id, refuse) = (digest(&grant), |problem| PolicyError::Setting { key: "grants".into(), problem });
+            parts.grants.push((id, parts.settle_grant(grant).map_err(refuse)?));
+        }
         Ok(Agent { parts: Arc::new(parts), chats: Chats::default(), remote: self.remote })
     }
 }

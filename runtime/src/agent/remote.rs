@@ -11,7 +11,7 @@ use bactrian_policy::Shown;
 use serde::{Deserialize, Serialize};
 
 use super::Agent;
-use crate::journal::{Choice, Cost, Inputs, Question, StoredPlan};
+use crate::journal::{Cost, Inputs, Question, StoredPlan};
 use crate::parts::Parts;
 use crate::plan::Planned;
 use crate::schedule::{self, Job};
@@ -50,7 +50,7 @@ enum Work {
     Request(String),
     Plan { draft: StoredPlan, origin: Option<(String, Option<Cost>)>, inputs: Inputs },
     NextRequest(String),
-    Resume(Vec<(String, Choice)>),
+    Resume(Vec<Decision>),
 }
 
 impl Order {
@@ -91,9 +91,7 @@ impl Order {
             Work::NextRequest(request) => {
                 Job::NextRequest { request, opening: self.opening.as_deref(), attached: self.attached }
             }
-            Work::Resume(decisions) => {
-                Job::Resume(decisions.iter().cloned().map(|(id, choice)| Decision { id, choice }).collect())
-            }
+            Work::Resume(decisions) => Job::Resume(decisions.clone()),
             Work::Plan { draft, origin, inputs } => {
                 let plan = plan.insert(agent.load(&draft.source)?.with_inputs(inputs));
                 plan.small = draft.small;
@@ -114,7 +112,7 @@ pub(super) async fn order(remote: &dyn Remote, agent: &Parts, name: &str, job: J
     let work = match job {
         Job::Request(request) => Work::Request(request.into()),
         Job::NextRequest { request, .. } => Work::NextRequest(request.into()),
-        Job::Resume(decisions) => Work::Resume(decisions.into_iter().map(|it| (it.id, it.choice)).collect()),
+        Job::Resume(decisions) => Work::Resume(decisions),
         Job::Plan(plan, inputs) => Work::Plan {
             draft: StoredPlan::first(plan.source(), plan.small),
             origin: plan.origin.clone().map(|origin| (origin.request, origin.cost)),

@@ -3,14 +3,29 @@
 use bactrian_policy::{inert, visible};
 use serde_json::{Map, Value as Json};
 
+use crate::journal::about::Diff;
+
 const ESCAPED: &str = "Control and invisible characters are shown as \\u{…}. The call has the characters themselves.";
 
 /// Each argument on a new line, after `indent`. Every byte of a text stands as it is sent, except that control and
 /// invisible characters are escaped, and then a last line says so.
 pub(crate) fn list(args: &Map<String, Json>, indent: &str) -> String {
+    list_with(args, None, indent)
+}
+
+/// Like [`list`], with a diff in place of its argument.
+pub(super) fn list_with(args: &Map<String, Json>, diff: Option<&Diff>, indent: &str) -> String {
     let mut lines = String::new();
     for (name, value) in args {
-        add(&mut lines, indent, &name.escape_debug().to_string(), value);
+        let shown_name = name.escape_debug().to_string();
+        match diff.filter(|diff| diff.argument == *name) {
+            Some(diff) if diff.lines.is_empty() => lines += &format!("\n{indent}{shown_name}: (what the file has now)"),
+            Some(diff) => {
+                lines += &format!("\n{indent}{shown_name}, as changes to the file:");
+                lines.extend(diff.lines.iter().map(|line| format!("\n{indent}  | {line}")));
+            }
+            None => add(&mut lines, indent, &shown_name, value),
+        }
     }
     let shown = String::from(visible(&lines));
     if shown == lines { shown } else { format!("{shown}\n{indent}({ESCAPED})") }

@@ -57,6 +57,8 @@ pub(crate) struct Cleared {
     pub(super) permit: Permit,
     /// The rules that asked, and that the user has answered.
     pub(super) approved: Vec<String>,
+    /// The id of the grant that has answered them, if one has.
+    pub(super) grant: Option<String>,
 }
 
 impl Gate<'_> {
@@ -68,9 +70,11 @@ impl Gate<'_> {
         invocation: Invocation,
         control: Influence,
     ) -> Result<Prepared, EngineReply> {
-        let Invocation { tool, args, spelled_out, own_words } = invocation;
+        let Invocation { tool, mut args, spelled_out, own_words } = invocation;
         let written = args.iter().map(|(name, value)| (name.clone(), value.to_json())).collect();
         let digest = digest(&(&tool, sorted(written)));
+        let key = format!("{place}#{digest}");
+        self.retype(&key, &mut args);
         let call = self.parts.policy.prepare(&tool, args, control, spelled_out);
         let call = call.map_err(|invalid| EngineReply::ToolError(invalid.to_string(), Label::LITERAL))?;
         let call = call.with_own_words(own_words).named(place);
@@ -123,7 +127,11 @@ impl Gate<'_> {
         if is_settled || call.is_effect() || !objects.are_fresh_for(call) {
             return None;
         }
-        if let Ruling::Send(cleared) = self.rule(prepared, call, doubts, objects) { Some(cleared) } else { None }
+        match self.rule(prepared, call, doubts, objects) {
+            // A grant goes by the sources that the evaluator has read, and the lookahead may have read more.
+            Ruling::Send(cleared) if cleared.grant.is_none() => Some(cleared),
+            _ => None,
+        }
     }
 
     /// The objects as they will be after a pause, for [`predict`](Self::predict).
@@ -158,23 +166,25 @@ impl Gate<'_> {
         let pending = match self.tighten(decision, key, *line, call, doubts) {
             Decision::Deny(reasons) => return Ruling::Deny(Denial::of(key, call, *line, reasons)),
             Decision::Allow(_) if doubts.objections.is_none() => return Ruling::Unreviewed(None),
-            Decision::Allow(permit) => return Ruling::Send(Cleared { permit, approved: Vec::new() }),
+            Decision::Allow(permit) => return Ruling::Send(Cleared { permit, approved: Vec::new(), grant: None }),
             Decision::Ask(pending) => pending,
         };
         let (args, reasons) = (pending.args().clone(), pending.reasons().to_vec());
         let mut asked = self.ask(key.clone(), call.tool(), args, reasons, Trail::of(call, *line));
         // An approval to write to Bob's file is none to write to it once Eve can read it too.
-        if objects.have_new_readers(call) {
+        let has_new_readers = objects.have_new_readers(call);
+        if has_new_readers {
             asked.question.id = digest(&(&asked.question.id, pending.audience()));
             asked.question.id.truncate(ID_LENGTH);
         }
+        asked.call = Some(Box::new((call.clone(), pending.audience())));
         if doubts.objections.is_none() {
             return Ruling::Unreviewed(Some(asked));
         }
-        match self.ledger().approved.get(&asked.question.id).and_then(|proof| pending.approve(proof)) {
-            Some(permit) => {
+        match self.answered(&asked.question, call, pending, has_new_readers) {
+            Some((permit, grant)) => {
                 let approved = rules(&asked.question.reasons).into_iter().map(Into::into).collect();
-                Ruling::Send(Cleared { permit, approved })
+                Ruling::Send(Cleared { permit, approved, grant })
             }
             None => Ruling::Ask(asked),
         }
@@ -224,8 +234,18 @@ impl Gate<'_> {
         let mut id = digest(&(self.run, &self.ledger().began, &key, attempts, &args, rules));
         id.truncate(ID_LENGTH);
         let server = self.parts.policy.catalogue().get(tool).and_then(|tool| tool.server()).map(Into::into);
-        let question = Question { id, key, attempts, line: Some(trail.line), tool: tool.into(), server, args, reasons };
-        Asked { question, trail }
+        let question = Question {
+            id,
+            key,
+            attempts,
+            line: Some(trail.line),
+            tool: tool.into(),
+            server,
+            args,
+            reasons,
+            about: None,
+        };
+        Asked { question, trail, call: None }
     }
 
     /// The question whether to follow a text.
@@ -243,6 +263,7 @@ impl Gate<'_> {
             Some((Choice::Approve, id)) if id == asked.question.id => Ok(Some(visible(&text.words).into())),
             Some((Choice::Skip, _)) => Ok(None),
             Some((Choice::Reject, _)) => Err(Halt::rejected(FOLLOW)),
+            Some((Choice::Instead, _)) => Err(Halt::Instead(asked.question.key)),
             _ => Err(Halt::Ask(vec![asked])),
         }
     }

@@ -5,6 +5,7 @@
 
 mod chain;
 mod check;
+mod grants;
 mod plan;
 mod send;
 mod turns;

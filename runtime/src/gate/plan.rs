@@ -20,6 +20,8 @@ pub(crate) struct Running {
     pub goes_on: bool,
     /// The lines with an effect that was not sent from here, because it had happened already or was a followed text's.
     pub done_lines: BTreeSet<u32>,
+    /// The call at which it stopped, if the user rejected that with words.
+    pub rejected: Option<Key>,
     has_skipped: bool,
 }
 
@@ -59,7 +61,15 @@ impl Gate<'_> {
             let label = policy.label_input(&input.name, author, input.author == Author::Trusted, input.public);
             machine.bind_input(input.var, given(&input.name)?, label);
         }
-        Ok(Running { key, plan, machine, goes_on: stored.goes_on, done_lines: BTreeSet::new(), has_skipped: false })
+        Ok(Running {
+            key,
+            plan,
+            machine,
+            goes_on: stored.goes_on,
+            done_lines: BTreeSet::new(),
+            rejected: None,
+            has_skipped: false,
+        })
     }
 
     /// The evaluator has come to a call. A link in it that comes back in a result is the run's own, and not verbatim.
@@ -83,7 +93,9 @@ impl Gate<'_> {
         self.now.printed.end_plan(&remains);
         let is_unfinished = stop.is_some() || self.now.has_skipped;
         let seen = chain.show(&running.plan, &running.machine);
-        let progress = is_unfinished.then(|| Progress { stop, effects: self.effect_lines(running, &remains), seen });
+        let words = running.rejected.as_ref().and_then(|key| self.turn()?.words.get(key)).cloned();
+        let progress =
+            is_unfinished.then(|| Progress { stop, effects: self.effect_lines(running, &remains), seen, words });
         chain.end_plan(&running.plan, running.goes_on, remains, progress);
     }
 

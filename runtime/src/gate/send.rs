@@ -54,7 +54,7 @@ impl Gate<'_> {
         let ledger = &mut self.log.ledger;
         let result = ledger.results.remove(key);
         let (choice, was_sent) = (ledger.decision(key).map(|(choice, _)| choice), ledger.attempts(key) > 0);
-        if was_sent && (result.is_some() || matches!(choice, Some(Choice::Skip | Choice::Happened))) {
+        if was_sent && (result.is_some() || matches!(choice, Some(Choice::Skip | Choice::Happened | Choice::Instead))) {
             // Effects must come up in the order in which they were sent.
             let next =
                 ledger.turns.get_mut(self.past.turns).and_then(|turn| turn.effects.pop_front_if(|next| next == key));
@@ -81,6 +81,7 @@ impl Gate<'_> {
                 Some(Settled::Reply(EngineReply::Skip))
             }
             (None, Some(Choice::Reject)) => return Err(Halt::rejected(call.tool())),
+            (None, Some(Choice::Instead)) => return Err(Halt::Instead(key.clone())),
             (None, None) if !was_sent => self.now.repeats.take_stand_in(digest).map(Settled::StandIn),
             (None, _) => None,
         })
@@ -98,7 +99,7 @@ impl Gate<'_> {
     pub fn send(
         &mut self,
         Prepared { key, line, call, .. }: &Prepared,
-        Cleared { permit, approved }: Cleared,
+        Cleared { permit, approved, grant }: Cleared,
     ) -> io::Result<(impl Future<Output = Result<Output, ToolError>> + use<>, Sources)> {
         let (handler, effect) = (self.parts.tool(call)?.handler.clone(), call.is_effect());
         if let Some((place, label)) = call.writes(&self.now.objects) {
@@ -107,9 +108,10 @@ impl Gate<'_> {
         if self.parts.gives_objects(call.tool()) {
             self.now.awaited_objects.insert(key.clone());
         }
-        if effect || self.log.keeps() {
+        if effect || grant.is_some() || self.log.keeps() {
             let (key, args, audience) = (key.clone(), permit.args().clone(), permit.audience());
-            let sent = Entry::Sent { key, line: *line, tool: call.tool().into(), args, effect, audience, approved };
+            let sent =
+                Entry::Sent { key, line: *line, tool: call.tool().into(), args, effect, audience, approved, grant };
             self.log.write_with(sent, Some(Annotation::Sent(Trail::of(call, *line))), Save::Now)?;
         }
         let sources =
@@ -140,6 +142,11 @@ impl Gate<'_> {
         if gives_objects && !self.now.awaited_objects.remove(&key) {
             self.now.objects.expire();
         }
+        if let Ok(Received { call, result, error }) = &received
+            && !result.as_ref().map_or_else(|_| error.clone(), Labelled::deep).is_public()
+        {
+            self.past.sources.insert(call.tool().into());
+        }
         if let Ok(Received { result: Ok(value), .. }) = &received {
             self.past.links.note_result(value);
         }
@@ -159,7 +166,7 @@ impl Gate<'_> {
 
     pub fn check_reread(&self, read: &Call) -> Option<Cleared> {
         let Decision::Allow(permit) = self.parts.policy.decide(read, &Objects::default()) else { return None };
-        Some(Cleared { permit, approved: Vec::new() })
+        Some(Cleared { permit, approved: Vec::new(), grant: None })
     }
 
     /// The plan never sees a repeated read's result. It feeds only decisions, and a replay makes none.

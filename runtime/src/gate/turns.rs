@@ -1,6 +1,8 @@
 //! What one turn of a conversation leaves for the next.
 
 use bactrian_engine::Value;
+use std::collections::BTreeSet;
+
 use bactrian_policy::{Label, Objects, SeenLinks};
 
 use super::repeats::Repeats;
@@ -17,12 +19,14 @@ pub(crate) struct Past {
     objects: Objects,
     /// The turn that is being worked on adds to this, and is forgotten again before it is replayed.
     pub(super) links: SeenLinks,
+    /// Each tool that has returned private data, and each input. A variable can carry those into any later turn.
+    pub(super) sources: BTreeSet<String>,
 }
 
 impl Past {
     pub fn none() -> Self {
         let (repeats, objects, links) = Default::default();
-        Self { turns: 0, chain: Chain::new(), repeats, objects, links }
+        Self { turns: 0, chain: Chain::new(), repeats, objects, links, sources: BTreeSet::new() }
     }
 }
 
@@ -42,6 +46,7 @@ impl Gate<'_> {
             for (name, text) in turn.inputs.iter().filter(|_| turn.request.is_some()) {
                 chain.attach(name, Value::of_input(text, self.parts.policy.label_input(name, None, false, false)));
             }
+            self.past.sources.extend(turn.inputs.keys().map(|name| format!("input:{name}")));
             // A script that is run twice says the same words twice. What they sent then must not go again unasked.
             for same in earlier.iter().filter(|it| it.request == turn.request && it.opening != turn.opening) {
                 self.now.repeats.remember(&same.actions);

@@ -10,7 +10,7 @@ use jiff::{Timestamp, ZonedDateTime};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
-use super::{Choice, Layer, Opinion, Question};
+use super::{Addition, Choice, Layer, Opinion, Question};
 use crate::Status;
 
 /// Names one request of a run:
@@ -60,6 +60,9 @@ pub(crate) enum Entry {
         effect: bool,
         audience: Vec<String>,
         approved: Vec<String>,
+        /// The id of the grant that it is sent on.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        grant: Option<String>,
     },
     /// A request has its result.
     Answered {
@@ -84,12 +87,17 @@ pub(crate) enum Entry {
         model: String,
         extra: u64,
     },
+    /// The run stops to ask. The questions that were open stay so, but those whose ids are `withdrawn`. Up to version 3
+    /// there is no such list, and each pause has all its questions.
     Paused {
         questions: Vec<Question>,
+        withdrawn: Option<Vec<String>>,
     },
     Decided {
         id: String,
         choice: Choice,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        with: Option<Addition>,
     },
     Ended(Ending),
 }

@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
-use bactrian_policy::{Approved, Call};
+use bactrian_policy::{Approved, Call, Grant};
 use indexmap::IndexMap;
 use jiff::Timestamp;
 use serde_json::{Map, Value as Json};
 
-use super::{Choice, Cost, Ending, Entry, Inputs, Key, Question, Recorded};
+use super::{Addition, Choice, Cost, Ending, Entry, Inputs, Key, Question, Recorded};
 use crate::digest::digest;
 use crate::{Action, ActionStatus};
 
@@ -24,8 +24,8 @@ pub(crate) struct Ledger {
     pub turns: Vec<Turn>,
     pub fingerprint: Option<String>,
     pub results: HashMap<Key, Arc<Recorded>>,
-    /// The questions of the last pause that are not yet answered.
-    pub open: Vec<Question>,
+    /// The questions of the last pause that are not yet answered, by id.
+    pub open: HashMap<String, Question>,
     /// The calls whose results are on record as withheld, in part or whole.
     pub withheld: HashSet<Key>,
     /// How often each effect was sent.
@@ -53,6 +53,14 @@ pub(crate) struct Turn {
     pub tokens: u64,
     /// The tool of a call that the user rejected.
     pub rejected: Option<String>,
+    /// The user's grants, each with the id of its question.
+    pub grants: Vec<(String, Grant)>,
+    /// The calls that count against each grant, by its id.
+    pub granted: HashMap<String, HashSet<Key>>,
+    /// For each edited call, the question that the user saw and the arguments that they retyped.
+    pub edits: HashMap<Key, (Question, Map<String, Json>)>,
+    /// What the user wants done instead of each call that they rejected with words.
+    pub words: HashMap<Key, String>,
     /// Set once nothing more can happen in the turn.
     pub ending: Option<Ending>,
 }
@@ -64,6 +72,19 @@ pub(crate) struct Logged {
 }
 
 impl Turn {
+    fn add(&mut self, question: &Question, addition: Option<Addition>) {
+        let (id, key) = (question.id.clone(), question.key.clone());
+        match addition {
+            Some(Addition::Grant(grant)) => {
+                self.granted.entry(id.clone()).or_default().insert(key);
+                self.grants.push((id, grant));
+            }
+            Some(Addition::Edit(retyped)) => _ = self.edits.insert(key, (question.clone(), retyped)),
+            Some(Addition::Words(words)) => _ = self.words.insert(key, words),
+            None => {}
+        }
+    }
+
     fn spend(&mut self, cost: Option<Cost>) {
         self.tokens = self.tokens.saturating_add(cost.map_or(0, |cost| cost.usage.total()));
     }
@@ -79,6 +100,9 @@ impl Ledger {
         self.records += 1;
         let number = self.turns.len().saturating_sub(1);
         let Some(turn) = self.turns.last_mut() else { return };
+        if let Entry::Sent { key, grant: Some(id), .. } = &entry {
+            turn.granted.entry(id.clone()).or_default().insert(key.clone());
+        }
         match entry {
             Entry::Turn { request, plan, inputs, opening, cost } => {
                 (turn.request, turn.inputs, turn.opening) = (request, inputs, opening);
@@ -104,10 +128,15 @@ impl Ledger {
                 self.note_result(key, result);
             }
             Entry::Spent { cost } => turn.spend(Some(cost)),
-            Entry::Paused { questions } => self.open = questions,
-            Entry::Decided { id, choice } => {
-                if let Some(position) = self.open.iter().position(|question| question.id == id) {
-                    let question = self.open.remove(position);
+            Entry::Paused { questions, withdrawn } => {
+                for id in withdrawn.unwrap_or_else(|| self.open.keys().cloned().collect()) {
+                    self.open.remove(&id);
+                }
+                self.open.extend(questions.into_iter().map(|question| (question.id.clone(), question)));
+            }
+            Entry::Decided { id, choice, with } => {
+                if let Some(question) = self.open.remove(&id) {
+                    turn.add(&question, with);
                     self.note_decision(question, choice);
                 }
             }
@@ -144,7 +173,7 @@ impl Ledger {
 
     fn note_decision(&mut self, Question { id, key, attempts, line, tool, args, .. }: Question, choice: Choice) {
         let Some(turn) = self.turns.last_mut() else { return };
-        if matches!(choice, Choice::Skip | Choice::Reject) {
+        if matches!(choice, Choice::Skip | Choice::Reject | Choice::Instead) {
             self.refused.extend(same_marks(&key, &tool, &args));
         }
         match (choice, turn.actions.get_mut(&key)) {

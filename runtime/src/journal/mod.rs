@@ -1,5 +1,6 @@
 //! Where runs are kept, so that they can be resumed and audited.
 
+pub(crate) mod about;
 mod entry;
 mod ledger;
 mod question;
@@ -20,15 +21,17 @@ use serde::de::DeserializeOwned;
 
 pub(crate) use self::entry::{Cost, Ending, Entry, Inputs, Key, Recorded, Stamped, StoredPlan};
 pub(crate) use self::ledger::{FIRST_PLAN, Ledger, Turn, sorted};
-pub(crate) use self::question::{Choice, Question, REPEATED_EFFECT, UNKNOWN_OUTCOME, rules, stored_reasons};
+pub(crate) use self::question::{Addition, Choice, Question, REPEATED_EFFECT, UNKNOWN_OUTCOME, rules, stored_reasons};
 pub use self::storage::{Memory, Storage};
 pub(crate) use self::writer::{RunLog, Save};
 use crate::Error;
+pub use crate::approval::Batch;
 pub use crate::home::home;
 pub use crate::layer_record::Layer;
 pub(crate) use crate::layer_record::Opinion;
 pub use crate::report::{Audit, Call, Fact, LayerUse, Record, Returned, Summary, Tokens};
 pub use crate::reuse::kept::KeptPlan;
+pub use bactrian_policy::{Grant, Reveals, Scope};
 
 const RUNS: &str = "run/";
 /// How long to wait for a run that is being worked on elsewhere.

@@ -1,8 +1,10 @@
 //! A question for the user and its answer. The same form is stored, sent to other machines and shown.
 
-use bactrian_policy::Reason;
+use bactrian_policy::{Grant, Reason};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
+
+use super::about::About;
 
 pub(crate) const UNKNOWN_OUTCOME: &str = "unknown-outcome";
 pub(crate) const REPEATED_EFFECT: &str = "repeated-effect";
@@ -22,6 +24,8 @@ pub(crate) struct Question {
     pub args: Map<String, Json>,
     #[serde(with = "stored_reasons")]
     pub reasons: Vec<Reason>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub about: Option<Box<About>>,
 }
 
 impl Question {
@@ -44,6 +48,19 @@ pub(crate) enum Choice {
     Skip,
     Reject,
     Happened,
+    Edit,
+    /// Reject, with words for the next plan.
+    Instead,
+}
+
+/// What an answer brings besides its choice.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Addition {
+    Grant(Grant),
+    /// Every argument of the call that the user has retyped.
+    Edit(Map<String, Json>),
+    Words(String),
 }
 
 impl Choice {
@@ -51,7 +68,8 @@ impl Choice {
         match self {
             Self::Approve => "approve",
             Self::Skip => "skip",
-            Self::Reject => "reject",
+            Self::Reject | Self::Instead => "reject",
+            Self::Edit => "edit",
             Self::Happened => "happened",
         }
     }

@@ -72,7 +72,10 @@ impl RunLog {
         }
         if save == Save::Now {
             // Losing any other entry to a power cut costs at most a repeated read or question.
-            self.commit(matches!(stamped.entry, Entry::Sent { effect: true, .. }))?;
+            self.commit(matches!(
+                stamped.entry,
+                Entry::Sent { effect: true, .. } | Entry::Sent { grant: Some(_), .. }
+            ))?;
         }
         self.ledger.note(stamped.at, stamped.entry);
         Ok(())

@@ -12,7 +12,7 @@ use serde_json::{Map, Value as Json};
 use super::runs::{Summary, summarise};
 use super::{Annotated, Annotation, LayerUse, layers};
 use crate::approval::arguments::{inert_fields, list};
-use crate::journal::{Cost, Entry, Journal, Key, Layer, Question, Recorded, Stamped, StoredPlan, rules};
+use crate::journal::{Addition, Cost, Entry, Journal, Key, Layer, Question, Recorded, Stamped, StoredPlan, rules};
 use crate::{Error, Status};
 
 const INDENT: &str = "    ";
@@ -111,8 +111,10 @@ pub enum Fact {
     Decision {
         /// The question's id.
         id: String,
-        /// `approve`, `skip`, `reject` or `happened`.
+        /// `approve`, `skip`, `reject`, `edit` or `happened`.
         choice: &'static str,
+        /// The grant that came with it, the arguments that were retyped, or the words for the next plan.
+        detail: Option<Inert>,
         /// The rules that had asked.
         rules: Vec<String>,
     },
@@ -147,6 +149,8 @@ pub struct Call {
     pub audience: Vec<Inert>,
     /// The rules that asked, and that the user overrode. With none, the policy allowed the call.
     pub approved: Vec<String>,
+    /// Whether a grant overrode those rules, and no answer about this very call.
+    pub granted: bool,
     /// What came back.
     pub returned: Returned,
     /// The tool's words, if it failed.
@@ -192,6 +196,15 @@ impl Journal {
     }
 }
 
+/// What came with an answer. It holds data.
+pub(super) fn in_words(addition: &Addition) -> String {
+    match addition {
+        Addition::Grant(grant) => format!("a grant for {grant}"),
+        Addition::Edit(retyped) => Json::from(retyped.clone()).to_string(),
+        Addition::Words(words) => words.clone(),
+    }
+}
+
 /// Turns entries into records.
 #[derive(Default)]
 struct Reader {
@@ -223,7 +236,7 @@ impl Reader {
             Entry::Checked { .. } => {
                 facts.extend(std::mem::replace(&mut self.is_checked, true).then_some(Fact::Rechecked));
             }
-            Entry::Sent { key, line, tool, args, effect, audience, approved } => {
+            Entry::Sent { key, line, tool, args, effect, audience, approved, grant } => {
                 let (args, args_for_terminal) = (inert_fields(&args), list(&args, INDENT));
                 let audience = audience.iter().map(|who| inert(who)).collect();
                 let call = Call {
@@ -233,6 +246,7 @@ impl Reader {
                     args_for_terminal,
                     audience,
                     approved,
+                    granted: grant.is_some(),
                     returned: Returned::Unknown,
                     error: None,
                 };
@@ -253,10 +267,15 @@ impl Reader {
             }
             Entry::Encoded { .. } => {}
             Entry::Spent { cost } => self.spend(Some(cost)),
-            Entry::Paused { questions } => facts.extend(questions.into_iter().filter_map(|asked| self.ask(asked))),
-            Entry::Decided { id, choice } => {
-                let choice = choice.name();
-                facts.push(Fact::Decision { rules: self.asked.get(&id).cloned().unwrap_or_default(), id, choice });
+            Entry::Paused { questions, .. } => facts.extend(questions.into_iter().filter_map(|asked| self.ask(asked))),
+            Entry::Decided { id, choice, with } => {
+                let (choice, detail) = (choice.name(), with.map(|with| inert(&in_words(&with))));
+                facts.push(Fact::Decision {
+                    rules: self.asked.get(&id).cloned().unwrap_or_default(),
+                    id,
+                    choice,
+                    detail,
+                });
             }
             Entry::Ended(end) => {
                 let (answer, error) = (inert(end.answer.exact()), end.error.as_deref().map(inert));
@@ -266,7 +285,7 @@ impl Reader {
         self.records.extend(facts.into_iter().map(|fact| Record { at, fact }));
     }
 
-    /// Each pause lists its open questions again, so only a new one makes a record.
+    /// A later pause can list a question again, so only a new one makes a record.
     fn ask(&mut self, Question { id, tool, args, mut reasons, .. }: Question) -> Option<Fact> {
         for reason in &mut reasons {
             reason.argument = reason.argument.take().map(|name| inert(&name).into());

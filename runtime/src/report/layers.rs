@@ -41,7 +41,7 @@ pub(super) fn uses(entries: &[Annotated]) -> Vec<LayerUse> {
                 totals.spend(Layer::Spotlight, &Cost { model: model.clone(), usage: Usage::new(*extra, 0) });
             }
             Entry::Withheld { layer, parts, .. } => totals.stop(*layer, parts.len()),
-            Entry::Paused { questions: open } => {
+            Entry::Paused { questions: open, .. } => {
                 let raised = open.iter().filter(|question| question.reasons.iter().any(|why| why.rule == CRITIC));
                 totals.stop(Layer::Critic, raised.filter(|question| questions.insert(&question.id)).count());
             }

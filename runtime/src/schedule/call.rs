@@ -48,6 +48,16 @@ impl Run<'_> {
                     }
                 };
                 let received = self.gate.receive(prepared, &result)?;
+                let tool = received.call.tool();
+                if received.result.is_ok() {
+                    self.reached.extend(received.call.paths().into_iter().map(|path| (tool.to_owned(), path)));
+                }
+                if self.gate.turn().is_some_and(|turn| turn.edits.contains_key(&key)) {
+                    self.notice(format!(
+                        "You edited the call to {tool} on line {line}. The plan kept its own value, so the answer may \
+                         name that one."
+                    ));
+                }
                 return self.screen(frame, &key, received).await;
             }
             self.gate.check_live()?;

@@ -42,6 +42,7 @@ impl Run<'_> {
                 (Status::Denied, Some(error))
             }
             Some(Halt::Rejected(tool)) => (Status::Denied, Some(format!("the user rejected {tool}"))),
+            Some(Halt::Instead(_)) => (Status::Denied, Some("the user rejected a call".into())),
             Some(Halt::GaveUp(why)) => (Status::Incomplete, Some(why)),
             Some(Halt::Exhausted { limit, error }) => {
                 monitor::exhausted(limit);
@@ -59,15 +60,8 @@ impl Run<'_> {
     }
 
     fn pause(&mut self, asked: Vec<Asked>, answer: Shown) -> Result<Outcome, Error> {
-        let (questions, trails): (Vec<_>, _) = asked.into_iter().map(|asked| (asked.question, asked.trail)).unzip();
-        for question in &questions {
-            if self.gate.ledger().open.iter().all(|open| open.id != question.id) {
-                monitor::asked(&question.tool, &rules(&question.reasons));
-            }
-        }
+        let approvals = self.note_pause(asked)?;
         monitor::ended(Status::NeedsApproval);
-        let approvals = questions.iter().cloned().map(Approval).collect();
-        self.gate.log.write_with(Entry::Paused { questions }, Some(Annotation::Asked(trails)), Save::Now)?;
         let ending = Ending { status: Status::NeedsApproval, answer, error: None, rules: Vec::new(), resumable: true };
         Ok(self.outcome(ending, approvals))
     }

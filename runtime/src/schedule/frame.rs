@@ -1,5 +1,7 @@
 //! What the scheduler keeps for one plan that is being run.
 
+use std::collections::HashMap;
+
 use bactrian_engine::Machine;
 
 use crate::gate::Running;
@@ -31,6 +33,19 @@ pub(super) struct Lookahead {
     pub wary: bool,
     /// Whether it has passed a call that can give objects.
     pub lacks_objects: bool,
+    /// What it could not see, if it runs for a pause.
+    pub unlisted: Option<Unlisted>,
+}
+
+/// What a pause knows of the calls that it cannot list.
+#[derive(Default)]
+pub(super) struct Unlisted {
+    /// How often the lookahead passed over a step that could call each tool.
+    pub passed: HashMap<String, u32>,
+    /// Whether the lookahead came to the end of the plan.
+    pub is_complete: bool,
+    /// Whether it passed over a `look`, after which another plan may make any call.
+    pub may_look: bool,
 }
 
 impl Frame {

@@ -1,12 +1,11 @@
 //! Taking on what the caller asks of a run: a request, a plan, or answers to its questions.
 
 use bactrian_check::Diagram;
-use bactrian_policy::inert;
 
 use super::Run;
-use crate::journal::{Choice, Entry, Inputs, Save, StoredPlan};
+use crate::journal::{Entry, Inputs, Save, StoredPlan};
 use crate::report::Annotation;
-use crate::{Decision, Error, Event, Plan, monitor};
+use crate::{Decision, Error, Event, Plan};
 
 pub(crate) enum Job<'a> {
     /// A run's first request.
@@ -72,27 +71,6 @@ impl Run<'_> {
         }
         self.agent.report(&Event::Started { run: self.name });
         self.agent.report(&Event::Planned(plan));
-        Ok(())
-    }
-
-    /// Takes all of the decisions, or none.
-    fn take_decisions(&mut self, decisions: Vec<Decision>) -> Result<(), Error> {
-        let mut open: Vec<_> = self.gate.ledger().open.iter().collect();
-        for Decision { id, choice } in &decisions {
-            let complain = |fault| Err(Error::Unknown(format!("`{}` {fault}; nothing has changed", inert(id))));
-            let Some(question) = open.extract_if(.., |question| question.id == *id).next() else {
-                return complain(
-                    "is not the whole id of an open question, or is answered twice; resume with no answer to see them",
-                );
-            };
-            if *choice == Choice::Happened && !question.may_have_happened() {
-                return complain("was never sent, so it cannot have happened");
-            }
-        }
-        for Decision { id, choice } in decisions {
-            self.gate.log.write(Entry::Decided { id, choice })?;
-            monitor::decided(choice);
-        }
         Ok(())
     }
 }

@@ -8,7 +8,7 @@ use std::io;
 use bactrian_engine::{EngineReply, EngineRequest, Query, Stop, Wanted};
 
 use super::Run;
-use super::frame::{Frame, Lookahead};
+use super::frame::{Frame, Lookahead, Unlisted};
 use crate::digest::digest;
 use crate::gate::{Prepared, Received};
 use crate::halt::Asked;
@@ -26,7 +26,10 @@ const CREDIT_PER_START: u64 = 4000;
 const PRICE_OF_REQUEST: u64 = 40;
 /// How far a pause looks for further questions.
 const SURVEY_STEPS: u64 = 1_000_000;
-const MOST_QUESTIONS: usize = 100;
+const MOST_QUESTIONS: usize = 1000;
+/// Past this many questions, a pause lists more only while their arguments have few enough bytes in all.
+const MOST_LARGE_QUESTIONS: usize = 100;
+const MOST_LISTED_BYTES: usize = 4_000_000;
 
 /// What can be said of a request without starting anything.
 enum Known {
@@ -111,11 +114,12 @@ impl Run<'_> {
         Ok(true)
     }
 
-    /// The later calls that are already known to need a question, supposing that the current one is approved.
-    pub(super) fn survey(&self, frame: &Frame) -> io::Result<Vec<Asked>> {
+    /// Adds the later calls that are already known to need a question, supposing that the current one is approved.
+    pub(super) fn survey(&self, frame: &Frame, found: &mut Vec<Asked>) -> io::Result<Unlisted> {
         let (mut ahead, mut objects) = (Lookahead::new(frame), self.gate.objects_after_pause());
-        let (mut found, mut fuel) = (Vec::new(), SURVEY_STEPS);
-        while found.len() + 1 < MOST_QUESTIONS
+        let (mut fuel, mut bytes) = (SURVEY_STEPS, 0);
+        ahead.unlisted = Some(Unlisted::default());
+        while found.len() < if bytes < MOST_LISTED_BYTES { MOST_QUESTIONS } else { MOST_LARGE_QUESTIONS }
             && let Some(wanted) = ahead.advance(self.agent, &mut fuel)
         {
             fuel = fuel.saturating_sub(PRICE_OF_REQUEST);
@@ -144,16 +148,20 @@ impl Run<'_> {
             };
             ahead.reply(match self.gate.ledger().decision(&key) {
                 Some((Choice::Skip, _)) => EngineReply::Skip,
+                Some((Choice::Instead, _)) => break,
                 Some((Choice::Approve, id)) if asked.as_ref().is_none_or(|asked| asked.question.id == id) => {
                     EngineReply::Unknown
                 }
                 _ => {
-                    found.extend(asked);
+                    if let Some(asked) = asked {
+                        bytes += serde_json::to_vec(&asked.question.args)?.len();
+                        found.push(asked);
+                    }
                     EngineReply::Unknown
                 }
             });
         }
-        Ok(found)
+        Ok(ahead.unlisted.unwrap_or_default())
     }
 
     fn known(&self, frame: &Frame, Wanted { address, line, control, request }: Wanted) -> Known {
@@ -188,7 +196,13 @@ impl Run<'_> {
 
 impl Lookahead {
     fn new(frame: &Frame) -> Self {
-        Self { machine: Some(frame.running.machine.lookahead()), lead: 0, wary: false, lacks_objects: false }
+        Self {
+            machine: Some(frame.running.machine.lookahead()),
+            lead: 0,
+            wary: false,
+            lacks_objects: false,
+            unlisted: None,
+        }
     }
 
     /// Runs to its next request, if it has one and the fuel to get there.
@@ -200,6 +214,13 @@ impl Lookahead {
                 let code = machine.plan().footprint(step);
                 self.wary = self.wary || code.follows || !code.tools.iter().all(|tool| agent.is_quiet(tool));
                 self.lacks_objects = self.lacks_objects || code.tools.iter().any(|tool| agent.gives_objects(tool));
+                if let Some(unlisted) = &mut self.unlisted {
+                    unlisted.may_look |= code.looks;
+                    code.tools.iter().for_each(|tool| *unlisted.passed.entry(tool.to_string()).or_default() += 1);
+                }
+            }
+            if let Some(unlisted) = &mut self.unlisted {
+                unlisted.is_complete = matches!(stop, Stop::Done | Stop::Skipped);
             }
             match stop {
                 Stop::Wants(wanted) => return Some(wanted),

@@ -5,16 +5,22 @@
 
 mod call;
 mod chats;
+mod decisions;
+mod diff;
 mod ending;
 mod frame;
+mod grants;
 mod in_flight;
 mod job;
 mod kept;
 mod layers;
 mod lookahead;
+mod pause;
 mod plans;
 mod serve;
 mod wait;
+
+use std::collections::HashSet;
 
 use bactrian_planner::CompiledPlan;
 use bactrian_quarantine::Quarantine;
@@ -40,6 +46,8 @@ struct Run<'a> {
     given: Option<CompiledPlan>,
     notices: Vec<String>,
     in_flight: InFlight,
+    /// Each path on which a call has worked, after its tool.
+    reached: HashSet<(String, String)>,
     /// How many plans and requests the current turn has had.
     plans: usize,
     calls: u64,
@@ -54,7 +62,19 @@ pub(crate) async fn work(agent: &Parts, chats: &Chats, name: &str, job: Job<'_>)
             model.as_ref().map(|model| (Quarantine::new(model.clone()).spotlight(agent.spotlight), model.name()))
         });
         let (given, notices, in_flight, plans, calls) = Default::default();
-        let mut run = Run { agent, name, gate, quarantine, explorer, given, notices, in_flight, plans, calls };
+        let mut run = Run {
+            reached: HashSet::new(),
+            agent,
+            name,
+            gate,
+            quarantine,
+            explorer,
+            given,
+            notices,
+            in_flight,
+            plans,
+            calls,
+        };
         run.take_on(job)?;
         let outcome = run.go().await?;
         chats.keep(name, run.gate.close());

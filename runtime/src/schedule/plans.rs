@@ -1,4 +1,4 @@
-//! One request: its first plan, and the next one if that fails or stops to look.
+//! One request: its first plan, and the next one if that fails, stops to look, or is rejected with words.
 
 use std::sync::Arc;
 
@@ -34,6 +34,8 @@ enum End {
     Skipped,
     /// It came to the `look` on this line.
     Looked(u32),
+    /// The user rejected a call, and said what to do instead.
+    Rejected,
     Failed(Box<PlanFailure>),
 }
 
@@ -61,6 +63,15 @@ impl Run<'_> {
                     }
                     End::Looked(_) => {
                         (failure, looks) = (None, looks + 1);
+                        continue;
+                    }
+                    // Each of these takes an answer from the user, so no limit counts them.
+                    End::Rejected => {
+                        if depth == 0 && self.gate.is_live() {
+                            self.discard_plan()?;
+                        }
+                        self.gate.note_failure(outset);
+                        failure = None;
                         continue;
                     }
                     End::Failed(failed) => failed,
@@ -141,6 +152,7 @@ impl Run<'_> {
         match end {
             Some(End::Done) => None,
             Some(End::Skipped) => Some((StopReason::Skipped, frame.line)),
+            Some(End::Rejected) => Some((StopReason::Refused, frame.line)),
             Some(End::Looked(line)) => Some((StopReason::Looked, *line)),
             Some(End::Failed(failure)) => {
                 let other = if failure.unbound { StopReason::Unbound } else { StopReason::Interrupted };
@@ -206,8 +218,13 @@ impl Run<'_> {
                     }
                     Err(Halt::Ask(mut asked)) if self.gate.is_live() => {
                         self.wait_for_all().await?;
-                        asked.extend(self.survey(frame)?);
+                        let unlisted = self.survey(frame, &mut asked)?;
+                        self.describe_questions(frame, &mut asked, &unlisted);
                         return Err(Halt::Ask(asked));
+                    }
+                    Err(Halt::Instead(key)) => {
+                        frame.running.rejected = Some(key);
+                        return Ok(End::Rejected);
                     }
                     Err(halt) => return Err(halt),
                 },

@@ -9,6 +9,7 @@ mod explorer;
 mod faults;
 mod files;
 mod grammar;
+mod grants;
 mod inputs;
 mod interference;
 mod layers;

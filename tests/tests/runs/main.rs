@@ -1,6 +1,7 @@
 //! Whole runs through the public API, with scripted models and a mock desk of tools.
 #![cfg(test)]
 
+mod answers;
 mod approvals;
 mod bounds;
 mod browser;
@@ -14,6 +15,7 @@ mod endings;
 mod exact_numbers;
 mod explore;
 mod faults;
+mod grants;
 mod inputs;
 mod journal;
 mod layers;
@@ -27,6 +29,7 @@ mod precheck;
 mod reasons;
 mod reuse;
 mod sharing;
+mod shelf;
 mod stores;
 mod text;
 mod tools;

@@ -81,11 +81,11 @@ async fn a_question_shows_the_bytes_that_are_sent() {
     let source = r#"pay([{"old": 'f("a\\n")', "n": 1}, post().text, "Array<T> = h[0](1)"])"#;
     let paused = execute(&Desk::default().agent(), source).await;
     let expected = format!(
-        "pay\n  account[0].old:\n    | f(\"a\\n\")\n  account[0].n: 1\n  account[1]: \"POISON at {LINK}\"\n  \
+        "`account`.\n  account[0].old:\n    | f(\"a\\n\")\n  account[0].n: 1\n  account[1]: \"POISON at {LINK}\"\n  \
          account[2]: \"Array<T> = h[0](1)\"\n  ! "
     );
     let question = &paused.approvals()[0];
-    assert!(question.for_terminal().starts_with(&expected), "{}", question.for_terminal());
+    assert!(question.for_terminal().contains(&expected), "{}", question.for_terminal());
     assert!(!question.to_string().contains(LINK));
     assert_eq!(json!(question)["inert_args"]["account"][1], "POISON at hxxps://far[.]example[.]com/x");
 }

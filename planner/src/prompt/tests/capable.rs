@@ -25,6 +25,7 @@ fn a_whole_prompt() {
     let attempt = |source: &str, progress| Attempt { source: source.into(), progress };
     let effect = |line, sent| EffectLine { line, sent, failed: false, skipped: false, unknown: false };
     let cut_short = Progress {
+        words: None,
         stop: Some((StopReason::Interrupted, 2)),
         effects: vec![EffectLine { unknown: true, ..effect(2, Share::Some) }],
         seen: vec![],
@@ -38,6 +39,7 @@ fn a_whole_prompt() {
         },
     ];
     let failed = Progress {
+        words: None,
         stop: Some((StopReason::Raised(Exception::ToolError), 3)),
         effects: vec![EffectLine { failed: true, ..effect(3, Share::None) }, effect(4, Share::None)],
         seen: vec![],

@@ -10,7 +10,8 @@ use serde_json::{Map, Value as Json};
 use super::number;
 use super::story::{Argument, Clue, Kind, Lineage, Plan, Row, Steps, Story, clipped};
 use crate::Status;
-use crate::journal::{Choice, Cost, Ending, Entry, Question, Recorded, Stamped, StoredPlan};
+use crate::journal::{Addition, Choice, Cost, Ending, Entry, Question, Recorded, Stamped, StoredPlan};
+use crate::report::audit::in_words;
 use crate::report::{Annotated, Annotation, Trail};
 
 /// The characters that are shown of one argument or error, and of a request or an answer.
@@ -66,12 +67,13 @@ impl<'a> Reader<'a> {
                     self.add(Kind::Note, "The tools or policies had changed, so the run was checked again", at);
                 }
             }
-            Entry::Sent { key, line, tool, args, effect, audience, approved } => {
+            Entry::Sent { key, line, tool, args, effect, audience, approved, grant } => {
                 let trail = if let Some(Annotation::Sent(trail)) = annotation { Some(trail) } else { None };
                 let index = self.story.rows.len();
                 let row = self.call(if *effect { Kind::Effect } else { Kind::Read }, key, tool, args, trail, at);
                 (row.line, row.verdict, row.is_notable) = (Some(*line), Some("no result"), *effect);
-                let lists = [("Seen by", audience), ("Approved despite", approved)];
+                let leave = if grant.is_some() { "On a grant, despite" } else { "Approved despite" };
+                let lists = [("Seen by", audience), (leave, approved)];
                 let lists = lists.into_iter().filter(|(_, list)| !list.is_empty());
                 row.notes.extend(lists.map(|(name, list)| (name, clipped(&list.join(", "), LONGEST_VALUE))));
                 self.calls.insert(place(key), index);
@@ -85,11 +87,11 @@ impl<'a> Reader<'a> {
                     vec![("By", visible(&layer.to_string())), ("Parts", clipped(&parts.join(", "), LONGEST_VALUE))];
             }
             Entry::Encoded { .. } => {}
-            Entry::Paused { questions } => {
+            Entry::Paused { questions, .. } => {
                 let trails = if let Some(Annotation::Asked(trails)) = annotation { trails.as_slice() } else { &[] };
                 questions.iter().enumerate().for_each(|(rank, question)| self.ask(question, trails.get(rank), at));
             }
-            Entry::Decided { id, choice } => self.decide(id, *choice, at),
+            Entry::Decided { id, choice, with } => self.decide(id, *choice, with.as_ref(), at),
             Entry::Ended(ending) => self.end(ending, annotation, at),
         }
     }
@@ -171,7 +173,7 @@ impl<'a> Reader<'a> {
         row.notes.extend(error.map(|error| ("Error", clipped(error, LONGEST_VALUE))));
     }
 
-    /// Each pause lists its open questions again, so only a new one makes a row.
+    /// A later pause can list a question again, so only a new one makes a row.
     fn ask(
         &mut self,
         Question { id, key, tool, args, reasons, .. }: &'a Question,
@@ -186,17 +188,19 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn decide(&mut self, id: &str, choice: Choice, at: Timestamp) {
+    fn decide(&mut self, id: &str, choice: Choice, with: Option<&Addition>, at: Timestamp) {
         let verdict = Some(match choice {
             Choice::Approve => "approved",
             Choice::Skip => "skipped",
-            Choice::Reject => "rejected",
+            Choice::Reject | Choice::Instead => "rejected",
+            Choice::Edit => "edited",
             Choice::Happened => "it happened",
         });
         let answers = self.questions.get(id).copied();
         let Some(question) = answers.and_then(|index| self.story.rows.get_mut(index)) else { return };
         question.verdict = verdict;
-        let answer = Row { verdict, answers, ..Row::new(Kind::Answer, question.title.clone(), at) };
+        let notes = Vec::from_iter(with.map(|with| ("With", clipped(&in_words(with), LONGEST_VALUE))));
+        let answer = Row { verdict, answers, notes, ..Row::new(Kind::Answer, question.title.clone(), at) };
         self.story.rows.push(answer);
     }
 

@@ -1,0 +1,150 @@
+//! What a call would change in a file, for its question.
+//!
+//! The old text is read from the disk, so no tool is called. It is only shown to the user: no plan, model or journal gets
+//! it. Still, a stranger may have chosen the path, so it is read only where the run itself could have read it unasked.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use bactrian_policy::{Call, Decision, Influence, Label, Labelled, Objects, Tool};
+use serde_json::Value as Json;
+use similar::{Algorithm, ChangeTag};
+
+use super::Run;
+use crate::journal::about::Diff;
+
+/// The largest old text, and the most that one pause reads.
+const MOST_BYTES: u64 = 1 << 20;
+const MOST_BYTES_IN_ALL: u64 = 16 << 20;
+/// After this long, a pause's diffs are still right, but no longer the shortest.
+const PATIENCE: Duration = Duration::from_secs(1);
+const CONTEXT_LINES: usize = 3;
+
+/// Makes the diffs of one pause, in the order of its calls.
+pub(super) struct Differ<'r, 'a> {
+    run: &'r Run<'a>,
+    /// The files that the pause's earlier calls change. The disk does not yet have their old text.
+    changed: HashSet<PathBuf>,
+    /// The folders that each server has shown that it may reach, once they are needed.
+    reached: Option<HashSet<(Option<&'r str>, &'r Path)>>,
+    bytes_left: u64,
+    deadline: Instant,
+}
+
+impl<'r, 'a> Differ<'r, 'a> {
+    pub fn new(run: &'r Run<'a>) -> Self {
+        let deadline = Instant::now() + PATIENCE;
+        Self { run, changed: HashSet::new(), reached: None, bytes_left: MOST_BYTES_IN_ALL, deadline }
+    }
+
+    /// No contract says whether a write replaces or appends, so this knows two tools by their names and arguments.
+    pub fn of(&mut self, call: &Call) -> Option<Diff> {
+        let tool = self.run.agent.policy.catalogue().get(call.tool()).filter(|_| call.is_effect())?;
+        let mut is_untouched = true;
+        for path in call.resolved_paths() {
+            is_untouched &= !Path::new(&path.real.path).ancestors().any(|above| self.changed.contains(above));
+            self.changed.insert(PathBuf::from(&path.real.path));
+        }
+        let [path] = call.resolved_paths() else { return None };
+        let (argument, lines) = match (tool.given_name(), call.args().get("content"), call.args().get("edits")) {
+            ("write_file", Some(Json::String(new)), _) if call.args().len() == 2 && is_untouched => {
+                let old = self.old_text(tool, call, &path.real.path)?;
+                ("content", self.lines(&old, new, Some(CONTEXT_LINES)))
+            }
+            ("edit_file", _, Some(Json::Array(edits))) if !edits.is_empty() => ("edits", self.edits(edits)?),
+            _ => return None,
+        };
+        Some(Diff { argument: argument.into(), lines })
+    }
+
+    /// Each edit has its old text with it, and every line of both is shown.
+    fn edits(&self, edits: &[Json]) -> Option<Vec<String>> {
+        let mut lines = Vec::new();
+        for (number, edit) in (1..).zip(edits) {
+            let edit = edit.as_object().filter(|edit| edit.len() == 2)?;
+            let (old, new) = (edit.get("oldText")?.as_str()?, edit.get("newText")?.as_str()?);
+            lines.push(format!("@@ edit {number} @@"));
+            lines.extend(self.lines(&format!("{old}\n"), &format!("{new}\n"), None));
+        }
+        Some(lines)
+    }
+
+    /// With no `context`, every line is shown.
+    fn lines(&self, old: &str, new: &str, context: Option<usize>) -> Vec<String> {
+        let (old, new): (Vec<_>, Vec<_>) = (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
+        let steps = similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(self.deadline));
+        let hunks = match context {
+            Some(context) => similar::group_diff_ops(steps, context),
+            None => vec![steps],
+        };
+        let mut lines = Vec::new();
+        for hunk in hunks {
+            if let Some(first) = hunk.first().filter(|_| context.is_some()) {
+                lines.push(format!("@@ line {} @@", first.old_range().start + 1));
+            }
+            for change in hunk.iter().flat_map(|step| step.iter_changes(&old, &new)) {
+                let mark = match change.tag() {
+                    ChangeTag::Equal => ' ',
+                    ChangeTag::Delete => '-',
+                    ChangeTag::Insert => '+',
+                };
+                match change.value().strip_suffix('\n') {
+                    Some(line) => lines.push(format!("{mark}{line}")),
+                    None => lines.extend([format!("{mark}{}", change.value()), "\\ no line end".into()]),
+                }
+            }
+        }
+        lines
+    }
+
+    fn old_text(&mut self, tool: &'r Tool, write: &Call, path: &str) -> Option<String> {
+        // Opening a pipe would wait for ever.
+        let size = Path::new(path).metadata().ok().filter(|file| file.is_file())?.len();
+        if size > MOST_BYTES.min(self.bytes_left) || !self.is_in_reach(tool, write, path) || !self.may_read(tool, path)
+        {
+            return None;
+        }
+        self.bytes_left -= size;
+        let mut text = String::new();
+        File::open(path).ok()?.take(size + 1).read_to_string(&mut text).ok().filter(|read| *read as u64 == size)?;
+        Some(text)
+    }
+
+    /// A server keeps to folders that no contract lists. So the file must be in the project, or in a folder where a call
+    /// to that server has worked.
+    fn is_in_reach(&mut self, tool: &'r Tool, write: &Call, path: &str) -> bool {
+        let run = self.run;
+        let project = run.agent.tool(write).ok().and_then(|tool| crate::paths::real_path(&tool.folder, ".").ok());
+        let reached = self.reached.get_or_insert_with(|| {
+            let folder = |path: &'r Path| if path.is_dir() { Some(path) } else { path.parent() };
+            let server = |tool: &str| Some(run.agent.policy.catalogue().get(tool)?.server());
+            run.reached.iter().filter_map(|(tool, path)| Some((server(tool)?, folder(Path::new(path))?))).collect()
+        });
+        project.is_some_and(|project| Path::new(path).starts_with(project))
+            || reached.iter().any(|(server, folder)| *server == tool.server() && Path::new(path).starts_with(folder))
+    }
+
+    /// Whether the policy would let the same server read this path, had a stranger written it. So `.env` has no diff.
+    fn may_read(&self, writer: &Tool, path: &str) -> bool {
+        let policy = &self.run.agent.policy;
+        let is_reader = |tool: &&Tool| {
+            tool.server() == writer.server() && ["read_text_file", "read_file"].contains(&tool.given_name())
+        };
+        let is_allowed = |reader: &Tool| {
+            let args = vec![("path".to_owned(), Labelled::uniform(&Label::untrusted("a question"), path.into()))];
+            let Ok(read) = policy.prepare(reader.name(), args, Influence::NONE, false) else { return false };
+            let Ok(Ok(read)) = self.run.gate.complete(&read) else { return false };
+            match policy.decide(&read, &Objects::default()) {
+                Decision::Allow(_) => true,
+                // That rule is about sending a call, and says nothing of this file.
+                Decision::Ask(pending) => pending.reasons().iter().all(|reason| reason.rule == "confirm-all"),
+                Decision::Deny(_) => false,
+            }
+        };
+        let mut readers = policy.catalogue().tools().iter().filter(is_reader).peekable();
+        readers.peek().is_some() && readers.all(is_allowed)
+    }
+}
