@@ -23,40 +23,45 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Each module uses only those before it: `error`, `text`, `contract`, `output`, `rules`, `policy`, `call`, `explain`, `load`,
-//! `decide`, `result`. All but `output` and `explain` are trusted.
+//! Each module uses only those before it: `error`, `effect`, `text`, `written`, `contract`, `output`, `rules`, `policy`,
+//! `call`, `origins`, `explain`, `load`, `decide`, `result`. All but `written`, `output`, `origins` and `explain` are trusted.
 
 mod call;
 mod contract;
 mod decide;
+mod effect;
 mod error;
 mod explain;
 mod load;
+mod origins;
 mod output;
 mod policy;
 mod result;
 mod rules;
 mod text;
+mod written;
 
 pub use bactrian_label::{Influence, Label, Labelled, Node, Provenance, Screening, Trust, Witness};
 pub use call::Call;
 pub use call::objects::Objects;
-pub use call::origins::ORIGINS;
 pub use contract::catalogue::Catalogue;
 pub use contract::file::{FileKind, FileName, Patterns, ResolvedPath};
-pub use contract::grant::{Grant, Reveals, Scope};
-pub use contract::settings::Settings;
-pub use contract::site::Site;
 pub use contract::stores::{ServerStores, StoreAddress, Written};
-pub use contract::tool::{Tool, ToolSpec};
-pub use contract::{Contract, Effect, LabelRule, Parse, Store, When};
+pub use contract::tool::Tool;
+pub use effect::Effect;
 pub use error::{BadResult, Error, InvalidCall};
 pub use explain::offer::{Asking, Outlook};
 pub use explain::outline::{CRITIC, Outline};
 pub use explain::static_call::StaticCall;
 pub use explain::static_label::StaticLabel;
 pub use explain::static_result::ResultStep;
+pub use origins::ORIGINS;
 pub use output::Output;
 pub use policy::Policy;
 pub use rules::decision::{Approved, Decision, PendingPermit, Permit, Reason};
 pub use text::{Inert, Passage, SeenLinks, Shown, inert, visible};
+pub use written::contract::{Contract, LabelRule, Parse, Store, When};
+pub use written::grant::{Grant, Reveals, Scope};
+pub use written::settings::Settings;
+pub use written::site::Site;
+pub use written::tool::ToolSpec;

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use cedar_policy::PolicySet;
 use serde_json::json;
 
-use crate::contract::catalogue::digest;
 use crate::contract::ids::Ids;
 use crate::contract::people::People;
 use crate::explain::rule_file::RuleFile;
@@ -17,6 +16,7 @@ use crate::rules::operator::{OperatorRule, OperatorRules};
 use crate::rules::standard::Standard;
 use crate::text::AllowedHosts;
 use crate::text::hosts::Hosts;
+use crate::written::tool::digest;
 use crate::{Catalogue, Error, Policy, ServerStores, Settings};
 
 impl Policy {

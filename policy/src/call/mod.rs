@@ -8,12 +8,10 @@ mod found_file;
 pub(crate) mod grant;
 pub(crate) mod object;
 pub(crate) mod objects;
-pub(crate) mod origins;
 pub(crate) mod parties;
 pub(crate) mod spelling;
 mod stores;
 
-use std::fmt;
 use std::sync::Arc;
 
 use bactrian_label::DataOrigin;
@@ -203,13 +201,6 @@ impl SeenLinks {
     /// `write_note(text=made_up)`, and then `print(read_note())`.
     pub fn note_call(&mut self, call: &Call) {
         self.note_arguments(&call.labelled);
-    }
-}
-
-/// The arguments are private data, so this shows none.
-impl fmt::Debug for Call {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Call").field("tool", &self.tool()).field("label", &self.label).finish_non_exhaustive()
     }
 }
 

@@ -1,7 +1,6 @@
 //! The objects that a run has read, by id, and what it has done to them since.
 
 use std::collections::{HashMap, HashSet};
-use std::fmt;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -305,10 +304,4 @@ fn ids_at<'a>(
 
 fn key(tool: &Tool, id: &Value) -> Option<Id> {
     Some((tool.server_name().to_owned(), scalar_text(id)?))
-}
-
-impl fmt::Debug for Objects {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Objects({})", self.entries.len())
-    }
 }

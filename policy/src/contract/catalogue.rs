@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
-
+use crate::written::tool::hash_of;
 use crate::{Error, Tool, ToolSpec};
 
 /// The tools that a plan can call, each with its contract checked. Cheap to clone.
@@ -31,8 +29,8 @@ impl Catalogue {
             };
             return Err(Error::Tool { tool: tool.name().to_owned(), problem: problem.to_owned() });
         }
-        let specs: BTreeMap<_, _> = tools.iter().map(|tool| (tool.name(), hashed(&tool.0.spec))).collect();
-        Ok(Self { hash: digest(json!(specs)).into(), by_name: Arc::new(by_name), tools })
+        let hash = hash_of(tools.iter().map(|tool| &tool.0.spec)).into();
+        Ok(Self { hash, by_name: Arc::new(by_name), tools })
     }
 
     /// The tools, in the order given.
@@ -57,19 +55,6 @@ impl Catalogue {
     }
 }
 
-fn hashed(spec: &ToolSpec) -> Value {
-    let mut fields = json!(spec);
-    if let Some(contract) = fields.get_mut("contract").filter(|_| spec.has_ready_contract) {
-        *contract = "ready".into();
-    }
-    fields
-}
-
 fn is_server_of(name: &str, tool: &Tool) -> bool {
     tool.name().split_once('.').is_some_and(|(server, _)| server == name)
-}
-
-pub(crate) fn digest(mut value: Value) -> String {
-    value.sort_all_objects();
-    hex::encode(Sha256::digest(value.to_string()))
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::contract::json_shape::JsonShape;
 use crate::contract::party_spec::{PartySpec, arg_path};
 use crate::contract::path::{self, ArgPath, Step};
-use crate::contract::{Contract, Effect, LabelRule, Store, When};
+use crate::{Contract, Effect, LabelRule, Store, When};
 
 /// The contract's key that is at fault, and why.
 pub(crate) type ContractFault = (String, String);

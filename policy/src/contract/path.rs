@@ -3,8 +3,6 @@
 //! With no filters and no descendant segments, a result is labelled in one walk, and what a path can match is known
 //! before any data is.
 
-use std::fmt;
-
 pub(crate) use bactrian_label::{PathStep as Step, Position};
 use serde_json::{Map, Value};
 
@@ -86,17 +84,6 @@ impl ArgPath {
     /// Whether it takes in all of the argument, as `args.id` and `args.ids[*]` do.
     pub(crate) fn is_whole_argument(&self) -> bool {
         self.inside.iter().all(|step| *step == Step::Each)
-    }
-}
-
-impl fmt::Display for ArgPath {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "args.{}", self.name)?;
-        self.inside.iter().try_for_each(|step| match step {
-            Step::Field(name) => write!(f, ".{name}"),
-            Step::Index(index) => write!(f, "[{index}]"),
-            Step::Each => f.write_str("[*]"),
-        })
     }
 }
 

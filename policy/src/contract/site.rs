@@ -1,36 +1,10 @@
 //! What follows from a tool's being a web page's.
 
-use serde::Serialize;
-
-use crate::contract::{Contract, Effect};
 use bactrian_label::Identity;
 
-/// The web origin that a tool belongs to, and the page's hints about it. A hint can only tighten the contract.
-#[derive(Clone, Debug, Serialize)]
-#[must_use]
-pub struct Site {
-    origin: String,
-    consequential: bool,
-    untrusted_content: bool,
-}
+use crate::{Contract, Effect, Site};
 
 impl Site {
-    /// `origin`, such as `https://shop.example`, is in the audience of every call, and is all of it if the contract names
-    /// none. It is the author of whatever no label rule covers, and as that is never trusted.
-    pub fn new(origin: impl Into<String>) -> Self {
-        Self { origin: origin.into(), consequential: false, untrusted_content: false }
-    }
-
-    /// Makes every call `critical`.
-    pub fn consequential(self, consequential: bool) -> Self {
-        Self { consequential, ..self }
-    }
-
-    /// Makes the result as a whole a stranger's, and not the origin's. Rules for parts of it still hold.
-    pub fn untrusted_content(self, untrusted_content: bool) -> Self {
-        Self { untrusted_content, ..self }
-    }
-
     pub(crate) fn author(&self) -> Option<Identity> {
         Identity::read_host(&self.origin).filter(|_| !self.untrusted_content)
     }

@@ -1,104 +1,19 @@
 //! A tool: its name, its schemas and its contract.
 
 use std::collections::BTreeSet;
-use std::fmt;
 use std::sync::Arc;
 
+use bactrian_label::Identity;
 use jsonschema::Validator;
-use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::contract::compiled::{CompiledContract, ContractFault, Shapes, each};
 use crate::contract::json_shape::JsonShape;
 use crate::contract::party_spec::{PartySpec, arg_path};
 use crate::contract::path::{ArgPath, Step};
-use crate::contract::site::Site;
 use crate::contract::when::Override;
-use crate::contract::{Contract, Effect, Parse};
 use crate::error::{Error, clip};
-use bactrian_label::Identity;
-
-const PYTHON_KEYWORDS: &str = "False None True and as assert async await break class continue def del elif else except \
-    finally for from global if import in is lambda nonlocal not or pass raise return try while with yield";
-
-/// A tool as its maker describes it, with the operator's contract if there is one.
-#[derive(Clone, Debug, Serialize)]
-#[must_use]
-pub struct ToolSpec {
-    name: String,
-    server: Option<String>,
-    description: String,
-    arguments: Value,
-    returns: Option<Value>,
-    contract: Option<Contract>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    site: Option<Site>,
-    #[serde(skip)]
-    pub(crate) has_ready_contract: bool,
-}
-
-impl ToolSpec {
-    /// A tool whose arguments have this JSON Schema.
-    pub fn new(name: impl Into<String>, description: impl Into<String>, arguments: Value) -> Self {
-        let (name, description) = (name.into(), description.into());
-        Self {
-            name,
-            server: None,
-            description,
-            arguments,
-            returns: None,
-            contract: None,
-            site: None,
-            has_ready_contract: false,
-        }
-    }
-
-    /// The server that it belongs to.
-    pub fn server(self, name: impl Into<String>) -> Self {
-        Self { server: Some(name.into()), ..self }
-    }
-
-    /// The JSON Schema of its result.
-    pub fn returns(self, schema: Value) -> Self {
-        Self { returns: Some(schema), ..self }
-    }
-
-    /// The operator's contract. Without one, every call asks.
-    pub fn contract(self, contract: Contract) -> Self {
-        Self { contract: Some(contract), has_ready_contract: false, ..self }
-    }
-
-    /// A contract that comes with Bactrian. It changes between releases and names this machine's files, so the
-    /// catalogue's hash covers only that there is one.
-    pub fn ready_contract(self, contract: Contract) -> Self {
-        Self { contract: Some(contract), has_ready_contract: true, ..self }
-    }
-
-    /// The web origin that it belongs to, if it is a page's.
-    pub fn site(self, site: Site) -> Self {
-        Self { site: Some(site), ..self }
-    }
-
-    /// The name that plans will write, made of Python identifiers: `my-server` and `get.page` give
-    /// `my_server.get_page`.
-    pub fn name(&self) -> String {
-        match &self.server {
-            Some(server) => format!("{}.{}", identifier(server), identifier(&self.name)),
-            None => identifier(&self.name),
-        }
-    }
-}
-
-fn identifier(name: &str) -> String {
-    let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-    if name.is_empty() || name.starts_with(|c: char| c.is_ascii_digit()) {
-        format!("_{name}")
-    } else if PYTHON_KEYWORDS.split(' ').any(|keyword| keyword == name) {
-        name + "_"
-    } else {
-        name
-    }
-}
+use crate::{Contract, Effect, Site, ToolSpec};
 
 /// A tool of a [`Catalogue`](crate::Catalogue), with its contract checked. Cheap to clone.
 #[derive(Clone)]
@@ -130,13 +45,7 @@ impl Tool {
             contract = site.tighten(contract);
         }
         spec.contract = spec.contract.map(|_| contract.clone());
-        let returns = contract.returns.clone().or_else(|| match contract.parse {
-            Some(Parse::Lines) => Some(json!({"type": "array", "items": {"type": "string"}})),
-            Some(Parse::Text) => Some(json!({"type": "string"})),
-            // The tool's own schema describes its structured result, which `parse` passes over.
-            Some(Parse::Json) => None,
-            None => spec.returns.clone(),
-        });
+        let returns = spec.result_schema();
         let validator = |what, schema| {
             jsonschema::validator_for(schema).map_err(|error| Error::Tool {
                 tool: name.clone(),
@@ -154,12 +63,10 @@ impl Tool {
         let ids = each("ids", &ids, |(path, kind)| Ok((arg_path(path, &args_shape)?, kind.as_str().into())))
             .map_err(fault)?;
         let finds = each("finds", contract.finds.as_slice(), |text| arg_path(text, &args_shape)).map_err(fault)?.pop();
-        let mut arguments = spec.arguments.clone();
-        contract.fixed.keys().for_each(|name| hide(&mut arguments, name));
         Ok(Self(Arc::new(Checked {
+            arguments: spec.arguments_of_plans(),
             spec,
             name: name.into(),
-            arguments,
             returns,
             args_shape,
             result_shape,
@@ -253,12 +160,6 @@ impl Tool {
     }
 }
 
-impl fmt::Debug for Tool {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Tool").field(&self.name()).finish()
-    }
-}
-
 fn compile(
     contract: &Contract,
     shapes: Shapes,
@@ -277,24 +178,4 @@ fn compile(
         return Err(("discloses".to_owned(), "a tool can disclose one store; give the two one name".to_owned()));
     }
     Ok((compiled, paths, overrides))
-}
-
-/// Takes an argument out of a schema, and out of the schemas that its root is made of.
-fn hide(root: &mut Value, name: &str) {
-    let mut pending = vec![String::new()];
-    let mut seen = BTreeSet::new();
-    while let Some(pointer) = pending.pop() {
-        let Some(schema) = root.pointer_mut(&pointer).filter(|_| seen.insert(pointer.clone())) else { continue };
-        if let Some(Value::Object(properties)) = schema.get_mut("properties") {
-            properties.shift_remove(name);
-        }
-        if let Some(Value::Array(required)) = schema.get_mut("required") {
-            required.retain(|required| required != name);
-        }
-        pending.extend(schema.get("$ref").and_then(|to| to.as_str()?.strip_prefix('#')).map(str::to_owned));
-        for key in ["allOf", "anyOf", "oneOf"] {
-            let parts = schema.get(key).and_then(Value::as_array).map_or(0, Vec::len);
-            pending.extend((0..parts).map(|index| format!("{pointer}/{key}/{index}")));
-        }
-    }
 }

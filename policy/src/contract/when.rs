@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
-use crate::contract::When;
+use crate::When;
 use crate::contract::compiled::{CompiledContract, ContractFault, Shapes, each};
 use crate::contract::file::{Match, Patterns, ResolvedPath};
 use crate::contract::party_spec::arg_path;

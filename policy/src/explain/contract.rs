@@ -1,8 +1,7 @@
 //! A contract in plain words.
 
-use crate::Tool;
 use crate::contract::file::sql::Engine;
-use crate::contract::{Effect, LabelRule, Store, When};
+use crate::{Effect, LabelRule, Store, Tool, When};
 
 impl Tool {
     /// The contract in plain words, one sentence a line.

@@ -4,6 +4,7 @@
 
 mod authors;
 mod contract;
+mod display;
 mod edit;
 mod grant;
 pub(crate) mod misspelt;

@@ -1,6 +1,5 @@
 //! What the policy says of a call, and the permit that a tool demands.
 
-use std::fmt;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -142,12 +141,5 @@ impl Permit {
     /// Who sees the call, for the audit: `["anyone"]` if it is public. The names come from data.
     pub fn audience(&self) -> Vec<String> {
         self.audience.clone()
-    }
-}
-
-/// The arguments are private data, so this shows none.
-impl fmt::Debug for Permit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Permit").field("tool", &self.tool).finish_non_exhaustive()
     }
 }

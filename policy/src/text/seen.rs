@@ -4,7 +4,6 @@
 //! run did not itself supply it. It was there before the run read anything, so it carries none of the run's data.
 
 use std::collections::{HashMap, HashSet};
-use std::fmt;
 
 use serde_json::Value;
 
@@ -130,13 +129,6 @@ impl SeenLinks {
     fn is_extracted(&self, link: &Link) -> bool {
         self.any(|seen| seen.extracted.contains(&letters(&canonical(link.address))))
             || matches!(&link.markup, Markup::Markdown(_, Some(label)) if self.any(|seen| seen.extracted_labels.contains(label)))
-    }
-}
-
-/// Links are private data, so this shows none.
-impl fmt::Debug for SeenLinks {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SeenLinks").finish_non_exhaustive()
     }
 }
 

@@ -1,4 +1,4 @@
-//! The hosts and mail domains that a run may reach.
+//! The hosts and mail domains that a run may reach. This is an extra layer: it can only deny a call, and no promise rests on it.
 
 use crate::Policy;
 use crate::call::audience::Audience;
