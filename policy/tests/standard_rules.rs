@@ -195,7 +195,7 @@ fn a_reason_says_who_and_where() {
     );
     assert_eq!(
         why("pay", payment(o.result("page")), 1),
-        "`iban` was influenced by someone untrusted, in the result of office.page"
+        "`iban` was written by someone untrusted, in the result of office.page"
     );
     assert_eq!(
         why("send_email", mail(literal(CAROL), o.mail(1, "body")), 0),
