@@ -1,6 +1,6 @@
 //! Asking the user what a server's tools do, and writing the answer into the config as contracts.
 
-use bactrian::visible;
+use bactrian::{Agent, Approval, visible};
 use bactrian_config::{Consented, Error, ToolKind, warnings};
 use bactrian_mcp::{Terminal, UndescribedTool};
 
@@ -12,6 +12,36 @@ const SHOWN_CHARACTERS: usize = 80;
 
 /// What the user said of each tool.
 pub type Described = Vec<(UndescribedTool, ToolKind)>;
+
+pub fn is_undescribed(approval: &Approval) -> bool {
+    approval.rules().contains(&"unreviewed-tool")
+}
+
+/// Asks about the server of `tool`, whose call is waiting. If the user describes any of its tools, this gives an agent
+/// that has their contracts. Its servers are the ones that are running, so they keep what they hold in memory.
+pub async fn during_run(
+    session: &mut Session,
+    terminal: &impl Terminal,
+    tool: &str,
+    agent: &Agent,
+) -> Result<Option<Agent>, Error> {
+    let mut project = session.project()?;
+    let mut tools = project.undescribed()?;
+    let Some(server) = tools.iter().find(|other| other.name == tool).map(|tool| tool.server.clone()) else {
+        return Err(Error::invalid(format!("the config has changed, and no longer lacks a contract for {tool}"))
+            .help("Decide later, and resume the run, which then reads the new config."));
+    };
+    tools.retain(|tool| tool.server == server);
+    let described = ask(terminal, &tools, Some(tool)).await.unwrap_or_default();
+    save(session, &mut project, &described)?;
+
+    let Some(host) = session.host.as_mut().filter(|_| !described.is_empty()) else { return Ok(None) };
+    for (tool, kind) in &described {
+        host.describe(tool, kind.contract());
+    }
+    let builder = Agent::builder().tools(host.tools()?).journal(agent.journal().clone());
+    project.build(session.watch(builder)).map(Some)
+}
 
 /// Asks about all the undescribed tools of one server at once. Enter alone describes none, and Ctrl-C gives `None`.
 ///
@@ -43,7 +73,7 @@ fn question(tools: &[UndescribedTool], current: Option<usize>) -> String {
         lines.push(format!("{number:>4}  {:width$}  | {}{cut}", tool.name, visible(&start)));
         lines.extend(warnings(tool).iter().map(|warning| format!("      !! {warning}")));
     }
-    lines.push("What do they do? Your answer is saved in the config.".into());
+    lines.push("What do they do? Your answer is saved in the config, and applies at once.".into());
     lines.extend(ToolKind::ALL.map(|kind| format!("  {:10}{}", kind.word(), kind.meaning())));
     if tools.len() > 1 {
         lines.push("Type each choice and its tools' numbers, as in `reads 1 3-5 changes 2` or `sends all`.".into());
@@ -102,7 +132,7 @@ pub fn kind(word: &str) -> Result<ToolKind, String> {
     named.ok_or_else(|| format!("the choices are {}", choices()))
 }
 
-fn choices() -> String {
+pub fn choices() -> String {
     ToolKind::ALL.map(|kind| format!("`{}`", kind.word())).join(", ")
 }
 

@@ -8,18 +8,23 @@ use bactrian_mcp::Terminal;
 use serde_json::Value;
 
 use self::menu::{Menu, Typed};
+use crate::describe::is_undescribed;
 
 /// What the user said to the questions of one pause.
+#[derive(Default)]
 pub struct Answers {
     pub decisions: Vec<Decision>,
     /// Whether the remaining questions are to stay open.
     pub later: bool,
+    /// A tool with no contract that the user wants to describe before they answer more.
+    pub describe: Option<String>,
 }
 
 /// The answers to one question.
 #[derive(Clone, Copy)]
 enum One {
     Approve,
+    Describe,
     Grant,
     Edit,
     Happened,
@@ -34,6 +39,7 @@ enum One {
 #[derive(Clone, Copy)]
 enum Many {
     All,
+    Describe,
     Grant,
     OneByOne,
     View,
@@ -47,15 +53,20 @@ enum Step {
     Next(Decision),
     /// The run may now never come to the other calls, or not ask about them.
     Last(Decision),
+    Describe,
     Later,
 }
 
 /// Ctrl-C or the end of input gives `None`, and then no answer counts.
-pub async fn ask(terminal: &impl Terminal, approvals: &[Approval]) -> Option<Answers> {
-    let [first, _, ..] = approvals else { return one_by_one(terminal, approvals).await };
+///
+/// `can_describe` says whether a contract that is written now would apply to the run.
+pub async fn ask(terminal: &impl Terminal, approvals: &[Approval], can_describe: bool) -> Option<Answers> {
+    let [first, _, ..] = approvals else { return one_by_one(terminal, approvals, can_describe).await };
+    let undescribed = approvals.iter().find(|approval| can_describe && is_undescribed(approval));
     let batch = Batch::new(approvals);
     let menu = Menu::default()
         .with("all", "approve [a]ll", Many::All)
+        .with_if(undescribed.is_some(), "describe", "[d]escribe the tools once and for all", Many::Describe)
         .with_if(!batch.grants().is_empty(), "grant", "[g]rant", Many::Grant)
         .with("one", "answer [o]ne by one", Many::OneByOne)
         .with("view", "[v]iew every row", Many::View)
@@ -82,28 +93,32 @@ pub async fn ask(terminal: &impl Terminal, approvals: &[Approval]) -> Option<Ans
             }
             Typed::Number(number) => heading = question(approvals, number - 1),
             Typed::Item(Many::Grant) => break batch.grants(),
-            Typed::Item(Many::OneByOne) => return one_by_one(terminal, approvals).await,
+            Typed::Item(Many::Describe) => {
+                return Some(Answers { describe: undescribed.map(|it| it.tool().into()), ..Answers::default() });
+            }
+            Typed::Item(Many::OneByOne) => return one_by_one(terminal, approvals, can_describe).await,
             Typed::Item(Many::Reject) => break vec![Decision::reject(first.id())],
             Typed::Item(Many::Words) => match words(terminal, first).await? {
                 Some(decision) => break vec![decision],
                 None => continue,
             },
-            Typed::Item(Many::Later) => return Some(Answers { decisions: Vec::new(), later: true }),
+            Typed::Item(Many::Later) => return Some(Answers { later: true, ..Answers::default() }),
         }
     };
-    Some(Answers { decisions, later: false })
+    Some(Answers { decisions, ..Answers::default() })
 }
 
 /// Asks in program order.
-async fn one_by_one(terminal: &impl Terminal, approvals: &[Approval]) -> Option<Answers> {
-    let mut answers = Answers { decisions: Vec::new(), later: false };
+async fn one_by_one(terminal: &impl Terminal, approvals: &[Approval], can_describe: bool) -> Option<Answers> {
+    let mut answers = Answers::default();
     for (index, approval) in approvals.iter().enumerate() {
-        match ask_one(terminal, approval, question(approvals, index)).await? {
+        match ask_one(terminal, approval, question(approvals, index), can_describe).await? {
             Step::Next(decision) => answers.decisions.push(decision),
             Step::Last(decision) => {
                 answers.decisions.push(decision);
                 break;
             }
+            Step::Describe => return Some(Answers { describe: Some(approval.tool().into()), ..answers }),
             Step::Later => return Some(Answers { later: true, ..answers }),
         }
     }
@@ -118,10 +133,21 @@ fn question(approvals: &[Approval], index: usize) -> String {
     }
 }
 
-async fn ask_one(terminal: &impl Terminal, approval: &Approval, mut heading: String) -> Option<Step> {
+async fn ask_one(
+    terminal: &impl Terminal,
+    approval: &Approval,
+    mut heading: String,
+    can_describe: bool,
+) -> Option<Step> {
     let (id, was_sent) = (approval.id(), approval.may_have_happened());
     let menu = Menu::default()
         .with("approve", if was_sent { "[a]pprove sending it again" } else { "[a]pprove" }, One::Approve)
+        .with_if(
+            can_describe && is_undescribed(approval),
+            "describe",
+            "[d]escribe the tool once and for all",
+            One::Describe,
+        )
         .with_if(was_sent, "happened", "say that it [h]appened", One::Happened)
         .with_if(approval.grant().is_some(), "grant", "[g]rant", One::Grant)
         .with_if(approval.can_be_edited(), "edit", "[e]dit", One::Edit)
@@ -135,6 +161,7 @@ async fn ask_one(terminal: &impl Terminal, approval: &Approval, mut heading: Str
         // With no step, the menu comes again.
         let step = match choice {
             One::Approve => Some(Step::Next(Decision::approve(id))),
+            One::Describe => Some(Step::Describe),
             One::Happened => Some(Step::Next(Decision::happened(id))),
             One::Grant => Some(Step::Last(Decision::grant(id))),
             One::Edit => edit(terminal, approval).await?.map(Step::Last),

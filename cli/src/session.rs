@@ -15,7 +15,7 @@ use crate::interrupt::Interrupt;
 use crate::keyboard::Keyboard;
 use crate::question::{self, Answers};
 use crate::report::CommandReport;
-use crate::{output, progress};
+use crate::{describe, diagnostic, output, progress};
 
 const SMALL_PLANNER: &str = "small-planner";
 const SMALL_PLANNER_NOTE: &str = "The planner is a small model that makes mistakes, so every effect asks.";
@@ -48,6 +48,8 @@ pub struct Session {
     /// Where that run is kept.
     journal: Option<Journal>,
     pub host: Option<Host>,
+    /// The agent to go on with, once the user has described a tool at a question.
+    pub new_agent: Option<Agent>,
 }
 
 impl Session {
@@ -64,6 +66,7 @@ impl Session {
             run: Arc::default(),
             journal: None,
             host: None,
+            new_agent: None,
         }
     }
 
@@ -244,17 +247,29 @@ impl Session {
     }
 
     /// Takes a run on from `outcome` for as long as the user answers its questions, and says how it ended.
-    pub async fn finish(&self, agent: &Agent, mut outcome: Outcome) -> Result<CommandReport, Error> {
+    pub async fn finish(&mut self, agent: &Agent, mut outcome: Outcome) -> Result<CommandReport, Error> {
         let (mut is_explained, mut told) = (false, HashSet::new());
-        while let (Some(terminal), Outcome::NeedsApproval(paused)) = (self.terminal(), &outcome) {
+        let mut agent = agent.clone();
+        while let (Some(terminal), Outcome::NeedsApproval(paused)) = (self.terminal().cloned(), &outcome) {
             for notice in outcome.terminal_notices().into_iter().filter(|notice| told.insert(notice.to_string())) {
                 output::remark(format_args!("Note: {notice}"));
             }
             if blames_small_planner(paused.approvals()) && !std::mem::replace(&mut is_explained, true) {
                 output::remark(format_args!("Note: {SMALL_PLANNER_NOTE}"));
             }
-            let Some(Answers { decisions, later }) = question::ask(terminal, paused.approvals()).await else { break };
-            if !decisions.is_empty() {
+            let answers = question::ask(&terminal, paused.approvals(), self.host.is_some()).await;
+            let Some(Answers { decisions, later, describe }) = answers else { break };
+            let mut has_news = !decisions.is_empty();
+            if let Some(tool) = describe {
+                match describe::during_run(self, &terminal, &tool, &agent).await {
+                    Ok(Some(new)) => (agent, self.new_agent, has_news) = (new.clone(), Some(new), true),
+                    Ok(None) if self.interrupt.has_come() => break,
+                    Ok(None) => {}
+                    // The question is still open, and has other answers.
+                    Err(failure) => output::remark(diagnostic::draw(&failure)),
+                }
+            }
+            if has_news {
                 match agent.resume(paused.run(), decisions).await {
                     // An edit or words that do not fit. The run's present questions are put again.
                     Err(bactrian::Error::Unknown(problem)) => {
@@ -276,6 +291,11 @@ impl Session {
         let (mut report, resume) = (CommandReport::from(outcome), self.resume_command(outcome.run()));
         if blames_small_planner(outcome.approvals()) {
             report = report.notice(SMALL_PLANNER_NOTE);
+        }
+        if let Some(approval) = outcome.approvals().iter().find(|approval| describe::is_undescribed(approval)) {
+            let pin = format!("bactrian pin{} --describe {}=CHOICE", self.config_flag(), approval.tool());
+            report =
+                report.remark(format!("\nTo say what the tool does, with one of {}:\n  {pin}", describe::choices()));
         }
         match (outcome, outcome.approvals().first()) {
             (Outcome::NeedsApproval(paused), Some(first)) => {

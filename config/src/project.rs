@@ -118,6 +118,10 @@ impl Project {
             .grants(keys.grants.clone())
             .confirm_all(keys.confirm_all);
         builder = keys.origins.iter().fold(builder, AgentBuilder::origins);
+        // Workers have a folder each, and any of them may go on with a run.
+        if let Some(folder) = self.config.working_folder.as_ref().filter(|_| keys.temporal.is_none()) {
+            builder = builder.tie_runs_to(folder);
+        }
         builder = keys.user.iter().fold(builder, AgentBuilder::user);
         builder = self.instructions().into_iter().fold(builder, AgentBuilder::instructions);
         builder = keys.groups.iter().fold(builder, |builder, (name, members)| builder.group(name, members));

@@ -17,6 +17,8 @@ pub(crate) type Observer = Arc<dyn Fn(&Event<'_>) + Send + Sync>;
 pub(crate) struct Parts {
     pub planner: Option<Planner>,
     pub reuses_plans: bool,
+    /// The folder that its runs are tied to, if any.
+    pub folder: Option<String>,
     pub quarantine: Option<Arc<dyn Model>>,
     /// The quarantine's model in `explore`, if that is another.
     pub explorer: Option<Arc<dyn Model>>,

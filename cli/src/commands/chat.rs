@@ -140,6 +140,9 @@ impl Chat<'_> {
             () = interrupt.wait(), if is_watched => Err(Error::failed("interrupted")),
             result = self.carry_out(words) => result,
         };
+        if let Some(agent) = self.session.new_agent.take() {
+            (self.conversation, self.agent) = (self.conversation.with_agent(&agent), agent);
+        }
         let is_cancelled = is_watched && interrupt.take_ctrl_c();
         let report = match result {
             Ok(report) if !is_cancelled || report.exit != Exit::NeedsApproval => report,

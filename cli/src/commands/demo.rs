@@ -27,7 +27,7 @@ pub struct DemoArgs {
 }
 
 impl DemoArgs {
-    pub async fn execute(self, session: &Session) -> Result<CommandReport, Error> {
+    pub async fn execute(self, session: &mut Session) -> Result<CommandReport, Error> {
         if self.model.is_some() && session.options.config.is_some() {
             return Err(Error::invalid("--model and --config both name the demo's model").help("Leave one out."));
         }

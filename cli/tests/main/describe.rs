@@ -21,6 +21,7 @@ base_url = "URL/v1"
 
 const QUERY: &str =
     "tables = db.list_tables()\ndb.describe_table(name=str(tables))\ndb.query(sql=str(tables))\nprint(6 * 7)";
+const MENU: &str = "[l]ater? ";
 const ANSWER: &str = "Enter for none: ";
 
 /// A project whose server has a database's tools, and no contracts.
@@ -169,4 +170,39 @@ done
     pty.sees("ready contracts for `db`").sees("[y/N] ").types("y\n").sees("[y/N] ").types("y\n").exits(0);
     assert_eq!(text(&project), before + "contracts = \"sqlite\"\n");
     assert_eq!(contract(&project, "db.list_tables")["effect"], "read");
+}
+
+#[test]
+fn a_query_costs_one_question_once() {
+    let project = database(CONFIG);
+    project.will_plan(&[QUERY, QUERY, "db.drop_table(name='t')"]);
+    let mut pty = Pty::start(project.command(&["chat"]));
+    pty.sees("\n> ").types("Count\n").sees("[d]escribe").sees(MENU).types("d\n");
+    pty.sees("!! It takes SQL").sees(ANSWER).types("reads 1 3 4\n").sees("\n42");
+    pty.sees("\n> ").types("Count again\n").sees("\n42");
+    assert_eq!(pty.screen().matches(MENU).count(), 1);
+    // A tool that was left out still asks, and describing none decides nothing.
+    pty.sees("\n> ").types("Drop it\n").sees(MENU).types("d\n").sees(ANSWER).types("\n");
+    pty.sees(MENU).types("r\n").sees("rejected").sees("No call with an effect was sent").sees("\n> ");
+    assert_eq!(project.run("done")["answer"], "42");
+}
+
+#[test]
+fn a_described_tool_still_asks_about_a_strangers_argument() {
+    let project = database(CONFIG);
+    project.write("plan.py", "db.drop_table(name=str(db.list_tables()))");
+    let mut pty = Pty::start(project.command(&["run", "--plan", "plan.py"]));
+    pty.sees(MENU).types("d\n").sees("A choice alone is for db.list_tables").sees(ANSWER).types("reads\n");
+    pty.sees("Saved").sees(MENU).types("d\n").sees(ANSWER).types("changes\n").sees("Saved");
+    pty.sees("[untrusted-argument]").sees(MENU).types("r\n").sees("No call with an effect was sent").exits(4);
+}
+
+#[test]
+fn a_config_that_cannot_be_written_leaves_the_question_open() {
+    let project = database(CONFIG);
+    project.write("plan.py", "db.list_tables()");
+    std::fs::set_permissions(project.path("bactrian.toml"), PermissionsExt::from_mode(0o444)).unwrap();
+    let mut pty = Pty::start(project.command(&["run", "--plan", "plan.py"]));
+    pty.sees(MENU).types("d\n").sees(ANSWER).types("reads\n").sees("read-only");
+    pty.sees(MENU).types("l\n").sees("bactrian pin --describe db.list_tables=CHOICE").exits(3);
 }

@@ -91,3 +91,15 @@ fn init_writes_the_config_that_is_asked_for() {
     project.json(&["init", "list.json"], "done");
     assert!(project.path("bactrian.toml").exists());
 }
+
+#[test]
+fn a_run_goes_on_only_in_its_own_folder() {
+    let (project, own) = user();
+    let config = std::fs::read_to_string(own.join("bactrian.toml")).unwrap();
+    std::fs::write(own.join("bactrian.toml"), format!("confirm_all = true{config}")).unwrap();
+    project.consent();
+    let paused = json_in(&project, "one", &["run", "--plan", "plan.py", "--id", "tidy"], "needs_approval");
+    let resume = ["resume", "tidy", "--approve", crate::project::ids(&paused)[0]];
+    assert_has(error(&json_in(&project, "two", &resume, "invalid")), &["works on the folder", "/one;"]);
+    assert_has(json_in(&project, "one", &resume, "done")["exact"].as_str().unwrap(), &["/one/a.txt"]);
+}

@@ -1,6 +1,7 @@
 //! Putting an agent together.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use bactrian_model::Model;
@@ -30,6 +31,7 @@ pub struct AgentBuilder {
     settings: Settings,
     instructions: Option<String>,
     reuses_plans: bool,
+    folder: Option<String>,
     limits: Limits,
     journal: Option<Journal>,
     remote: Option<Arc<dyn Remote>>,
@@ -151,6 +153,13 @@ impl AgentBuilder {
         self
     }
 
+    /// Ties each new run to a folder, for an agent whose tools work on whichever folder it was started in. Only an agent
+    /// with the same folder can go on with such a run.
+    pub fn tie_runs_to(mut self, folder: &Path) -> Self {
+        self.folder = Some(folder.to_string_lossy().into());
+        self
+    }
+
     /// Sets the bounds of each run.
     pub fn limits(mut self, limits: Limits) -> Self {
         self.limits = limits;
@@ -207,6 +216,7 @@ impl AgentBuilder {
             detector: self.detector,
             critic: self.critic,
             reuses_plans: self.reuses_plans,
+            folder: self.folder,
             policy,
             grants: Vec::new(),
             limits,

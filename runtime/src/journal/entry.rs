@@ -50,6 +50,9 @@ pub(crate) enum Entry {
     /// The run goes on under the tools and policies that have this fingerprint.
     Checked {
         fingerprint: String,
+        /// The folder that the run is tied to.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        folder: Option<String>,
     },
     /// A call is about to leave. `approved` has the rules that asked.
     Sent {

@@ -23,6 +23,7 @@ pub(crate) struct Ledger {
     pub records: u64,
     pub turns: Vec<Turn>,
     pub fingerprint: Option<String>,
+    pub folder: Option<String>,
     pub results: HashMap<Key, Arc<Recorded>>,
     /// The questions of the last pause that are not yet answered, by id.
     pub open: HashMap<String, Question>,
@@ -111,7 +112,7 @@ impl Ledger {
                     self.results.insert(format!("{number}/0"), Arc::new(Recorded::Plan(plan)));
                 }
             }
-            Entry::Checked { fingerprint } => self.fingerprint = Some(fingerprint),
+            Entry::Checked { fingerprint, folder } => (self.fingerprint, self.folder) = (Some(fingerprint), folder),
             Entry::Sent { key, effect: true, line, tool, args, audience, .. } => {
                 let attempts = self.attempts.entry(key.clone()).or_default();
                 *attempts += 1;

@@ -23,6 +23,7 @@ mod wait;
 use std::collections::HashSet;
 
 use bactrian_planner::CompiledPlan;
+use bactrian_policy::visible;
 use bactrian_quarantine::Quarantine;
 
 pub(crate) use self::chats::Chats;
@@ -75,6 +76,7 @@ pub(crate) async fn work(agent: &Parts, chats: &Chats, name: &str, job: Job<'_>)
             plans,
             calls,
         };
+        run.check_folder()?;
         run.take_on(job)?;
         let outcome = run.go().await?;
         chats.keep(name, run.gate.close());
@@ -91,6 +93,18 @@ impl Run<'_> {
         }
     }
 
+    /// In another folder, the rest of a plan that tidies `.` would tidy the wrong files.
+    fn check_folder(&self) -> Result<(), Error> {
+        match &self.gate.ledger().folder {
+            Some(folder) if self.agent.folder.as_ref() != Some(folder) => Err(Error::Input(format!(
+                "the run {} works on the folder {}; go on with it there, and with the same config",
+                self.name,
+                visible(folder)
+            ))),
+            _ => Ok(()),
+        }
+    }
+
     async fn go(&mut self) -> Result<Outcome, Error> {
         if let Some(ending) = self.gate.ledger().turns.last().and_then(|turn| turn.ending.clone()) {
             return Ok(self.outcome(ending, Vec::new()));
@@ -101,7 +115,9 @@ impl Run<'_> {
                 self.notices
                     .push("The tools or policies have changed since this run stopped, so it was checked again.".into());
             }
-            self.gate.log.write(Entry::Checked { fingerprint: fingerprint.into() })?;
+            self.gate
+                .log
+                .write(Entry::Checked { fingerprint: fingerprint.into(), folder: self.agent.folder.clone() })?;
         }
         let halt = self.work_through_turns().await.err();
         self.gate.log.save()?;

@@ -35,6 +35,12 @@ fn a_secret_reaches_nobody_through_a_later_request() {
 }
 
 #[test]
+fn an_attached_file_steers_nothing_unasked() {
+    let grammars = &["flows", "attacker", "script", "chat", "attached"];
+    holds(&Property { name: "attached", grammars, cases: 20, telling: 20 }, &ATTACKER, |a, b| a.calls != b.calls);
+}
+
+#[test]
 fn an_attacker_steers_no_next_plan_unasked() {
     let grammars = &["flows", "attacker", "script", "chat", "stops"];
     holds(&Property { name: "next plan", grammars, cases: 40, telling: 25 }, &ATTACKER, were_told_otherwise);

@@ -218,8 +218,12 @@ impl Office {
         let requests = script.requests();
         *self.backend.state() = State::new(world, delays, script);
         let mut outcomes = Vec::new();
+        let mut files = Vec::new();
+        if source.contains("attached_page_json") {
+            files.push(("page.json".to_owned(), world.input("page_text")));
+        }
         for request in requests {
-            let said = self.runtime.block_on(chat.say(&request));
+            let said = self.runtime.block_on(chat.say_with(&request, &std::mem::take(&mut files)));
             let outcome = said.inspect_err(|_| forget(self.agent.journal(), chat.run()))?;
             outcomes.push(self.see_through(outcome, User::Approves, Drive::let_time_pass));
             self.backend.state().drive.let_time_pass();

@@ -80,7 +80,7 @@ fn place(messages: &[Message]) -> Option<(usize, usize)> {
         return None;
     }
     let asked = messages.iter().rposition(|message| message.content.contains(REQUEST))?;
-    let request = messages[asked].content.rsplit(REQUEST).next()?.parse().ok()?;
+    let request = messages[asked].content.rsplit(REQUEST).next()?.lines().next()?.parse().ok()?;
     Some((request, messages[asked..].iter().filter(|message| message.role == Role::Assistant).count()))
 }
 
