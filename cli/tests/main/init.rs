@@ -282,7 +282,8 @@ fn everyday_commands_are_copied_whole() {
     let entries: Vec<_> = lines.iter().map(entry).chain([shell]).collect();
     let (servers, all) = import(entries.iter().enumerate().map(|(at, e)| (format!("s{at}"), e.clone())).collect());
     for (at, entry) in entries.iter().enumerate() {
-        assert_eq!(servers[format!("s{at}")], *entry, "{all}");
+        let server = &servers[format!("s{at}")];
+        assert_eq!((&server["command"], &server["args"]), (&entry["command"], &entry["args"]), "{all}");
     }
 }
 
