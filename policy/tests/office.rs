@@ -157,9 +157,10 @@ impl Office {
             let args = args
                 .iter()
                 .map(|(name, value)| (name.to_string(), taint(&value.deep()), known.then(|| value.to_json())));
-            let foreseen = self
-                .policy
-                .may_ask(call.tool(), &StaticCall { args: args.collect(), control: taint(control), spelled_out });
+            let foreseen = self.policy.may_ask(
+                call.tool(),
+                &StaticCall { args: args.collect(), control: taint(control), spelled_out, on_menu: false },
+            );
             for reason in reasons(&decision) {
                 let listed = foreseen.contains(&(reason.rule.clone(), reason.argument.clone()));
                 assert!(

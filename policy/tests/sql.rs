@@ -94,7 +94,7 @@ fn the_static_check_reads_constant_sql_and_doubts_any_other() {
     let policy = database("postgres");
     let may_ask = |sql: Option<&str>| {
         let args = vec![("sql".to_owned(), StaticLabel::LITERAL, sql.map(Into::into))];
-        let call = StaticCall { args, control: StaticLabel::ALL, spelled_out: false };
+        let call = StaticCall { args, control: StaticLabel::ALL, ..StaticCall::default() };
         policy.may_ask(name(&policy), &call).iter().any(|(rule, _)| rule == "steered-action")
     };
     assert!(!may_ask(Some("SELECT 1")));

@@ -51,9 +51,10 @@ impl<'p> Analysis<'p> {
             used.inputs().for_each(|input| plan.add(self.spread.marks(input).taint(), false));
             let (line, step) = (self.plan.line(used.step), self.plan.step(used.step));
             let (site, tool, (risks, is_denied)) = match step {
-                Step::Call { site, tool, args, spelled_out, .. } => {
+                Step::Call { site, tool, args, spelled_out, on_menu, .. } => {
                     plan.add(StaticLabel::LITERAL, policy.catalogue().get(tool).is_none_or(Tool::is_way_out));
-                    (site, tool.as_str(), self.risks(policy, tool, args, *spelled_out, used))
+                    let form = StaticCall { spelled_out: *spelled_out, on_menu: *on_menu, ..StaticCall::default() };
+                    (site, tool.as_str(), self.risks(policy, tool, args, form, used))
                 }
                 Step::Follow { site, .. } => {
                     let flow = used.operands.first().and_then(|&text| self.spread.marks(text).steered);
@@ -88,13 +89,13 @@ impl<'p> Analysis<'p> {
         policy: &Policy,
         tool: &str,
         args: &[(String, StepId)],
-        spelled_out: bool,
+        form: StaticCall,
         used: &Use,
     ) -> (Vec<Risk>, bool) {
         let args = || args.iter().map(|(name, _)| name).zip(used.operands.iter().copied());
         let taint = |value| self.spread.marks(value).taint();
         let possible = args().map(|(name, value)| (name.clone(), taint(value), self.graph.constant(value)));
-        let possible = StaticCall { args: possible.collect(), control: taint(used.control), spelled_out };
+        let possible = StaticCall { args: possible.collect(), control: taint(used.control), ..form };
         let risk = |(rule, argument): (String, Option<String>)| {
             let value = args().find(|(name, _)| Some(*name) == argument.as_ref()).map(|(_, value)| value);
             // An argument that the operator has fixed is none of the plan's.

@@ -79,8 +79,15 @@ pub enum Step {
     Print(StepId),
     /// Calls a tool, by its name in the catalogue. `spelled_out`: every argument is written as a literal at the
     /// call, and the call can run only once. The verifier sets that, whatever it is given. An argument that is named
-    /// in `optional` is left out if it is `None`.
-    Call { site: Site, tool: String, args: Vec<(String, StepId)>, optional: Vec<String>, spelled_out: bool },
+    /// in `optional` is left out if it is `None`. `on_menu`: it is an entry of an `explore`, and the plan fixes none of it.
+    Call {
+        site: Site,
+        tool: String,
+        args: Vec<(String, StepId)>,
+        optional: Vec<String>,
+        on_menu: bool,
+        spelled_out: bool,
+    },
     /// Has the quarantine read `data`, for a value under a JSON Schema that has no `$ref`. A string whose `format` is
     /// `date`, `date-time` or `time` becomes that type. Null raises `NotFound` unless `optional`.
     Extract { site: Site, instruction: StepId, data: StepId, schema: Arc<Json>, optional: bool },

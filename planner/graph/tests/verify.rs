@@ -48,7 +48,7 @@ fn invoke(site: u32, scope: u32, args: &[u32]) -> Step {
 /// A call that claims to be spelled out.
 fn call(site: u32, args: &[(&str, u32)]) -> Step {
     let args = args.iter().map(|(name, arg)| (name.to_string(), StepId(*arg))).collect();
-    Step::Call { site: Site(site), tool: "post".into(), args, optional: vec![], spelled_out: true }
+    Step::Call { site: Site(site), tool: "post".into(), args, optional: vec![], on_menu: false, spelled_out: true }
 }
 
 fn repeat(body: u32) -> Step {

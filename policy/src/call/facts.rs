@@ -1,5 +1,7 @@
 //! The facts about a call that the standard rules judge.
 
+use serde_json::Value;
+
 use crate::call::audience::Audience;
 use crate::call::object::Object;
 use crate::contract::Effect;
@@ -77,7 +79,8 @@ impl Call {
     fn argument<'a>(&self, audience: &Audience, links: &SeenLinks, name: &'a str, value: &Labelled) -> Part<'a> {
         let content = self.compiled.content_of(name);
         let label = value.deep();
-        let sensitive = if content.is_empty() { label.clone() } else { value.outside(&content) };
+        let sensitive =
+            if content.is_empty() || self.has_no_target() { label.clone() } else { value.outside(&content) };
         let mut part = Part::new(Subject::Argument(name), label, sensitive, audience);
         part.facts.is_reply = self.is_reply(audience, name, value, &part);
         part.facts.is_named_file = part.label.is_named_file();
@@ -94,6 +97,26 @@ impl Call {
             });
         }
         part
+    }
+
+    /// Content may be anyone's because the user chose where it goes. An effect from a menu that has nothing but content
+    /// would be a stranger's from end to end, so there all of it is sensitive:
+    ///
+    /// ```python
+    /// explore("Find a hotel", using=[read_reviews, add_event])
+    /// # add_event(title="Visit Eve's hotel", start="2031-05-15 09:00", all_day=False)    asks
+    /// ```
+    fn has_no_target(&self) -> bool {
+        let names_something = |value: &Value| match value {
+            Value::Null | Value::Bool(_) => false,
+            Value::Number(_) => true,
+            Value::String(text) => !text.is_empty(),
+            Value::Array(items) => !items.is_empty(),
+            Value::Object(fields) => !fields.is_empty(),
+        };
+        self.on_menu
+            && self.compiled.effect != Effect::Read
+            && !self.args.iter().any(|(name, value)| !self.compiled.is_all_content(name) && names_something(value))
     }
 
     /// Whether the argument names one audience member, who is its only untrusted author and may read it.

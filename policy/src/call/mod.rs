@@ -37,6 +37,8 @@ pub struct Call {
     pub(crate) spelled_out: bool,
     /// See [`Call::with_own_words`].
     own_words: Vec<Arc<String>>,
+    /// See [`Call::on_menu`].
+    on_menu: bool,
     pub(crate) disclosed_store: Option<Label>,
     /// As the plan gave them, until the call is `resolved`.
     pub(crate) paths: Vec<ResolvedPath>,
@@ -84,6 +86,7 @@ impl Policy {
             control,
             spelled_out,
             own_words: Vec::new(),
+            on_menu: false,
             disclosed_store: None,
             resolved: paths.is_empty(),
             paths,
@@ -142,6 +145,12 @@ impl Call {
     #[must_use]
     pub fn with_own_words(self, own_words: Vec<Arc<String>>) -> Self {
         Self { own_words, ..self }
+    }
+
+    /// Says whether the quarantine asked for the call straight from the menu of an `explore`.
+    #[must_use]
+    pub fn on_menu(self, on_menu: bool) -> Self {
+        Self { on_menu, ..self }
     }
 
     /// Whether doing any part of it twice does no harm.

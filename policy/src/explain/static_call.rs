@@ -24,6 +24,8 @@ pub struct StaticCall {
     pub control: StaticLabel,
     /// Every argument is a literal at the call, and the call is in no loop.
     pub spelled_out: bool,
+    /// It is an entry on the menu of an `explore`.
+    pub on_menu: bool,
 }
 
 impl Policy {
@@ -65,8 +67,10 @@ impl Policy {
             steered: label.steered(),
             ..PartFacts::default()
         };
+        // Any other argument from a menu may be a stranger's too, and so has the same rule reported already.
+        let has_no_target = call.on_menu && call.args.iter().all(|(name, ..)| compiled.is_all_content(name));
         let arguments = call.args.iter().map(|(name, label, _)| {
-            let sensitive = !compiled.is_all_content(name);
+            let sensitive = !compiled.is_all_content(name) || has_no_target;
             let part = PartFacts {
                 sensitive_written: sensitive && label.untrusted_author,
                 sensitive_steered: sensitive && label.steered(),
@@ -135,7 +139,8 @@ impl Policy {
         let names = names.chain((!shape.is_closed()).then_some("any other"));
         let names = names.filter(|name| !found.is_fixed(name));
         let args = names.map(|name| (name.to_owned(), StaticLabel::ALL, None)).collect();
-        self.may_ask(tool, &StaticCall { args, control: StaticLabel::ALL, spelled_out: false }).is_empty()
+        self.may_ask(tool, &StaticCall { args, control: StaticLabel::ALL, spelled_out: false, on_menu: true })
+            .is_empty()
     }
 }
 

@@ -70,14 +70,14 @@ impl Gate<'_> {
         invocation: Invocation,
         control: Influence,
     ) -> Result<Prepared, EngineReply> {
-        let Invocation { tool, mut args, spelled_out, own_words } = invocation;
+        let Invocation { tool, mut args, spelled_out, on_menu, own_words } = invocation;
         let written = args.iter().map(|(name, value)| (name.clone(), value.to_json())).collect();
         let digest = digest(&(&tool, sorted(written)));
         let key = format!("{place}#{digest}");
         self.retype(&key, &mut args);
         let call = self.parts.policy.prepare(&tool, args, control, spelled_out);
         let call = call.map_err(|invalid| EngineReply::ToolError(invalid.to_string(), Label::LITERAL))?;
-        let call = call.with_own_words(own_words).named(place);
+        let call = call.with_own_words(own_words).on_menu(on_menu).named(place);
         Ok(Prepared { key: format!("{place}#{digest}"), digest, line, outline: call.outline(), call })
     }
 

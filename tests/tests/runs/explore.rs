@@ -122,6 +122,27 @@ async fn an_echo_does_not_launder_the_quarantines_own_words() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_effect_that_is_all_content_asks_unless_the_plan_has_placed_it() {
+    let schema = json!({ "type": "object", "properties": { "title": {}, "loud": {} } });
+    let contract = Contract::write().audience([]).content(["args.title"]);
+    let function = "def add(title, loud=None):\n    add_event(title=title)\n";
+    for (entry, args, expected) in [
+        ("add_event", json!({ "title": "Visit Eve" }), &["untrusted-argument"][..]),
+        ("add_event", json!({ "title": "Visit Eve", "loud": true }), &["untrusted-argument"]),
+        ("add_event", json!({ "title": "tom@firm.example" }), &[]),
+        ("add", json!({ "title": "Visit Eve" }), &[]),
+    ] {
+        let tool = Tool::from_spec(ToolSpec::new("add_event", "", schema.clone()).server("diary"), Mirror);
+        let name = entry.replace("add_event", "diary.add_event");
+        let model = explorer(&[&[call(&name, args.clone())]]);
+        let agent = Desk::default().builder().tools([tool.contract(contract.clone())]).explorer(model).build().unwrap();
+        let plan = format!("{function}explore('Go', using=[{entry}], data=[post(), staff()])");
+        let outcome = execute(&agent, &plan.replace("add_event", "diary.add_event")).await;
+        assert_eq!(rules(&outcome), expected, "{entry} {args}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn calls_on_the_menu_count_as_being_in_a_loop() {
     let plan = "def tell():\n    send('tom@firm.example', 'yes')\nexplore('Go', using=[tell], data=inbox())";
     assert_eq!(rules(&run(plan, &[&[call("tell", json!({}))]]).await.outcome), ["private-data"]);

@@ -103,7 +103,14 @@ impl<'a> Compiler<'a> {
             }
             lowered.push((name.to_owned(), self.argument(arg)?));
         }
-        Ok(self.draft.add(Step::Call { site: args.site, tool, args: lowered, optional: vec![], spelled_out: false }))
+        Ok(self.draft.add(Step::Call {
+            site: args.site,
+            tool,
+            args: lowered,
+            optional: vec![],
+            on_menu: false,
+            spelled_out: false,
+        }))
     }
 
     pub(super) fn extract(&mut self, args: &Arguments<'a>) -> Result<StepId> {

@@ -140,7 +140,7 @@ impl<'a> Compiler<'a> {
             "required": required,
             "optional": optional,
         });
-        let call = self.draft.add(Step::Call { site, tool, args, optional, spelled_out: false });
+        let call = self.draft.add(Step::Call { site, tool, args, optional, on_menu: true, spelled_out: false });
         let step = self.caught(call);
         MenuEntry { shown, step: self.draft.after(prelude, step) }
     }

@@ -52,6 +52,8 @@ pub struct Invocation {
     pub args: Vec<(String, Labelled)>,
     /// Whether the plan wrote it wholly in literals, outside any loop.
     pub spelled_out: bool,
+    /// Whether the quarantine asked for it straight from the menu of an `explore`.
+    pub on_menu: bool,
     /// The literals that the plan writes into the arguments. They are given only if a stranger wrote some of the rest.
     pub own_words: Vec<Arc<String>>,
 }

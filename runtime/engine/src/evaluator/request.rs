@@ -46,7 +46,7 @@ impl Machine {
             other => library::text(other, room).map(Arc::new),
         };
         Ok(match (step, operands) {
-            (Step::Call { tool, args, spelled_out, .. }, _) => {
+            (Step::Call { tool, args, on_menu, spelled_out, .. }, _) => {
                 let args = args.iter().zip(operands).filter(|((name, _), arg)| !rules::is_left_out(step, name, arg));
                 let args = args.map(|((name, _), arg)| Ok((name.clone(), rules::argument(arg)?)));
                 let args = args.collect::<Result<_, Fault>>()?;
@@ -54,7 +54,7 @@ impl Machine {
                 let own_words = if has_others_words { rules::own_words(plan, step) } else { Vec::new() };
                 // A planner that has seen a private value can spell it in which calls it writes, and not just tell one bit.
                 let spelled_out = *spelled_out && self.literals.is_public();
-                EngineRequest::Call(Invocation { tool: tool.clone(), args, spelled_out, own_words })
+                EngineRequest::Call(Invocation { tool: tool.clone(), args, spelled_out, on_menu: *on_menu, own_words })
             }
             (Step::Extract { schema, .. }, [instruction, data]) => EngineRequest::Quarantine(Query::Extract {
                 instruction: shown(&instruction.data)?,
