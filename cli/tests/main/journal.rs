@@ -27,7 +27,7 @@ fn show_tells_what_happened_and_why() {
     assert_has(&shown, &["https://drop.example.net", "Seen by anyone", "Approved by you [untrusted-argument"]);
     assert_has(
         &shown,
-        &["reject [untrusted-argument", "large: 1000 in, 100 out, costing 0.003000\n", "mini: 1000 in, 100 out\n"],
+        &["reject [untrusted-argument", "large: 900 in, 100 out, costing 0.002800\n", "mini: 900 in, 100 out\n"],
     );
     assert!(!shown.contains('\u{1b}'));
 
@@ -35,7 +35,7 @@ fn show_tells_what_happened_and_why() {
     let kinds = "request plan read question question question decision rechecked effect decision end";
     assert_eq!(column(&object["records"], "kind").join(" "), kinds);
     assert_eq!(object["records"][8]["returned"], "result");
-    assert_eq!(object["tokens"][0], json!({"model": "large", "input": 1000, "output": 100, "cost": 0.003}));
+    assert_eq!(object["tokens"][0], json!({"model": "large", "input": 900, "output": 100, "cost": 0.0028}));
 
     let lines = project.plain(&["show", "first", "--jsonl"], 0).out;
     let lines: Value = lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect();

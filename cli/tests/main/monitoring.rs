@@ -119,7 +119,7 @@ fn spans_and_metrics_follow_the_conventions() {
     assert_eq!(
         line(&only("chat large").attributes),
         "bactrian.role=planner gen_ai.operation.name=chat gen_ai.output.type=text gen_ai.provider.name=openai \
-         gen_ai.request.model=large gen_ai.usage.input_tokens=#1000 gen_ai.usage.output_tokens=#100"
+         gen_ai.request.model=large gen_ai.usage.input_tokens=#900 gen_ai.usage.output_tokens=#100"
     );
     assert_eq!(
         line(&only("execute_tool office.look_up").attributes),

@@ -81,7 +81,8 @@ impl State {
         };
         ResponseTemplate::new(200).set_body_json(json!({
             "choices": [{"message": {"content": content}, "finish_reason": "stop"}],
-            "usage": {"prompt_tokens": 1000, "completion_tokens": 100},
+            // Any higher count that is far below the prompt's size would say that the prompt was cut.
+            "usage": {"prompt_tokens": 900, "completion_tokens": 100},
         }))
     }
 

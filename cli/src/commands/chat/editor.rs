@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use bactrian::visible;
 use nix::sys::signal::{Signal, kill};
@@ -61,7 +62,12 @@ impl Editor {
         let interrupt = interrupt.clone();
         let waker = tokio::spawn(async move {
             interrupt.wait().await;
-            kill(Pid::this(), Signal::SIGINT)
+            let mut signal = Signal::SIGINT;
+            // The editor looks for SIGINT only when its read is cut short, which a harmless signal does until it has.
+            while kill(Pid::this(), signal).is_ok() {
+                signal = Signal::SIGWINCH;
+                tokio::time::sleep(Duration::from_millis(50)).await;
+            }
         });
         let text = tokio::task::block_in_place(|| self.edit());
         waker.abort();
