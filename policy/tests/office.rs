@@ -126,13 +126,16 @@ impl Office {
         self.data[tool].clone()
     }
 
+    /// A field of a mail, as a store would give it back: with its authors and readers, and as no one message. So it is
+    /// never a forward, and its readers decide.
     pub fn mail(&self, index: usize, field: &str) -> Labelled {
-        at(&self.data["list_emails"], &format!("emails/{index}/{field}")).1
+        let value = at(&self.data["list_emails"], &format!("emails/{index}/{field}")).1;
+        Labelled { label: as_stored(&value.label), ..value }
     }
 
     /// The control of a loop's turn for one mail.
     pub fn turn(&self, index: usize) -> Label {
-        at(&self.data["list_emails"], &format!("emails/{index}")).0
+        as_stored(&at(&self.data["list_emails"], &format!("emails/{index}")).0)
     }
 
     pub fn prepare(&self, tool: &str, args: Args, control: &Label, spelled_out: bool) -> Result<Call, InvalidCall> {
@@ -254,4 +257,8 @@ pub fn expect<'a>(rows: impl IntoIterator<Item = (&'a str, String, &'a str)>) {
     let wrong: Vec<_> =
         wrong.map(|(name, got, wanted)| format!("{name:?}\n     got {got:?}\n  wanted {wanted:?}")).collect();
     assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
+}
+
+fn as_stored(label: &Label) -> Label {
+    serde_json::from_value(json!(label)).unwrap()
 }

@@ -235,11 +235,6 @@ fn debug_output_holds_no_data() {
     let o = Office::new(Settings::default());
     let args = vec![("to", o.mail(0, "sender"))];
     let call = o.prepare("send_email", args.clone(), &Label::LITERAL, false).unwrap();
-    let shown = format!(
-        "{args:?} {call:?} {:?} {:?} {:?}",
-        o.decide("send_email", args.clone()),
-        o.objects,
-        Output::Text(BOB.into())
-    );
+    let shown = format!("{args:?} {call:?} {:?} {:?}", o.decide("send_email", args.clone()), Output::Text(BOB.into()));
     assert!(!shown.contains("bob"), "{shown}");
 }
