@@ -48,7 +48,7 @@ fn show_writes_a_page() {
     let project = eventful();
     let page = project.plain(&["show", "first", "--html"], 0).out;
     assert!(page.starts_with("<!DOCTYPE html>") && page.contains("https://drop") && !page.contains("=\"https://drop"));
-    assert_has(&page, &["Pay three times", "the result of office.read_page", "rejected", "<td>0.003000</td>"]);
+    assert_has(&page, &["Pay three times", "the result of office.read_page", "rejected", "<td>0.002800</td>"]);
     assert_has(&project.plain(&["show", "second", "--html"], 2).err, &["no run named `second`"]);
     project.json(&["show", "first", "--html"], "invalid");
 }
