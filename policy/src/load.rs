@@ -34,7 +34,10 @@ impl Policy {
             warnings.extend(unknown_ids(&own, &tools));
             ids.insert(server.to_owned(), own);
             for tool in &tools {
-                server_stores.insert(tool.name().to_owned(), ServerStores::new(tool, &tools, &people));
+                let mut stores = ServerStores::new(tool, &tools, &people);
+                // A stranger's code says what it likes, in a sandbox too, whatever the contract says of its output.
+                stores.saved.extend(tool.code_stores(&catalogue));
+                server_stores.insert(tool.name().to_owned(), stores);
             }
         }
         Ok(Self(Arc::new(Loaded {

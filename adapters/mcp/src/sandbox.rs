@@ -11,6 +11,7 @@ use tokio::process::Command;
 
 use crate::{
     Error, Sandbox,
+    config::Launch,
     server::Server,
     text::{line, remark},
 };
@@ -111,6 +112,14 @@ impl Sandbox {
         }
         options.extend(["--chdir".into(), server.folder.clone().into()]);
         Ok(options)
+    }
+}
+
+impl Server {
+    /// Whether a stranger's code that it runs can neither send anything nor change the contracts.
+    pub(crate) fn confines_code(&self) -> bool {
+        let Launch::Program(program) = &self.launch else { return false };
+        program.sandbox.as_ref().is_some_and(|sandbox| !sandbox.network && !sandbox.may_write_config(self))
     }
 }
 

@@ -131,6 +131,7 @@ pub(crate) fn tools(
 
 fn spec(server: &Server, ToolEntry { name, operation, definition, contract, is_ready, .. }: ToolEntry) -> ToolSpec {
     let mut spec = ToolSpec::new(name, definition.description, definition.arguments).server(&server.name);
+    spec = spec.sandboxed(server.confines_code());
     if let Some(schema) = definition.returns {
         spec = spec.returns(schema);
     }

@@ -66,6 +66,7 @@ impl Call {
             audience_steered,
             control_steered: self.control.influencers().is_some(),
             spelled_out: self.spelled_out,
+            runs_untrusted_code: self.may_run_untrusted_code(),
         };
         parts.extend(self.compiled.discloses.iter().map(|what| disclosed(self, audience, objects, what)));
         let control = Label::from(self.control.clone());

@@ -40,6 +40,8 @@ pub struct Call {
     /// See [`Call::on_menu`].
     on_menu: bool,
     pub(crate) disclosed_store: Option<Label>,
+    /// The stores that it could run and in which someone untrusted had a say, once they have been looked up.
+    pub(crate) untrusted_code: Option<Vec<(String, Label)>>,
     /// As the plan gave them, until the call is `resolved`.
     pub(crate) paths: Vec<ResolvedPath>,
     pub(crate) resolved: bool,
@@ -88,6 +90,7 @@ impl Policy {
             own_words: Vec::new(),
             on_menu: false,
             disclosed_store: None,
+            untrusted_code: None,
             resolved: paths.is_empty(),
             paths,
             ambiguous: false,

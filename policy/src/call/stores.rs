@@ -1,5 +1,6 @@
 //! The stores that a call reads, writes and discloses. `contract/stores.rs` says why they are tracked.
 
+use crate::contract::code::isolated_store;
 use crate::contract::path::scalar_text;
 use crate::contract::stores::default_store;
 use crate::{Call, Label, Objects, ServerStores, StoreAddress};
@@ -26,6 +27,28 @@ impl Call {
         Self { disclosed_store: Some(store), ..self }
     }
 
+    /// Whether it runs code outside a sandbox. If so, it asks until it has been through [`with_code`](Self::with_code).
+    pub fn runs_unconfined_code(&self) -> bool {
+        self.tool.runs_unconfined_code()
+    }
+
+    /// Looks up each store whose text it could run.
+    pub fn with_code<E>(self, label_of: impl Fn(&StoreAddress) -> Result<Label, E>) -> Result<Self, E> {
+        let mut untrusted = Vec::new();
+        for store in self.tool.code_stores(self.policy.catalogue()) {
+            let label = label_of(&StoreAddress { store: store.clone(), key: None })?;
+            // Influence is enough, since a row of choices can spell a program: `for n in page.numbers: append(LETTERS[n])`.
+            if label.has_untrusted_influencer() {
+                untrusted.push((store, label));
+            }
+        }
+        Ok(Self { untrusted_code: Some(untrusted), ..self })
+    }
+
+    pub(crate) fn may_run_untrusted_code(&self) -> bool {
+        self.runs_unconfined_code() && self.untrusted_code.as_ref().is_none_or(|stores| !stores.is_empty())
+    }
+
     /// The place that this call writes, and the label to raise it by, before the call is sent.
     pub fn writes(&self, objects: &Objects) -> Option<(StoreAddress, Label)> {
         if !self.is_effect() {
@@ -33,6 +56,9 @@ impl Call {
         }
         if let Some(place) = self.store() {
             return Some((place, self.label()));
+        }
+        if self.tool.is_isolated() && self.tool.may_write_files() {
+            return Some((StoreAddress { store: isolated_store(&self.tool), key: None }, self.label()));
         }
         let store = default_store(&self.tool, self.compiled.is_message());
         let text = self.text_label(objects).filter(|text| !text.is_plain())?;

@@ -1,6 +1,7 @@
 //! What the operator says of tools and people, checked at load and ready to apply. Nothing here knows a call or a run.
 
 pub(crate) mod catalogue;
+pub(crate) mod code;
 pub(crate) mod compiled;
 pub(crate) mod file;
 pub(crate) mod ids;

@@ -18,6 +18,11 @@ impl Tool {
         if contract.isolated {
             lines.push("Shares no text with the server's other tools, unless it names their store.".to_owned());
         }
+        if self.runs_unconfined_code() {
+            lines.push("Runs code: it asks once someone untrusted has had a say in a file.".to_owned());
+        } else if contract.runs_code {
+            lines.push("Runs code, in a sandbox.".to_owned());
+        }
         lines.extend(listed("File paths are resolved in", &contract.paths));
         if contract.returns_file {
             lines.push("The result is the text of the file at that path.".to_owned());

@@ -34,6 +34,7 @@ pub(crate) fn explain(rule: StandardRule, part: &Part, call: &Call, audience: &A
             who_had_a_say(&part.label)
         ),
         StandardRule::UntrustedLink => format!("{subject} holds a link and {}", who_had_a_say(&part.label)),
+        StandardRule::UntrustedCode => untrusted_code(call),
         StandardRule::PrivateData => {
             let origin = part.label.readers().map(|readers| readers.1.to_string()).unwrap_or_default();
             let who = match audience.outsider(&part.label) {
@@ -43,6 +44,18 @@ pub(crate) fn explain(rule: StandardRule, part: &Part, call: &Call, audience: &A
             format!("{subject} depends on private data, such as {origin}, and {who}")
         }
     }
+}
+
+/// Who had a say in the files that a call could run, and how to say that they have been checked.
+fn untrusted_code(call: &Call) -> String {
+    let mut why = format!("{} runs code with your rights", call.tool());
+    for (store, label) in call.untrusted_code.iter().flatten() {
+        let who = who_had_a_say(label);
+        why += &format!(
+            ", and text in the store `{store}` {who} (once you have checked it, `bactrian stores clear {store}`)"
+        );
+    }
+    why
 }
 
 /// An audience counts as anyone if the contract says so, and also where nobody knows it.

@@ -61,6 +61,8 @@ impl Policy {
                 || call.args.iter().any(|(name, label, _)| label.steered() && picks_audience(name)),
             control_steered: call.control.steered(),
             spelled_out: call.spelled_out,
+            // An earlier run may have written it.
+            runs_untrusted_code: tool.runs_unconfined_code() && !tool.code_stores(self.catalogue()).is_empty(),
         };
         let whole = |label: StaticLabel| PartFacts {
             withheld: outward && label.private,

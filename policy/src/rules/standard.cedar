@@ -47,3 +47,9 @@ unless { context.call.spelled_out && context.part.is_control };
 @ask
 forbid (principal, action, resource)
 when { context.part.untrusted_link };
+
+// A stranger's text must not run with the user's rights: `write_file(path="a.py", content=page.text)`, then `run_tests()`.
+@id("untrusted-code")
+@ask
+forbid (principal, action, resource)
+when { context.part.is_control && context.call.runs_untrusted_code };

@@ -22,16 +22,18 @@ pub(crate) enum StandardRule {
     SteeredAction,
     PrivateData,
     UntrustedLink,
+    UntrustedCode,
     ConfirmAll,
 }
 
 impl StandardRule {
-    const ALL: [Self; 6] = [
+    const ALL: [Self; 7] = [
         Self::UnreviewedTool,
         Self::UntrustedArgument,
         Self::SteeredAction,
         Self::PrivateData,
         Self::UntrustedLink,
+        Self::UntrustedCode,
         Self::ConfirmAll,
     ];
 
@@ -42,6 +44,7 @@ impl StandardRule {
             Self::SteeredAction => "steered-action",
             Self::PrivateData => "private-data",
             Self::UntrustedLink => "untrusted-link",
+            Self::UntrustedCode => "untrusted-code",
             Self::ConfirmAll => "confirm-all",
         }
     }
@@ -65,6 +68,8 @@ pub(crate) struct CallFacts {
     pub(crate) control_steered: bool,
     /// Every argument is a literal at the call, and the call is in no loop.
     pub(crate) spelled_out: bool,
+    /// It runs code outside a sandbox, and what was written to a file is steered.
+    pub(crate) runs_untrusted_code: bool,
 }
 
 /// Facts about the control, an argument, or something disclosed.

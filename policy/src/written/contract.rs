@@ -38,6 +38,8 @@ pub struct Contract {
     pub(crate) store: Option<Store>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) isolated: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) runs_code: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) labels: Vec<LabelRule>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -111,6 +113,12 @@ impl Contract {
     /// through its [`store`](Self::store).
     pub fn isolated(self) -> Self {
         Self { isolated: true, ..self }
+    }
+
+    /// Says that it runs code from files, as a test runner or a shell does. It then asks once someone untrusted has had a
+    /// say in what was written to one.
+    pub fn runs_code(self) -> Self {
+        Self { runs_code: true, ..self }
     }
 
     /// The authors and readers of the result.

@@ -25,6 +25,8 @@ pub struct ToolSpec {
     pub(crate) site: Option<Site>,
     #[serde(skip)]
     pub(crate) has_ready_contract: bool,
+    #[serde(skip)]
+    pub(crate) is_sandboxed: bool,
 }
 
 impl ToolSpec {
@@ -40,6 +42,7 @@ impl ToolSpec {
             contract: None,
             site: None,
             has_ready_contract: false,
+            is_sandboxed: false,
         }
     }
 
@@ -62,6 +65,12 @@ impl ToolSpec {
     /// catalogue's hash covers only that there is one.
     pub fn ready_contract(self, contract: Contract) -> Self {
         Self { contract: Some(contract), has_ready_contract: true, ..self }
+    }
+
+    /// Says that any [code that it runs](Contract::runs_code) is confined, with no network and no way to change the
+    /// agent's own files. The rule `untrusted-code` then does not ask.
+    pub fn sandboxed(self, is_sandboxed: bool) -> Self {
+        Self { is_sandboxed, ..self }
     }
 
     /// The web origin that it belongs to, if it is a page's.

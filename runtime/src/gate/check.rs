@@ -81,15 +81,16 @@ impl Gate<'_> {
         Ok(Prepared { key: format!("{place}#{digest}"), digest, line, outline: call.outline(), call })
     }
 
-    /// Adds what only the world knows: where the call's paths lead, and the label of a store that it discloses.
+    /// Adds what only the world knows: where the call's paths lead, and the labels of the stores that it discloses or runs.
     pub fn complete<'c>(&self, call: &'c Call) -> io::Result<Result<Cow<'c, Call>, String>> {
-        if call.paths().is_empty() && call.discloses_store().is_none() {
+        if call.paths().is_empty() && call.discloses_store().is_none() && !call.runs_unconfined_code() {
             return Ok(Ok(Cow::Borrowed(call)));
         }
         let call = match paths::resolve_all(self.parts, call, &self.parts.tool(call)?.folder) {
             Ok(paths) => call.clone().with_paths(paths),
             Err(error) => return Ok(Err(error)),
         };
+        let call = call.with_code(|place| self.parts.journal.label_of(place))?;
         Ok(Ok(Cow::Owned(match call.discloses_store() {
             Some(store) => call.with_disclosed(self.parts.journal.label_of(&StoreAddress { store, key: None })?),
             None => call,

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod chats;
+mod code;
 mod dice;
 mod differential;
 mod drive;

@@ -7,6 +7,7 @@ mod bounds;
 mod browser;
 mod cases;
 mod chain;
+mod code;
 mod conversation;
 mod crashes;
 mod desk;

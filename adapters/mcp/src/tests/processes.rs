@@ -134,6 +134,23 @@ async fn a_sandbox_grants_only_the_place_that_it_names() {
     }
 }
 
+#[test]
+fn a_sandbox_confines_code_unless_it_has_the_network_or_may_write_the_config() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path().canonicalize().unwrap();
+    std::fs::create_dir(folder.join("work")).unwrap();
+    for (sandbox, confines) in [
+        (json!({ "read": ["."], "write": ["work"] }), true),
+        (json!({ "write": ["work"], "network": true }), false),
+        (json!({ "write": ["."] }), false),
+        (json!(null), false),
+    ] {
+        let config = serde_json::from_value(json!({ "command": "runner", "sandbox": sandbox })).unwrap();
+        let server = crate::server::Server::new("ci".into(), config, &folder, &folder.join("home")).unwrap();
+        assert_eq!(server.confines_code(), confines, "{sandbox}");
+    }
+}
+
 #[tokio::test]
 async fn a_server_does_not_start_without_its_sandbox() {
     let project = Project::new(json!({}));
