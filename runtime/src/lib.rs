@@ -39,15 +39,15 @@ pub use bactrian_model as model;
 pub use bactrian_model::{OpenAi, Queue, RemoteModel, Ticket};
 pub use bactrian_planner::CompileError;
 pub use bactrian_policy::{
-    Catalogue, Contract, Effect, Error as PolicyError, Inert, LabelRule, Output, Parse, Patterns, Permit, Reason,
-    ResolvedPath, Site, Store, Tool as ToolInfo, ToolSpec, When, inert, visible,
+    Catalogue, Contract, Effect, Error as PolicyError, Grant, Inert, LabelRule, Output, Parse, Patterns, Permit,
+    Reason, ResolvedPath, Reveals, Scope, Site, Store, Tool as ToolInfo, ToolSpec, When, inert, visible,
 };
 pub use bactrian_quarantine as quarantine;
 pub use bactrian_quarantine::Spotlight;
 
 pub use self::action::{Action, ActionStatus};
 pub use self::agent::{Agent, AgentBuilder, Conversation, new_name, remote};
-pub use self::approval::{Approval, Decision};
+pub use self::approval::{Approval, Batch, Decision};
 pub use self::error::Error;
 pub use self::event::Event;
 pub use self::journal::Journal;

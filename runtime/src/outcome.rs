@@ -5,9 +5,8 @@ use std::fmt;
 use bactrian_policy::{Shown, inert};
 use serde::Serialize;
 
-use crate::approval::Batch;
 use crate::approval::pause_id;
-use crate::{Action, Approval, Status};
+use crate::{Action, Approval, Batch, Status};
 
 /// A pause with more questions shows them as a table.
 const MOST_WHOLE: usize = 3;

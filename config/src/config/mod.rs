@@ -7,8 +7,7 @@ mod tables;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use bactrian::Spotlight;
-use bactrian::journal::Grant;
+use bactrian::{Grant, Spotlight};
 use bactrian_mcp::ServerConfig;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;

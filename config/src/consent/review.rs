@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use bactrian::journal::Grant;
-use bactrian::visible;
+use bactrian::{Grant, visible};
 use serde::Deserialize;
 use serde_json::Value;
 

@@ -1,6 +1,7 @@
 //! Where runs are kept, so that they can be resumed and audited.
 
 pub(crate) mod about;
+mod edit;
 mod entry;
 mod ledger;
 mod question;
@@ -31,7 +32,6 @@ pub use crate::layer_record::Layer;
 pub(crate) use crate::layer_record::Opinion;
 pub use crate::report::{Audit, Call, Fact, LayerUse, Record, Returned, Summary, Tokens};
 pub use crate::reuse::kept::KeptPlan;
-pub use bactrian_policy::{Grant, Reveals, Scope};
 
 const RUNS: &str = "run/";
 /// How long to wait for a run that is being worked on elsewhere.

@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use bactrian::journal::{Grant, Reveals, Scope};
-use bactrian::{Agent, Contract, Decision, Handler, Journal, Output, Permit, Tool, ToolError, ToolSpec, async_trait};
+use bactrian::{
+    Agent, Contract, Decision, Grant, Handler, Journal, Output, Permit, Reveals, Scope, Tool, ToolError, ToolSpec,
+    async_trait,
+};
 use serde_json::{Map, Value, json};
 
 use crate::dice::Dice;

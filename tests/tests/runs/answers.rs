@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use bactrian::journal::{Batch, Grant, Scope};
 use bactrian::journal::{Memory, Storage};
 use bactrian::remote::{Order, Receipt, Remote};
-use bactrian::{Agent, Decision, Error, Journal, Outcome, Status, ToolError, async_trait};
+use bactrian::{Agent, Batch, Decision, Error, Grant, Journal, Outcome, Scope, Status, ToolError, async_trait};
 use serde_json::json;
 
 use crate::desk::{Desk, MARK, USER, execute, first_id, last_message, planner, rules, shown_to};

@@ -1,7 +1,6 @@
 //! A grant covers later calls like the one that asked, within its scopes, its count, its rules and its request.
 
-use bactrian::journal::{Grant, Reveals, Scope};
-use bactrian::{Agent, Decision, Journal, Outcome, Status, ToolError};
+use bactrian::{Agent, Decision, Grant, Journal, Outcome, Reveals, Scope, Status, ToolError};
 use serde_json::json;
 
 use crate::desk::{Desk, execute, first_id, planner, rules};
