@@ -2,8 +2,7 @@
 
 mod menu;
 
-use bactrian::journal::Batch;
-use bactrian::{Approval, Decision, visible};
+use bactrian::{Approval, Batch, Decision, visible};
 use bactrian_mcp::Terminal;
 use serde_json::Value;
 

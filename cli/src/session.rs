@@ -301,7 +301,7 @@ impl Session {
             (Outcome::NeedsApproval(paused), Some(first)) => {
                 if paused.approvals().len() > 1 {
                     report = report.remark(format!(
-                        "\nTo see each call: bactrian show {}{}\nTo approve all {}: {resume} --approve-all {}",
+                        "\nTo see each call: bactrian show {}{}\nTo approve all {}:\n  {resume} --approve-all {}",
                         paused.run(),
                         self.config_flag(),
                         paused.approvals().len(),

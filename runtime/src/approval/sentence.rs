@@ -35,7 +35,7 @@ pub(super) fn of(questions: &[&Question]) -> String {
     let (what, why) = (what(first, questions), why(&first.reasons));
     let sentence = match questions.len() {
         1 => format!("{tool} will {what}, and asks because {why}."),
-        count => format!("{count} calls of {tool} will {what}, and each asks because {why}."),
+        count => format!("{count} calls of {tool} will each {what}, and ask because {why}."),
     };
     sentence.replace('\n', "\\n")
 }

@@ -26,7 +26,6 @@ pub(crate) use self::question::{Addition, Choice, Question, REPEATED_EFFECT, UNK
 pub use self::storage::{Memory, Storage};
 pub(crate) use self::writer::{RunLog, Save};
 use crate::Error;
-pub use crate::approval::Batch;
 pub use crate::home::home;
 pub use crate::layer_record::Layer;
 pub(crate) use crate::layer_record::Opinion;
