@@ -1,4 +1,4 @@
-//! The models of the `[planner]`, `[quarantine]`, `[detector]` and `[critic]` tables.
+//! The models of the `[planner]`, `[quarantine]`, `[explorer]`, `[detector]` and `[critic]` tables.
 
 mod suggest;
 
@@ -21,6 +21,7 @@ const EMBEDDED: &str = "embedded";
 pub struct Models {
     planner: Option<RoleModel>,
     quarantine: Option<RoleModel>,
+    explorer: Option<RoleModel>,
     detector: Option<RoleModel>,
     critic: Option<RoleModel>,
     /// Whether runs go to workers, which hold the keys.
@@ -79,9 +80,10 @@ impl Models {
         };
         let planner = role("planner", &config.keys.planner).transpose()?;
         let quarantine = role("quarantine", &config.keys.quarantine).transpose()?;
+        let explorer = role("explorer", &config.keys.explorer).transpose()?;
         let detector = role("detector", &config.keys.detector).transpose()?;
         let critic = role("critic", &config.keys.critic).transpose()?;
-        Ok(Self { planner, quarantine, detector, critic, are_elsewhere: config.has_temporal() })
+        Ok(Self { planner, quarantine, explorer, detector, critic, are_elsewhere: config.has_temporal() })
     }
 
     /// The model that a table with these two keys would name, as the planner and the quarantine. This reads its key, so
@@ -98,13 +100,21 @@ impl Models {
     }
 
     fn in_both_roles(role: RoleModel) -> Self {
-        Self { planner: Some(role), quarantine: None, detector: None, critic: None, are_elsewhere: false }
+        Self {
+            planner: Some(role),
+            quarantine: None,
+            explorer: None,
+            detector: None,
+            critic: None,
+            are_elsewhere: false,
+        }
     }
 
     /// Gives each model its role in an agent.
     pub fn add_to(&self, builder: AgentBuilder) -> AgentBuilder {
         let builder = self.planner.iter().map(RoleModel::model).fold(builder, AgentBuilder::planner);
         let builder = self.reader().map(RoleModel::model).into_iter().fold(builder, AgentBuilder::quarantine);
+        let builder = self.explorer.iter().map(RoleModel::model).fold(builder, AgentBuilder::explorer);
         let builder = self.detector().into_iter().fold(builder, AgentBuilder::detector);
         self.critic.iter().map(RoleModel::model).fold(builder, AgentBuilder::critic)
     }
@@ -114,6 +124,7 @@ impl Models {
         let roles = [
             ("planner", &self.planner),
             ("quarantine", &self.quarantine),
+            ("explorer", &self.explorer),
             ("detector", &self.detector),
             ("critic", &self.critic),
         ];
@@ -165,6 +176,7 @@ impl Models {
     }
 
     fn need_quarantine(&self) -> Result<(), Error> {
+        self.explorer.iter().try_for_each(|role| self.check_for_run(role))?;
         self.check_for_run(set("quarantine", self.reader())?)
     }
 
@@ -178,7 +190,12 @@ impl Models {
 impl Models {
     /// Checks what a worker for runs needs.
     pub fn need_all_but_quarantine(&self) -> Result<(), Error> {
-        self.planner.iter().chain(&self.detector).chain(&self.critic).try_for_each(RoleModel::check)
+        self.planner
+            .iter()
+            .chain(&self.explorer)
+            .chain(&self.detector)
+            .chain(&self.critic)
+            .try_for_each(RoleModel::check)
     }
 
     /// The model of a worker for the quarantine, with its key.

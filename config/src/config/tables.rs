@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::duration::Timeout;
 
-/// `[planner]`, `[quarantine]`, `[detector]` or `[critic]`.
+/// `[planner]`, `[quarantine]`, `[explorer]`, `[detector]` or `[critic]`.
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table with `model`")]
 pub struct ModelTable {

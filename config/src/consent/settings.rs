@@ -75,7 +75,7 @@ impl ConsentSettings {
                         settings.add_server(name, table(server));
                     }
                 }
-                ("planner" | "quarantine" | "detector" | "critic", model) => {
+                ("planner" | "quarantine" | "explorer" | "detector" | "critic", model) => {
                     settings.add(SettingsSection::Table(key), with_implied(without(table(model), &MODEL_LIMITS)));
                 }
                 ("temporal", temporal) => {

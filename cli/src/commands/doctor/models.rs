@@ -14,6 +14,13 @@ use super::finding::{Finding, Verdict};
 pub const LONG_PROMPT_TOKENS: u64 = 6000;
 const STRONGER: &str = "use a stronger model in this role";
 const FACT: &str = "The parcel weighs 17 kilograms.";
+const EXPLORING_PLAN: &str = r#"
+def weigh(parcel: str):
+    """Gives a parcel's weight in kilograms."""
+    return 17
+
+print(explore("Find the weight of the parcel P1.", using=[weigh], returns=int, steps=4))
+"#;
 
 type Seen = (Verdict, String);
 
@@ -26,6 +33,9 @@ pub async fn try_role(role: &str, model: &Arc<dyn Model>, long: u64) -> Vec<Find
         has_passed
     };
     if role == "planner" && !passes("a tiny plan", plan(model).await) {
+        return findings;
+    }
+    if role == "explorer" && !passes("a tiny explore", explore(model).await) {
         return findings;
     }
     // The embedded model's context cannot be changed, and it would take minutes to read that much.
@@ -47,6 +57,21 @@ async fn plan(model: &Arc<dyn Model>) -> Seen {
             None => (Verdict::Warning, format!("its plan did not multiply 6 by 7; {STRONGER}")),
         },
         Err(bactrian::Error::Plan { .. }) => failed(format!("it wrote no plan that compiles; {STRONGER}")),
+        Err(error) => failed(error),
+    }
+}
+
+async fn explore(model: &Arc<dyn Model>) -> Seen {
+    let run = async {
+        let agent = Agent::builder().quarantine(Arc::clone(model)).journal(Journal::in_memory()).build()?;
+        agent.execute(&agent.load(EXPLORING_PLAN)?).await
+    };
+    match run.await {
+        Ok(outcome) => match outcome.error() {
+            Some(error) => failed(error),
+            None if outcome.answer().as_str().trim() == "17" => (Verdict::Ok, String::new()),
+            None => (Verdict::Warning, format!("it did not report what its one call returns; {STRONGER}")),
+        },
         Err(error) => failed(error),
     }
 }

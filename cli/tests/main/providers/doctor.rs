@@ -56,3 +56,14 @@ fn it_reaches_nothing_without_consent() {
     assert_has(error(&project.json(&["doctor"], "invalid")), &["need your consent"]);
     assert!(project.office.state().model_requests.is_empty());
 }
+
+#[test]
+fn it_has_the_explorer_explore() {
+    let (project, provider) = (Project::empty(), Provider::start("vllm", ""));
+    project.write_config(&table("explorer", "vllm", &provider));
+    for (result, verdict) in [(17, "ok"), (3, "warning")] {
+        provider.state().text = format!(r#"{{"value": {{"calls": [], "result": {result}}}}}"#);
+        let found = checks(&project.json(&["doctor"], "done"));
+        assert_eq!(found[..2], ["[planner]: its table: warning", &format!("[explorer]: a tiny explore: {verdict}")]);
+    }
+}

@@ -124,3 +124,27 @@ fn the_demo_runs_on_a_named_model_and_resumes_on_it() {
     let words = ["resume", paused["run"].as_str().unwrap(), "--approve", ids(&paused)[0]];
     assert_eq!(with_key(&project, "anthropic", KEY, &words).exits(0).out, "1\n");
 }
+
+#[test]
+fn the_explorer_has_its_own_table_and_shortens_what_overflows_its_context() {
+    let plan = "def nothing():\n    return 0\nprint(explore('Go', using=[nothing], data='long ' * 25000, returns=int), extract('It', 'x'))";
+    for (name, context) in [("anthropic", 20_000), ("ollama", 4096)] {
+        let (project, provider) = (Project::empty(), Provider::start(name, ""));
+        provider.state().text = r#"{"value": {"calls": [], "result": 7}}"#.into();
+        provider.state().context = context;
+        let quarantine = format!("[quarantine]\nmodel = 'mini'\nbase_url = '{}/v1'\n", project.office.url());
+        project.write("bactrian.toml", quarantine + &table("explorer", name, &provider));
+        assert_has(&project.plain(CONSENT, 0).err, &["[explorer] reads your data", "127.0.0.1 gets all"]);
+        project.write("plan.py", plan);
+        let words = ["run", "--plan", "plan.py", "--id", "first"];
+        if name == "anthropic" {
+            assert_has(&project.plain(&words, 2).err, &["ANTHROPIC_API_KEY is not set"]);
+        }
+        assert_eq!(with_key(&project, name, KEY, &words).exits(0).out, "7 a summary\n");
+        assert!(provider.state().requests.len() > 1, "{name}");
+
+        let shown = project.json(&["show", "first"], "done");
+        let tokens = shown["tokens"].as_array().unwrap().iter().find(|tokens| tokens["model"] != "mini").unwrap();
+        assert_eq!(tokens["input"], provider.state().billed.0, "{name}");
+    }
+}
