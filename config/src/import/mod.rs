@@ -16,12 +16,10 @@ use self::server_list::ServerList;
 pub use self::server_list::{users_files, usual_files};
 use crate::error::Error;
 
-const HEADING: &str = r#"# Choose a model, at any OpenAI-compatible endpoint:
+const HEADING: &str = r#"# Choose a model, such as "anthropic:claude-sonnet-4-6" or "ollama:qwen3", and set its provider's key:
 #
 # [planner]
-# model = "gpt-5"
-# base_url = "https://api.openai.com/v1"
-# api_key_env = "OPENAI_API_KEY"
+# model = "openai:gpt-5"
 "#;
 
 const USER_HEADING: &str = r#"
