@@ -53,6 +53,7 @@ pub struct TopLevel {
     pub quarantine: Option<ModelTable>,
     pub detector: Option<ModelTable>,
     pub critic: Option<ModelTable>,
+    pub explorer: Option<ModelTable>,
     pub prices: BTreeMap<String, Price>,
     limits: limits::LimitsTable,
     pub servers: BTreeMap<String, ServerConfig>,

@@ -119,6 +119,7 @@ fn heading(section: &SettingsSection) -> String {
                     .into()
             }
             "quarantine" => "[quarantine] reads your data".into(),
+            "explorer" => "[explorer] reads your data, and asks for calls in `explore`".into(),
             "detector" => "[detector] reads what tools return, and their descriptions".into(),
             "critic" => "[critic] reads your requests and the plans' calls".into(),
             "temporal" => "[temporal] keeps your runs, encrypted, and hands them to workers".into(),
