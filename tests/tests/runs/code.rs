@@ -1,6 +1,6 @@
 //! A tool that runs code asks once someone untrusted has had a say in a file.
 
-use bactrian::journal::Grant;
+use bactrian::Grant;
 use bactrian::{
     Agent, AgentBuilder, Contract, Decision, Handler, Journal, LabelRule, Output, Permit, Status, Tool, ToolError,
     ToolSpec, async_trait,
