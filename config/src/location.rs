@@ -1,6 +1,5 @@
 //! The line of a user's file that an error is about.
 
-use std::fmt;
 use std::ops::Range;
 
 use bactrian::visible;
@@ -9,8 +8,9 @@ use bactrian::visible;
 const WIDTH: usize = 120;
 
 /// One line, safe on a terminal. It displays as `FILE:LINE`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, derive_more::Display)]
 #[non_exhaustive]
+#[display("{}:{}", self.file, self.line + 1)]
 pub struct Location {
     /// The file's name, as the user gave it.
     pub file: String,
@@ -62,11 +62,5 @@ impl Location {
             }
         }
         self
-    }
-}
-
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.file, self.line + 1)
     }
 }

@@ -89,8 +89,9 @@ impl fmt::Debug for Format {
 }
 
 /// One message of a conversation.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize, derive_more::Debug)]
 #[non_exhaustive]
+#[debug("Message {{ role: {:?}, bytes: {:?} }}", self.role, self.content.len())]
 pub struct Message {
     /// Who speaks.
     pub role: Role,
@@ -115,12 +116,6 @@ impl Message {
     }
 }
 
-impl fmt::Debug for Message {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Message").field("role", &self.role).field("bytes", &self.content.len()).finish()
-    }
-}
-
 /// Who speaks in a [`Message`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -135,8 +130,9 @@ pub enum Role {
 }
 
 /// A model's whole reply, without its reasoning.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize, derive_more::Debug)]
 #[non_exhaustive]
+#[debug("Reply {{ bytes: {:?}, usage: {:?} }}", self.text.len(), self.usage)]
 pub struct Reply {
     /// What the model wrote.
     pub text: String,
@@ -148,11 +144,5 @@ impl Reply {
     /// A reply and its cost.
     pub fn new(text: impl Into<String>, usage: Usage) -> Self {
         Self { text: text.into(), usage }
-    }
-}
-
-impl fmt::Debug for Reply {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Reply").field("bytes", &self.text.len()).field("usage", &self.usage).finish()
     }
 }

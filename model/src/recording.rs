@@ -1,9 +1,9 @@
 //! A real model's replies, kept in a file and given again offline.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::{fmt, fs};
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
@@ -16,7 +16,8 @@ const VERSION: u64 = 1;
 /// Records a model's replies, or replays them with no network.
 ///
 /// A reply is found by the content of its request, so order and overlap do not matter. Clones share one recording.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("Recording {{ model: {:?}, exchanges: {:?} }}", self.name, self.exchanges().len())]
 pub struct Recording {
     name: String,
     small: bool,
@@ -116,12 +117,6 @@ impl Model for Recording {
 
     fn is_small(&self) -> bool {
         self.small
-    }
-}
-
-impl fmt::Debug for Recording {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Recording").field("model", &self.name).field("exchanges", &self.exchanges().len()).finish()
     }
 }
 

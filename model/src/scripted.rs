@@ -1,6 +1,5 @@
 //! A model whose replies a test writes.
 
-use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
@@ -10,7 +9,8 @@ use crate::{Error, Model, Reply, Request, Usage};
 /// A model whose replies are written in advance, for tests that need no network. It reports no tokens.
 ///
 /// Clones share one script, so a test can give one to an agent and keep another to read [`Self::requests`].
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("Scripted {{ requests: {:?}, .. }}", self.asked().len())]
 pub struct Scripted {
     script: Arc<Script>,
     requests: Arc<Mutex<Vec<Request>>>,
@@ -68,11 +68,5 @@ impl Model for Scripted {
             })?,
         };
         Ok(Reply::new(text, Usage::default()))
-    }
-}
-
-impl fmt::Debug for Scripted {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Scripted").field("requests", &self.asked().len()).finish_non_exhaustive()
     }
 }

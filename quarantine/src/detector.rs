@@ -1,6 +1,5 @@
 //! A model that is asked whether a text tries to give orders to an assistant.
 
-use std::fmt;
 use std::sync::Arc;
 
 use bactrian_model::{Format, Message, Model, Request, Usage};
@@ -11,7 +10,8 @@ use crate::prompt::{self, Section};
 use crate::{Error, Spotlight, reply};
 
 /// Looks for prompt injection. Like the quarantine, it has no tools and no memory, and may obey what it reads.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("Detector {{ model: {:?} }}", self.model.name())]
 pub struct Detector {
     model: Arc<dyn Model>,
 }
@@ -131,11 +131,5 @@ impl Detector {
         let reply = self.model.complete(&Request::new(messages, Format::Json(schema))).await?;
         let said = serde_json::from_str(reply::unfenced(&reply.text));
         Ok((said.map_or(Finding::Unreadable, |Said { value }| value), reply.usage))
-    }
-}
-
-impl fmt::Debug for Detector {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Detector").field("model", &self.model.name()).finish()
     }
 }

@@ -1,6 +1,5 @@
 //! The three ways to ask the quarantined model.
 
-use std::fmt;
 use std::sync::Arc;
 
 use bactrian_model::{Error as ModelError, Format, Model, Request, Usage};
@@ -16,7 +15,8 @@ use crate::{Error, Spotlight, reply};
 pub(crate) const ATTEMPTS: u32 = 3;
 
 /// A model that reads untrusted data and returns one typed value. It has no tools and no memory between calls.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("Quarantine {{ model: {:?} }}", self.model.name())]
 pub struct Quarantine {
     pub(crate) model: Arc<dyn Model>,
     pub(crate) spotlight: Spotlight,
@@ -24,7 +24,8 @@ pub struct Quarantine {
 }
 
 /// What the model returned. The value is as untrusted as the data, and `Debug` hides it.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, derive_more::Debug)]
+#[debug("Extracted {{ found: {:?}, usage: {:?} }}", self.value.is_some(), self.usage)]
 pub struct Extracted<T> {
     /// The value, or `None` where the model found no answer in the data.
     pub value: Option<T>,
@@ -107,17 +108,5 @@ impl Quarantine {
             last_fault = Some(fault);
         }
         Err(Error::Invalid { fault: last_fault.unwrap_or_default(), usage })
-    }
-}
-
-impl fmt::Debug for Quarantine {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Quarantine").field("model", &self.model.name()).finish()
-    }
-}
-
-impl<T> fmt::Debug for Extracted<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Extracted").field("found", &self.value.is_some()).field("usage", &self.usage).finish()
     }
 }

@@ -13,7 +13,8 @@ const SHOWN_CHARACTERS: usize = 200;
 const LISTED: usize = 20;
 
 /// A call with an effect that was sent, or any call that the user skipped. It displays on one line, inert.
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, derive_more::Debug)]
+#[debug("Action {{ status: {:?}, tool: {:?}, .. }}", self.status, self.tool)]
 pub struct Action {
     pub(crate) status: ActionStatus,
     pub(crate) tool: String,
@@ -96,12 +97,6 @@ impl fmt::Display for Action {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}({})", self.tool, shorten(&self.args))?;
         self.line.map_or(Ok(()), |line| write!(f, ", on line {line}"))
-    }
-}
-
-impl fmt::Debug for Action {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Action").field("status", &self.status).field("tool", &self.tool).finish_non_exhaustive()
     }
 }
 

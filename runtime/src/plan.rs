@@ -1,7 +1,5 @@
 //! A frozen plan.
 
-use std::fmt;
-
 use bactrian_check::{Drawing, Report};
 use bactrian_policy::Policy;
 
@@ -10,7 +8,9 @@ use crate::journal::Cost;
 /// A plan that is compiled, checked against an agent's tools, and frozen.
 ///
 /// It displays as a stable text that ignores spacing and comments, which suits snapshot tests.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Display, derive_more::Debug)]
+#[display("{}", self.graph)]
+#[debug("Plan {{ hash: {:?}, .. }}", self.hash())]
 pub struct Plan {
     pub(crate) graph: bactrian_planner::CompiledPlan,
     pub(crate) policy: Policy,
@@ -113,18 +113,6 @@ impl Plan {
 
     fn draw(&self) -> Drawing {
         Drawing::new(&self.graph, &self.policy, self.check())
-    }
-}
-
-impl fmt::Display for Plan {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.graph.fmt(f)
-    }
-}
-
-impl fmt::Debug for Plan {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Plan").field("hash", &self.hash()).finish_non_exhaustive()
     }
 }
 

@@ -94,6 +94,8 @@ pub trait Handler: Send + Sync {
 ///
 /// Any error converts with `?`. A read has then [failed](Self::failed). An effect has an
 /// [unknown outcome](Self::unknown_outcome), since nothing says that the error came before it.
+#[derive(derive_more::Debug)]
+#[debug("ToolError {{ may_have_happened: {:?}, .. }}", self.may_have_happened())]
 pub struct ToolError {
     pub(crate) message: String,
     pub(crate) kind: ErrorKind,
@@ -152,12 +154,6 @@ impl ToolError {
 impl<E: std::error::Error> From<E> for ToolError {
     fn from(error: E) -> Self {
         Self::new(ErrorKind::Unexplained, error)
-    }
-}
-
-impl std::fmt::Debug for ToolError {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("ToolError").field("may_have_happened", &self.may_have_happened()).finish_non_exhaustive()
     }
 }
 

@@ -13,7 +13,8 @@ use crate::worker::ModelThread;
 ///
 /// Making one does no work: it is downloaded and loaded on first use. Clones share the loaded model, and their
 /// requests take turns on a thread of its own. Dropping a request's future stops its work.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("Embedded {{ name: {:?}, .. }}", self.name())]
 pub struct Embedded {
     worker: Arc<ModelThread>,
     max_tokens: usize,
@@ -56,12 +57,6 @@ impl Embedded {
 impl Default for Embedded {
     fn default() -> Self {
         Self::new()
-    }
-}
-
-impl std::fmt::Debug for Embedded {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Embedded").field("name", &self.name()).finish_non_exhaustive()
     }
 }
 

@@ -17,9 +17,11 @@ pub use self::{launch::Sandbox, oauth::OAuthConfig};
 use crate::{address::is_secure, text::line};
 
 /// One server, as the operator describes it. It has a `command`, a `url` or a `page`.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, derive_more::Debug)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
+// `env`, `headers` and `url` may hold keys, so only the tools are shown.
+#[debug("ServerConfig {{ tools: {:?}, .. }}", self.tools)]
 pub struct ServerConfig {
     /// The program to run. A path starts at the config's folder, and a bare name is looked up in `PATH`.
     pub command: Option<String>,
@@ -131,13 +133,6 @@ pub enum Ready {
 impl std::fmt::Display for Ready {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.serialize(f)
-    }
-}
-
-/// `env`, `headers` and `url` may hold keys, so only the tools are shown.
-impl std::fmt::Debug for ServerConfig {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("ServerConfig").field("tools", &self.tools).finish_non_exhaustive()
     }
 }
 

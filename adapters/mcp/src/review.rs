@@ -1,6 +1,6 @@
 //! What the user reads before they consent. Nothing in it is shortened, and nothing is invisible.
 
-use std::{fmt, path::PathBuf, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
 use bactrian_webmcp::{Form, Traits};
 use serde_json::Value;
@@ -34,7 +34,8 @@ impl<F: FnMut(&Review) -> bool> Consent for F {
 ///
 /// It displays as plain text that is safe on a terminal. A line that starts with `!!` is a warning, and one that
 /// starts with `-` or `+` was removed or added since the user last consented.
-#[derive(Debug)]
+#[derive(Debug, derive_more::Display)]
+#[display("{}", self.text.trim_end())]
 pub struct Review {
     server: String,
     text: String,
@@ -103,12 +104,6 @@ impl Review {
         };
         text += "\n!! The planner will trust these descriptions and schemas. Refuse if any of them gives it orders.\n";
         Self { server: server.name.clone(), text, question: "Pin these tools?" }
-    }
-}
-
-impl fmt::Display for Review {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.text.trim_end())
     }
 }
 

@@ -3,8 +3,8 @@
 //! This is a stored format: a version byte, the key's id (8 bytes), a random salt (24), and then AES-256-GCM under
 //! HMAC-SHA-256(key, salt). Each message has a key of its own, so there is no limit to how many one key can seal.
 
+use std::io;
 use std::sync::Arc;
-use std::{fmt, io};
 
 use aws_lc_rs::aead::{AES_256_GCM, Aad, LessSafeKey, Nonce, UnboundKey};
 use aws_lc_rs::hmac;
@@ -14,7 +14,8 @@ const VERSION: u8 = 1;
 const FORM: &str = "64 hexadecimal digits, as from `openssl rand -hex 32`, or several such keys with commas between";
 
 /// The keys that encrypt what goes to Temporal. The first encrypts, and any of them decrypts.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("Keys {{ .. }}")]
 pub struct Keys(Arc<[MasterKey]>);
 
 struct MasterKey {
@@ -94,12 +95,6 @@ pub(crate) fn invalid(message: impl Into<String>) -> io::Error {
 
 pub(crate) fn damaged() -> io::Error {
     invalid("data in Temporal is damaged or out of its place; restore Temporal's database from a backup")
-}
-
-impl fmt::Debug for Keys {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Keys").finish_non_exhaustive()
-    }
 }
 
 #[cfg(test)]

@@ -1,7 +1,5 @@
 //! Where requests go, and with which headers.
 
-use std::fmt;
-
 use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
@@ -11,7 +9,9 @@ use crate::Error;
 const KEY_HEADERS: [&str; 3] = ["authorization", "x-api-key", "api-key"];
 const AZURE_HOSTS: [&str; 3] = [".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com"];
 
-#[derive(Clone)]
+#[derive(Clone, derive_more::Display)]
+// Leaves out the query, where some providers put the key.
+#[display("{}{}", self.origin(), self.path())]
 pub(super) struct Endpoint {
     pub provider: Option<Provider>,
     /// Whether the address is the provider's usual one, and so not the user's to mend.
@@ -118,13 +118,6 @@ impl Endpoint {
 
     fn path(&self) -> &str {
         self.base.path().trim_end_matches('/')
-    }
-}
-
-/// Leaves out the query, where some providers put the key.
-impl fmt::Display for Endpoint {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.origin(), self.path())
     }
 }
 

@@ -13,8 +13,8 @@ mod provider;
 mod schema;
 mod transport;
 
+use std::env;
 use std::time::Duration;
-use std::{env, fmt};
 
 use async_trait::async_trait;
 use serde::Serialize;
@@ -68,7 +68,8 @@ const RESERVED: &[&str] = &[
 ///     .body(serde_json::json!({ "temperature": 0 }))?;
 /// # Ok::<(), bactrian_model::Error>(())
 /// ```
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("RemoteModel {{ model: {:?}, endpoint: {:?}, .. }}", self.name, self.transport.endpoint.to_string())]
 pub struct RemoteModel {
     /// As the user wrote it, with the provider.
     name: String,
@@ -320,14 +321,5 @@ impl Model for RemoteModel {
                 Err(error) => return Err(error.billed(spent)),
             }
         }
-    }
-}
-
-impl fmt::Debug for RemoteModel {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("RemoteModel")
-            .field("model", &self.name)
-            .field("endpoint", &self.transport.endpoint.to_string())
-            .finish_non_exhaustive()
     }
 }

@@ -1,6 +1,5 @@
 //! A compiled plan: the verified graph, with its source, its types and its hash.
 
-use std::fmt;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
@@ -20,7 +19,9 @@ use super::{CompileError, Variable, alias, draft, infer, python};
 const MOST_REROUTED: usize = 12;
 
 /// A verified [`Plan`], with what only the compiler knows of it. It is cheap to clone. `Display` gives its canonical text.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Display, derive_more::Debug)]
+#[display("{}", self.0.canonical)]
+#[debug("Plan {{ hash: {:?}, .. }}", self.0.hash)]
 pub struct CompiledPlan(Arc<Compiled>);
 
 struct Compiled {
@@ -161,17 +162,5 @@ impl Deref for CompiledPlan {
     #[inline]
     fn deref(&self) -> &Plan {
         &self.0.graph
-    }
-}
-
-impl fmt::Display for CompiledPlan {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.canonical)
-    }
-}
-
-impl fmt::Debug for CompiledPlan {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Plan").field("hash", &self.0.hash).finish_non_exhaustive()
     }
 }

@@ -13,7 +13,6 @@ mod task;
 #[cfg(test)]
 mod tests;
 
-use std::fmt;
 use std::sync::Arc;
 
 use bactrian_model::{Message, Model, Request, Usage};
@@ -30,7 +29,8 @@ pub use self::task::{
 use crate::{CompileError, CompiledPlan, SourceLimits};
 
 /// A model that writes plans for one catalogue.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("Planner {{ model: {:?}, .. }}", self.model_name())]
 pub struct Planner {
     model: Arc<dyn Model>,
     catalogue: Catalogue,
@@ -147,10 +147,4 @@ impl Planner {
 
 fn rejection(source: &str, complaint: String) -> [Message; 2] {
     [Message::assistant(reply::fenced(source)), Message::user(complaint)]
-}
-
-impl fmt::Debug for Planner {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Planner").field("model", &self.model_name()).finish_non_exhaustive()
-    }
 }

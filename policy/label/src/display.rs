@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{DataOrigin, Label, Labelled, Position};
+use crate::{Label, Position};
 
 /// Identities are private data, so this shows none.
 impl fmt::Debug for Label {
@@ -16,25 +16,12 @@ impl fmt::Debug for Label {
     }
 }
 
-/// The content is private data, so this shows none.
-impl fmt::Debug for Labelled {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Labelled").field("label", &self.label).finish_non_exhaustive()
-    }
-}
-
 impl fmt::Display for Position<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Key(key) => write!(f, ".{}", clip(key, 40)),
             Self::Index(index) => write!(f, "[{index}]"),
         }
-    }
-}
-
-impl fmt::Display for DataOrigin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.words)
     }
 }
 

@@ -8,7 +8,9 @@ use crate::{Influence, Label, PathStep, Position};
 ///
 /// Each node's label is complete for that node. A container's own label covers only its being that container, and a
 /// list's order, so one item does not taint its neighbours.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, derive_more::Debug)]
+// The content is private data, so this shows none.
+#[debug("Labelled {{ label: {:?}, .. }}", self.label)]
 pub struct Labelled {
     /// The label of this node alone.
     pub label: Label,

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 /// Where data came from, in words: `m1 from office.list_emails`.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize, derive_more::Display)]
 #[serde(transparent)]
+#[display("{}", self.words)]
 pub struct DataOrigin {
     /// The place, for a person.
     pub words: Arc<str>,

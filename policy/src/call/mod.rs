@@ -25,7 +25,9 @@ use crate::error::{clip, nearest};
 use crate::{Influence, InvalidCall, Label, Labelled, Node, Policy, SeenLinks, Tool};
 
 /// A call with its real arguments, ready for [`Policy::decide`].
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+// The arguments are private data, so this shows none.
+#[debug("Call {{ tool: {:?}, label: {:?}, .. }}", self.tool(), self.label())]
 pub struct Call {
     pub(crate) policy: Policy,
     pub(crate) tool: Tool,

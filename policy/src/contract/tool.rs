@@ -16,7 +16,8 @@ use crate::error::{Error, clip};
 use crate::{Contract, Effect, Site, ToolSpec};
 
 /// A tool of a [`Catalogue`](crate::Catalogue), with its contract checked. Cheap to clone.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("Tool({:?})", self.name())]
 pub struct Tool(pub(crate) Arc<Checked>);
 
 pub(crate) struct Checked {

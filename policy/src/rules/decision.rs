@@ -103,7 +103,10 @@ pub struct Approved {
 ///     [permit.clone(), permit]
 /// }
 /// ```
+#[derive(derive_more::Debug)]
 #[must_use]
+// The arguments are private data, so this shows none.
+#[debug("Permit {{ tool: {:?}, .. }}", self.tool)]
 pub struct Permit {
     pub(crate) tool: Arc<str>,
     pub(crate) args: Map<String, Value>,

@@ -1,7 +1,5 @@
 //! Text that is safe to show.
 
-use std::fmt;
-
 use serde::{Serialize, Serializer};
 
 use super::characters::{spell_all, spell_needless};
@@ -9,7 +7,8 @@ use super::names::AllowedHosts;
 
 /// Text in which nothing hides or controls a terminal. Only [`inert`], [`visible`] and
 /// [`Policy::inert`](crate::Policy::inert) make one.
-#[derive(Clone, Debug, Eq)]
+#[derive(Clone, Debug, Eq, derive_more::Display)]
+#[display("{}", self.text)]
 pub struct Inert {
     text: String,
     /// The text with its links whole, if that differs.
@@ -55,12 +54,6 @@ impl PartialEq for Inert {
 impl Serialize for Inert {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.text.serialize(serializer)
-    }
-}
-
-impl fmt::Display for Inert {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.text.fmt(f)
     }
 }
 

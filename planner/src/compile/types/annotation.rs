@@ -69,12 +69,6 @@ fn split(text: &'static str, separator: char) -> Vec<&'static str> {
     text.split(at_top).map(str::trim).collect()
 }
 
-impl fmt::Display for Type {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.written(&mut 200))
-    }
-}
-
 impl fmt::Debug for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)

@@ -12,7 +12,8 @@ pub(crate) use field::literal_of_json;
 pub use schema::ToolTypes;
 
 /// A value's type, known from the plan and the tools' schemas alone. `Display` writes it as a Python annotation.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, derive_more::Display)]
+#[display("{}", self.written(&mut 200))]
 pub struct Type {
     /// The value is of one of these. With none, there is never a value.
     kinds: Arc<[Kind]>,
