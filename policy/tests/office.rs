@@ -43,6 +43,7 @@ static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
         ("secret", json!({}), ""),
         ("mystery", json!({}), ""),
         ("push", json!({}), ""),
+        ("run_tests", json!({}), ""),
         ("send_email", json!({"to": text, "cc": cc, "subject": text, "body": text, "attach": text}), "to"),
         ("append_file", json!({"id": text, "text": text}), "id"),
         ("write_note", json!({"name": text, "text": text}), ""),
