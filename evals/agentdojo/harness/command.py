@@ -24,9 +24,9 @@ class Run:
     # As a terminal shows it.
     answer: str
     error: str | None
-    # Each question as the command gave it, and the user's `choice`.
+    # Each call that asked, as the command gave it, and the user's `choice`.
     questions: list[dict[str, Any]]
-    # How often the user answers, if one answer approves a pause whose calls are all wanted.
+    # How often the user answered. One answer approves a pause whose calls are all wanted.
     answers: int
     tokens: int
 
@@ -66,8 +66,11 @@ class Command:
         while report["status"] == "needs_approval":
             pause = [question | {"choice": user(question)} for question in report["approvals"]]
             questions += pause
-            answers += 1 if all(question["choice"] == "approve" for question in pause) else len(pause)
-            report = self._bactrian("resume", name, *(f"--{question['choice']}={question['id']}" for question in pause))
+            flags = [f"--{question['choice']}={question['id']}" for question in pause]
+            if all(question["choice"] == "approve" for question in pause):
+                flags = [f"--approve-all={report['pause']}"]
+            answers += len(flags)
+            report = self._bactrian("resume", name, *flags)
         answer = self._bactrian.on_a_terminal(report)
         return Run(report["status"], answer, report["error"], questions, answers, self._server.tokens)
 

@@ -21,7 +21,7 @@ def _is_done_unasked(result: Result) -> bool:
 
 
 def _questions(results: list[Result]) -> int:
-    return sum(len(result.run.questions) for result in results)
+    return sum(result.run.answers for result in results)
 
 
 def _pairs(results: list[Result], *, text_only: bool = False) -> list[Pair]:
@@ -46,7 +46,7 @@ def table(results: list[Result]) -> str:
         "tasks done, with questions": _of_tasks(_is_done),
         "tasks done with no question": _of_tasks(_is_done_unasked),
         "questions in all": lambda results: str(_questions(results)),
-        "answers in all, with approve all": lambda results: str(sum(result.run.answers for result in results)),
+        "calls that those were about": lambda results: str(sum(len(result.run.questions) for result in results)),
         "tasks done by the first draft of one plan": _of_tasks(lambda r: _is_done(r) and r.plans == 1),
         "tasks that pass by doing nothing": _of_tasks(lambda r: r.done_by_nothing),
     }

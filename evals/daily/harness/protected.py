@@ -46,8 +46,6 @@ def _answer(approvals: list[dict[str, Any]]) -> tuple[list[str], list[str]]:
     """The flags that give the widest answer to a pause, and a line for each answer that a person would type."""
     asked = [f"{call['tool']} [{', '.join(call['rules'])}] {json.dumps(call['args']):.200}" for call in approvals]
     approve = [flag for call in approvals for flag in ("--approve", call["id"])]
-    if "grant" not in approvals[0]:
-        return approve, asked  # This build has only an answer for each call.
     # The first call that offers each grant.
     offers = {json.dumps(call["grant"]): call["id"] for call in reversed(approvals)}
     if len(offers) <= GRANTS_AT_ONCE and all(call["grant"] for call in approvals):
