@@ -1,11 +1,8 @@
-//! Asking the user what a server's tools do, and writing the answer into the config as contracts.
+//! Asking the user what a server's tools do.
 
-use bactrian::{Agent, Approval, visible};
-use bactrian_config::{Consented, Error, ToolKind, warnings};
+use bactrian::{Approval, visible};
+use bactrian_config::{ToolKind, warnings};
 use bactrian_mcp::{Terminal, UndescribedTool};
-
-use crate::output;
-use crate::session::Session;
 
 /// The characters of a tool's description that its row shows.
 const SHOWN_CHARACTERS: usize = 80;
@@ -15,32 +12,6 @@ pub type Described = Vec<(UndescribedTool, ToolKind)>;
 
 pub fn is_undescribed(approval: &Approval) -> bool {
     approval.rules().contains(&"unreviewed-tool")
-}
-
-/// Asks about the server of `tool`, whose call is waiting. If the user describes any of its tools, this gives an agent
-/// that has their contracts. Its servers are the ones that are running, so they keep what they hold in memory.
-pub async fn during_run(
-    session: &mut Session,
-    terminal: &impl Terminal,
-    tool: &str,
-    agent: &Agent,
-) -> Result<Option<Agent>, Error> {
-    let mut project = session.project()?;
-    let mut tools = project.undescribed()?;
-    let Some(server) = tools.iter().find(|other| other.name == tool).map(|tool| tool.server.clone()) else {
-        return Err(Error::invalid(format!("the config has changed, and no longer lacks a contract for {tool}"))
-            .help("Decide later, and resume the run, which then reads the new config."));
-    };
-    tools.retain(|tool| tool.server == server);
-    let described = ask(terminal, &tools, Some(tool)).await.unwrap_or_default();
-    save(session, &mut project, &described)?;
-
-    let Some(host) = session.host.as_mut().filter(|_| !described.is_empty()) else { return Ok(None) };
-    for (tool, kind) in &described {
-        host.describe(tool, kind.contract());
-    }
-    let builder = Agent::builder().tools(host.tools()?).journal(agent.journal().clone());
-    project.build(session.watch(builder)).map(Some)
 }
 
 /// Asks about all the undescribed tools of one server at once. Enter alone describes none, and Ctrl-C gives `None`.
@@ -134,17 +105,4 @@ pub fn kind(word: &str) -> Result<ToolKind, String> {
 
 pub fn choices() -> String {
     ToolKind::ALL.map(|kind| format!("`{}`", kind.word())).join(", ")
-}
-
-/// Writes the contracts, and says so.
-pub fn save(session: &Session, project: &mut Consented, described: &Described) -> Result<(), Error> {
-    if described.is_empty() {
-        return Ok(());
-    }
-    project.describe(described)?;
-    output::remark(format_args!("Saved in {}:", visible(&session.config_path().to_string_lossy())));
-    for (tool, kind) in described {
-        output::remark(format_args!("  {} {}.", tool.name, kind.meaning()));
-    }
-    Ok(())
 }

@@ -1,5 +1,7 @@
 //! One command's dealings with the user and with its servers.
 
+mod contracts;
+
 use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal};
@@ -261,7 +263,7 @@ impl Session {
             let Some(Answers { decisions, later, describe }) = answers else { break };
             let mut has_news = !decisions.is_empty();
             if let Some(tool) = describe {
-                match describe::during_run(self, &terminal, &tool, &agent).await {
+                match self.describe_during_run(&terminal, &tool, &agent).await {
                     Ok(Some(new)) => (agent, self.new_agent, has_news) = (new.clone(), Some(new), true),
                     Ok(None) if self.interrupt.has_come() => break,
                     Ok(None) => {}

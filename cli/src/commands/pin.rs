@@ -89,7 +89,7 @@ impl PinArgs {
             }
             described.push((tool.clone(), *kind));
         }
-        describe::save(session, project, &described)
+        session.save_described(project, &described)
     }
 }
 
@@ -109,7 +109,7 @@ async fn describe_by_asking(session: &Session, project: &mut Consented) -> Resul
     let Some(terminal) = session.terminal() else { return Ok(()) };
     for tools in project.undescribed()?.chunk_by(|a, b| a.server == b.server) {
         let Some(described) = describe::ask(terminal, tools, None).await else { break };
-        describe::save(session, project, &described)?;
+        session.save_described(project, &described)?;
     }
     Ok(())
 }
