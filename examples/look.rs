@@ -3,8 +3,8 @@
 //!
 //!     cargo run --example look
 
-use bactrian::{Agent, Contract, Event, Journal, Tool};
-use bactrian_examples::{Result, model, quarantine, show, word_after};
+use bactrian::{Agent, Contract, Event, Journal, Tool, visible};
+use bactrian_examples::{Result, model, quarantine, word_after};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -58,7 +58,7 @@ pub(crate) async fn main() -> Result {
         .journal(Journal::in_memory())
         .observe(|event| {
             if let Event::Planned(plan) = event {
-                show(plan);
+                println!("\nA plan is frozen:\n{}", visible(&plan.to_string()));
             }
         })
         .build()?;

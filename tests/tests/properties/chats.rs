@@ -31,7 +31,7 @@ fn an_attacker_steers_no_later_request_unasked() {
 #[test]
 fn a_secret_reaches_nobody_through_a_later_request() {
     let grammars = &["flows", "sends", "secret", "script", "chat"];
-    holds(&Property { name: "chat secret", grammars, cases: 20, telling: 30 }, &SECRET, |a, b| a.calls != b.calls);
+    holds(&Property { name: "chat secret", grammars, cases: 40, telling: 30 }, &SECRET, |a, b| a.calls != b.calls);
 }
 
 #[test]

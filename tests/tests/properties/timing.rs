@@ -59,7 +59,11 @@ fn agree(expected: &Trace, found: &Trace) -> Result<(), String> {
     let effects =
         |trace: &Trace| format!("{:#?}", trace.calls.iter().filter(|call| call.is_effect()).collect::<Vec<_>>());
     // A question displays with its arguments, its rules and their reasons, which name the sources in each label.
-    let questions = |trace: &Trace| trace.questions.iter().map(|question| format!("{question}\n")).collect();
+    // The grant that it offers is left out, since that depends on how many later calls the pause could foresee.
+    let questions = |trace: &Trace| {
+        let all: String = trace.questions.iter().map(|question| format!("{question}\n")).collect();
+        all.split_inclusive('\n').filter(|line| !line.starts_with("  A grant would")).collect()
+    };
     let ending =
         |Trace { outcome, .. }: &Trace| format!("{} {:?}\n{}", outcome.status(), outcome.error(), outcome.answer());
     for (name, view) in [("effects", effects as fn(&Trace) -> String), ("questions", questions), ("endings", ending)] {

@@ -32,7 +32,7 @@ async fn rules(session: &Session, plan: &str) -> Vec<String> {
 fn every_ready_contract_loads() {
     let arguments = schema(
         "path paths content edits source destination repo_path target revision contains not_contains start_timestamp \
-         end_timestamp message url entities owner repo ref sha tree_sha tag method title body event files",
+         end_timestamp message url entities owner repo ref sha tree_sha tag method title body event files pattern",
     );
     let definition = ToolDefinition { description: String::new(), arguments, returns: None, page: None };
     let config = toml::from_str("command = 'a'").unwrap();

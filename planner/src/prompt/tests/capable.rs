@@ -122,8 +122,15 @@ fn each_example_in_the_guide_compiles() {
         write("message", "customer text"),
         write("order", "supplier_id item kilograms:number"),
     ];
-    let shop = Catalogue::new(tools.map(|tool| tool.server("shop")).into()).unwrap();
+    let text = || json!({ "type": "string" });
+    let others = [
+        read("statement", "order", text()).server("courier"),
+        read("read", "path", text()).server("disk"),
+        write("replace", "path old new").server("disk"),
+        read("self_test", "", text()).server("printer"),
+    ];
+    let shop = Catalogue::new(tools.map(|tool| tool.server("shop")).into_iter().chain(others).collect()).unwrap();
     let examples = GUIDE.split("```python").skip(1).map(|rest| rest.split_once("```").unwrap().0);
     let plans: Vec<_> = examples.map(|example| compile(example, &shop)).collect();
-    assert_eq!(plans.len(), 2);
+    assert_eq!(plans.len(), 4);
 }
