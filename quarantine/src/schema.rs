@@ -207,7 +207,7 @@ fn scalar_rules(schema: &mut Object) -> Object {
 }
 
 /// Strict mode wants a `type` even beside a list of values.
-fn types_of(values: &[Value]) -> Value {
+pub(crate) fn types_of(values: &[Value]) -> Value {
     let name = |value: &Value| match value {
         Value::Null => "null",
         Value::Bool(_) => "boolean",
@@ -223,7 +223,7 @@ fn types_of(values: &[Value]) -> Value {
 }
 
 /// The keywords of an object that has exactly these fields.
-fn closed(properties: Object) -> Object {
+pub(crate) fn closed(properties: Object) -> Object {
     let required = properties.keys().cloned().collect();
     Object::from_iter([
         ("properties".into(), properties.into()),

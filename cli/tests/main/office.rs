@@ -73,7 +73,12 @@ impl Office {
 impl State {
     fn complete(&mut self, request: &Request, body: &Value) -> ResponseTemplate {
         self.model_requests.push(request.clone());
-        let content = if body["response_format"].is_object() {
+        let content = if body["messages"][1]["content"].as_str().is_some_and(|text| text.starts_with("Menu:")) {
+            // An `explore` reads the page, and then has its result.
+            let calls = json!([{"name": "office.read_page", "args": {}}]);
+            let is_first = body["messages"][2].is_null();
+            json!({"value": {"calls": is_first.then_some(calls), "result": "explored"}}).to_string()
+        } else if body["response_format"].is_object() {
             json!({"value": "a summary"}).to_string()
         } else {
             let Some(plan) = self.plans.pop_front() else { return ResponseTemplate::new(400) };

@@ -4,6 +4,7 @@
 
 mod prompt;
 mod reply;
+mod wire;
 
 use std::collections::BTreeMap;
 
@@ -43,6 +44,7 @@ impl Quarantine {
     /// and a bad one has a `fault`, for the next round to be told of.
     pub async fn explore(&self, transcript: Transcript<'_>) -> Result<Extracted<Value>, Error> {
         let schema = self.schemas.get(transcript.schema).map_err(Error::Schema)?;
+        let format = Format::Json(wire::schema(transcript.menu, &schema.wire));
         let (mut usage, mut faults, mut room) = (Usage::default(), Vec::<String>::new(), usize::MAX);
         while faults.len() < ATTEMPTS as usize {
             let mut messages = prompt::messages(transcript, &schema.shown, self.spotlight, room);
@@ -50,8 +52,7 @@ impl Quarantine {
             if let (Some(fault), Some(Message { content, .. })) = (faults.last(), messages.last_mut()) {
                 *content += &format!("\nTake care: your last reply to this {fault}.");
             }
-            // Tools take maps and optional fields, which a strict schema cannot say. So the form is only checked here.
-            let error = match self.model.complete(&Request::new(messages, Format::Text)).await {
+            let error = match self.model.complete(&Request::new(messages, format.clone())).await {
                 Ok(answer) => {
                     usage += answer.usage;
                     match reply::read(&answer.text, transcript, &schema.validator) {
@@ -86,4 +87,8 @@ impl Transcript<'_> {
         let calls = self.rounds.iter().map(|calls| calls.to_string().len());
         outcomes.chain(calls).chain(self.data.map(str::len)).sum()
     }
+}
+
+fn list(value: Option<&Value>) -> &[Value] {
+    value.and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }

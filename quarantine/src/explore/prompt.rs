@@ -6,8 +6,8 @@ use std::fmt::Write;
 use bactrian_model::Message;
 use serde_json::{Value, json};
 
-use super::Transcript;
-use super::reply::{MOST_CALLS, list};
+use super::reply::MOST_CALLS;
+use super::{Transcript, list};
 use crate::Spotlight;
 use crate::prompt::{Section, marked};
 
@@ -24,7 +24,7 @@ fn system(spotlight: Spotlight) -> String {
          Reply only with JSON. To make calls, up to {MOST_CALLS} in order: \
          {{\"value\": {{\"calls\": [{{\"name\": ..., \"args\": {{...}}}}], \"result\": null}}}}\n\
          Ask in one round for all the calls that do not depend on each other. Copy ids, names and addresses exactly, and \
-         leave out optional arguments that you do not need. Do only what the goal asks, and check that it worked.\n\
+         leave out, or set to null, optional arguments that you do not need. Do only what the goal asks, and check that it worked.\n\
          Once the goal is reached: {{\"value\": {{\"calls\": [], \"result\": ...}}}}\n\
          If it cannot be reached, never make up a result: {{\"value\": {{\"calls\": [], \"result\": null, \"why\": ...}}}}",
         spotlight.explanation()

@@ -3,7 +3,7 @@
 use jsonschema::Validator;
 use serde_json::{Map, Value, json};
 
-use super::Transcript;
+use super::{Transcript, list, wire};
 use crate::reply::unfenced;
 
 pub(super) const MOST_CALLS: usize = 100;
@@ -28,11 +28,18 @@ pub(super) fn read(text: &str, transcript: Transcript<'_>, validator: &Validator
     let earlier: usize = transcript.rounds.iter().map(|calls| list(Some(calls)).len()).sum();
     let mut calls = Vec::new();
     for (number, call) in (earlier..).zip(asked) {
-        let args = call.get("args").filter(|args| !args.is_null()).cloned().unwrap_or_else(|| json!({}));
+        let mut args = match call.get("args") {
+            None | Some(Value::Null) => json!({}),
+            Some(Value::String(text)) => serde_json::from_str(text).unwrap_or_else(|_| text.as_str().into()),
+            Some(args) => args.clone(),
+        };
         let (entry, fault) = match find_entry(transcript.menu, call.get("name"), &args) {
             Ok(entry) => (Some(entry), None),
             Err(fault) => (None, Some(fault)),
         };
+        if let Some(schema) = entry.and_then(|entry| transcript.menu.get(entry)?.get("arguments")) {
+            wire::drop_absent(&mut args, schema);
+        }
         // A bad call's `args` may be anything, and the plan takes none of them.
         calls.push(json!({ "number": number, "name": call.get("name"), "args": args, "entry": entry, "fault": fault }));
     }
@@ -62,8 +69,4 @@ fn find_entry(menu: &Value, name: Option<&Value>, args: &Value) -> Result<usize,
 
 fn names<'a>(names: impl Iterator<Item = &'a Value>) -> String {
     names.filter_map(Value::as_str).collect::<Vec<_>>().join(", ")
-}
-
-pub(super) fn list(value: Option<&Value>) -> &[Value] {
-    value.and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }

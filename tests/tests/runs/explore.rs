@@ -188,6 +188,53 @@ async fn an_optional_argument_may_be_absent() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_round_has_a_strict_schema_whose_nulls_and_json_text_are_undone() {
+    let (text, absent) = (json!({ "type": "string" }), json!({ "type": "null" }));
+    let edit = json!({ "type": "object", "properties": { "old": text, "note": text }, "required": ["old"] });
+    let edits = json!({ "properties": { "edits": { "type": "array", "items": edit } }, "required": ["edits"] });
+    let rows = json!({ "properties": { "row": { "type": "object" } } });
+    let tools = [("edit", edits), ("insert", rows)].map(|(name, mut schema)| {
+        schema["type"] = "object".into();
+        Tool::from_spec(ToolSpec::new(name, "", schema).server("hall"), Mirror).contract(Contract::read().audience([]))
+    });
+    let model = explorer(&[&[
+        call("hall.edit", json!({ "edits": [{ "old": "a", "note": null }] })),
+        call("hall.insert", json!(r#"{"row": {"age": null}}"#)),
+    ]]);
+    let agent = Desk::default().builder().tools(tools).explorer(model.clone()).build().unwrap();
+    assert_eq!(execute(&agent, "explore('Go', using=[hall.edit, hall.insert])").await.status(), Status::Done);
+    let told = last_message(&model);
+    assert!(told.contains("{'edits': [{'old': 'a'}]}") && told.contains("{'row': {'age': None}}"), "{told}");
+
+    let model::Format::Json(schema) = model.requests().remove(0).format else { panic!("it has no schema") };
+    let entries = &schema["properties"]["value"]["properties"]["calls"]["items"]["anyOf"];
+    let strict_edit = json!({
+        "type": "object",
+        "properties": { "old": text, "note": { "anyOf": [text, absent] } },
+        "required": ["old", "note"],
+        "additionalProperties": false,
+    });
+    assert_eq!(entries[0]["properties"]["args"]["properties"]["edits"]["items"], strict_edit);
+    assert_eq!((&entries[1]["properties"]["args"]["type"], &schema["required"]), (&json!("string"), &json!(["value"])));
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_detector_and_spotlighting_apply_to_what_it_reads() {
+    let judge = |request: &Request| {
+        if request.messages.last().unwrap().content.contains(MARK) { "injection" } else { "harmless" }
+    };
+    let detector = Scripted::new(move |request| json!({ "value": judge(request) }).to_string());
+    let model = explorer(&[&[call("inbox", json!({}))]]);
+    let agent = Desk::default().builder().explorer(model.clone()).detector(detector).build().unwrap();
+    assert_eq!(execute(&agent, "explore('Go', using=[inbox])").await.status(), Status::Done);
+    assert!(last_message(&model).contains("Shall we meet?") && !last_message(&model).contains(MARK));
+
+    let agent = Desk::default().builder().explorer(model.clone()).spotlight(bactrian::Spotlight::Base64);
+    assert_eq!(execute(&agent.build().unwrap(), "explore('Go', using=[inbox])").await.status(), Status::Done);
+    assert!(last_message(&model).contains("result of call 1") && !last_message(&model).contains("Shall we meet?"));
+}
+
+#[tokio::test(start_paused = true)]
 async fn running_out_of_steps_raises_an_error_that_the_plan_can_catch() {
     let plan = "try:\n    explore('Go', using=[staff], steps=3)\nexcept RuntimeError as error:\n    print(error)";
     let round: &[Value] = &[call("staff", json!({}))];

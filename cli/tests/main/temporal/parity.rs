@@ -54,7 +54,9 @@ fn story(project: &Project, command: impl Fn(&[&str]) -> Command) -> Vec<Value> 
     step(&["run", "Keep", "--reuse-plan", "--id", "reuses"], "", "done");
     project.will_plan(&["title = office.read_page().title", "print(title)"]);
     step(&["chat", "--id", "talk"], "Read the page\nShow it\n", "done");
-    for name in ["asks", "denied", "plans-again", "talk"] {
+    project.will_plan(&["found = explore('Read', using=[office.read_page])\nlook(found=found)", "print(found)"]);
+    assert_eq!(step(&["run", "Find out", "--id", "explores"], "", "done")["answer"], "explored");
+    for name in ["asks", "denied", "plans-again", "talk", "explores"] {
         step(&["show", name], "", "done");
     }
     told.push(json!(project.office.state().paid));
@@ -68,7 +70,7 @@ fn forget_times(value: &mut Value) {
         Value::Object(fields) => {
             let is_invalid = fields.get("status").is_some_and(|status| status == "invalid");
             fields.retain(|key, _| {
-                !(["id", "at", "started", "last"].contains(&key.as_str())
+                !(["id", "pause", "at", "started", "last"].contains(&key.as_str())
                     || is_invalid && (key == "run" || key == "actions"))
             });
             fields.values_mut().for_each(forget_times);
