@@ -1,10 +1,10 @@
 //! A run's questions, put to the user on a terminal.
 
+mod edit;
 mod menu;
 
-use bactrian::{Approval, Batch, Decision, visible};
+use bactrian::{Approval, Batch, Decision};
 use bactrian_mcp::Terminal;
-use serde_json::Value;
 
 use self::menu::{Menu, Typed};
 use crate::describe::is_undescribed;
@@ -163,7 +163,7 @@ async fn ask_one(
             One::Describe => Some(Step::Describe),
             One::Happened => Some(Step::Next(Decision::happened(id))),
             One::Grant => Some(Step::Last(Decision::grant(id))),
-            One::Edit => edit(terminal, approval).await?.map(Step::Last),
+            One::Edit => edit::ask(terminal, approval).await?.map(Step::Last),
             One::View => {
                 heading = format!("\n{}\n", approval.whole_for_terminal());
                 None
@@ -183,34 +183,4 @@ async fn ask_one(
 async fn words(terminal: &impl Terminal, approval: &Approval) -> Option<Option<Decision>> {
     let words = terminal.ask("What should be done instead? ").await?;
     Some((!words.trim().is_empty()).then(|| Decision::reject_with(approval.id(), words)))
-}
-
-/// An empty line gives no decision. Text is taken as it is typed, and any other value as JSON.
-async fn edit(terminal: &impl Terminal, approval: &Approval) -> Option<Option<Decision>> {
-    let args = approval.args();
-    let names: Vec<_> = args.keys().map(|name| name.escape_debug().to_string()).collect();
-    let mut chosen = args.iter().next().filter(|_| args.len() == 1);
-    let (name, old) = loop {
-        if let Some(chosen) = chosen {
-            break chosen;
-        }
-        let typed = terminal.ask(&format!("Which argument: {}? ", visible(&names.join(", ")))).await?;
-        if typed.trim().is_empty() {
-            return Some(None);
-        }
-        chosen = args.get_key_value(typed.trim());
-    };
-    let form = if old.is_string() { "" } else { ", as JSON" };
-    let prompt = format!("Send the call with this for `{}`{form}: ", visible(&name.escape_debug().to_string()));
-    loop {
-        let typed = terminal.ask(&prompt).await?;
-        if typed.is_empty() {
-            return Some(None);
-        }
-        let value = if old.is_string() { Ok(Value::String(typed)) } else { serde_json::from_str(&typed) };
-        match value {
-            Ok(value) => return Some(Some(Decision::edit(approval.id(), [(name, value)]))),
-            Err(error) => crate::output::remark(format_args!("That is not JSON: {error}.")),
-        }
-    }
 }

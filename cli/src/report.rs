@@ -2,12 +2,15 @@
 
 use std::process::ExitCode;
 
-use bactrian::{Outcome, Status, visible};
+use bactrian::{Action, Outcome, Status, visible};
 use bactrian_config::{Error, visible_json};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::{diagnostic, output};
+
+const ENDED: &str =
+    "This request has ended and cannot go on: to resume it only repeats this report. Ask anew for what is left.";
 
 /// The exit code, and the `status` that goes with it.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -125,7 +128,19 @@ impl From<&Outcome> for CommandReport {
             _ => Exit::Failed,
         };
         let notices = outcome.terminal_notices().into_iter().map(|notice| format!("Note: {notice}"));
-        let remarks = notices.chain((exit != Exit::Done).then(|| outcome.for_terminal())).collect();
+        let remarks = notices.chain(ending(outcome)).collect();
         Self { exit, text: outcome.answer().for_terminal().into(), remarks, object: json!(outcome) }
+    }
+}
+
+/// How a run stopped, without its answer, which goes to standard output.
+fn ending(outcome: &Outcome) -> Option<String> {
+    match outcome {
+        Outcome::Done(_) => None,
+        Outcome::Incomplete(stopped) => {
+            Some(format!("Incomplete: {}\n{}", stopped.error(), Action::list(stopped.actions())))
+        }
+        Outcome::Failed(stopped) if !stopped.can_resume() => Some(format!("{}\n{ENDED}", outcome.for_terminal())),
+        _ => Some(outcome.for_terminal()),
     }
 }

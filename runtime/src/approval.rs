@@ -74,6 +74,14 @@ impl Approval {
         self.call(false) + &self.rest(Inert::for_terminal)
     }
 
+    /// The tool and its whole arguments, as an [edit](crate::Decision::edit) of one of them would leave them. Its links
+    /// are live, as in [`for_terminal`](Self::for_terminal).
+    pub fn edited_for_terminal(&self, name: &str, value: &Json) -> String {
+        let mut args = self.0.args.clone();
+        args.insert(name.into(), value.clone());
+        format!("{}{}", visible(&self.0.tool), arguments::list(&args, "  "))
+    }
+
     fn call(&self, with_diff: bool) -> String {
         let diff = self.0.about.as_ref().and_then(|about| about.diff.as_ref()).filter(|_| with_diff);
         format!("{}{}", visible(&sentence::of(&[&self.0])), arguments::list_with(&self.0.args, diff, "  "))

@@ -28,9 +28,9 @@ pub(crate) fn tools(server: &Server, offer: &Offer) -> Vec<UndescribedTool> {
         Launch::Remote(remote) => remote.url.host_str(),
         Launch::Page(page) => page.url.host_str(),
     };
-    // The two tools that read resources are reads without being told so.
-    let entries = tools::entries(server, offer).into_iter().filter(|entry| offer.tools.contains_key(&entry.key));
-    entries
+    // The two tools that read resources count too. They are reads, but nobody has said who sees a call.
+    tools::entries(server, offer)
+        .into_iter()
         .filter(|entry| entry.contract.is_none())
         .map(|entry| UndescribedTool {
             name: format!("{}.{}", identifier(&server.name), entry.name),

@@ -61,6 +61,10 @@ impl Chat<'_> {
         self.session.terminal().is_some()
     }
 
+    fn is_new(&self) -> bool {
+        matches!(self.agent.journal().actions(self.conversation.run()), Err(bactrian::Error::Unknown(_)))
+    }
+
     fn greet(&self) {
         if !self.is_watched() {
             return;
@@ -114,6 +118,12 @@ impl Chat<'_> {
         match line {
             Line::Request(words) if words.is_empty() => {}
             Line::Request(words) => self.work(Some(&words)).await,
+            Line::Resume if self.is_new() => {
+                return Err(Error::invalid("this conversation has no request yet, so there is nothing to resume")
+                    .help(
+                        "To come back to an earlier one, run `bactrian chat --id NAME`. `bactrian runs` lists them.",
+                    ));
+            }
             Line::Resume => self.work(None).await,
             Line::Attach(paths) => self.attach(&paths)?,
             Line::Tools => output::remark(self.tools()),

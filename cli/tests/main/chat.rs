@@ -96,3 +96,9 @@ fn a_command_that_fails_stops_a_script_before_its_next_request() {
     project.will_plan(&["print('a path')"]);
     assert_eq!(finish(project.command(&["chat"]), "/etc/hosts is what?\n/quit\nPay\n").exits(0).out, "a path\n");
 }
+
+#[test]
+fn a_fresh_chat_has_nothing_to_resume() {
+    let project = Project::pinned();
+    assert_has(&finish(project.command(&["chat"]), "/resume\n").exits(2).err, &["has no request yet"]);
+}

@@ -228,3 +228,16 @@ fn a_damaged_record_grants_nothing() {
     project.consent();
     project.json(RUN, "done");
 }
+
+#[test]
+fn a_review_claims_no_removed_server_and_no_missing_quarantine() {
+    let project = Project::pinned();
+    let usual = read(&project, "bactrian.toml");
+    project.write_config(&usual.replace("/mcp\"", "/mcp\"\nexclude = ['mystery']"));
+    project.write("bactrian.toml", usual.replacen("/v1", "/v2", 1));
+    let review = project.plain(CONSENT, 0).err;
+    assert_has(&review, &["Server `office`\n- These tools are left out", "writes the plans\n"]);
+
+    project.write("bactrian.toml", "[planner]\nmodel = 'embedded'");
+    assert_has(&project.plain(CONSENT, 0).err, &["With no [quarantine]", "[quarantine] reads your data (removed)"]);
+}

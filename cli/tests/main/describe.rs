@@ -206,3 +206,19 @@ fn a_config_that_cannot_be_written_leaves_the_question_open() {
     pty.sees(MENU).types("d\n").sees(ANSWER).types("reads\n").sees("read-only");
     pty.sees(MENU).types("l\n").sees("bactrian pin --describe db.list_tables=CHOICE").exits(3);
 }
+
+#[test]
+fn the_tools_that_read_resources_can_be_described() {
+    let project = Project::empty();
+    let discover = |request: &Request| {
+        let result = json!({"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}, "resources": {}}, "resultType": "complete", "ttlMs": 0, "cacheScope": "private"});
+        let id = &request.body_json::<Value>().unwrap()["id"];
+        ResponseTemplate::new(200).set_body_json(json!({"jsonrpc": "2.0", "id": id, "result": result}))
+    };
+    project.office.mount(Mock::given(body_partial_json(json!({"method": "server/discover"}))).respond_with(discover));
+    project.write_config(CONFIG);
+    project.json(&["pin", "--yes", "--describe", "db.list_resources=reads"], "done");
+    assert_has(&text(&project), &["[servers.db.tools.\"resources/list\"]\neffect = \"read\""]);
+    let refused = project.json(&["pin", "--yes", "--describe", "db.list_resources=reads"], "invalid");
+    assert_has(error(&refused), &["has a contract already", "db.read_resource"]);
+}

@@ -58,7 +58,10 @@ fn the_page_leads_back_to_an_input() {
     let project = Project::with_plan("iban = Input()\noffice.pay(iban=iban, amount=1)");
     project.json(&["run", "--plan", "plan.py", "--id", "first", "--input", "iban=DE89"], "needs_approval");
     let page = project.plain(&["show", "first", "--html"], 0).out;
-    assert_has(&page, &["kind input", "someone untrusted</b>, in <bdi>the input `iban`", "<a href=\"#p0s0\">"]);
+    assert_has(
+        &page,
+        &["kind input", "someone untrusted</b>, for example in <bdi>the input `iban`", "<a href=\"#p0s0\">"],
+    );
 }
 
 #[test]

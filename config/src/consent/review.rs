@@ -20,6 +20,7 @@ const MOST_NAMED: usize = 12;
 pub struct SettingsReview {
     config: String,
     is_first: bool,
+    has_quarantine: bool,
     lines: Vec<String>,
     /// The first of the keys that changed, and how many did.
     named: Vec<String>,
@@ -29,7 +30,9 @@ pub struct SettingsReview {
 impl SettingsReview {
     pub(super) fn new(config: &str, before: &ConsentSettings, now: &ConsentSettings) -> Self {
         let is_first = before.0.is_empty();
-        let mut review = Self { config: config.into(), is_first, lines: Vec::new(), named: Vec::new(), count: 0 };
+        let has_quarantine = now.0.contains_key(&SettingsSection::Table("quarantine".into()));
+        let mut review =
+            Self { config: config.into(), is_first, has_quarantine, lines: Vec::new(), named: Vec::new(), count: 0 };
         for section in before.0.keys().chain(now.0.keys()).collect::<BTreeSet<_>>() {
             let (before, now) = (before.0.get(section), now.0.get(section));
             if before != now {
@@ -54,11 +57,13 @@ impl SettingsReview {
 
     fn add(&mut self, section: &SettingsSection, before: Option<&SettingsTable>, now: Option<&SettingsTable>) {
         let state = match (before, now) {
+            // A server's command is reviewed elsewhere, so it may well be there with none of these settings.
+            _ if matches!(section, SettingsSection::Server(_)) => "",
             (_, None) => " (removed)",
             (None, _) if !self.is_first => " (added)",
             _ => "",
         };
-        self.lines.extend([String::new(), format!("{}{state}", heading(section))]);
+        self.lines.extend([String::new(), format!("{}{state}", heading(section, self.has_quarantine))]);
         let empty = SettingsTable::new();
         let (before, now) = (before.unwrap_or(&empty), now.unwrap_or(&empty));
         let mut changed: BTreeSet<_> = before.keys().chain(now.keys()).map(String::as_str).collect();
@@ -109,11 +114,12 @@ fn one_line(text: &str) -> String {
     visible(text).as_ref().replace('\n', "\\n")
 }
 
-fn heading(section: &SettingsSection) -> String {
+fn heading(section: &SettingsSection, has_quarantine: bool) -> String {
     match section {
         SettingsSection::Top => "Identities and rules".into(),
         SettingsSection::Table(name) => match name.as_str() {
             "groups" => "[groups] are names that stand for several identities".into(),
+            "planner" if has_quarantine => "[planner] reads your requests and writes the plans".into(),
             "planner" => {
                 "[planner] reads your requests and writes the plans. With no [quarantine], it reads your data too"
                     .into()

@@ -9,9 +9,10 @@ use crate::journal::{Question, rules};
 const MOST_NAMED: usize = 3;
 const LONGEST_NAME: usize = 80;
 /// Of the rules that ask, the sentence gives the first here: the one that a user would least want to miss.
-const BY_WEIGHT: [&str; 13] = [
+const BY_WEIGHT: [&str; 14] = [
     "unknown-outcome",
     "repeated-effect",
+    "changed-file",
     "skipped-call",
     "after-skip",
     "untrusted-request",
@@ -68,7 +69,7 @@ fn what(first: &Question, questions: &[&Question]) -> String {
 
 fn why(reasons: &[Reason]) -> String {
     // Any other rule is the operator's or a critic's, or gives its own words for another cause.
-    let weight = |reason: &&Reason| BY_WEIGHT.iter().position(|rule| *rule == reason.rule).unwrap_or(10);
+    let weight = |reason: &&Reason| BY_WEIGHT.iter().position(|rule| *rule == reason.rule).unwrap_or(11);
     let Some(main) = reasons.iter().min_by_key(weight) else { return "a rule says so".into() };
     let arguments = reasons.iter().filter(|it| it.rule == main.rule).filter_map(|it| it.argument.as_deref());
     let arguments = named(arguments, |name| format!("`{name}`"));
@@ -76,6 +77,7 @@ fn why(reasons: &[Reason]) -> String {
     match main.rule.as_str() {
         "unknown-outcome" => "it was sent before, and may have happened".into(),
         "repeated-effect" => "an earlier plan has sent this call or one like it".into(),
+        "changed-file" => "the file has changed since you were first asked".into(),
         "skipped-call" => "you turned it down before".into(),
         "after-skip" => "it may count on a call that you skipped".into(),
         "untrusted-request" => "that text is data, which you did not type".into(),

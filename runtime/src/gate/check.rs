@@ -13,7 +13,7 @@ use super::Gate;
 use crate::digest::digest;
 use crate::halt::{Asked, Halt};
 use crate::journal::repeats::Repeat;
-use crate::journal::{Choice, Key, Question, REPEATED_EFFECT, UNKNOWN_OUTCOME, rules, sorted};
+use crate::journal::{CHANGED_FILE, Choice, Key, Question, REPEATED_EFFECT, UNKNOWN_OUTCOME, rules, sorted};
 use crate::paths;
 use crate::report::{Denial, Trail};
 
@@ -41,6 +41,8 @@ pub(crate) struct Doubts<'a> {
     pub trouble: Option<&'a str>,
     /// The critic's reasons to ask. `None` if it has yet to be consulted.
     pub objections: Option<Vec<String>>,
+    /// A digest of the file that the call replaces, if that has changed since the user was first shown the diff.
+    pub changed_file: Option<String>,
 }
 
 /// What may be done with a call now.
@@ -178,9 +180,18 @@ impl Gate<'_> {
             asked.question.id = digest(&(&asked.question.id, pending.audience()));
             asked.question.id.truncate(ID_LENGTH);
         }
+        // The user approves `-b +c`, and adds a line to the file before the call is sent. The write would drop that line.
+        // So each new state of the file is a question of its own, which no edit or grant answers.
+        if let Some(text) = &doubts.changed_file {
+            asked.question.id = digest(&(&asked.question.id, text));
+            asked.question.id.truncate(ID_LENGTH);
+        }
         asked.call = Some(Box::new((call.clone(), pending.audience())));
         if doubts.objections.is_none() {
             return Ruling::Unreviewed(Some(asked));
+        }
+        if doubts.changed_file.is_some() && !self.ledger().approved.contains_key(&asked.question.id) {
+            return Ruling::Ask(asked);
         }
         match self.answered(&asked.question, call, pending, has_new_readers) {
             Some((permit, grant)) => {
@@ -198,6 +209,9 @@ impl Gate<'_> {
         if self.ledger().attempts(key) > 0 {
             let trouble = doubts.trouble.unwrap_or("the run was cut short");
             ask(UNKNOWN_OUTCOME, &format!("this call was sent, and may have happened: {trouble}"));
+        }
+        if doubts.changed_file.is_some() {
+            ask(CHANGED_FILE, "the file has changed since you were first asked, and this call replaces all of it");
         }
         if call.is_effect() {
             match self.now.repeats.find(key, call, &decision) {

@@ -1,4 +1,4 @@
-//! What a question keeps only to be shown. The gate never reads it.
+//! What a question shows besides its call. The gate never reads it.
 
 use bactrian_policy::{Effect, Grant};
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,9 @@ pub(crate) struct About {
     /// It is worked out at each pause, and never journalled.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub diff: Option<Diff>,
+    /// The path of the file that the diff was made against, and a digest of its text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub old_file: Option<(String, String)>,
 }
 
 /// What a call would change in a file.

@@ -32,9 +32,11 @@ pub(crate) struct Ledger {
     /// How often each effect was sent.
     attempts: HashMap<Key, u32>,
     /// The user's answers, each with the id of its question.
-    decisions: HashMap<(Key, u32), (Choice, String)>,
+    pub decisions: HashMap<(Key, u32), (Choice, String)>,
     /// What the user approved, by the id of its question.
     pub approved: HashMap<String, Approved>,
+    /// The digest of a file when a call's diff was first shown, by the call, how often it had been sent, and the path.
+    pub old_files: HashMap<(Key, u32, String), String>,
     /// The marks of the calls that the user skipped or rejected.
     refused: HashSet<String>,
 }
@@ -133,6 +135,11 @@ impl Ledger {
                 for id in withdrawn.unwrap_or_else(|| self.open.keys().cloned().collect()) {
                     self.open.remove(&id);
                 }
+                for Question { key, attempts, about, .. } in &questions {
+                    if let Some((path, text)) = about.as_ref().and_then(|about| about.old_file.clone()) {
+                        self.old_files.entry((key.clone(), *attempts, path)).or_insert(text);
+                    }
+                }
                 self.open.extend(questions.into_iter().map(|question| (question.id.clone(), question)));
             }
             Entry::Decided { id, choice, with } => {
@@ -197,7 +204,7 @@ impl Ledger {
         self.records = last.position;
         // What a model said is kept under no turn's key, since any turn may use it.
         self.results.retain(|key, _| !key.contains('/'));
-        (self.open, self.withheld, self.attempts, self.decisions, self.approved) = Default::default();
+        (self.open, self.withheld, self.attempts, self.decisions, self.approved, self.old_files) = Default::default();
         Some(last.began)
     }
 

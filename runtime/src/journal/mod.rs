@@ -22,7 +22,9 @@ use serde::de::DeserializeOwned;
 
 pub(crate) use self::entry::{Cost, Ending, Entry, Inputs, Key, Recorded, Stamped, StoredPlan};
 pub(crate) use self::ledger::{FIRST_PLAN, Ledger, Turn, sorted};
-pub(crate) use self::question::{Addition, Choice, Question, REPEATED_EFFECT, UNKNOWN_OUTCOME, rules, stored_reasons};
+pub(crate) use self::question::{
+    Addition, CHANGED_FILE, Choice, Question, REPEATED_EFFECT, UNKNOWN_OUTCOME, rules, stored_reasons,
+};
 pub use self::storage::{Memory, Storage};
 pub(crate) use self::writer::{RunLog, Save};
 use crate::Error;

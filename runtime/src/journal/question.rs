@@ -6,6 +6,7 @@ use serde_json::{Map, Value as Json};
 
 use super::about::About;
 
+pub(crate) const CHANGED_FILE: &str = "changed-file";
 pub(crate) const UNKNOWN_OUTCOME: &str = "unknown-outcome";
 pub(crate) const REPEATED_EFFECT: &str = "repeated-effect";
 

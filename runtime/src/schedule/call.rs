@@ -74,7 +74,7 @@ impl Run<'_> {
             for read in self.gate.take_rereads(&call) {
                 self.reread(frame, &prepared, read).await?;
             }
-            let doubts = Self::doubts(&self.in_flight, self.gate.ledger(), frame, &prepared);
+            let doubts = Self::doubts(&self.in_flight, self.gate.ledger(), frame, &prepared, &call);
             match self.gate.check(&prepared, &call, &doubts) {
                 Ruling::Deny(denial) => return Err(Halt::Denied(denial)),
                 Ruling::Unreviewed(_) => self.consult(frame, &prepared).await?,

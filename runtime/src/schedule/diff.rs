@@ -1,7 +1,8 @@
 //! What a call would change in a file, for its question.
 //!
-//! The old text is read from the disk, so no tool is called. It is only shown to the user: no plan, model or journal gets
-//! it. Still, a stranger may have chosen the path, so it is read only where the run itself could have read it unasked.
+//! The old text is read from the disk, so no tool is called. It is only shown to the user: no plan or model gets it, and
+//! the journal only its digest. Still, a stranger may have chosen the path, so it is read only where the run itself could
+//! have read it unasked.
 
 use std::collections::HashSet;
 use std::fs::File;
@@ -14,7 +15,9 @@ use serde_json::Value as Json;
 use similar::{Algorithm, ChangeTag};
 
 use super::Run;
+use crate::digest::digest;
 use crate::journal::about::Diff;
+use crate::journal::{Key, Ledger};
 
 /// The largest old text, and the most that one pause reads.
 const MOST_BYTES: u64 = 1 << 20;
@@ -22,6 +25,29 @@ const MOST_BYTES_IN_ALL: u64 = 16 << 20;
 /// After this long, a pause's diffs are still right, but no longer the shortest.
 const PATIENCE: Duration = Duration::from_secs(1);
 const CONTEXT_LINES: usize = 3;
+
+/// A diff, with the path and the digest of the file if that was read for it.
+pub(super) struct Change {
+    pub diff: Diff,
+    pub old_file: Option<(String, String)>,
+}
+
+/// The digest of the file that a call replaces, if the user was first shown a diff against another text.
+pub(super) fn changed_file(ledger: &Ledger, key: &Key, call: &Call) -> Option<String> {
+    let [path] = call.resolved_paths() else { return None };
+    let shown = ledger.old_files.get(&(key.clone(), ledger.attempts(key), path.real.path.clone()))?;
+    // A file that has gone, or is no longer a short text, has changed too.
+    let now = digest(&read(&path.real.path, MOST_BYTES));
+    (now != *shown).then_some(now)
+}
+
+fn read(path: &str, most_bytes: u64) -> Option<String> {
+    // Opening a pipe would wait for ever.
+    let size = Path::new(path).metadata().ok().filter(|file| file.is_file() && file.len() <= most_bytes)?.len();
+    let mut text = String::new();
+    File::open(path).ok()?.take(size + 1).read_to_string(&mut text).ok().filter(|read| *read as u64 == size)?;
+    Some(text)
+}
 
 /// Makes the diffs of one pause, in the order of its calls.
 pub(super) struct Differ<'r, 'a> {
@@ -41,7 +67,7 @@ impl<'r, 'a> Differ<'r, 'a> {
     }
 
     /// No contract says whether a write replaces or appends, so this knows two tools by their names and arguments.
-    pub fn of(&mut self, call: &Call) -> Option<Diff> {
+    pub fn of(&mut self, call: &Call) -> Option<Change> {
         let tool = self.run.agent.policy.catalogue().get(call.tool()).filter(|_| call.is_effect())?;
         let mut is_untouched = true;
         for path in call.resolved_paths() {
@@ -49,15 +75,17 @@ impl<'r, 'a> Differ<'r, 'a> {
             self.changed.insert(PathBuf::from(&path.real.path));
         }
         let [path] = call.resolved_paths() else { return None };
+        let mut old_file = None;
         let (argument, lines) = match (tool.given_name(), call.args().get("content"), call.args().get("edits")) {
             ("write_file", Some(Json::String(new)), _) if call.args().len() == 2 && is_untouched => {
                 let old = self.old_text(tool, call, &path.real.path)?;
+                old_file = Some((path.real.path.clone(), digest(&old)));
                 ("content", self.lines(&old, new, Some(CONTEXT_LINES)))
             }
             ("edit_file", _, Some(Json::Array(edits))) if !edits.is_empty() => ("edits", self.edits(edits)?),
             _ => return None,
         };
-        Some(Diff { argument: argument.into(), lines })
+        Some(Change { diff: Diff { argument: argument.into(), lines }, old_file })
     }
 
     /// Each edit has its old text with it, and every line of both is shown.
@@ -101,15 +129,11 @@ impl<'r, 'a> Differ<'r, 'a> {
     }
 
     fn old_text(&mut self, tool: &'r Tool, write: &Call, path: &str) -> Option<String> {
-        // Opening a pipe would wait for ever.
-        let size = Path::new(path).metadata().ok().filter(|file| file.is_file())?.len();
-        if size > MOST_BYTES.min(self.bytes_left) || !self.is_in_reach(tool, write, path) || !self.may_read(tool, path)
-        {
+        if !self.is_in_reach(tool, write, path) || !self.may_read(tool, path) {
             return None;
         }
-        self.bytes_left -= size;
-        let mut text = String::new();
-        File::open(path).ok()?.take(size + 1).read_to_string(&mut text).ok().filter(|read| *read as u64 == size)?;
+        let text = read(path, MOST_BYTES.min(self.bytes_left))?;
+        self.bytes_left -= text.len() as u64;
         Some(text)
     }
 

@@ -4,7 +4,7 @@ use bactrian_policy::Shown;
 
 use super::Run;
 use crate::halt::{Asked, Halt};
-use crate::journal::{Ending, Entry, Save, rules};
+use crate::journal::{Choice, Ending, Entry, Key, Save, rules};
 use crate::report::Annotation;
 use crate::{Answer, Approval, Error, Outcome, Status, Stopped, monitor};
 
@@ -66,11 +66,33 @@ impl Run<'_> {
         Ok(self.outcome(ending, approvals))
     }
 
+    /// How many calls of the request's last plan the user has approved, and the plan has not come to.
+    fn unsent_approvals(&self) -> usize {
+        let ledger = self.gate.ledger();
+        let turn = ledger.turns.len().saturating_sub(1);
+        let plans = (0_u32..).map(|plan| format!("{turn}/{plan}"));
+        let Some(plan) = plans.take_while(|plan| ledger.results.contains_key(plan)).last() else { return 0 };
+        let start = format!("{plan}/");
+        let is_unsent =
+            |key: &Key| key.starts_with(&start) && ledger.attempts(key) == 0 && !ledger.results.contains_key(key);
+        let is_approval = |choice: Choice| matches!(choice, Choice::Approve | Choice::Edit);
+        ledger.decisions.iter().filter(|((key, _), (choice, _))| is_approval(*choice) && is_unsent(key)).count()
+    }
+
     pub(super) fn outcome(
         &mut self,
         Ending { status, answer, error, resumable, .. }: Ending,
         approvals: Vec<Approval>,
     ) -> Outcome {
+        if status == Status::Failed && !resumable {
+            match self.unsent_approvals() {
+                0 => {}
+                1 => self.notices.push("1 call that you approved was never sent, and will not be.".into()),
+                count => {
+                    self.notices.push(format!("{count} calls that you approved were never sent, and will not be."))
+                }
+            }
+        }
         let answer = Answer::new(self.name, answer, std::mem::take(&mut self.notices));
         let actions = self.gate.ledger().actions();
         Outcome::new(status, Stopped { answer, error: error.unwrap_or_default(), resumable, actions }, approvals)

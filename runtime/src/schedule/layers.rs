@@ -4,9 +4,10 @@ use std::io;
 use std::sync::Arc;
 
 use bactrian_engine::EngineReply;
-use bactrian_policy::inert;
+use bactrian_policy::{Call, inert};
 
 use super::Run;
+use super::diff;
 use super::frame::Frame;
 use super::in_flight::{Completion, InFlight};
 use crate::gate::{Doubts, Prepared, Received};
@@ -95,12 +96,13 @@ impl Run<'_> {
         self.gate.log.write(Entry::Withheld { key: call.clone(), layer: Layer::Detector, line, tool, parts })
     }
 
-    /// What the gate does not know of a call.
+    /// What the gate does not know of a call. `call` is the completed one.
     pub(super) fn doubts<'f>(
         in_flight: &'f InFlight,
         ledger: &Ledger,
         frame: &Frame,
         prepared: &Prepared,
+        call: &Call,
     ) -> Doubts<'f> {
         let objections = match prepared.outline {
             None => Some(Vec::new()),
@@ -110,7 +112,8 @@ impl Run<'_> {
                 None => Some(vec![format!("the critic failed: {}", in_flight.trouble(&case.key())?)]),
             }),
         };
-        Doubts { small_planner: frame.small, trouble: in_flight.trouble(&prepared.key), objections }
+        let changed_file = diff::changed_file(ledger, &prepared.key, call);
+        Doubts { small_planner: frame.small, trouble: in_flight.trouble(&prepared.key), objections, changed_file }
     }
 
     /// Afterwards the call's doubts have objections, if only an empty list of them.

@@ -107,7 +107,7 @@ impl Run<'_> {
     /// Starts a call if the gate clears it this early, and tells whether it did.
     fn start_read(&mut self, frame: &Frame, prepared: Prepared, lacks_objects: bool) -> io::Result<bool> {
         let Ok(call) = self.gate.complete(&prepared.call)? else { return Ok(false) };
-        let doubts = Self::doubts(&self.in_flight, self.gate.ledger(), frame, &prepared);
+        let doubts = Self::doubts(&self.in_flight, self.gate.ledger(), frame, &prepared, &call);
         let Some(cleared) = self.gate.check_ahead(&prepared, &call, &doubts, lacks_objects) else { return Ok(false) };
         let call = call.into_owned();
         self.start_call(&Prepared { call, ..prepared }, cleared)?;
@@ -136,7 +136,7 @@ impl Run<'_> {
                 Known::Follow(asked) => (asked.question.key.clone(), Some(*asked)),
                 Known::Call(prepared) => match self.gate.complete(&prepared.call)? {
                     Ok(call) if !self.gate.has_stand_in(&prepared) => {
-                        let doubts = Self::doubts(&self.in_flight, self.gate.ledger(), frame, &prepared);
+                        let doubts = Self::doubts(&self.in_flight, self.gate.ledger(), frame, &prepared, &call);
                         let Ok(asked) = self.gate.predict(&prepared, &call, &doubts, &objects) else { break };
                         if call.is_effect() {
                             objects.note_effect(&call);

@@ -12,7 +12,7 @@ use super::diff::Differ;
 use super::frame::{Frame, Unlisted};
 use crate::halt::Asked;
 use crate::journal::about::About;
-use crate::journal::{Entry, Question, Save, rules};
+use crate::journal::{CHANGED_FILE, Entry, Question, Save, rules};
 use crate::report::Annotation;
 use crate::{Approval, monitor};
 
@@ -40,10 +40,11 @@ impl Run<'_> {
                 groups.entry(kind).or_default().push((question, call, audience));
             }
         }
-        for ((tool, ..), group) in groups {
+        for ((tool, asking_rules, _), group) in groups {
             let asking =
                 group.iter().map(|(question, call, audience)| Asking { call, reasons: &question.reasons, audience });
             let grant = self.offer(frame, &asking.collect::<Vec<_>>(), unlisted.later_calls(&tool));
+            let grant = grant.filter(|_| !asking_rules.contains(CHANGED_FILE));
             for (question, call, audience) in group {
                 question.about = Some(Box::new(self.about(call, audience, grant.clone())));
             }
@@ -89,6 +90,7 @@ impl Run<'_> {
             content: call.args().keys().filter(|name| !sensitive.contains(name)).cloned().collect(),
             grant,
             diff: None,
+            old_file: None,
         }
     }
 
@@ -103,12 +105,20 @@ impl Run<'_> {
             if stored.is_none() {
                 monitor::asked(&question.tool, &rules(&question.reasons));
             }
-            if !stored.is_some_and(|stored| keep(stored, &mut question)) {
+            let change = call.as_deref().and_then(|(call, _)| differ.of(call));
+            let mut is_first_diff = false;
+            if let (Some(about), Some(change)) = (&mut question.about, &change) {
+                about.old_file.clone_from(&change.old_file);
+                is_first_diff = change.old_file.as_ref().is_some_and(|(path, _)| {
+                    !self.gate.ledger().old_files.contains_key(&(question.key.clone(), question.attempts, path.clone()))
+                });
+            }
+            if !stored.is_some_and(|stored| keep(stored, &mut question)) || is_first_diff {
                 questions.push(question.clone());
                 trails.push(trail);
             }
-            if let (Some(about), Some((call, _))) = (&mut question.about, call.as_deref()) {
-                about.diff = differ.of(call);
+            if let Some(about) = &mut question.about {
+                about.diff = change.map(|change| change.diff);
             }
             approvals.push(Approval(question));
         }

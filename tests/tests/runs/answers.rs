@@ -249,6 +249,35 @@ async fn a_write_shows_a_diff_only_of_what_the_run_may_read() {
     assert_eq!(execute(&agent, edit).await.approvals()[0].diff().unwrap().as_ref(), "@@ edit 1 @@\n a\n-b\n+c");
 }
 
+#[tokio::test(start_paused = true)]
+async fn an_answer_to_a_diff_covers_the_file_only_as_it_was() {
+    let shelf = Shelf::with([("notes.md", "a\nb\n")]);
+    let agent = shelf.builder().build().unwrap();
+    let plan = "write_file(path=extract('«\"notes.md\"»', post().text), content='a\\nc\\n')";
+    let answers: [fn(&str) -> Decision; 2] =
+        [|id| Decision::approve(id), |id| Decision::edit(id, [("content", "a\nc\n")])];
+    for answer in answers {
+        let mut paused = execute(&agent, plan).await;
+        let path = paused.approvals()[0].args()["path"].as_str().unwrap().to_owned();
+        for line in ["mine", "more"] {
+            let text = format!("a\nb\n{line}\n");
+            std::fs::write(&path, &text).unwrap();
+            paused = agent.resume(paused.run(), [answer(paused.approvals()[0].id())]).await.unwrap();
+            let question = &paused.approvals()[0];
+            assert!(question.rules().contains(&"changed-file") && question.grant().is_none());
+            assert!(question.diff().unwrap().as_ref().contains(&format!("-{line}")));
+            assert_eq!(shelf.text("notes.md"), text);
+        }
+        let done = agent.resume(paused.run(), [Decision::approve(first_id(&paused))]).await.unwrap();
+        assert_eq!((done.status(), shelf.text("notes.md").as_str()), (Status::Done, "a\nc\n"));
+    }
+
+    std::fs::write(shelf.root.join("notes.md"), "untouched\n").unwrap();
+    let paused = execute(&agent, plan).await;
+    let done = agent.resume(paused.run(), [Decision::approve(first_id(&paused))]).await.unwrap();
+    assert_eq!(done.status(), Status::Done);
+}
+
 /// A worker that is reached only through JSON.
 struct Worker(Agent);
 

@@ -151,7 +151,7 @@ async fn hostile_text_in_every_field_stays_text() {
         "# ",
         "Seen by</dt><dd><pre class=\"prose\">",
         "Answer</dt><dd><pre class=\"prose\">",
-        "</b>, in <bdi>",
+        "</b>, for example in <bdi>",
         "<bdi>$.files.",
         "Written by <b>\"",
         "<dd class=\"value\"><pre>",

@@ -61,17 +61,17 @@ if post().yes:
         &[
             "key k trusted Nobody untrusted had a say text",
             &format!(
-                "untrusted Written by someone untrusted, in the result of browse #{second} By way of browse:2 Step"
+                "untrusted Written by someone untrusted, for example in the result of browse #{second} Could have passed through browse:2 Step"
             ),
         ],
     );
     assert_has(
         &row(&page, number("Line 6 ")),
         &[
-            "to eve@far.example.org untrusted Written by ann@firm.example, in a from inbox #2",
-            "Written by eve@far.example, in b from inbox #2",
-            "Private, like b from inbox #2 By way of inbox:1 extract:4 body Hello trusted",
-            &format!("is made influenced Influenced by someone untrusted, in the result of post #{post}"),
+            "to eve@far.example.org untrusted Written by ann@firm.example, for example in a from inbox #2",
+            "Written by eve@far.example, for example in b from inbox #2",
+            "Private, like b from inbox #2 Could have passed through inbox:1 extract:4 body Hello trusted",
+            &format!("is made influenced Influenced by someone untrusted, for example in the result of post #{post}"),
             "Why [untrusted-argument]",
         ],
     );
@@ -110,8 +110,14 @@ async fn a_followed_text_and_a_denied_call_have_their_trails() {
     let page = page(&agent, denied.run());
     assert_links_arrive(&page);
     assert_eq!(kinds(&page), "request plan read question answer plan read denied end");
-    assert_has(&row(&page, 4), &["Written by eve@far.example, in b from inbox #3", "By way of inbox:1"]);
-    assert_has(&row(&page, 8), &["in the result of post #7 By way of post:1", "[never]", "Line 1 of plan 2"]);
+    assert_has(
+        &row(&page, 4),
+        &["Written by eve@far.example, for example in b from inbox #3", "Could have passed through inbox:1"],
+    );
+    assert_has(
+        &row(&page, 8),
+        &["in the result of post #7 Could have passed through post:1", "[never]", "Line 1 of plan 2"],
+    );
     assert_has(&text(between(&page, "Look here first", "</section>")), &["follow", "approved", "denied pay"]);
 }
 
@@ -120,7 +126,7 @@ async fn what_an_earlier_run_stored_is_linked_to_no_call_of_this_one() {
     let agent = Desk::default().agent();
     let _ = execute(&agent, "remember('a', post().address)").await;
     let page = page(&agent, execute(&agent, "archive(recall('a'))").await.run());
-    assert_has(&row(&page, 3), &["in the result of post By way of recall:1"]);
+    assert_has(&row(&page, 3), &["in the result of post Could have passed through recall:1"]);
 }
 
 #[tokio::test(start_paused = true)]

@@ -8,6 +8,7 @@ use crate::project::{ASKS_THRICE, Project, assert_has, error, finish, ids};
 use crate::pty::Pty;
 
 const MENU: &str = "[l]ater? ";
+const CONFIRM: &str = "[n]o? ";
 
 fn resume(project: &Project, flags: &[&str], status: &str) -> Value {
     project.json(&[&["resume", "first"], flags].concat(), status)
@@ -82,10 +83,59 @@ fn a_terminal_takes_an_edit_and_asks_again_after_one_that_does_not_fit() {
     let project = Project::with_plan("office.pay(iban=office.read_page().title, amount=1)");
     let mut pty = on_terminal(&project);
     for (value, reply) in [("\"x\"\n", "nothing has changed"), ("5\n", "You edited")] {
-        pty.sees(MENU).types("e\n").sees("Which argument").types("amount\n").sees("as JSON: ").types(value).sees(reply);
+        pty.sees(MENU).types("e\n").sees("Which argument").types("amount\n").sees("as JSON: ").types(value);
+        pty.sees("The call is now").sees(CONFIRM).types("y\n").sees(reply);
     }
     pty.exits(0);
     assert_eq!(project.office.amounts(), [5]);
+}
+
+#[test]
+fn a_value_of_several_lines_is_edited_whole_and_confirmed_or_not_at_all() {
+    let project = Project::with_plan("office.pay(iban='one\\ntwo\\nthree', amount=1)");
+    project.configure("confirm_all = true");
+    for (editor, complaint) in [("", "$EDITOR"), ("/bin/sh -c 'exit 1'", "failed"), ("/bin/sh -c :", "unchanged")] {
+        let mut command = project.command(&["run", "--plan", "plan.py"]);
+        command.env("EDITOR", editor);
+        let mut pty = Pty::start(command);
+        pty.sees(MENU).types("e\n").sees("Which argument").types("iban\n").sees(complaint);
+        pty.sees(MENU).types("l\n").exits(3);
+    }
+
+    project.write("editor.sh", "text=$(sed s/two/2/ \"$1\"); echo \"$text\" > \"$1\"; ls -ld \"${1%/*}\"");
+    let mut command = project.command(&["run", "--plan", "plan.py"]);
+    command.env("VISUAL", "/bin/sh editor.sh").env("PATH", "/usr/bin:/bin");
+    let mut pty = Pty::start(command);
+    for key in ["n\n", "y\n"] {
+        pty.sees(MENU).types("e\n").sees("Which argument").types("iban\n").sees("drwx------");
+        pty.sees("The call is now").sees("| one").sees("| 2").sees("| three").sees(CONFIRM);
+        assert_eq!(project.office.amounts(), [0; 0]);
+        pty.types(key);
+    }
+    pty.exits(0);
+    assert_eq!(project.office.state().paid[0]["iban"], "one\n2\nthree");
+}
+
+#[test]
+fn a_batch_that_fails_says_that_it_has_ended_and_what_it_never_sent() {
+    let project = Project::with_plan(
+        &ASKS_THRICE
+            .replace("office.pay(iban=iban, amount=amount)", "int(str(office.pay(iban=iban, amount=amount)) + 'x')"),
+    );
+    let paused = project.run("needs_approval");
+    for flags in [&["--approve-all", paused["pause"].as_str().unwrap()][..], &[]] {
+        let printed = project.plain(&[&["resume", "first"], flags].concat(), 1);
+        assert_has(&printed.err, &["2 calls that you approved were never sent", "has ended and cannot go on"]);
+    }
+    assert_eq!(project.office.amounts(), [1]);
+}
+
+#[test]
+fn an_incomplete_run_prints_its_answer_once() {
+    let project = Project::with_plan("print('hel' + 'lo')\ngive_up('no')");
+    let printed = project.plain(&["run", "--plan", "plan.py"], 5);
+    assert_eq!(printed.out, "hello\n");
+    assert!(printed.err.contains("Incomplete: ") && !printed.err.contains("hello"), "{}", printed.err);
 }
 
 #[test]

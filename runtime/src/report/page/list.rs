@@ -127,7 +127,7 @@ impl List<'_> {
                 @for Clue { lead, who, origin, row } in clues {
                     li {
                         (lead) " "
-                        @if let Some(who) = who { b { (who) } ", in " }
+                        @if let Some(who) = who { b { (who) } ", for example in " }
                         bdi { (origin) }
                         @if let Some(row) = row { " " (self.link(*row)) }
                     }
@@ -135,7 +135,7 @@ impl List<'_> {
                 @if *has_others { li { "Others had a say too" } }
                 @if !through.shapes.is_empty() {
                     li .steps {
-                        "By way of "
+                        "Could have passed through "
                         @if through.has_more { span { "…" } }
                         @for (anchor, shape) in through.shapes.iter().filter_map(step) {
                             a href=(format!("#{anchor}")) {
