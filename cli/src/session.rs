@@ -310,11 +310,17 @@ impl Session {
                         paused.id()
                     ));
                 }
-                let grant = if first.grant().is_some() { "--grant, " } else { "" };
-                let others = if first.may_have_happened() { "--happened, --skip" } else { "--skip" };
                 let id = first.id();
+                if first.may_have_happened() {
+                    return report.remark(format!(
+                        "\nFind out whether the call has happened, and then run one of these, or the same with --skip or \
+                         --reject.\nIf it has, this goes on without sending it:\n  {resume} --happened {id}\n\
+                         If it has not, this sends it again:\n  {resume} --approve {id}"
+                    ));
+                }
+                let grant = if first.grant().is_some() { "--grant, " } else { "" };
                 report.remark(format!(
-                    "\nTo go on, run this, or the same with {grant}{others} or --reject:\n  {resume} --approve {id}"
+                    "\nTo go on, run this, or the same with {grant}--skip or --reject:\n  {resume} --approve {id}"
                 ))
             }
             (Outcome::Failed(stopped), _) if stopped.can_resume() => report.remark(format!("To try again: {resume}")),

@@ -66,7 +66,15 @@ fn an_unknown_outcome_can_be_said_to_have_happened() {
     project.configure("limits.tool_timeout = '2s'");
     project.office.state().pay_delay = Duration::from_secs(600);
     let paused = project.run("needs_approval");
-    assert_has(&project.plain(&["resume", "first"], 3).err, &["[unknown-outcome]", "--happened"]);
+    let id = ids(&paused)[0];
+    assert_has(
+        &project.plain(&["resume", "first"], 3).err,
+        &[
+            "[unknown-outcome]",
+            &format!("without sending it:\n  bactrian resume first --happened {id}"),
+            &format!("sends it again:\n  bactrian resume first --approve {id}"),
+        ],
+    );
     project.configure("");
     project.office.state().pay_delay = Duration::ZERO;
     project.json(&["resume", "first", "--happened", ids(&paused)[0]], "done");
