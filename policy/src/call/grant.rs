@@ -11,12 +11,13 @@ use crate::{Call, Grant, Reason, Scope};
 
 pub(crate) const PRIVATE_DATA: &str = "private-data";
 /// Each of these is about what is special in one call, so no answer about other calls can stand for it.
-pub(crate) const NEVER_EXCUSED: [&str; 7] = [
+pub(crate) const NEVER_EXCUSED: [&str; 8] = [
     "unknown-outcome",
     "repeated-effect",
     "untrusted-request",
     "skipped-call",
     "after-skip",
+    "changed-file",
     "symbolic-link",
     "critic",
 ];

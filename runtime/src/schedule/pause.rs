@@ -12,7 +12,7 @@ use super::diff::Differ;
 use super::frame::{Frame, Unlisted};
 use crate::halt::Asked;
 use crate::journal::about::About;
-use crate::journal::{CHANGED_FILE, Entry, Question, Save, rules};
+use crate::journal::{Entry, Question, Save, rules};
 use crate::report::Annotation;
 use crate::{Approval, monitor};
 
@@ -40,11 +40,10 @@ impl Run<'_> {
                 groups.entry(kind).or_default().push((question, call, audience));
             }
         }
-        for ((tool, asking_rules, _), group) in groups {
+        for ((tool, _, _), group) in groups {
             let asking =
                 group.iter().map(|(question, call, audience)| Asking { call, reasons: &question.reasons, audience });
             let grant = self.offer(frame, &asking.collect::<Vec<_>>(), unlisted.later_calls(&tool));
-            let grant = grant.filter(|_| !asking_rules.contains(CHANGED_FILE));
             for (question, call, audience) in group {
                 question.about = Some(Box::new(self.about(call, audience, grant.clone())));
             }
