@@ -1,0 +1,1 @@
+//! Serves saved plans as MCP tools.

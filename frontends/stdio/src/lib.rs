@@ -1,0 +1,1 @@
+//! Serves an agent to a parent process, over standard input and output.

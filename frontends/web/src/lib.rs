@@ -1,0 +1,1 @@
+//! Serves an agent as a web page and an HTTP API.
