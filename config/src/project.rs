@@ -71,7 +71,11 @@ impl Project {
     }
 
     fn servers(&self) -> Result<Host, Error> {
-        let host = Host::new(self.config.keys.servers.clone(), &self.config.folder, &self.home);
+        let mut servers = self.config.keys.servers.clone();
+        for server in servers.values_mut() {
+            server.fit_memory(self.limits.memory_bytes);
+        }
+        let host = Host::new(servers, &self.config.folder, &self.home);
         let host = match &self.config.working_folder {
             Some(folder) => host.and_then(|host| host.working_in(folder)),
             None => host,

@@ -49,10 +49,16 @@ pub enum Error {
 #[error("{0}")]
 pub struct InvalidCall(pub(crate) String);
 
-/// A result that does not fit its contract. The message may quote the result's keys, so it is untrusted.
+/// A result that cannot be read. The message may quote the result's keys, so it is untrusted.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct BadResult(pub(crate) String);
+pub enum BadResult {
+    /// What is wrong with it.
+    #[error("{0}")]
+    Unfit(String),
+    /// Reading it would take more memory than it may.
+    #[error("the result is too large")]
+    TooLarge,
+}
 
 /// The end of a message about a misspelt name.
 pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {

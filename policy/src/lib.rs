@@ -23,8 +23,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Each module uses only those before it: `error`, `effect`, `text`, `written`, `contract`, `output`, `rules`, `policy`,
-//! `call`, `origins`, `explain`, `load`, `decide`, `result`. All but `written`, `output`, `origins` and `explain` are trusted.
+//! Each module uses only those before it: `error`, `effect`, `text`, `written`, `validator`, `contract`, `output`, `rules`, `policy`,
+//! `call`, `origins`, `explain`, `load`, `decide`, `result`. All but `written`, `validator`, `output`, `origins` and `explain` are trusted.
 
 mod call;
 mod contract;
@@ -39,8 +39,10 @@ mod policy;
 mod result;
 mod rules;
 mod text;
+mod validator;
 mod written;
 
+pub use bactrian_json::Packed;
 pub use bactrian_label::{Influence, Label, Labelled, Node, Provenance, Screening, Trust, Witness};
 pub use call::Call;
 pub use call::objects::Objects;

@@ -218,7 +218,7 @@ pub fn at(value: &Labelled, path: &str) -> (Label, Labelled) {
         Node::Record(fields) => {
             fields.into_iter().find(|(key, ..)| key == step).map(|(_, key, value)| (key, value)).unwrap()
         }
-        Node::Scalar(_) => panic!("nothing at {path}"),
+        Node::Scalar(_) | Node::Packed(_) => panic!("nothing at {path}"),
     })
 }
 

@@ -87,6 +87,7 @@ fn check_foreseen(policy: &Policy, value: &Labelled, way: &Label, path: &[Result
     assert_eq!(foreseen.join(real), foreseen, "at {path:?}");
     let children: Vec<_> = match &value.node {
         Node::Scalar(_) => vec![],
+        Node::Packed(_) => panic!("the result was not unfolded"),
         Node::List(items) => {
             items.iter().map(|(presence, item)| (ResultStep::Item, Label::from(presence.clone()), item)).collect()
         }
@@ -146,7 +147,10 @@ proptest! {
             let policy = Policy::new(catalogue, Settings::default()).unwrap();
             let call = policy.prepare("t", vec![], Influence::NONE, false).unwrap();
             let written = call.server_stores().labels(|_| Ok::<_, ()>(Label::untrusted("a page"))).unwrap();
-            let result = call.read_with_written(&Output::Json(value.clone()), &Label::LITERAL, &written, Some(&mut Objects::default())).unwrap();
+            let mut result = call.read_packed(&Output::Json(value.clone()), &Label::LITERAL, &written, Some(&mut Objects::default()), usize::MAX).unwrap();
+            let deep = result.deep();
+            result.unfold();
+            prop_assert!(result.deep() == deep);
             prop_assert_eq!(result.to_json(), value);
             check_foreseen(&policy, &result, &Label::LITERAL, &[]);
         }

@@ -40,8 +40,8 @@ pub use bactrian_model as model;
 pub use bactrian_model::{OpenAi, Queue, RemoteModel, Ticket};
 pub use bactrian_planner::CompileError;
 pub use bactrian_policy::{
-    Catalogue, Contract, Effect, Error as PolicyError, Grant, Inert, LabelRule, Output, Parse, Patterns, Permit,
-    Reason, ResolvedPath, Reveals, Scope, Site, Store, Tool as ToolInfo, ToolSpec, When, inert, visible,
+    Catalogue, Contract, Effect, Error as PolicyError, Grant, Inert, LabelRule, Output, Packed, Parse, Patterns,
+    Permit, Reason, ResolvedPath, Reveals, Scope, Site, Store, Tool as ToolInfo, ToolSpec, When, inert, visible,
 };
 pub use bactrian_quarantine as quarantine;
 pub use bactrian_quarantine::Spotlight;

@@ -31,7 +31,8 @@ pub struct Limits {
     /// Tokens that the models read and write. No model is asked once they are spent.
     pub tokens: u64,
     /// Tokens in one result of a tool that has no [limit of its own](crate::Tool::max_result_tokens). A longer one is
-    /// refused whole, and unlike the other limits this fails only the call.
+    /// refused whole, and unlike the other limits this fails only the call. The default is no limit: a model is
+    /// shown only what a plan gives it, and `tokens` bounds that.
     pub result_tokens: u64,
     /// How often the planner may try to write one plan that compiles.
     pub plan_attempts: u32,
@@ -58,13 +59,13 @@ impl Default for Limits {
             tool_timeout: Duration::from_secs(60),
             source_bytes: source.bytes,
             source_depth: source.depth,
-            steps: 20_000_000,
-            value_bytes: 256 << 20,
+            steps: 200_000_000,
+            value_bytes: 1 << 30,
             value_depth: 64,
-            memory_bytes: 2 << 30,
+            memory_bytes: usize::try_from(4_u64 << 30).unwrap_or(usize::MAX),
             calls: 250_000,
             tokens: 20_000_000,
-            result_tokens: 1_000_000,
+            result_tokens: u64::MAX,
             plan_attempts: 4,
             new_plans: 1,
             looks: 10,

@@ -209,6 +209,6 @@ where
     async fn call(&self, permit: Permit) -> Result<Output, ToolError> {
         let arguments = if self.is_unit { serde_json::Value::Null } else { permit.into_args().into() };
         let call = (self.function)(serde_json::from_value(arguments).map_err(ToolError::failed)?);
-        Ok(Output::Json(serde_json::to_value(call.await?)?))
+        Ok(Output::of(&call.await?)?)
     }
 }

@@ -9,6 +9,7 @@ use crate::{
     content::{self, Reading},
     failure::CallFailure,
     paging::all_pages,
+    wire::structured_content,
 };
 
 #[derive(Clone)]
@@ -67,7 +68,9 @@ impl Connection {
 }
 
 async fn call_tool(service: &Service, name: &str, args: JsonObject, reading: &Reading) -> Result<Output, CallFailure> {
-    content::output(service.call_tool(CallToolRequestParams::new(name.to_owned()).with_arguments(args)).await?, reading)
+    let mut result = service.call_tool(CallToolRequestParams::new(name.to_owned()).with_arguments(args)).await?;
+    let structured = structured_content(&mut result).map_err(CallFailure::Unknown)?;
+    content::output(result, structured, reading)
 }
 
 async fn read_resource(service: &Service, args: &JsonObject) -> Result<Output, CallFailure> {

@@ -64,7 +64,7 @@ pub struct ServerConfig {
     pub include: Option<BTreeSet<String>>,
     /// Tools to leave out, by the server's names for them.
     pub exclude: BTreeSet<String>,
-    /// The most bytes in one message from the server. Left out, 16 MiB.
+    /// The most bytes in one message from the server. Left out, 256 MiB.
     pub max_result_bytes: Option<std::num::NonZeroUsize>,
     /// The most tokens in one result. Left out, the agent's `result_tokens`.
     pub max_result_tokens: Option<std::num::NonZeroU64>,
@@ -145,7 +145,18 @@ impl std::fmt::Display for Ready {
     }
 }
 
+/// The default of `max_result_bytes`, and the least that a small `memory_bytes` makes of it.
+pub(crate) const RESULT_BYTES: usize = 256 << 20;
+const LEAST_RESULT_BYTES: usize = 16 << 20;
+
 impl ServerConfig {
+    /// Lowers the default of `max_result_bytes` for an agent with little memory. Parsing a message can take eight times
+    /// its size.
+    pub fn fit_memory(&mut self, memory_bytes: usize) {
+        let fitting = (memory_bytes / 8).clamp(LEAST_RESULT_BYTES, RESULT_BYTES);
+        self.max_result_bytes = self.max_result_bytes.or(std::num::NonZeroUsize::new(fitting));
+    }
+
     pub(crate) fn launch(&self) -> Result<Launch, String> {
         match (&self.command, &self.url, &self.page) {
             (None, None, Some(page)) => self.web_page(page).map(Launch::Page),

@@ -5,7 +5,7 @@ pub(crate) mod format;
 
 use std::{collections::HashSet, sync::LazyLock};
 
-use bactrian::Output;
+use bactrian::{Output, Packed};
 use regex::Regex;
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 use serde_json::{Value, json};
@@ -26,7 +26,11 @@ pub(crate) struct Reading {
     pub format: TextFormat,
 }
 
-pub(crate) fn output(result: CallToolResult, reading: &Reading) -> Result<Output, CallFailure> {
+pub(crate) fn output(
+    result: CallToolResult,
+    structured: Option<Packed>,
+    reading: &Reading,
+) -> Result<Output, CallFailure> {
     let blocks = result.content;
     let texts = || blocks.iter().filter_map(text_of).map(str::to_owned).collect::<Vec<_>>();
     let format = &reading.format;
@@ -39,8 +43,8 @@ pub(crate) fn output(result: CallToolResult, reading: &Reading) -> Result<Output
     if let Some(json) = format.encoding.and_then(|encoding| encoding.to_json(&texts().join("\n"))) {
         return Ok(Output::Text(json));
     }
-    if let Some(value) = result.structured_content.filter(|_| !reading.as_text) {
-        return check_exact(&value, &blocks).map(|()| Output::Json(value));
+    if let Some(value) = structured.filter(|_| !reading.as_text) {
+        return check_exact(&value, &blocks).map(|()| Output::Packed(value));
     }
     if let Some(no_file) = &format.no_file {
         // Such a server tells of a missing file, or links to a large one, in a result that is not marked as an error.
@@ -57,7 +61,9 @@ pub(crate) fn output(result: CallToolResult, reading: &Reading) -> Result<Output
         {
             return Ok(Output::Json(text.into()));
         }
-        all if all.iter().all(|block| text_of(block).is_some()) => return Ok(Output::Blocks(texts())),
+        all if all.iter().all(|block| text_of(block).is_some()) => {
+            return Ok(Output::Blocks(blocks.into_iter().filter_map(into_text).collect()));
+        }
         _ => {}
     }
     let texts = texts();
@@ -92,6 +98,11 @@ fn text_of(block: &ContentBlock) -> Option<&str> {
     }
 }
 
+/// The same, with no copy of what may be a large file.
+fn into_text(block: ContentBlock) -> Option<String> {
+    if let ContentBlock::Text(content) = block { Some(content.text) } else { text_of(&block).map(str::to_owned) }
+}
+
 fn resource_text(contents: &ResourceContents) -> Option<&str> {
     match contents {
         ResourceContents::TextResourceContents { text, .. } => Some(text),
@@ -99,10 +110,14 @@ fn resource_text(contents: &ResourceContents) -> Option<&str> {
     }
 }
 
-/// The transport has turned any integer beyond 64 bits into a float by now. So a float of that size passes only if the
+/// Parsing has turned any integer beyond 64 bits into a float. So a float of that size passes only if the
 /// result's text, where servers repeat the value, shows that it was one.
-fn check_exact(value: &Value, blocks: &[ContentBlock]) -> Result<(), CallFailure> {
-    let (mut doubtful, mut pending) = (HashSet::new(), vec![value]);
+fn check_exact(value: &Packed, blocks: &[ContentBlock]) -> Result<(), CallFailure> {
+    if !value.has_large_float() {
+        return Ok(());
+    }
+    let value = value.root().to_value();
+    let (mut doubtful, mut pending) = (HashSet::new(), vec![&value]);
     while let Some(value) = pending.pop() {
         match value {
             Value::Array(items) => pending.extend(items),

@@ -2,7 +2,7 @@
 
 mod browser;
 
-use bactrian::Output;
+use bactrian::{Output, Packed};
 use bactrian_webmcp::{CallError, Error as PageError, Listing, Site, Tool, Wire};
 use rmcp::model::{CallToolResult, JsonObject};
 use serde::Deserialize;
@@ -113,7 +113,10 @@ fn output(value: Value, reading: &Reading) -> Result<Output, CallFailure> {
         fields.keys().all(is_known) && fields.get("content").and_then(Value::as_array).is_some_and(|it| !it.is_empty())
     });
     match (is_mcp.then(|| CallToolResult::deserialize(&value)), value) {
-        (Some(Ok(result)), _) => content::output(result, reading),
+        (Some(Ok(mut result)), _) => {
+            let structured = result.structured_content.take().and_then(|value| Packed::of(&value, usize::MAX));
+            content::output(result, structured, reading)
+        }
         (_, Value::String(text)) => Ok(Output::Text(text)),
         // The browser has parsed a string that looks like JSON.
         (_, value) if reading.as_text => Ok(Output::Text(value.to_string())),

@@ -69,7 +69,7 @@ impl Server {
             working_folder: folder.to_owned(),
             home: home.to_owned(),
             limits: ResultLimits {
-                bytes: config.max_result_bytes.map_or(16 << 20, Into::into),
+                bytes: config.max_result_bytes.map_or(crate::config::RESULT_BYTES, Into::into),
                 tokens: config.max_result_tokens.map(Into::into),
             },
             exclude: Exclusions { named: config.exclude, all_but: config.include },

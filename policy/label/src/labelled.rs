@@ -1,5 +1,6 @@
 //! JSON in which every part has a label.
 
+use bactrian_json::Packed;
 use serde_json::Value;
 
 use crate::{Influence, Label, PathStep, Position};
@@ -27,6 +28,9 @@ pub enum Node {
     List(Vec<(Influence, Labelled)>),
     /// Fields: the key, the label of the key and its presence, and the value.
     Record(Vec<(String, Label, Labelled)>),
+    /// A list or a record of a result, all of whose parts have its label. It stands for what
+    /// [`uniform`](Labelled::uniform) and [`note_texts`](Labelled::note_texts) would make of it. No argument has one.
+    Packed(Packed),
 }
 
 impl Labelled {
@@ -54,6 +58,7 @@ impl Labelled {
     pub fn to_json(&self) -> Value {
         match &self.node {
             Node::Scalar(value) => value.clone(),
+            Node::Packed(value) => value.root().to_value(),
             Node::List(items) => items.iter().map(|(_, item)| item.to_json()).collect(),
             Node::Record(fields) => fields.iter().map(|(key, _, value)| (key.clone(), value.to_json())).collect(),
         }
@@ -67,7 +72,7 @@ impl Labelled {
         let mut label = self.label.clone();
         let below = |place: Position| paths.iter().filter_map(|path| place.follow(path)).collect::<Vec<_>>();
         match &self.node {
-            Node::Scalar(_) => {}
+            Node::Scalar(_) | Node::Packed(_) => {}
             Node::List(items) => {
                 for (index, (presence, item)) in items.iter().enumerate() {
                     label.pick(presence);
@@ -88,6 +93,7 @@ impl Labelled {
     pub fn each_text(&self, path: &[PathStep], visit: &mut impl FnMut(&str, &Label)) {
         match &self.node {
             Node::Scalar(Value::String(text)) if path.is_empty() => visit(text, &self.label),
+            Node::Packed(value) => value.root().each_text(&mut |text| visit(text, &self.label)),
             Node::Scalar(_) => {}
             Node::List(items) => {
                 for (index, (_, item)) in items.iter().enumerate() {
@@ -113,7 +119,7 @@ impl Labelled {
     pub fn edit_text(&mut self, path: &[PathStep], edit: &mut impl FnMut(&mut String)) {
         match &mut self.node {
             Node::Scalar(Value::String(text)) if path.is_empty() => edit(text),
-            Node::Scalar(_) => {}
+            Node::Scalar(_) | Node::Packed(_) => {}
             Node::List(items) => {
                 for (index, (_, item)) in items.iter_mut().enumerate() {
                     if let Some(rest) = Position::Index(index).descend(path) {
@@ -131,12 +137,13 @@ impl Labelled {
         }
     }
 
-    /// Unfolds any container that was passed as a scalar, so that no walk misses the text inside it.
+    /// Unfolds any container that is packed or was passed as a scalar, so that no walk misses the text inside it.
     pub fn unfold(&mut self) {
         match &mut self.node {
             Node::Scalar(value) if value.is_array() || value.is_object() => {
                 *self = Self::uniform(&self.label, value.take());
             }
+            Node::Packed(value) => *self = Self::uniform(&self.label, value.root().to_value()),
             Node::Scalar(_) => {}
             Node::List(items) => items.iter_mut().for_each(|(_, item)| item.unfold()),
             Node::Record(fields) => fields.iter_mut().for_each(|(_, _, value)| value.unfold()),
@@ -147,6 +154,7 @@ impl Labelled {
     pub fn note_texts(&mut self) {
         match &mut self.node {
             Node::Scalar(_) => self.label.note_one_text(),
+            Node::Packed(_) => {}
             Node::List(items) => items.iter_mut().for_each(|(_, item)| item.note_texts()),
             Node::Record(fields) => {
                 for (_, key, value) in fields {

@@ -36,6 +36,11 @@ impl Labelled {
         rest: &mut String,
     ) {
         match &mut self.node {
+            Node::Packed(_) => {
+                self.unfold();
+                self.note_texts();
+                self.screen_at(path, is_hostile, screening, rest);
+            }
             Node::Scalar(_) => {
                 if self.write_text(rest) {
                     screening.decider.absorb(&self.label);
@@ -73,6 +78,7 @@ impl Labelled {
         match &self.node {
             Node::Scalar(Value::String(string)) if self.label.has_untrusted_author() => text.extend([string, "\n"]),
             Node::Scalar(_) => {}
+            Node::Packed(_) => _ = Self::uniform(&self.label, self.to_json()).write_text(text),
             Node::List(items) => items.iter().for_each(|(_, item)| _ = item.write_text(text)),
             Node::Record(fields) => {
                 for (key, label, field) in fields {

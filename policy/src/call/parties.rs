@@ -1,5 +1,6 @@
 //! Reading the parties that an argument or a result names.
 
+use bactrian_json::JsonRef;
 use bactrian_label::Identity;
 use serde_json::{Map, Value};
 
@@ -40,16 +41,16 @@ impl Call {
 }
 
 impl Root {
-    fn select<'a>(&self, args: &Arguments<'a>, node: Option<&'a Value>) -> Selection<'a> {
+    fn select(&self, args: &Arguments, node: Option<JsonRef>) -> Selection<Value> {
         match self {
-            Self::Args(path) => path.select(args.values),
-            Self::Node(steps) => Selection::of(node, steps),
+            Self::Args(path) => path.select(args.values).map(Value::clone),
+            Self::Node(steps) => Selection::of(node, steps).map(JsonRef::to_value),
         }
     }
 }
 
 impl PartyQuery {
-    pub(crate) fn find<'a>(&self, args: &Arguments<'a>, node: Option<&'a Value>) -> Found {
+    pub(crate) fn find(&self, args: &Arguments, node: Option<JsonRef>) -> Found {
         let Selection { values, absent, malformed } = self.root.select(args, node);
         let second = self.second.as_ref().map(|root| root.select(args, node).values).unwrap_or_default();
         // Half of a repository's name is unreadable, and must not pass for nobody.
@@ -63,8 +64,9 @@ impl PartyQuery {
             Some(identities) => found.identities.extend(identities.into_iter().map(place)),
             None => found.malformed = true,
         };
-        for value in values {
+        for value in &values {
             match (self.reading, value, second.as_slice()) {
+                (Reading::Values, Value::String(text), _) => add(Identity::read(text)),
                 (Reading::Values, ..) => add(scalar_text(value).and_then(|text| Identity::read(&text))),
                 (Reading::Keys, Value::Object(fields), _) => fields.keys().for_each(|key| add(Identity::read(key))),
                 (Reading::Host, Value::String(url), _) => add(Identity::read_host(url).map(|host| vec![host])),

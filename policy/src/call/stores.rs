@@ -66,7 +66,7 @@ impl Call {
     }
 
     /// The other stores that its result may draw on. Their labels go to
-    /// [`read_with_written`](Self::read_with_written).
+    /// [`read_packed`](Self::read_packed).
     pub fn server_stores(&self) -> ServerStores {
         self.policy.server_stores(&self.tool).cloned().unwrap_or_default()
     }

@@ -3,6 +3,7 @@
 //! With no filters and no descendant segments, a result is labelled in one walk, and what a path can match is known
 //! before any data is.
 
+use bactrian_json::Tree;
 pub(crate) use bactrian_label::{PathStep as Step, Position};
 use serde_json::{Map, Value};
 
@@ -39,32 +40,39 @@ fn first_step(text: &str) -> Option<(Step, &str)> {
 }
 
 /// What a path finds. Lists at its end are flattened.
-#[derive(Default)]
-pub(crate) struct Selection<'a> {
-    pub(crate) values: Vec<&'a Value>,
+pub(crate) struct Selection<V> {
+    pub(crate) values: Vec<V>,
     /// Something on the way was absent or null.
     pub(crate) absent: bool,
     /// Something on the way was not the container that the path expects.
     pub(crate) malformed: bool,
 }
 
-impl<'a> Selection<'a> {
-    pub(crate) fn of(value: Option<&'a Value>, path: &[Step]) -> Self {
-        let mut selection = Self::default();
+impl<V: Tree> Selection<V> {
+    pub(crate) fn of(value: Option<V>, path: &[Step]) -> Self {
+        let mut selection = Self { values: Vec::new(), absent: false, malformed: false };
         selection.add(value, path);
         selection
     }
 
-    fn add(&mut self, value: Option<&'a Value>, path: &[Step]) {
-        match (value, path) {
-            (None | Some(Value::Null), _) => self.absent = true,
-            (Some(Value::Array(items)), []) => items.iter().for_each(|item| self.add(Some(item), path)),
-            (Some(value), []) => self.values.push(value),
-            (Some(Value::Object(fields)), [Step::Field(name), rest @ ..]) => self.add(fields.get(name), rest),
-            (Some(Value::Array(items)), [Step::Index(index), rest @ ..]) => self.add(items.get(*index), rest),
-            (Some(Value::Array(items)), [Step::Each, rest @ ..]) => items.iter().for_each(|v| self.add(Some(v), rest)),
-            (Some(Value::Object(map)), [Step::Each, rest @ ..]) => map.values().for_each(|v| self.add(Some(v), rest)),
+    fn add(&mut self, value: Option<V>, path: &[Step]) {
+        let Some(value) = value.filter(|value| !value.is_null()) else { return self.absent = true };
+        match (path, value.items(), value.fields()) {
+            ([], Some(items), _) => items.for_each(|item| self.add(Some(item), path)),
+            ([], ..) => self.values.push(value),
+            ([Step::Field(name), rest @ ..], _, Some(_)) => self.add(value.field(name), rest),
+            ([Step::Index(index), rest @ ..], Some(mut items), _) => self.add(items.nth(*index), rest),
+            ([Step::Each, rest @ ..], Some(items), _) => items.for_each(|item| self.add(Some(item), rest)),
+            ([Step::Each, rest @ ..], _, Some(fields)) => fields.for_each(|field| self.add(Some(field), rest)),
             _ => self.malformed = true,
+        }
+    }
+
+    pub(crate) fn map<T>(self, convert: impl FnMut(V) -> T) -> Selection<T> {
+        Selection {
+            values: self.values.into_iter().map(convert).collect(),
+            absent: self.absent,
+            malformed: self.malformed,
         }
     }
 }
@@ -77,7 +85,7 @@ pub(crate) struct ArgPath {
 }
 
 impl ArgPath {
-    pub(crate) fn select<'a>(&self, args: &'a Map<String, Value>) -> Selection<'a> {
+    pub(crate) fn select<'a>(&self, args: &'a Map<String, Value>) -> Selection<&'a Value> {
         Selection::of(args.get(&self.name), &self.inside)
     }
 
@@ -105,7 +113,7 @@ pub(crate) fn scalar_text(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text.clone()),
         Value::Number(number) => {
-            Some(number.as_f64().filter(|_| number.is_f64()).map_or(number.to_string(), |n| n.to_string()))
+            Some(number.as_f64().filter(|_| number.is_f64()).map_or_else(|| number.to_string(), |n| n.to_string()))
         }
         _ => None,
     }

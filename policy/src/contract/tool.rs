@@ -13,6 +13,7 @@ use crate::contract::party_spec::{PartySpec, arg_path};
 use crate::contract::path::{ArgPath, Step};
 use crate::contract::when::Override;
 use crate::error::{Error, clip};
+use crate::validator::PackedForm;
 use crate::{Contract, Effect, Site, ToolSpec};
 
 /// A tool of a [`Catalogue`](crate::Catalogue), with its contract checked. Cheap to clone.
@@ -28,7 +29,7 @@ pub(crate) struct Checked {
     pub(crate) args_shape: JsonShape,
     pub(crate) result_shape: JsonShape,
     pub(crate) args_validator: Validator,
-    pub(crate) result_validator: Option<Validator>,
+    pub(crate) result_validator: Option<Validator<PackedForm>>,
     pub(crate) compiled: Arc<CompiledContract>,
     pub(crate) paths: Vec<ArgPath>,
     /// The argument that holds a search's glob.
@@ -47,14 +48,13 @@ impl Tool {
         }
         spec.contract = spec.contract.map(|_| contract.clone());
         let returns = spec.result_schema();
-        let validator = |what, schema| {
-            jsonschema::validator_for(schema).map_err(|error| Error::Tool {
-                tool: name.clone(),
-                problem: format!("the schema of its {what} is not valid: {}", clip(&error.to_string(), 300)),
-            })
+        let invalid = |what, error: jsonschema::ValidationError| Error::Tool {
+            tool: name.clone(),
+            problem: format!("the schema of its {what} is not valid: {}", clip(&error.to_string(), 300)),
         };
-        let args_validator = validator("arguments", &spec.arguments)?;
-        let result_validator = returns.as_ref().map(|schema| validator("result", schema)).transpose()?;
+        let args_validator = jsonschema::validator_for(&spec.arguments).map_err(|error| invalid("arguments", error))?;
+        let result_validator = returns.as_ref().map(|schema| jsonschema::options_for().build(schema));
+        let result_validator = result_validator.transpose().map_err(|error| invalid("result", error))?;
         let (args_shape, result_shape) =
             (JsonShape::of(&spec.arguments), returns.as_ref().map_or(JsonShape::Any, JsonShape::of));
         let fault = |(key, problem)| Error::Contract { tool: name.clone(), key, problem };

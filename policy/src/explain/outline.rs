@@ -62,7 +62,7 @@ fn shown(value: &Labelled) -> Value {
         Node::Record(fields) if !fields.iter().any(|(_, key, _)| key.has_untrusted_influencer()) => {
             fields.iter().map(|(name, _, field)| (name.clone(), shown(field))).collect()
         }
-        Node::List(_) | Node::Record(_) => hidden(value),
+        Node::List(_) | Node::Record(_) | Node::Packed(_) => hidden(value),
     }
 }
 

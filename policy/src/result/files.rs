@@ -15,6 +15,9 @@ impl Call {
     /// `stored` is the label of what earlier calls wrote.
     pub(super) fn note_files(&self, result: &mut Labelled, stored: &Label) {
         let (Some(path), Some(contract)) = (self.only_path(), self.tool.contract()) else { return };
+        if contract.finds.is_some() {
+            result.unfold();
+        }
         match &mut result.node {
             Node::Scalar(_) if contract.returns_file => {
                 if let Some(file) = self.found_file() {

@@ -1,14 +1,15 @@
 //! Labels a result by its contract, in one walk.
 
+use std::fmt::Write;
 use std::sync::Arc;
 
-use serde_json::{Map, Value};
+use bactrian_json::{Fields, Items, JsonRef, Packed, View};
 
 use crate::call::object::{Object, Viewers};
-use crate::call::parties::Arguments;
+use crate::call::parties::{Arguments, Found};
 use crate::contract::compiled::CompiledLabelRule;
 use crate::contract::compiled::IdKind;
-use crate::contract::party_spec::PartySpec;
+use crate::contract::party_spec::{PartyQuery, PartySpec};
 use crate::contract::path::{Position, Step, scalar_text};
 use crate::error::clip;
 use crate::{Call, Influence, Label, Labelled, Node, Written};
@@ -61,6 +62,7 @@ struct Walked {
 
 pub(crate) struct ResultLabeller<'a> {
     call: &'a Call,
+    result: &'a Packed,
     args: Arguments<'a>,
     /// The objects found so far, each after its kind and id. `None` if they are not wanted.
     objects: Option<Vec<(IdKind, String, Object)>>,
@@ -74,11 +76,18 @@ pub(crate) struct ResultLabeller<'a> {
 }
 
 impl<'a> ResultLabeller<'a> {
-    pub(crate) fn new(call: &'a Call, stored: &'a Label, written: &'a Written, wants_objects: bool) -> Self {
+    pub(crate) fn new(
+        call: &'a Call,
+        result: &'a Packed,
+        stored: &'a Label,
+        written: &'a Written,
+        wants_objects: bool,
+    ) -> Self {
         // In `lookup(name=page.text)` the directory wrote the address, and the page's author chose which.
         let picked = Influence::of(&call.label()).join(stored);
         Self {
             call,
+            result,
             args: call.arguments(),
             objects: if wants_objects { Some(Vec::new()) } else { None },
             stored,
@@ -90,16 +99,16 @@ impl<'a> ResultLabeller<'a> {
     }
 
     /// The labelled result, and the objects in it.
-    pub(crate) fn label(mut self, result: &'a Value) -> (Labelled, Vec<(IdKind, String, Object)>) {
+    pub(crate) fn label(mut self) -> (Labelled, Vec<(IdKind, String, Object)>) {
         let rules: Vec<_> = self.call.compiled.labels.iter().map(|rule| (rule, rule.at.as_slice())).collect();
-        let value = self.walk(result, &rules, None, None).value;
+        let value = self.walk(self.result.root(), &rules, None, None).value;
         (value, self.objects.unwrap_or_default())
     }
 
     /// `object` names the nearest record above that has an id.
     fn walk(
         &mut self,
-        value: &'a Value,
+        value: JsonRef<'a>,
         rules: &[Pending<'a>],
         above: Option<&Region>,
         object: Option<&DataOrigin>,
@@ -111,9 +120,9 @@ impl<'a> ResultLabeller<'a> {
         let region = entered.as_ref().or(above);
         let leads_on = rules.iter().any(|(_, rest)| {
             matches!(
-                (rest.first(), value),
-                (Some(Step::Each | Step::Index(_)), Value::Array(_))
-                    | (Some(Step::Each | Step::Field(_)), Value::Object(_))
+                (rest.first(), value.view()),
+                (Some(Step::Each | Step::Index(_)), View::List(_))
+                    | (Some(Step::Each | Step::Field(_)), View::Record(_))
             )
         });
         let given = match region {
@@ -123,10 +132,13 @@ impl<'a> ResultLabeller<'a> {
             None => Some(self.default.clone()),
         };
         let label = given.clone().unwrap_or_else(|| self.picked.clone().into());
-        let value = match value {
-            Value::Array(items) if leads_on => Labelled { node: self.list(items, rules, region, object), label },
-            Value::Object(fields) if leads_on => self.record(fields, label, rules, region, object),
-            _ => Labelled::uniform(&label, value.clone()),
+        let value = match value.view() {
+            View::List(items) if leads_on => Labelled { node: self.list(items, rules, region, object), label },
+            View::Record(fields) if leads_on => self.record(fields, label, rules, region, object),
+            View::List(_) | View::Record(_) if let Some(packed) = self.result.share(value) => {
+                Labelled { label, node: Node::Packed(packed) }
+            }
+            _ => Labelled { label, node: Node::Scalar(value.to_value()) },
         };
         Walked { value, given, handle: region.is_some_and(|region| region.handle) }
     }
@@ -134,7 +146,7 @@ impl<'a> ResultLabeller<'a> {
     fn child(
         &mut self,
         at: Position<'a>,
-        value: &'a Value,
+        value: JsonRef<'a>,
         rules: &[Pending<'a>],
         region: Option<&Region>,
         object: Option<&DataOrigin>,
@@ -148,12 +160,12 @@ impl<'a> ResultLabeller<'a> {
 
     fn list(
         &mut self,
-        items: &'a [Value],
+        items: Items<'a>,
         rules: &[Pending<'a>],
         region: Option<&Region>,
         object: Option<&DataOrigin>,
     ) -> Node {
-        let items = items.iter().enumerate().map(|(index, item)| {
+        let items = items.enumerate().map(|(index, item)| {
             let Walked { value, given, handle } = self.child(Position::Index(index), item, rules, region, object);
             // Where no rule says who put an item there, whoever wrote any of it may have.
             let mut presence = given.unwrap_or_else(|| value.deep());
@@ -167,7 +179,7 @@ impl<'a> ResultLabeller<'a> {
 
     fn record(
         &mut self,
-        fields: &'a Map<String, Value>,
+        fields: Fields<'a>,
         mut label: Label,
         rules: &[Pending<'a>],
         region: Option<&Region>,
@@ -192,13 +204,13 @@ impl<'a> ResultLabeller<'a> {
                 for (rule, rest) in rules {
                     if rule.handle
                         && matches!(rest, [Step::Field(name)] if name == key)
-                        && let Some(id) = scalar_text(field)
+                        && let Some(id) = id_text(field)
                     {
                         ids.push((rule.kind.clone(), id));
                     }
                 }
             }
-            labelled.push((key.clone(), key_label, value));
+            labelled.push((key.to_owned(), key_label, value));
         }
         let record = Labelled { label, node: Node::Record(labelled) };
         if let Some(objects) = self.objects.as_mut().filter(|_| !ids.is_empty()) {
@@ -213,7 +225,7 @@ impl<'a> ResultLabeller<'a> {
     /// The region that begins at `node`. Rules that meet at one node are joined.
     fn enter(
         &self,
-        node: &Value,
+        node: JsonRef,
         rules: &[&CompiledLabelRule],
         above: Option<&Region>,
         object: Option<&DataOrigin>,
@@ -222,7 +234,9 @@ impl<'a> ResultLabeller<'a> {
         let origin = object.cloned().unwrap_or_else(|| self.name_by_path());
         let unnamed = || Label::written_by([tool.author()], &origin);
         let mut region = above.cloned().unwrap_or(Region::UNLABELLED);
-        let authors = rules.iter().filter_map(|rule| rule.authors.as_ref()).map(|who| self.authors(who, node, &origin));
+        let mut named = NamedParties { args: &self.args, node, found: Vec::new() };
+        let authors = rules.iter().filter_map(|rule| rule.authors.as_ref());
+        let authors = authors.map(|who| self.authors(who, &mut named, &origin));
         if let Some((authors, may_be_user)) = authors.reduce(|a, b| (a.0.join(&b.0), a.1 || b.1)) {
             region.may_be_sent = may_be_user || rules.iter().any(|rule| rule.by_user);
             region.handle = rules.iter().all(|rule| rule.handle || rule.authors.is_none());
@@ -239,7 +253,8 @@ impl<'a> ResultLabeller<'a> {
             }
             region.authors = Some(authors);
         }
-        let readers = rules.iter().filter_map(|rule| rule.readers.as_ref()).map(|who| self.readers(who, node, &origin));
+        let readers = rules.iter().filter_map(|rule| rule.readers.as_ref());
+        let readers = readers.map(|who| self.readers(who, &mut named, &origin));
         let meet = |(ours, mut audience): (Label, Viewers), (theirs, more)| {
             audience.widen(&more);
             (ours.join(&theirs), Viewers { public: true, ..audience })
@@ -282,7 +297,7 @@ impl<'a> ResultLabeller<'a> {
     }
 
     /// The authors, and whether one of those that are named could be the user's own account.
-    fn authors(&self, specs: &[PartySpec], node: &Value, origin: &DataOrigin) -> (Label, bool) {
+    fn authors<'r>(&self, specs: &'r [PartySpec], named: &mut NamedParties<'r>, origin: &DataOrigin) -> (Label, bool) {
         let people = self.call.policy.people();
         let (mut authors, mut trusted) = (Vec::new(), false);
         for spec in specs {
@@ -293,8 +308,8 @@ impl<'a> ResultLabeller<'a> {
                     authors.extend_from_slice(people.members(&people.meant(who, &self.call.tool)))
                 }
                 PartySpec::Data(query) => {
-                    let found = query.find(&self.args, Some(node));
-                    authors.extend(found.identities);
+                    let found = named.by(query);
+                    authors.extend_from_slice(&found.identities);
                     // A mail with no sender, or with one that does not parse, must not pass for one with no author.
                     if found.absent || found.malformed {
                         authors.push(Identity::Unknown);
@@ -313,15 +328,20 @@ impl<'a> ResultLabeller<'a> {
     }
 
     /// The readers as a label, to which what is missing adds nobody, and as an audience, to which it adds anyone.
-    fn readers(&self, specs: &[PartySpec], node: &Value, origin: &DataOrigin) -> (Label, Viewers) {
+    fn readers<'r>(
+        &self,
+        specs: &'r [PartySpec],
+        named: &mut NamedParties<'r>,
+        origin: &DataOrigin,
+    ) -> (Label, Viewers) {
         let (mut readers, mut complete) = (Vec::new(), true);
         for spec in specs {
             match spec {
                 PartySpec::Anyone | PartySpec::Trusted | PartySpec::ReadersOf(_) => {}
                 PartySpec::Written(who) => readers.push(self.args.people.meant(who, &self.call.tool)),
                 PartySpec::Data(query) => {
-                    let found = query.find(&self.args, Some(node));
-                    readers.extend(found.identities);
+                    let found = named.by(query);
+                    readers.extend_from_slice(&found.identities);
                     complete &= !found.absent && !found.malformed;
                 }
             }
@@ -334,9 +354,9 @@ impl<'a> ResultLabeller<'a> {
     }
 
     /// `m1 from office.list_emails`, if `value` is a record with a handle.
-    fn name_by_id(&self, value: &Value, rules: &[Pending]) -> Option<DataOrigin> {
+    fn name_by_id(&self, value: JsonRef, rules: &[Pending]) -> Option<DataOrigin> {
         let id = rules.iter().find_map(|(rule, rest)| match rest {
-            [Step::Field(name)] if rule.handle => scalar_text(value.get(name)?),
+            [Step::Field(name)] if rule.handle => id_text(value.get(name)?),
             _ => None,
         })?;
         Some(self.call.origin(format!("{} from {}", clip(&id, 80), self.call.tool())))
@@ -347,7 +367,32 @@ impl<'a> ResultLabeller<'a> {
         if self.trail.is_empty() {
             return self.call.origin_of_result();
         }
-        let path: String = self.trail.iter().map(Position::to_string).collect();
-        self.call.origin(format!("${path} from {}", self.call.tool()))
+        let mut words = String::with_capacity(64);
+        words.push('$');
+        self.trail.iter().for_each(|step| _ = write!(words, "{step}"));
+        words.extend([" from ", self.call.tool()]);
+        self.call.origin(words)
     }
+}
+
+/// The parties that one node names. A sender is mostly both author and reader, and is parsed and kept once.
+struct NamedParties<'a> {
+    args: &'a Arguments<'a>,
+    node: JsonRef<'a>,
+    found: Vec<(&'a PartyQuery, Found)>,
+}
+
+impl<'a> NamedParties<'a> {
+    #[expect(clippy::indexing_slicing, reason = "the entry was just found or added")]
+    fn by(&mut self, query: &'a PartyQuery) -> &Found {
+        let index = self.found.iter().position(|(asked, _)| *asked == query).unwrap_or(self.found.len());
+        if index == self.found.len() {
+            self.found.push((query, query.find(self.args, Some(self.node))));
+        }
+        &self.found[index].1
+    }
+}
+
+fn id_text(value: JsonRef) -> Option<String> {
+    if value.is_container() { None } else { scalar_text(&value.to_value()) }
 }

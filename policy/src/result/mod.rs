@@ -12,19 +12,24 @@ impl Call {
     ///
     /// `stored` is the label of what was written to this call's [`store`](Self::store).
     pub fn read(&self, output: &Output, stored: &Label, objects: Option<&mut Objects>) -> Result<Labelled, BadResult> {
-        self.read_with_written(output, stored, &Written::default(), objects)
+        let mut result = self.read_packed(output, stored, &Written::default(), objects, usize::MAX)?;
+        result.unfold();
+        Ok(result)
     }
 
-    /// Like [`read`](Self::read), with the labels of this call's [`server_stores`](Self::server_stores) too.
-    pub fn read_with_written(
+    /// Like [`read`](Self::read), as a run needs it: with the labels of this call's
+    /// [`server_stores`](Self::server_stores), within about `most_bytes` of memory, and with every container that has
+    /// one label throughout left [packed](crate::Node::Packed).
+    pub fn read_packed(
         &self,
         output: &Output,
         stored: &Label,
         written: &Written,
         objects: Option<&mut Objects>,
+        most_bytes: usize,
     ) -> Result<Labelled, BadResult> {
-        let value = output.checked_value(&self.tool)?;
-        let (mut labelled, found) = ResultLabeller::new(self, stored, written, objects.is_some()).label(&value);
+        let value = output.checked_value(&self.tool, &self.compiled, most_bytes)?;
+        let (mut labelled, found) = ResultLabeller::new(self, &value, stored, written, objects.is_some()).label();
         self.note_files(&mut labelled, stored);
         if let Some(objects) = objects
             && !found.is_empty()

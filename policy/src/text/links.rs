@@ -47,6 +47,9 @@ impl AllowedHosts {
     /// The links to other hosts. They may overlap, since a link in markup is also found by its own form.
     pub(super) fn other_links<'a>(&self, text: &'a str) -> Vec<Link<'a>> {
         let (mut links, mut stops) = (Vec::new(), Vec::new());
+        if !text.bytes().any(|byte| matches!(byte, b'.' | b':' | b'&' | b']' | b'<')) {
+            return links;
+        }
         let mut add = |range: Range<usize>, loads, markup| {
             links.push(Link { address: text.get(range.clone()).unwrap_or_default(), range, loads, markup });
         };
@@ -143,11 +146,23 @@ impl AllowedHosts {
         {
             return scheme;
         }
+        if is_plain_mail_address(word) {
+            return scheme;
+        }
         let host = DOTTED.find_iter(word).find(|name| matches!(self.classify(word, *name), Dotted::Link));
         // What stands between `//` and the host is sent too.
         let host = host.map(|host| word.get(..host.start()).and_then(|lead| lead.find("//")).unwrap_or(host.start()));
         scheme.into_iter().chain(host).min()
     }
+}
+
+/// Whether a word is a mail address with no dot before its `@`, which `classify` would find to be text. Results are full
+/// of them, and this costs a tenth of that.
+fn is_plain_mail_address(word: &str) -> bool {
+    let is_plain =
+        |part: &[u8]| !part.is_empty() && part.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'-');
+    let Some((local, domain)) = word.split_once('@') else { return false };
+    is_plain(local.as_bytes()) && !local.ends_with('-') && domain.as_bytes().split(|byte| *byte == b'.').all(is_plain)
 }
 
 /// The words that could hold a link. A word ends at white space, at a `<` and at each of `stops`, which are sorted.

@@ -3,16 +3,16 @@
 use std::io;
 use std::sync::Arc;
 
-use bactrian_engine::EngineReply;
+use bactrian_engine::{EngineReply, Fault};
 use bactrian_policy::{
-    Call, Decision, Label, Labelled, Objects, Output, ResolvedPath, ServerStores, StoreAddress, inert,
+    BadResult, Call, Decision, Label, Labelled, Objects, Output, ResolvedPath, ServerStores, StoreAddress, inert,
 };
 
 use super::{Cleared, Gate, Prepared};
-use crate::ToolError;
 use crate::halt::Halt;
 use crate::journal::{Choice, Entry, Recorded, Save};
 use crate::report::{Annotation, Trail};
+use crate::{Limits, ToolError};
 
 /// How a call ends without being sent now.
 pub(crate) enum Settled {
@@ -137,12 +137,13 @@ impl Gate<'_> {
     /// Labels the result of the evaluator's call, and notes the objects and links in it.
     pub fn receive(&mut self, Prepared { key, call, .. }: Prepared, result: &Recorded) -> Result<Received, Halt> {
         let gives_objects = self.parts.gives_objects(call.tool());
-        let received = Received::new(call, result, Some(&mut self.now.objects));
+        let received = Received::new(call, result, Some(&mut self.now.objects), &self.parts.limits);
         // A result from before a pause says who could read an object then, and not who can now.
         if gives_objects && !self.now.awaited_objects.remove(&key) {
             self.now.objects.expire();
         }
         if let Ok(Received { call, result, error }) = &received
+            && !self.past.sources.contains(call.tool())
             && !result.as_ref().map_or_else(|_| error.clone(), Labelled::deep).is_public()
         {
             self.past.sources.insert(call.tool().into());
@@ -174,7 +175,7 @@ impl Gate<'_> {
         self.now.awaited_objects.remove(&key);
         if let Some(result) = self.log.ledger.results.get(&key) {
             let mut again = Objects::default();
-            Received::new(call, result, Some(&mut again))?;
+            Received::new(call, result, Some(&mut again), &self.parts.limits)?;
             self.now.objects.refresh(again);
         }
         Ok(())
@@ -182,7 +183,12 @@ impl Gate<'_> {
 }
 
 impl Received {
-    pub fn new(call: Call, result: &Recorded, mut objects: Option<&mut Objects>) -> Result<Self, Halt> {
+    pub fn new(
+        call: Call,
+        result: &Recorded,
+        mut objects: Option<&mut Objects>,
+        limits: &Limits,
+    ) -> Result<Self, Halt> {
         let (output, stored, written, paths) = match result {
             Recorded::Tool { output, stored, written, paths } => (output, stored, written, paths),
             Recorded::Fatal(error) => return Err(Halt::Failed(inert(error).into())),
@@ -192,11 +198,13 @@ impl Received {
         if let Some(objects) = objects.as_deref_mut().filter(|_| call.is_effect()) {
             objects.note_effect(&call);
         }
-        let result = match output.as_ref().map(|output| call.read_with_written(output, stored, written, objects)) {
+        let read = |output| call.read_packed(output, stored, written, objects, limits.memory_bytes);
+        let result = match output.as_ref().map(read) {
             Ok(Ok(mut value)) => {
                 value.note_texts();
                 Ok(value)
             }
+            Ok(Err(BadResult::TooLarge)) => return Err(Fault::bound("memory_bytes", limits.memory_bytes).into()),
             Ok(Err(bad)) if call.is_effect() => return Err(Halt::unusable(&bad.to_string())),
             Ok(Err(bad)) => Err(bad.to_string()),
             Err(error) => Err(error.clone()),

@@ -24,11 +24,13 @@ pub(crate) fn extra_tokens(spotlight: Spotlight, query: &Query) -> u64 {
 pub(crate) async fn is_too_long(output: &Output, limit: u64) -> bool {
     // No token is shorter than a byte, so most results need no count.
     let text = match output {
+        _ if limit == u64::MAX => return false,
         Output::Json(value) if serde_json::to_writer(Allowance(limit), value).is_err() => value.to_string(),
-        Output::Text(text) if text.len() as u64 > limit => text.clone(),
-        Output::Blocks(blocks) if blocks.iter().map(|block| block.len() as u64 + 1).sum::<u64>() > limit => {
-            blocks.join("\n")
+        Output::Packed(value) if serde_json::to_writer(Allowance(limit), value).is_err() => {
+            serde_json::to_string(value).unwrap_or_default()
         }
+        Output::Text(text) if text.len() as u64 > limit => text.clone(),
+        Output::Blocks(blocks) if output.bytes() as u64 > limit => blocks.join("\n"),
         _ => return false,
     };
     spawn_blocking(move || is_over(text, limit)).await.unwrap_or(true)

@@ -22,6 +22,8 @@ use crate::layers::tokens::is_too_long;
 use crate::tool::ErrorKind;
 use crate::{Event, ToolError, monitor};
 
+const TOO_DEEP: &str = "the tool's result is nested too deeply";
+
 impl Run<'_> {
     pub(super) async fn call(&mut self, frame: &mut Frame, mut prepared: Prepared) -> Result<EngineReply, Halt> {
         let (key, line, mut back_off) = (prepared.key.clone(), prepared.line, BackOff::default());
@@ -171,9 +173,9 @@ impl Run<'_> {
                 Err(ToolError { kind: ErrorKind::Lost, message }) => Completion::Trouble(Trouble::Unanswered(message)),
                 output => Completion::Tool(output.map_err(|error| error.message), sources),
             };
+            // The journal could write a result that is too deep, but not read it back.
+            let output = output.and_then(|output| output.pack().map_or_else(|| unusable(TOO_DEEP), Ok));
             match output {
-                // The journal could write such a result, but not read it back.
-                Ok(output) if output.is_too_deep() => completion(unusable("the tool's result is nested too deeply")),
                 Ok(output) if is_too_long(&output, most_tokens).await => {
                     monitor::exhausted("result_tokens");
                     let why =

@@ -177,7 +177,8 @@ impl Run<'_> {
             EngineRequest::Call(invocation) => match self.gate.prepare(&place, line, invocation, control) {
                 Ok(prepared) if self.is_started(&prepared.key) => {
                     let result = self.gate.ledger().results.get(&prepared.key);
-                    let Some(Ok(mut received)) = result.map(|result| Received::new(prepared.call, result, None)) else {
+                    let received = result.map(|result| Received::new(prepared.call, result, None, &self.agent.limits));
+                    let Some(Ok(mut received)) = received else {
                         return Known::Reply(EngineReply::Unknown);
                     };
                     match self.findings().unjudged(&mut received) {

@@ -32,6 +32,7 @@ mod reasons;
 mod reuse;
 mod sharing;
 mod shelf;
+mod sizes;
 mod stores;
 mod text;
 mod tools;

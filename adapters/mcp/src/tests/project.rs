@@ -104,6 +104,7 @@ impl Session {
         let output = self.host.connections[0].call(&operation, args.as_object().unwrap().clone()).await?;
         Ok(match output {
             Output::Json(value) => value,
+            Output::Packed(value) => value.root().to_value(),
             Output::Text(text) | Output::LooseText(text) => text.into(),
             Output::Blocks(blocks) => blocks.join("\n").into(),
         })

@@ -22,22 +22,41 @@ pub(super) struct Envelope {
 impl Envelope {
     pub fn of(bytes: &[u8]) -> Self {
         let mut envelope = Self::default();
-        for byte in bytes {
-            envelope.push(*byte);
+        let mut rest = bytes;
+        while let Some(taken) = envelope.take_line(rest) {
+            rest = rest.get(taken..).unwrap_or_default();
         }
         envelope
     }
 
+    /// Takes bytes up to a line break or the end of a JSON-RPC message, and tells how many. `None` if it took all and
+    /// found neither.
+    pub fn take_line(&mut self, bytes: &[u8]) -> Option<usize> {
+        let mut rest = bytes.iter();
+        loop {
+            // Nearly all of a large message lies in its result, where only these bytes matter.
+            let byte = match (self.depth > 1 && !self.is_escaped, self.text) {
+                (true, Some(_)) => *rest.find(|byte| matches!(byte, b'"' | b'\\' | b'\n'))?,
+                (true, None) => *rest.find(|byte| matches!(byte, b'"' | b'{' | b'}' | b'[' | b']' | b'\n'))?,
+                (false, _) => *rest.next()?,
+            };
+            if byte == b'\n' || (self.push(byte) && !self.has_prefix && self.has("jsonrpc")) {
+                return Some(bytes.len() - rest.len());
+            }
+        }
+    }
+
     /// Takes the next byte, and tells whether it closes the object.
-    pub fn push(&mut self, byte: u8) -> bool {
-        let is_plain = byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
+    #[inline]
+    fn push(&mut self, byte: u8) -> bool {
+        let is_plain = || byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
         match (self.text, byte) {
             (Some(_), _) if self.is_escaped => self.is_escaped = false,
             (Some(_), b'\\') => self.is_escaped = true,
             (Some(_), b'"') => self.text = None,
             (Some(length), _) => {
                 self.text = Some(length + 1);
-                if is_plain && length < MAX_TEXT {
+                if is_plain() && length < MAX_TEXT {
                     self.keep(byte);
                 }
             }
@@ -55,7 +74,7 @@ impl Envelope {
                 self.depth -= 1;
                 return self.depth == 0;
             }
-            (None, _) if is_plain || byte == b',' || byte == b':' => self.keep(byte),
+            (None, _) if is_plain() || byte == b',' || byte == b':' => self.keep(byte),
             (None, _) => {}
         }
         false

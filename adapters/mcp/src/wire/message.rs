@@ -2,13 +2,14 @@
 
 use std::{borrow::Cow, sync::LazyLock};
 
+use bactrian::Packed;
 use regex::{Captures, Regex};
 use rmcp::model::{
-    ClientJsonRpcMessage, ClientRequest, ErrorCode, JsonObject, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
-    ServerResult, ToolAnnotations,
+    CallToolResult, ClientJsonRpcMessage, ClientRequest, ContentBlock, ErrorCode, JsonObject, JsonRpcMessage,
+    JsonRpcVersion2_0, MetaObject, RequestId, ResultType, ServerJsonRpcMessage, ServerResult, ToolAnnotations,
 };
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Deserializer};
+use serde_json::{Value, json, value::RawValue};
 
 /// A text, or what Python writes for a float that JSON has no form for.
 static TOKEN: LazyLock<Result<Regex, regex::Error>> =
@@ -23,20 +24,87 @@ static ESCAPE: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
 });
 
 /// The message, or what is wrong with it. The problem quotes none of it.
+///
+/// A tool's `structuredContent` is left as its JSON text, in a string, for [`structured_content`] to read. rmcp would
+/// build three trees of it, each nine times its size.
 pub(super) fn decode(bytes: &[u8]) -> Result<ServerJsonRpcMessage, String> {
     // Letters in an unknown encoding would be lost, and a plan might write the text back without them.
     let text = str::from_utf8(bytes).map_err(|_| "the server's reply is not UTF-8")?.trim_start_matches('\u{feff}');
+    if let Some(reply) = tool_reply(text) {
+        return Ok(reply);
+    }
     match serde_json::from_str(text) {
         Ok(JsonRpcMessage::Response(reply)) if matches!(reply.result, ServerResult::CustomResult(_)) => {}
-        Ok(message) => return Ok(message),
+        Ok(message) => return Ok(with_content_as_text(message)),
         Err(_) => {}
     }
-    let mut message: JsonObject = serde_json::from_str(&mend_syntax(text)).map_err(|error| match error.is_data() {
+    let text = mend_syntax(text);
+    if let Some(reply) = tool_reply(&text) {
+        return Ok(reply);
+    }
+    let mut message: JsonObject = serde_json::from_str(&text).map_err(|error| match error.is_data() {
         true => "the server's reply is not a JSON object".to_owned(),
         false => format!("the server's reply is not JSON: {error}"),
     })?;
     mend_members(&mut message);
-    serde_json::from_value(message.into()).map_err(|_| "the server's reply is not a JSON-RPC message".into())
+    let message = serde_json::from_value(message.into()).map_err(|_| "the server's reply is not a JSON-RPC message")?;
+    Ok(with_content_as_text(message))
+}
+
+/// Takes the structured content out of a result that [`decode`] has made.
+pub(crate) fn structured_content(result: &mut CallToolResult) -> Result<Option<Packed>, String> {
+    let Some(Value::String(text)) = result.structured_content.take() else { return Ok(None) };
+    let parsed = Packed::parse(&text, usize::MAX).or_else(|_| Packed::parse(&mend_syntax(&text), usize::MAX));
+    parsed.map(Some).map_err(|error| format!("the server's reply is not JSON: {error}"))
+}
+
+/// The usual reply to a call, read in one pass. Anything else is left to rmcp's types.
+fn tool_reply(text: &str) -> Option<ServerJsonRpcMessage> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Reply<'a> {
+        #[serde(rename = "jsonrpc")]
+        _version: JsonRpcVersion2_0,
+        id: RequestId,
+        #[serde(borrow)]
+        result: ToolResult<'a>,
+    }
+
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields, rename_all = "camelCase")]
+    struct ToolResult<'a> {
+        result_type: Option<ResultType>,
+        content: Option<Vec<ContentBlock>>,
+        #[serde(borrow, default, deserialize_with = "even_if_null")]
+        structured_content: Option<&'a RawValue>,
+        is_error: Option<bool>,
+        #[serde(rename = "_meta")]
+        meta: Option<MetaObject>,
+    }
+
+    fn even_if_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<&'de RawValue>, D::Error> {
+        Deserialize::deserialize(deserializer).map(Some)
+    }
+
+    let Reply { id, result: read, .. } = serde_json::from_str(text).ok()?;
+    let is_complete = read.result_type.as_ref().is_none_or(ResultType::is_complete);
+    if !is_complete || (read.content.is_none() && read.structured_content.is_none()) {
+        return None;
+    }
+    let mut result = CallToolResult::default();
+    (result.result_type, result.is_error, result.meta) = (read.result_type, read.is_error, read.meta);
+    result.content = read.content.unwrap_or_default();
+    result.structured_content = read.structured_content.map(|json| json.get().into());
+    Some(JsonRpcMessage::response(ServerResult::CallToolResult(result), id))
+}
+
+fn with_content_as_text(mut message: ServerJsonRpcMessage) -> ServerJsonRpcMessage {
+    if let JsonRpcMessage::Response(reply) = &mut message
+        && let ServerResult::CallToolResult(CallToolResult { structured_content: Some(value), .. }) = &mut reply.result
+    {
+        *value = value.to_string().into();
+    }
+    message
 }
 
 /// The number that the host gave a request, which some servers send back as text.

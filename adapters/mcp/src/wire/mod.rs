@@ -9,4 +9,4 @@ mod message;
 mod post;
 mod stdio;
 
-pub(crate) use self::{events::mended_events, post::post, stdio::StdioTransport};
+pub(crate) use self::{events::mended_events, message::structured_content, post::post, stdio::StdioTransport};

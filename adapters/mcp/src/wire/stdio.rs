@@ -26,6 +26,8 @@ use crate::failure::{CallFailure, unusable_reply};
 const GRACE: Duration = Duration::from_secs(1);
 /// The same, if the line may answer a notification. Some servers answer each with an error that has no id.
 const LONG_GRACE: Duration = Duration::from_secs(10);
+/// What a pipe holds on Linux.
+const PIPE_BYTES: usize = 64 << 10;
 
 pub(crate) struct StdioTransport<R, W: AsyncWrite> {
     lines: Lines<R>,
@@ -37,7 +39,7 @@ pub(crate) struct StdioTransport<R, W: AsyncWrite> {
 impl<R: AsyncRead + Unpin, W: AsyncWrite + Send + Unpin + 'static> StdioTransport<R, W> {
     pub fn new(output: R, input: W, max_bytes: usize) -> Self {
         Self {
-            lines: Lines { output: BufReader::new(output), max_bytes, line: Line::default() },
+            lines: Lines { output: BufReader::with_capacity(PIPE_BYTES, output), max_bytes, line: Line::default() },
             input: AsyncRwTransport::new_client(tokio::io::empty(), input),
             calls: Calls::default(),
         }
@@ -145,13 +147,11 @@ impl<R: AsyncRead + Unpin> Lines<R> {
         loop {
             let chunk = self.output.fill_buf().await.ok().filter(|chunk| !chunk.is_empty())?;
             let Line { bytes, length, envelope } = &mut self.line;
-            let end = chunk.iter().position(|byte| {
-                *byte == b'\n' || (envelope.push(*byte) && !envelope.has_prefix && envelope.has("jsonrpc"))
-            });
-            let taken = end.map_or(chunk.len(), |end| end + 1);
+            let end = envelope.take_line(chunk);
+            let taken = end.unwrap_or(chunk.len());
             *length = length.saturating_add(taken);
             if *length <= self.max_bytes {
-                bytes.extend(chunk.iter().take(taken));
+                bytes.extend_from_slice(chunk.get(..taken).unwrap_or_default());
             }
             self.output.consume(taken);
             if end.is_some() {

@@ -130,6 +130,7 @@ fn request(Wanted { line, control, request, .. }: &Wanted) -> String {
 fn labelled(out: &mut String, value: &Labelled) {
     match &value.node {
         Node::Scalar(scalar) => write!(out, "{scalar}").unwrap(),
+        Node::Packed(_) => return labelled(out, &Labelled::uniform(&value.label, value.to_json())),
         Node::List(items) => {
             out.push('[');
             for (presence, item) in items {

@@ -99,6 +99,11 @@ fn said(step: &Step, operands: &[Value], value: Option<Json>, room: Room) -> Res
 fn of_result(Labelled { label, node }: Labelled, previous: Option<&Value>) -> Value {
     match node {
         Node::Scalar(json) => Value::new(Data::from_scalar(json), label),
+        Node::Packed(value) => {
+            let mut unfolded = Labelled::uniform(&label, value.root().to_value());
+            unfolded.note_texts();
+            of_result(unfolded, previous)
+        }
         Node::List(items) => {
             let mut list = List::of_result(&label, items.len());
             for (presence, item) in items {

@@ -36,6 +36,7 @@ impl Choices {
     fn add(&mut self, Labelled { label, node }: Labelled) {
         match node {
             Node::Scalar(value) => self.add_scalar(value, label),
+            Node::Packed(value) => self.add(Labelled::uniform(&label, value.root().to_value())),
             Node::List(items) => items.into_iter().for_each(|(_, item)| self.add(item)),
             Node::Record(fields) => {
                 for (key, of_key, field) in fields {
