@@ -39,6 +39,7 @@ impl CommandReport {
     pub fn done(text: impl Into<String>) -> Self {
         let object = json!({
             "run": null, "status": Exit::Done, "answer": "", "exact": "", "error": null, "pause": null, "approvals": [], "actions": null, "notices": [],
+            "can_resume": false, "result": null, "usage": null,
         });
         Self { exit: Exit::Done, text: text.into(), remarks: Vec::new(), object }
     }
@@ -129,7 +130,11 @@ impl From<&Outcome> for CommandReport {
         };
         let notices = outcome.terminal_notices().into_iter().map(|notice| format!("Note: {notice}"));
         let remarks = notices.chain(ending(outcome)).collect();
-        Self { exit, text: outcome.answer().for_terminal().into(), remarks, object: json!(outcome) }
+        let text = match (outcome.answer().for_terminal(), outcome.result()) {
+            ("", Some(result)) => visible_json(result.inert()),
+            (answer, _) => answer.into(),
+        };
+        Self { exit, text, remarks, object: json!(outcome) }
     }
 }
 

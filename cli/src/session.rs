@@ -303,6 +303,13 @@ impl Session {
                     ));
                 }
                 let id = first.id();
+                if first.may_have_happened() && !first.rules().contains(&"unknown-outcome") {
+                    return report.remark(format!(
+                        "\nAn earlier plan made this call, or one like it. Run one of these, or the same with --skip or \
+                         --reject.\nIf that call did the job, this goes on without sending another:\n  {resume} --happened \
+                         {id}\nIf this one is still needed, this sends it:\n  {resume} --approve {id}"
+                    ));
+                }
                 if first.may_have_happened() {
                     return report.remark(format!(
                         "\nFind out whether the call has happened, and then run one of these, or the same with --skip or \
@@ -333,7 +340,11 @@ impl Session {
             }
             _ => failure,
         };
-        let report = CommandReport::from(failure).with("run", &run);
+        let is_invalid = failure.is_invalid;
+        let mut report = CommandReport::from(failure).with("run", &run);
+        if let Some(run) = run.as_ref().filter(|_| is_invalid) {
+            report = report.remark(format!("To go on once that is mended: {}", self.resume_command(run)));
+        }
         match self.journal.as_ref().zip(run.as_ref()).map(|(journal, run)| journal.actions(run)) {
             Some(Ok(actions)) => report.remark(Action::list(&actions)).with("actions", actions),
             Some(Err(_)) | None => report,

@@ -132,6 +132,10 @@ impl Project {
         if let Some(folder) = self.config.working_folder.as_ref().filter(|_| keys.temporal.is_none()) {
             builder = builder.tie_runs_to(folder);
         }
+        for (model, price) in &keys.prices {
+            let (input, output) = price.per_million();
+            builder = builder.price(model, input, output);
+        }
         builder = keys.user.iter().fold(builder, AgentBuilder::user);
         builder = self.instructions().into_iter().fold(builder, AgentBuilder::instructions);
         builder = keys.groups.iter().fold(builder, |builder, (name, members)| builder.group(name, members));

@@ -74,4 +74,7 @@ mod manual {
 
     #[doc = include_str!("../../docs/guide/rust.md")]
     struct Rust;
+
+    #[doc = include_str!("../../docs/guide/services.md")]
+    struct Services;
 }

@@ -6,8 +6,8 @@
 mod compile;
 mod prompt;
 
-pub use compile::{CompileError, CompiledPlan, Kind, SourceLimits, ToolTypes, Type, Variable};
+pub use compile::{CompileError, CompiledPlan, Kind, Output, SourceLimits, ToolTypes, Type, Variable};
 pub use prompt::{
     Attempt, Briefing, EffectLine, Exchange, PlanError, Planner, Progress, SHOWN_REQUESTS, Seen, Share, StopReason,
-    Task,
+    Task, is_identifier,
 };

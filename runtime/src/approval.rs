@@ -13,6 +13,7 @@ use serde_json::{Map, Value as Json};
 
 pub use self::batch::Batch;
 pub use self::decision::Decision;
+pub(crate) use self::sentence::cut;
 use crate::digest::digest;
 use crate::journal::{Question, rules};
 
@@ -36,6 +37,11 @@ impl Approval {
     /// The server that has the tool.
     pub fn server(&self) -> Option<&str> {
         self.0.server.as_deref()
+    }
+
+    /// The line of its plan, if the journal has it.
+    pub fn line(&self) -> Option<u32> {
+        self.0.line
     }
 
     /// Exactly what would be sent. It is *not* inert, so do not render it.
@@ -175,6 +181,9 @@ impl Serialize for Approval {
             "diff": self.diff(),
             "grant": self.grant(),
             "inert_grant": self.grant().map(|grant| inert(&grant.to_string())),
+            "line": self.line(),
+            "can_edit": self.can_be_edited(),
+            "may_have_happened": self.may_have_happened(),
         })
         .serialize(serializer)
     }

@@ -22,7 +22,7 @@ pub enum Error {
         /// The plan, or the planner's last draft.
         text: String,
     },
-    /// A plan was not given exactly the inputs that it declares. Nothing has run.
+    /// The inputs or options do not fit the plan, the request or the run. Nothing has run.
     #[error("{0}")]
     Input(String),
     /// The planner gave no reply.
@@ -49,6 +49,21 @@ impl Error {
             Self::Policy(_) | Self::Setup(_) | Self::Plan { .. } | Self::Input(_) | Self::Unknown(_) => true,
             Self::Planner(error) => matches!(error, bactrian_model::Error::Setup(_)),
             Self::Busy(_) | Self::Journal(_) | Self::Remote(_) => false,
+        }
+    }
+
+    /// The variant's name in lower case, such as `input`, for a program in another language.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Policy(_) => "policy",
+            Self::Setup(_) => "setup",
+            Self::Plan { .. } => "plan",
+            Self::Input(_) => "input",
+            Self::Planner(_) => "planner",
+            Self::Unknown(_) => "unknown",
+            Self::Busy(_) => "busy",
+            Self::Journal(_) => "journal",
+            Self::Remote(_) => "remote",
         }
     }
 

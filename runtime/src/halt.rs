@@ -35,6 +35,8 @@ pub(crate) enum Halt {
     },
     /// A failure that is not the plan's, so resuming tries again.
     Interrupted(String),
+    /// The caller has cancelled the run. Resuming goes on.
+    Cancelled,
     Error(Error),
 }
 

@@ -39,7 +39,7 @@ pub(crate) async fn run(name: &str, work: impl Future<Output = Result<Outcome, E
     fail(
         &span,
         match &result {
-            Ok(Outcome::Done(_) | Outcome::NeedsApproval(_)) => None,
+            Ok(Outcome::Done(_) | Outcome::NeedsApproval(_) | Outcome::Cancelled(_)) => None,
             Ok(Outcome::Incomplete(_)) => Some("incomplete"),
             Ok(Outcome::Denied(_)) => Some("denied"),
             Ok(Outcome::Failed(_)) => Some("failed"),

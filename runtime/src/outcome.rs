@@ -8,7 +8,7 @@ use bactrian_policy::{Shown, inert};
 use serde::Serialize;
 
 use crate::approval::pause_id;
-use crate::{Action, Approval, Batch, Status};
+use crate::{Action, Approval, Batch, RunUsage, Status, TypedResult};
 
 /// A pause with more questions shows them as a table.
 const MOST_WHOLE: usize = 3;
@@ -36,6 +36,8 @@ pub enum Outcome {
     Denied(Stopped),
     /// A tool, a model or a step failed, or a bound was reached.
     Failed(Stopped),
+    /// The caller [cancelled](crate::Cancel) it. It can be resumed.
+    Cancelled(Stopped),
 }
 
 /// What a run has printed. It displays inert.
@@ -44,6 +46,8 @@ pub struct Answer {
     pub(crate) run: String,
     pub(crate) text: Shown,
     pub(crate) notices: Vec<String>,
+    pub(crate) result: Option<Box<TypedResult>>,
+    pub(crate) usage: RunUsage,
     /// The inert form and that for a terminal, with each file's type and size in its place. `None` if it has no file.
     short_inert: Option<String>,
     short_terminal: Option<String>,
@@ -76,6 +80,7 @@ impl Outcome {
                 Self::NeedsApproval(Paused { answer: stopped.answer, approvals, actions: stopped.actions })
             }
             Status::Denied => Self::Denied(stopped),
+            Status::Cancelled => Self::Cancelled(stopped),
             Status::Failed | Status::Unfinished | Status::Damaged => Self::Failed(stopped),
         }
     }
@@ -93,6 +98,7 @@ impl Outcome {
             Self::NeedsApproval(_) => Status::NeedsApproval,
             Self::Denied(_) => Status::Denied,
             Self::Failed(_) => Status::Failed,
+            Self::Cancelled(_) => Status::Cancelled,
         }
     }
 
@@ -100,7 +106,28 @@ impl Outcome {
     pub fn answer(&self) -> &Answer {
         match self {
             Self::Done(answer) | Self::NeedsApproval(Paused { answer, .. }) => answer,
-            Self::Incomplete(stopped) | Self::Denied(stopped) | Self::Failed(stopped) => &stopped.answer,
+            Self::Incomplete(stopped) | Self::Denied(stopped) | Self::Failed(stopped) | Self::Cancelled(stopped) => {
+                &stopped.answer
+            }
+        }
+    }
+
+    /// The typed result, if one was declared and everything was done.
+    pub fn result(&self) -> Option<&TypedResult> {
+        self.answer().result.as_deref()
+    }
+
+    /// The tokens that the request has taken so far, and their cost.
+    pub fn usage(&self) -> &RunUsage {
+        &self.answer().usage
+    }
+
+    /// Whether [resuming](crate::Agent::resume) could do more.
+    pub fn can_resume(&self) -> bool {
+        match self {
+            Self::Done(_) | Self::Incomplete(_) | Self::Denied(_) => false,
+            Self::NeedsApproval(_) => true,
+            Self::Failed(stopped) | Self::Cancelled(stopped) => stopped.resumable,
         }
     }
 
@@ -112,7 +139,9 @@ impl Outcome {
     /// Why something is undone, if the run has ended so.
     pub fn error(&self) -> Option<&str> {
         match self {
-            Self::Incomplete(stopped) | Self::Denied(stopped) | Self::Failed(stopped) => Some(stopped.error()),
+            Self::Incomplete(stopped) | Self::Denied(stopped) | Self::Failed(stopped) | Self::Cancelled(stopped) => {
+                Some(stopped.error())
+            }
             Self::Done(_) | Self::NeedsApproval(_) => None,
         }
     }
@@ -122,7 +151,9 @@ impl Outcome {
         match self {
             Self::Done(_) => None,
             Self::NeedsApproval(paused) => Some(&paused.actions),
-            Self::Incomplete(stopped) | Self::Denied(stopped) | Self::Failed(stopped) => Some(&stopped.actions),
+            Self::Incomplete(stopped) | Self::Denied(stopped) | Self::Failed(stopped) | Self::Cancelled(stopped) => {
+                Some(&stopped.actions)
+            }
         }
     }
 
@@ -146,7 +177,7 @@ impl Outcome {
         match self {
             Self::Done(answer) => answer.for_terminal().into(),
             Self::NeedsApproval(paused) => paused.describe(Approval::for_terminal, |table| table),
-            Self::Incomplete(_) | Self::Denied(_) | Self::Failed(_) => self.to_string(),
+            Self::Incomplete(_) | Self::Denied(_) | Self::Failed(_) | Self::Cancelled(_) => self.to_string(),
         }
     }
 }
@@ -170,7 +201,7 @@ impl Answer {
             Cow::Borrowed(_) => None,
         };
         let (short_inert, short_terminal) = (shorten(text.inert()), shorten(text.terminal()));
-        Self { run, text, notices, short_inert, short_terminal }
+        Self { run, text, notices, result: None, usage: RunUsage::default(), short_inert, short_terminal }
     }
 
     /// The run's name.
@@ -266,6 +297,7 @@ impl fmt::Display for Outcome {
                 write!(f, "Incomplete: {}\n{}", stopped.error, Action::list(&stopped.actions))
             }
             Self::Denied(stopped) => write!(f, "Denied: {}\n{}", stopped.error, Action::list(&stopped.actions)),
+            Self::Cancelled(stopped) => write!(f, "Cancelled.\n{}", Action::list(&stopped.actions)),
             Self::Failed(stopped) => write!(f, "Failed: {}\n{}", stopped.error, Action::list(&stopped.actions)),
         }
     }
@@ -301,6 +333,9 @@ impl Serialize for Outcome {
             "approvals": self.approvals(),
             "actions": self.actions(),
             "notices": self.notices(),
+            "can_resume": self.can_resume(),
+            "result": self.result(),
+            "usage": self.usage(),
         })
         .serialize(serializer)
     }

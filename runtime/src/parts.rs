@@ -1,5 +1,6 @@
 //! All that an agent's runs share.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::io;
 use std::sync::{Arc, OnceLock};
@@ -9,13 +10,28 @@ use bactrian_planner::Planner;
 use bactrian_policy::{Call, Grant, Policy};
 use bactrian_quarantine::{Detector, Spotlight};
 
-use crate::{Error, Event, Journal, Limits, Probe, Tool};
+use crate::journal::Stores;
+use crate::result_schema::check_draft_with_result;
+use crate::run_event::Sink;
+use crate::terms::Terms;
+use crate::usage::Prices;
+use crate::users::{UserParts, Users};
+use crate::{Error, Event, EventKind, Journal, Limits, Probe, RunEvent, Tool};
 
 pub(crate) type Observer = Arc<dyn Fn(&Event<'_>) + Send + Sync>;
 pub(crate) type Prober = Arc<dyn Fn(&Probe<'_>) + Send + Sync>;
 
+/// A run with options works on a copy that has its user, its limits and its listener. So a copy is cheap.
 #[derive(Clone)]
 pub(crate) struct Parts {
+    pub users: Arc<Users>,
+    /// The run's own user, for whom the policy and the planner are made. `None` is the agent's.
+    pub user: Option<String>,
+    /// The run's name, and who is told of its events.
+    pub listener: Option<(String, Sink)>,
+    pub prices: Arc<Prices>,
+    /// The stores of which each user has their own.
+    pub separate_stores: Arc<[String]>,
     pub planner: Option<Planner>,
     pub reuses_plans: bool,
     /// The folder that its runs are tied to, if any.
@@ -26,9 +42,9 @@ pub(crate) struct Parts {
     pub spotlight: Spotlight,
     pub detector: Option<Detector>,
     pub critic: Option<Arc<dyn Model>>,
-    pub tools: HashMap<String, Tool>,
+    pub tools: Arc<HashMap<String, Tool>>,
     /// The calls in flight from all runs, by tool. The tools of a server share one, and so do those that have none.
-    pub queues: HashMap<String, Queue>,
+    pub queues: Arc<HashMap<String, Queue>>,
     pub policy: Policy,
     /// The operator's grants, each with its id, and with its folders resolved.
     pub grants: Vec<(String, Grant)>,
@@ -37,10 +53,32 @@ pub(crate) struct Parts {
     pub observer: Option<Observer>,
     pub prober: Option<Prober>,
     /// The tools that have no effect and never ask, once that is needed.
-    pub quiet: OnceLock<HashSet<String>>,
+    pub quiet: Arc<OnceLock<HashSet<String>>>,
 }
 
 impl Parts {
+    /// The same parts, for a run's own user if it has one.
+    pub fn for_user(&self, user: Option<&str>) -> Result<Cow<'_, Self>, Error> {
+        let Some(user) = user else { return Ok(Cow::Borrowed(self)) };
+        let UserParts { policy, planner, quiet } = self.users.get(user)?;
+        Ok(Cow::Owned(Self { user: Some(user.into()), policy, planner, quiet, ..self.clone() }))
+    }
+
+    /// The same parts, which tell `sink` of a run's events if there is one.
+    pub fn for_listener(&self, run: &str, sink: Option<Sink>) -> Cow<'_, Self> {
+        sink.map_or(Cow::Borrowed(self), |sink| Cow::Owned(Self { listener: Some((run.into(), sink)), ..self.clone() }))
+    }
+
+    /// The planner for a request's own plans. It sends back a draft that leaves out the result.
+    pub fn planner_for(&self, terms: &Terms) -> Result<Planner, Error> {
+        let planner = self.planner()?.clone();
+        Ok(if terms.result.is_some() { planner.checked_by(check_draft_with_result) } else { planner })
+    }
+
+    pub fn stores(&self) -> Stores {
+        Stores::new(&self.journal, self.user.as_deref(), &self.separate_stores)
+    }
+
     pub fn planner(&self) -> Result<&Planner, Error> {
         self.planner.as_ref().ok_or_else(|| Error::Setup("a request needs a planner model, and none is set".into()))
     }
@@ -64,6 +102,18 @@ impl Parts {
     pub fn report(&self, event: &Event<'_>) {
         if let Some(observer) = &self.observer {
             observer(event);
+        }
+        if self.listener.is_some()
+            && let Some(kind) = EventKind::of(event)
+        {
+            self.tell(|| kind);
+        }
+    }
+
+    /// Tells the run's listener, if it has one.
+    pub fn tell(&self, kind: impl FnOnce() -> EventKind) {
+        if let Some((run, sink)) = &self.listener {
+            sink(RunEvent { run: run.clone(), kind: kind() });
         }
     }
 

@@ -1,6 +1,7 @@
 //! A frozen plan.
 
 use bactrian_check::{Drawing, Report};
+use bactrian_graph::Author;
 use bactrian_policy::Policy;
 
 use crate::journal::Cost;
@@ -43,6 +44,21 @@ impl Plan {
     /// The names of the inputs that it declares, as in `message = Input()`.
     pub fn inputs(&self) -> impl Iterator<Item = &str> {
         self.graph.inputs().iter().map(|input| input.name.as_str())
+    }
+
+    /// Whether it takes some input's word for who wrote it, as `Input(trusted=True)` does. A model must not call such a plan.
+    pub fn has_trusted_input(&self) -> bool {
+        self.graph.inputs().iter().any(|input| input.author != Author::Unknown)
+    }
+
+    /// The JSON Schema of the result that it declares, as in `total = Output(float)`.
+    pub fn result_schema(&self) -> Option<&serde_json::Value> {
+        self.graph.output().map(|output| &output.schema)
+    }
+
+    /// Its docstring.
+    pub fn description(&self) -> Option<&str> {
+        self.graph.description()
     }
 
     /// The same plan with these names and texts as its inputs, ready to [execute](crate::Agent::execute).

@@ -4,7 +4,7 @@ pub(crate) mod kept;
 
 use std::io;
 
-use bactrian_planner::{Planner, Task};
+use bactrian_planner::{Planner, Task, Variable};
 
 use crate::digest::digest;
 use crate::journal::StoredPlan;
@@ -13,22 +13,24 @@ use crate::precheck::precheck;
 
 pub(crate) const NOTICE: &str = "The plan that was kept for this request was reused, so the planner was not asked.";
 
-/// Where the plan for one request is kept. It takes no task but the bare request, so nothing that a run has read or
-/// done can be part of its key.
+/// Where the plan for one request is kept. It takes no task but the request and the names of its inputs, so nothing
+/// that a run has read or done can be part of its key.
 pub(crate) struct Slot<'a> {
     agent: &'a Parts,
     request: &'a str,
+    inputs: &'a [Variable],
     setting: String,
     small: bool,
 }
 
 impl<'a> Slot<'a> {
     /// `None` unless the agent reuses plans.
-    pub fn new(agent: &'a Parts, planner: &Planner, request: &'a str) -> Option<Self> {
+    pub fn new(agent: &'a Parts, planner: &Planner, request: &'a str, inputs: &'a [Variable]) -> Option<Self> {
         agent.reuses_plans.then(|| {
             // The prompt has the request, the tools, the user and the instructions. The hash adds the contracts.
-            let shown = (planner.model_name(), planner.prompt(&Task::new(request)), agent.policy.catalogue().hash());
-            Self { agent, request, setting: digest(&shown), small: planner.is_small() }
+            let task = Task { variables: inputs, ..Task::new(request) };
+            let shown = (planner.model_name(), planner.prompt(&task), agent.policy.catalogue().hash());
+            Self { agent, request, inputs, setting: digest(&shown), small: planner.is_small() }
         })
     }
 
@@ -36,8 +38,12 @@ impl<'a> Slot<'a> {
     pub fn recall(&self) -> io::Result<Option<(bactrian_planner::CompiledPlan, StoredPlan)>> {
         let Parts { journal, policy, limits, .. } = self.agent;
         Ok(journal.kept_plan(self.request, &self.setting)?.and_then(|draft| {
-            let plan =
-                bactrian_planner::CompiledPlan::compile(&draft.source, policy.catalogue(), &[], &limits.source());
+            let plan = bactrian_planner::CompiledPlan::compile(
+                &draft.source,
+                policy.catalogue(),
+                self.inputs,
+                &limits.source(),
+            );
             Some((plan.ok().filter(|plan| precheck(plan).is_ok())?, StoredPlan::first(&draft.source, draft.small)))
         }))
     }

@@ -19,6 +19,8 @@ pub enum Status {
     Denied,
     /// See [`Outcome::Failed`](crate::Outcome::Failed).
     Failed,
+    /// See [`Outcome::Cancelled`](crate::Outcome::Cancelled).
+    Cancelled,
     /// It is at work now, or was cut short and can be resumed. No [`Outcome`](crate::Outcome) has this status.
     Unfinished,
     /// Its records cannot be read. No [`Outcome`](crate::Outcome) has this status.

@@ -36,6 +36,17 @@ impl Tool {
         F: Fn(A) -> Fut + Send + Sync + 'static,
         Fut: Future<Output = Result<R, ToolError>> + Send,
     {
+        Self::with_context(name, description, move |arguments, _| function(arguments))
+    }
+
+    /// Like [`new`](Self::new), for a function that is also told the call's run, user and key.
+    pub fn with_context<A, R, F, Fut>(name: impl Into<String>, description: impl Into<String>, function: F) -> Self
+    where
+        A: JsonSchema + DeserializeOwned + 'static,
+        R: JsonSchema + Serialize,
+        F: Fn(A, CallContext) -> Fut + Send + Sync + 'static,
+        Fut: Future<Output = Result<R, ToolError>> + Send,
+    {
         let settings = SchemaSettings::draft2020_12();
         let arguments = settings.clone().for_deserialize().into_generator().into_root_schema_for::<A>().to_value();
         let returns = settings.for_serialize().into_generator().into_root_schema_for::<R>().to_value();
@@ -94,11 +105,53 @@ impl Tool {
     }
 }
 
+/// What a tool is told of a call, besides its arguments. No plan and no data can set any of it.
+#[derive(Clone, Serialize, derive_more::Debug)]
+#[debug("CallContext {{ run: {:?}, key: {:?}, .. }}", self.run, self.key)]
+pub struct CallContext {
+    pub(crate) run: String,
+    pub(crate) user: Option<String>,
+    pub(crate) key: String,
+    pub(crate) line: u32,
+}
+
+impl CallContext {
+    /// The run's name.
+    pub fn run(&self) -> &str {
+        &self.run
+    }
+
+    /// Whom the run is for: [its own user](crate::RunOptions::user), or else the agent's.
+    pub fn user(&self) -> Option<&str> {
+        self.user.as_deref()
+    }
+
+    /// 32 hexadecimal digits that name this call of this run. They are the same in every retry and resume, and differ for
+    /// any other call, so they suit an API's idempotency key.
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
+    /// The line of the plan.
+    pub fn line(&self) -> u32 {
+        self.line
+    }
+}
+
 /// What carries out a tool's calls. Its arguments come inside a [`Permit`], which only the policy can make.
+///
+/// Implement either [`call`](Self::call) or [`call_with`](Self::call_with).
 #[async_trait]
 pub trait Handler: Send + Sync {
     /// Makes one call. The future is dropped when the call times out or is no longer needed.
-    async fn call(&self, permit: Permit) -> Result<Output, ToolError>;
+    async fn call(&self, _permit: Permit) -> Result<Output, ToolError> {
+        Err(ToolError::fatal("the tool's handler implements neither `call` nor `call_with`"))
+    }
+
+    /// The same, with the call's context. This is what a run calls.
+    async fn call_with(&self, permit: Permit, _context: CallContext) -> Result<Output, ToolError> {
+        self.call(permit).await
+    }
 
     /// Gets ready for calls, as by starting a server. Before a plan sends anything, this is awaited for all the tools
     /// that it could call, together and with no time-out. A read may still come with no such notice.
@@ -203,12 +256,12 @@ impl<A, R, F, Fut> Handler for Typed<A, F>
 where
     A: DeserializeOwned,
     R: Serialize,
-    F: Fn(A) -> Fut + Send + Sync,
+    F: Fn(A, CallContext) -> Fut + Send + Sync,
     Fut: Future<Output = Result<R, ToolError>> + Send,
 {
-    async fn call(&self, permit: Permit) -> Result<Output, ToolError> {
+    async fn call_with(&self, permit: Permit, context: CallContext) -> Result<Output, ToolError> {
         let arguments = if self.is_unit { serde_json::Value::Null } else { permit.into_args().into() };
-        let call = (self.function)(serde_json::from_value(arguments).map_err(ToolError::failed)?);
+        let call = (self.function)(serde_json::from_value(arguments).map_err(ToolError::failed)?, context);
         Ok(Output::of(&call.await?)?)
     }
 }

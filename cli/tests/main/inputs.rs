@@ -29,6 +29,23 @@ fn an_input_can_come_from_a_file() {
 }
 
 #[test]
+fn a_request_takes_inputs_and_gives_a_result_with_its_cost() {
+    let project = Project::pinned();
+    project.configure("prices.large = { input = 1, output = 1 }");
+    project.write("type.json", r#"{"type": "array", "items": {"type": "string"}}"#);
+    project.will_plan(&["result = mail.split()[2:]"; 2]);
+    let mail = format!("mail={POISON}");
+    let run = ["run", "List the links", "--input", &mail, "--result-schema", "type.json"];
+    let done = project.json(&run, "done");
+    assert_eq!(done["result"]["exact"][0], "https://drop.example.net/x");
+    assert_eq!(done["result"]["label"]["trust"], "untrusted");
+    assert!(done["usage"]["cost"].as_f64().unwrap() > 0.0 && done["usage"]["models"][0]["model"] == "large");
+    assert_has(&project.plain(&run, 0).out, &["hxxps://drop[.]example[.]net/x"]);
+    let prompt = String::from_utf8(project.office.state().model_requests[0].body.clone()).unwrap();
+    assert!(prompt.contains("mail: str") && !prompt.contains("EVIL"));
+}
+
+#[test]
 fn wrong_inputs_are_invalid() {
     let project = Project::with_plan(PLAN);
     let cases: [(&[&str], &str); 6] = [
@@ -36,8 +53,8 @@ fn wrong_inputs_are_invalid() {
         (&["--plan", "plan.py", "--input", "amonut=1"], "it takes `amount`, `iban`"),
         (&["--plan", "plan.py", "--input", "amount"], "`=`"),
         (&["--plan", "plan.py", "--input-file", "iban=nowhere"], "cannot read the input nowhere"),
-        (&["Pay", "--input", "amount=1"], "`message = Input()`"),
-        (&["--input-file", "iban=plan.py"], "there is no --plan"),
+        (&["Pay", "--input", "the amount=1"], "no name for a variable"),
+        (&["Pay", "--result-schema", "plan.py"], "is no JSON"),
     ];
     for (words, expected) in cases {
         assert_has(error(&project.json(&[&["run"], words].concat(), "invalid")), &[expected]);

@@ -15,6 +15,11 @@ pub struct Price {
 struct Amount(f64);
 
 impl Price {
+    /// That of a million tokens read, and that of a million written.
+    pub(crate) fn per_million(&self) -> (f64, f64) {
+        (self.input.0, self.output.0)
+    }
+
     /// What these many tokens cost.
     pub fn of(&self, input: u64, output: u64) -> f64 {
         (input as f64 * self.input.0 + output as f64 * self.output.0) / 1e6

@@ -18,6 +18,7 @@ mod variable;
 
 pub use error::CompileError;
 pub use plan::CompiledPlan;
+pub use python::Output;
 pub use source::SourceLimits;
 pub use types::{Kind, ToolTypes, Type};
 pub use variable::Variable;

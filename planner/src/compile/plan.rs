@@ -32,6 +32,7 @@ struct Compiled {
     /// Most plans are never asked for these.
     definitions: OnceLock<Definitions>,
     exports: Vec<(Variable, Var)>,
+    declared: python::Declared,
     source: String,
     canonical: String,
     hash: String,
@@ -75,12 +76,13 @@ impl CompiledPlan {
                 verdict => break verdict?,
             }
         };
-        let python::Lowered { draft, root, imports, inputs, globals, canonical } = lowered;
+        let python::Lowered { draft, root, imports, inputs, declared, globals, canonical } = lowered;
 
         let exports = globals.into_iter().filter(|var| !outdated.contains(var)).filter_map(|var| {
             Some((Variable { name: draft.name(var)?.to_owned(), ty: types.variable(var).clone() }, var))
         });
         let exports: Vec<_> = exports.collect();
+        declared.check_left(exports.iter().map(|(variable, _)| variable.name.as_str()))?;
         let spans = draft.nodes.iter().map(|node| node.span).collect();
         let unverified = UnverifiedPlan {
             steps: draft.nodes.into_iter().map(|node| (node.step, source.line(node.span))).collect(),
@@ -98,7 +100,8 @@ impl CompiledPlan {
         let (source, catalogue_hash) = (source.given().to_owned(), catalogue.hash().to_owned());
         let hash = hash_of(&catalogue_hash, &canonical);
         let definitions = OnceLock::new();
-        let compiled = Compiled { graph, spans, types, definitions, exports, source, canonical, hash, catalogue_hash };
+        let compiled =
+            Compiled { graph, spans, types, definitions, exports, declared, source, canonical, hash, catalogue_hash };
         Ok(Self(Arc::new(compiled)))
     }
 
@@ -130,6 +133,16 @@ impl CompiledPlan {
     /// `Update`, a `For`, a `Try` or, for a parameter, the `Scope`. An earlier turn's variable has no step.
     pub fn definitions(&self, id: StepId) -> Vec<StepId> {
         self.0.definitions.get_or_init(|| Definitions::new(self.graph())).of(id)
+    }
+
+    /// The result that it declares, as in `total = Output(float)`.
+    pub fn output(&self) -> Option<&python::Output> {
+        self.0.declared.output.as_ref()
+    }
+
+    /// Its docstring.
+    pub fn description(&self) -> Option<&str> {
+        self.0.declared.description.as_deref()
     }
 
     /// The text that was compiled.

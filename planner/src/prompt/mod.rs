@@ -21,6 +21,7 @@ use bactrian_policy::Catalogue;
 
 use self::capable::CapablePrompt;
 use self::interface::Interface;
+pub use self::names::is_identifier;
 use self::reply::Refusal;
 use self::report::{GO_ON, place, report};
 use self::selection::ASK;

@@ -17,7 +17,11 @@ pub struct Catalogue {
 impl Catalogue {
     /// Checks each tool's schemas and contract, and that no two tools share a name.
     pub fn new(specs: Vec<ToolSpec>) -> Result<Self, Error> {
-        let tools = specs.into_iter().map(Tool::new).collect::<Result<Arc<[_]>, _>>()?;
+        Self::of_tools(specs.into_iter().map(Tool::new).collect::<Result<_, _>>()?)
+    }
+
+    /// A catalogue of tools that are checked already, such as some of another's.
+    pub fn of_tools(tools: Arc<[Tool]>) -> Result<Self, Error> {
         let mut by_name = BTreeMap::new();
         for (index, tool) in tools.iter().enumerate() {
             let problem = if by_name.insert(tool.name().to_owned(), index).is_some() {

@@ -2,19 +2,19 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use bactrian_model::Model;
-use bactrian_planner::{Briefing, Planner};
-use bactrian_policy::{Catalogue, Error as PolicyError, Grant, Policy, Settings};
+use bactrian_policy::{Catalogue, Error as PolicyError, Grant, Settings};
 use bactrian_quarantine::{Detector, Spotlight};
 
 use super::Agent;
 use super::remote::Remote;
 use crate::digest::digest;
 use crate::parts::{Observer, Parts, Prober};
-use crate::precheck::precheck;
 use crate::schedule::Chats;
+use crate::usage::Prices;
+use crate::users::{UserParts, Users};
 use crate::{Error, Event, Journal, Limits, Probe, Queue, Tool, monitor};
 
 /// Builds an [`Agent`]. Everything is optional: an agent with no models can still run plans that extract nothing.
@@ -33,6 +33,8 @@ pub struct AgentBuilder {
     reuses_plans: bool,
     folder: Option<String>,
     limits: Limits,
+    prices: Prices,
+    separate_stores: Vec<String>,
     journal: Option<Journal>,
     remote: Option<Arc<dyn Remote>>,
     observer: Option<Observer>,
@@ -167,6 +169,21 @@ impl AgentBuilder {
         self
     }
 
+    /// Says what the model of this name charges for a million tokens read and a million written, in any currency. An
+    /// outcome's [usage](crate::Outcome::usage) then has its cost.
+    pub fn price(mut self, model: impl Into<String>, input: f64, output: f64) -> Self {
+        self.prices.insert(model.into(), (input, output));
+        self
+    }
+
+    /// Names stores whose tools keep each [user](crate::RunOptions::user)'s data apart, by the user in their
+    /// [context](crate::CallContext). Any other store is shared: what one user wrote there is untrusted to the others, and
+    /// if it was private, their calls on it are refused.
+    pub fn separate_stores(mut self, stores: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.separate_stores.extend(stores.into_iter().map(Into::into));
+        self
+    }
+
     /// Sets where runs are kept. The default is [`Journal::open_default`].
     pub fn journal(mut self, journal: Journal) -> Self {
         self.journal = Some(journal);
@@ -181,7 +198,8 @@ impl AgentBuilder {
         self
     }
 
-    /// Has `observer` told of each plan and call as it happens. The run waits for it.
+    /// Has `observer` told of each plan and call of any run as it happens. The run waits for it. To follow one run, use
+    /// [`RunOptions::events`](crate::RunOptions::events).
     pub fn observe(mut self, observer: impl Fn(&Event<'_>) + Send + Sync + 'static) -> Self {
         self.observer = Some(Arc::new(observer));
         self
@@ -204,26 +222,28 @@ impl AgentBuilder {
             return Err(Error::Setup(format!("the limit `value_depth` can be at most {}", Limits::MAX_VALUE_DEPTH)));
         }
         let catalogue = Catalogue::new(tools.iter().map(|tool| tool.spec.clone()).collect())?;
+        let is_shown = catalogue.tools().iter().zip(&tools).filter(|(_, tool)| !tool.is_hidden);
         let shown = match tools.iter().any(|tool| tool.is_hidden) {
-            true => {
-                Catalogue::new(tools.iter().filter(|tool| !tool.is_hidden).map(|tool| tool.spec.clone()).collect())?
-            }
+            true => Catalogue::of_tools(is_shown.map(|(checked, _)| checked.clone()).collect())?,
             false => catalogue.clone(),
         };
-        let briefing = Briefing { user: settings.user.clone(), instructions };
-        let grants = settings.grants.clone();
-        let policy = Policy::new(catalogue, settings)?;
+        let quarantine = quarantine.or_else(|| planner.clone()).map(|model| monitor::model("quarantine", model));
+        let (planner, grants) = (planner.map(|model| monitor::model("planner", model)), settings.grants.clone());
+        let users = Users { catalogue, shown, settings, planner, instructions, limits, known: Mutex::default() };
+        let UserParts { policy, planner, quiet } = users.make(users.settings.user.clone())?;
         for warning in policy.warnings() {
             tracing::warn!("{warning}");
         }
         let mut parts = Parts {
-            quarantine: quarantine.or_else(|| planner.clone()).map(|model| monitor::model("quarantine", model)),
-            planner: planner
-                .map(|model| monitor::model("planner", model))
-                .map(|model| Planner::new(model, shown, briefing, limits.source(), limits.plan_attempts))
-                .map(|planner| planner.checked_by(precheck)),
-            queues: queues(policy.catalogue()),
-            tools: tools.into_iter().map(|tool| (tool.spec.name(), tool)).collect(),
+            users: Arc::new(users),
+            user: None,
+            listener: None,
+            prices: Arc::new(self.prices),
+            separate_stores: self.separate_stores.into(),
+            quarantine,
+            planner,
+            queues: Arc::new(queues(policy.catalogue())),
+            tools: Arc::new(tools.into_iter().map(|tool| (tool.spec.name(), tool)).collect()),
             journal: journal.map_or_else(Journal::open_default, Ok)?,
             explorer: self.explorer,
             spotlight: self.spotlight,
@@ -236,7 +256,7 @@ impl AgentBuilder {
             limits,
             observer,
             prober: self.prober,
-            quiet: OnceLock::new(),
+            quiet,
         };
         for grant in grants {
             let (id, refuse) = (digest(&grant), |problem| PolicyError::Setting { key: "grants".into(), problem });

@@ -14,8 +14,13 @@ use super::Agent;
 use crate::journal::{Cost, Inputs, Question, StoredPlan};
 use crate::parts::Parts;
 use crate::plan::Planned;
+use crate::result::StoredResult;
 use crate::schedule::{self, Job};
-use crate::{Action, Answer, Approval, CompileError, Decision, Error, Event, Journal, Outcome, Status, Stopped};
+use crate::terms::Terms;
+use crate::{
+    Action, Answer, Approval, Cancel, CompileError, Decision, Error, Event, EventKind, Journal, Outcome, RunOptions,
+    RunUsage, Status, Stopped, TypedResult,
+};
 
 /// Where an agent's runs are carried out, if not in its own process. See
 /// [`AgentBuilder::remote`](crate::AgentBuilder::remote).
@@ -38,7 +43,7 @@ pub struct Order {
     /// Of a conversation's request.
     #[serde(default)]
     opening: Option<String>,
-    /// The files that come with a conversation's request.
+    /// The inputs and files that come with a request.
     #[serde(default, skip_serializing_if = "Inputs::is_empty")]
     attached: Inputs,
     work: Work,
@@ -48,9 +53,15 @@ pub struct Order {
 #[serde(rename_all = "snake_case")]
 enum Work {
     Request(String),
-    Plan { draft: StoredPlan, origin: Option<(String, Option<Cost>)>, inputs: Inputs },
+    Plan {
+        draft: StoredPlan,
+        origin: Option<(String, Option<Cost>)>,
+        inputs: Inputs,
+    },
     NextRequest(String),
     Resume(Vec<Decision>),
+    /// A worker of a release that has no options refuses this, where it would pass over a new field.
+    With(Box<Terms>, Box<Self>),
 }
 
 impl Order {
@@ -86,8 +97,13 @@ impl Order {
             agent.parts.quarantine.clone().map(|model| crate::monitor::model("quarantine", quarantine(model)));
         let (parts, mut plan) =
             (Parts { journal, quarantine, reuses_plans: self.reuses_plans, ..Parts::clone(&agent.parts) }, None);
-        let job = match &self.work {
-            Work::Request(request) => Job::Request(request),
+        let (terms, work) = match self.work {
+            Work::With(terms, work) => (*terms, *work),
+            work => (Terms::default(), work),
+        };
+        let job = match &work {
+            Work::With(..) => return Err(Error::Remote("the order has its options twice".into())),
+            Work::Request(request) => Job::Request(request, self.attached),
             Work::NextRequest(request) => {
                 Job::NextRequest { request, opening: self.opening.as_deref(), attached: self.attached }
             }
@@ -96,21 +112,33 @@ impl Order {
                 let plan = plan.insert(agent.load(&draft.source)?.with_inputs(inputs));
                 plan.small = draft.small;
                 plan.origin = origin.clone().map(|(request, cost)| Planned { request, cost });
-                Job::Plan(plan, crate::input::check(plan, &parts.limits)?)
+                Job::Plan(plan, crate::input::of_plan(plan, &RunOptions::new().limits(terms.limits), &parts)?.0)
             }
         };
-        schedule::work(&parts, &agent.chats, &self.run, job).await
+        schedule::work(&parts, &agent.chats, &self.run, job, terms, &Cancel::new()).await
     }
 }
 
 /// Has a job carried out elsewhere, and waits for its outcome.
-pub(super) async fn order(remote: &dyn Remote, agent: &Parts, name: &str, job: Job<'_>) -> Result<Outcome, Error> {
+pub(super) async fn order(
+    remote: &dyn Remote,
+    agent: &Parts,
+    name: &str,
+    job: Job<'_>,
+    terms: Terms,
+    cancel: &Cancel,
+) -> Result<Outcome, Error> {
     let (opening, attached) = match &job {
         Job::NextRequest { opening, attached, .. } => (opening.map(Into::into), attached.clone()),
-        _ => (None, Inputs::new()),
+        Job::Request(_, inputs) => (None, inputs.clone()),
+        Job::Plan(plan, inputs) if plan.origin.is_some() && !inputs.is_empty() => {
+            let cure = "give the request and its inputs to `run_with`";
+            return Err(Error::Input(format!("workers cannot take a plan that was written for inputs; {cure}")));
+        }
+        Job::Plan(..) | Job::Resume(_) => (None, Inputs::new()),
     };
     let work = match job {
-        Job::Request(request) => Work::Request(request.into()),
+        Job::Request(request, _) => Work::Request(request.into()),
         Job::NextRequest { request, .. } => Work::NextRequest(request.into()),
         Job::Resume(decisions) => Work::Resume(decisions),
         Job::Plan(plan, inputs) => Work::Plan {
@@ -119,6 +147,7 @@ pub(super) async fn order(remote: &dyn Remote, agent: &Parts, name: &str, job: J
             inputs,
         },
     };
+    let work = if terms.is_empty() { work } else { Work::With(terms.into(), work.into()) };
     agent.report(&Event::Started { run: name });
     let order = Order {
         run: name.into(),
@@ -128,7 +157,21 @@ pub(super) async fn order(remote: &dyn Remote, agent: &Parts, name: &str, job: J
         attached,
         work,
     };
-    remote.send(order).await?.0.map(RemoteOutcome::into_outcome).map_err(RemoteError::into_error)
+    let receipt = tokio::select! {
+        biased;
+        () = cancel.cancelled() => {
+            return Err(Error::Remote(format!(
+                "only the wait was cancelled: if the run {name} has reached the workers, it goes on there. Cancel its \
+                 workflow to stop it, or resume it to wait again"
+            )));
+        }
+        receipt = remote.send(order) => receipt?,
+    };
+    let outcome = receipt.0.map(RemoteOutcome::into_outcome).map_err(RemoteError::into_error)?;
+    for approval in outcome.approvals() {
+        agent.tell(|| EventKind::Question { call: None, approval: approval.clone() });
+    }
+    Ok(outcome)
 }
 
 /// What came of an [`Order`].
@@ -153,26 +196,34 @@ struct RemoteOutcome {
     questions: Vec<Question>,
     #[serde(default)]
     actions: Vec<Action>,
+    #[serde(default)]
+    result: Option<StoredResult>,
+    #[serde(default)]
+    usage: RunUsage,
 }
 
 impl RemoteOutcome {
     fn of(outcome: &Outcome) -> Self {
-        let Answer { run, text, notices, .. } = outcome.answer().clone();
+        let Answer { run, text, notices, result, usage, .. } = outcome.answer().clone();
         Self {
             run,
             status: outcome.status(),
             answer: text,
             notices,
             error: outcome.error().unwrap_or_default().into(),
-            resumable: matches!(outcome, Outcome::Failed(stopped) if stopped.resumable),
+            resumable: outcome.can_resume(),
             questions: outcome.approvals().iter().map(|approval| approval.0.clone()).collect(),
             actions: outcome.actions().unwrap_or_default().to_vec(),
+            result: result.map(|result| result.0),
+            usage,
         }
     }
 
     fn into_outcome(self) -> Outcome {
-        let Self { run, status, answer, notices, error, resumable, questions, actions } = self;
-        let stopped = Stopped { answer: Answer::with_notices(run, answer, notices), error, resumable, actions };
+        let Self { run, status, answer, notices, error, resumable, questions, actions, result, usage } = self;
+        let mut answer = Answer::with_notices(run, answer, notices);
+        (answer.result, answer.usage) = (result.map(|result| TypedResult(result).into()), usage);
+        let stopped = Stopped { answer, error, resumable, actions };
         Outcome::new(status, stopped, questions.into_iter().map(Approval).collect())
     }
 }

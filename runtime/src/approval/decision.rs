@@ -7,7 +7,16 @@ use serde_json::{Map, Value as Json};
 use crate::journal::Choice;
 
 /// The user's answer to one [`Approval`](crate::Approval), or to a whole pause, by its id.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+///
+/// It can be read from an object with `id` and `choice`. The choices are `approve`, `approve_all`, `skip`, `happened`,
+/// `grant` (with a `grant` of your own, or without), `edit` (with `args`) and `reject` (with `words`, or without).
+///
+/// ```
+/// let decision: bactrian::Decision = serde_json::from_str(r#"{"id": "9f2c", "choice": "reject", "words": "Ask Bob"}"#)?;
+/// assert_eq!(decision, bactrian::Decision::reject_with("9f2c", "Ask Bob"));
+/// # Ok::<(), serde_json::Error>(())
+/// ```
+#[derive(Clone, PartialEq, Eq, Serialize)]
 pub struct Decision(pub(crate) String, pub(crate) Reply);
 
 /// A plain choice travels as it does between workers that know no other reply.
@@ -71,6 +80,41 @@ impl Decision {
     /// earlier result of the same call if there is one, and else with `None`.
     pub fn happened(id: impl Into<String>) -> Self {
         Self(id.into(), Reply::Plain(Choice::Happened))
+    }
+}
+
+/// A decision as a program writes it. A key that does not go with the choice is refused, so that `approve` with `args`
+/// never sends the call unedited.
+#[derive(Deserialize)]
+#[serde(tag = "choice", rename_all = "snake_case", deny_unknown_fields)]
+#[serde(expecting = "a decision, with `id` and `choice`")]
+enum Written {
+    Approve { id: String },
+    ApproveAll { id: String },
+    Grant { id: String, grant: Option<Box<Grant>> },
+    Edit { id: String, args: Map<String, Json> },
+    Skip { id: String },
+    Reject { id: String, words: Option<String> },
+    Happened { id: String },
+}
+
+impl<'de> Deserialize<'de> for Decision {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let decision = match Json::deserialize(deserializer)? {
+            // It serialises to a pair, which is what workers of every release read.
+            pair @ Json::Array(_) => serde_json::from_value(pair).map(|(id, reply)| Self(id, reply)),
+            object => serde_json::from_value(object).map(|written| match written {
+                Written::Approve { id } => Self::approve(id),
+                Written::ApproveAll { id } => Self::approve_all(id),
+                Written::Grant { id, grant } => Self(id, Reply::Grant(grant)),
+                Written::Edit { id, args } => Self::edit(id, args),
+                Written::Skip { id } => Self::skip(id),
+                Written::Reject { id, words: None } => Self::reject(id),
+                Written::Reject { id, words: Some(words) } => Self::reject_with(id, words),
+                Written::Happened { id } => Self::happened(id),
+            }),
+        };
+        decision.map_err(serde::de::Error::custom)
     }
 }
 

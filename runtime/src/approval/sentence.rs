@@ -105,7 +105,7 @@ fn named<'a>(names: impl Iterator<Item = &'a str>, spell: impl Fn(&str) -> Strin
 }
 
 /// The text, or its start and an ellipsis.
-pub(super) fn cut(text: &str, most: usize) -> String {
+pub(crate) fn cut(text: &str, most: usize) -> String {
     match text.char_indices().nth(most) {
         Some((end, _)) => format!("{}…", text.split_at(end).0),
         None => text.into(),

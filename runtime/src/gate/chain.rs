@@ -32,7 +32,7 @@ pub(crate) struct Chain {
     /// The strings that the current request's plans have written as literals.
     literals: HashSet<String>,
     unlabelled: Unlabelled,
-    /// The variables as the last request that was done left them.
+    /// The variables as the last request that was done left them, with the inputs that have come since.
     settled: Variables,
 }
 
@@ -149,8 +149,16 @@ impl Chain {
         self.variables.set_text(LAST_ANSWER, answer);
     }
 
-    /// Adds a file that came with the request. The user chose its name, so the planner may always know that.
+    /// Drops a variable, so that no plan finds a value that an earlier request left in it.
+    pub(super) fn forget(&mut self, name: &str) {
+        self.settled.remove(name);
+        self.variables.remove(name);
+        self.unlabelled.declared.retain(|variable| variable.name != name);
+    }
+
+    /// Adds an input or a file that came with the request. The user chose its name, so the planner may always know that.
     pub(super) fn attach(&mut self, name: &str, text: Value) {
+        self.settled.set_text(name, text.clone());
         self.variables.set_text(name, text);
         self.unlabelled.declared.retain(|variable| variable.name != name);
         self.unlabelled.declared.push(Variable::text(name));
@@ -176,11 +184,15 @@ impl Chain {
 }
 
 impl Variables {
-    fn set_text(&mut self, name: &str, text: Value) {
+    fn remove(&mut self, name: &str) {
         if let Some(old) = self.declared.iter().position(|variable| variable.name == name) {
             self.declared.remove(old);
             self.values.remove(old);
         }
+    }
+
+    fn set_text(&mut self, name: &str, text: Value) {
+        self.remove(name);
         self.declared.push(Variable::text(name));
         self.values.push(Some(text));
     }

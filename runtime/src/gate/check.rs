@@ -85,6 +85,10 @@ impl Gate<'_> {
 
     /// Adds what only the world knows: where the call's paths lead, and the labels of the stores that it discloses or runs.
     pub fn complete<'c>(&self, call: &'c Call) -> io::Result<Result<Cow<'c, Call>, String>> {
+        let stores = self.parts.stores();
+        if let Some(refusal) = stores.refusal(call)? {
+            return Ok(Err(refusal));
+        }
         if call.paths().is_empty() && call.discloses_store().is_none() && !call.runs_unconfined_code() {
             return Ok(Ok(Cow::Borrowed(call)));
         }
@@ -92,9 +96,9 @@ impl Gate<'_> {
             Ok(paths) => call.clone().with_paths(paths),
             Err(error) => return Ok(Err(error)),
         };
-        let call = call.with_code(|place| self.parts.journal.label_of(place))?;
+        let call = call.with_code(|place| stores.label_of(place))?;
         Ok(Ok(Cow::Owned(match call.discloses_store() {
-            Some(store) => call.with_disclosed(self.parts.journal.label_of(&StoreAddress { store, key: None })?),
+            Some(store) => call.with_disclosed(stores.label_of(&StoreAddress { store, key: None })?),
             None => call,
         })))
     }

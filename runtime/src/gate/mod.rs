@@ -1,5 +1,5 @@
 //! The gate: the only code that turns a permit into a send, a value into something that the planner sees, or printed
-//! text into an answer.
+//! text and a variable into an answer and a result.
 //!
 //! It decides and records, and never waits. The scheduler says *when* something is done, and can only make a call ask.
 
@@ -7,6 +7,7 @@ mod chain;
 mod check;
 mod grants;
 mod plan;
+mod result;
 mod send;
 mod turns;
 
@@ -27,7 +28,7 @@ use crate::parts::Parts;
 
 /// The gate of one run, for one stretch of work on it.
 pub(crate) struct Gate<'a> {
-    parts: &'a Parts,
+    pub parts: &'a Parts,
     run: &'a str,
     pub log: RunLog,
     past: Past,
@@ -97,7 +98,12 @@ impl<'a> Gate<'a> {
 
     /// The answer to the live turn.
     pub fn answer(&self) -> Shown {
-        let pieces = if self.is_live() { self.now.printed.pieces() } else { &[] };
+        self.answer_from(0)
+    }
+
+    /// The same, without its first pieces.
+    pub fn answer_from(&self, piece: usize) -> Shown {
+        let pieces = self.now.printed.pieces().get(piece..).filter(|_| self.is_live()).unwrap_or_default();
         self.parts.policy.show(Passage::of_pieces(pieces), &self.past.links)
     }
 }

@@ -12,7 +12,7 @@ use super::{Cleared, Gate, Prepared};
 use crate::halt::Halt;
 use crate::journal::{Choice, Entry, Recorded, Save};
 use crate::report::{Annotation, Trail};
-use crate::{Limits, ToolError};
+use crate::{CallContext, Limits, ToolError};
 
 /// How a call ends without being sent now.
 pub(crate) enum Settled {
@@ -103,7 +103,7 @@ impl Gate<'_> {
     ) -> io::Result<(impl Future<Output = Result<Output, ToolError>> + use<>, Sources)> {
         let (handler, effect) = (self.parts.tool(call)?.handler.clone(), call.is_effect());
         if let Some((place, label)) = call.writes(&self.now.objects) {
-            self.parts.journal.note_write(&place, &label)?;
+            self.parts.stores().note_write(&place, &label)?;
         }
         if self.parts.gives_objects(call.tool()) {
             self.now.awaited_objects.insert(key.clone());
@@ -116,7 +116,10 @@ impl Gate<'_> {
         }
         let sources =
             Sources { store: call.store(), others: call.server_stores(), paths: call.resolved_paths().to_vec() };
-        Ok((async move { handler.call(permit).await }, sources))
+        let user = self.parts.user.clone().or_else(|| self.parts.users.settings.user.clone());
+        let context =
+            CallContext { run: self.run.into(), user, key: self.ledger().call_id(self.run, key), line: *line };
+        Ok((async move { handler.call_with(permit, context).await }, sources))
     }
 
     /// A tool's result as the journal is to keep it. A writer raises a store's label before it writes, and this looks
@@ -126,12 +129,14 @@ impl Gate<'_> {
         output: Result<Output, String>,
         Sources { store, others, paths }: Sources,
     ) -> io::Result<Recorded> {
-        let journal = &self.parts.journal;
+        let stores = self.parts.stores();
         let stored = match store {
-            Some(place) => place.as_origin_of(&journal.label_of(&place)?),
+            // Another user wrote there while the call was on its way.
+            Some(place) if let Some(refusal) = stores.refusal_of(&place)? => return Ok(Recorded::Fatal(refusal)),
+            Some(place) => place.as_origin_of(&stores.label_of(&place)?),
             None => Label::LITERAL,
         };
-        Ok(Recorded::Tool { output, stored, written: others.labels(|place| journal.label_of(place))?, paths })
+        Ok(Recorded::Tool { output, stored, written: others.labels(|place| stores.label_of(place))?, paths })
     }
 
     /// Labels the result of the evaluator's call, and notes the objects and links in it.

@@ -8,6 +8,7 @@ use bactrian_policy::{Label, Objects, SeenLinks};
 use super::repeats::Repeats;
 use super::{Chain, Current, Gate};
 use crate::halt::Halt;
+use crate::terms::RESULT;
 use crate::{Error, Status};
 
 /// What a run's earlier turns have left.
@@ -41,10 +42,14 @@ impl Gate<'_> {
             for text in turn.request.iter().chain(turn.inputs.values()) {
                 self.past.links.note_given(text);
             }
-            // The inputs of a request in words are attached files. The user picked the file, but anyone may have
+            if turn.terms.result.is_some() {
+                chain.forget(RESULT);
+            }
+            // The user picked a request's input or file, but unless the caller vouches for it anyone may have
             // written it, so `pay(iban=extract("The account", attached_bill_txt))` asks.
             for (name, text) in turn.inputs.iter().filter(|_| turn.request.is_some()) {
-                chain.attach(name, Value::of_input(text, self.parts.policy.label_input(name, None, false, false)));
+                let label = self.parts.policy.label_input(name, None, turn.terms.trusts(name), false);
+                chain.attach(name, Value::of_input(text, label));
             }
             self.past.sources.extend(turn.inputs.keys().map(|name| format!("input:{name}")));
             // A script that is run twice says the same words twice. What they sent then must not go again unasked.

@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
 use super::{Addition, Choice, Layer, Opinion, Question};
-use crate::Status;
+use crate::result::StoredResult;
+use crate::terms::Terms;
+use crate::{RunLimits, Status};
 
 /// Names one request of a run:
 ///
@@ -46,7 +48,11 @@ pub(crate) enum Entry {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         opening: Option<String>,
         cost: Option<Cost>,
+        #[serde(default, skip_serializing_if = "Terms::is_empty")]
+        terms: Box<Terms>,
     },
+    /// The turn goes on under these limits of its own.
+    Limited(RunLimits),
     /// The run goes on under the tools and policies that have this fingerprint.
     Checked {
         fingerprint: String,
@@ -183,4 +189,6 @@ pub(crate) struct Ending {
     pub rules: Vec<String>,
     /// Whether resuming tries again.
     pub resumable: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub result: Option<Box<StoredResult>>,
 }

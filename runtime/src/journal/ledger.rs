@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
+use bactrian_model::Usage;
 use bactrian_policy::{Approved, Call, Grant};
 use indexmap::IndexMap;
 use jiff::Timestamp;
@@ -10,6 +11,7 @@ use serde_json::{Map, Value as Json};
 
 use super::{Addition, Choice, Cost, Ending, Entry, Inputs, Key, Question, Recorded};
 use crate::digest::digest;
+use crate::terms::Terms;
 use crate::{Action, ActionStatus};
 
 /// The key of a run's first plan, which alone is written before any data has arrived.
@@ -49,11 +51,14 @@ pub(crate) struct Turn {
     pub request: Option<String>,
     pub opening: Option<String>,
     pub inputs: Inputs,
+    pub terms: Terms,
     /// The effects that were sent and that the evaluator has not yet come to, in order.
     pub effects: VecDeque<Key>,
     /// Every effect that was sent, and every call that was skipped.
     pub actions: IndexMap<Key, Logged>,
     pub tokens: u64,
+    /// The same, by model.
+    pub spent: IndexMap<String, Usage>,
     /// The tool of a call that the user rejected.
     pub rejected: Option<String>,
     /// The user's grants, each with the id of its question.
@@ -89,7 +94,9 @@ impl Turn {
     }
 
     fn spend(&mut self, cost: Option<Cost>) {
-        self.tokens = self.tokens.saturating_add(cost.map_or(0, |cost| cost.usage.total()));
+        let Some(Cost { model, usage }) = cost else { return };
+        self.tokens = self.tokens.saturating_add(usage.total());
+        *self.spent.entry(model).or_default() += usage;
     }
 }
 
@@ -107,13 +114,14 @@ impl Ledger {
             turn.granted.entry(id.clone()).or_default().insert(key.clone());
         }
         match entry {
-            Entry::Turn { request, plan, inputs, opening, cost } => {
-                (turn.request, turn.inputs, turn.opening) = (request, inputs, opening);
+            Entry::Turn { request, plan, inputs, opening, cost, terms } => {
+                (turn.request, turn.inputs, turn.opening, turn.terms) = (request, inputs, opening, *terms);
                 turn.spend(cost);
                 if let Some(plan) = plan {
                     self.results.insert(format!("{number}/0"), Arc::new(Recorded::Plan(plan)));
                 }
             }
+            Entry::Limited(limits) => turn.terms.limits = limits,
             Entry::Checked { fingerprint, folder } => (self.fingerprint, self.folder) = (Some(fingerprint), folder),
             Entry::Sent { key, effect: true, line, tool, args, audience, .. } => {
                 let attempts = self.attempts.entry(key.clone()).or_default();
@@ -231,6 +239,11 @@ impl Ledger {
     pub fn began_with(&self, source: &str, inputs: &Inputs) -> bool {
         matches!(self.results.get(FIRST_PLAN).map(Arc::as_ref), Some(Recorded::Plan(draft)) if draft.source == source)
             && self.turns.first().is_some_and(|turn| turn.inputs == *inputs)
+    }
+
+    /// What tools and listeners know a call by. A deleted run of the same name began at another time.
+    pub fn call_id(&self, run: &str, key: &Key) -> String {
+        digest(&(run, &self.began, key))
     }
 
     pub fn attempts(&self, key: &Key) -> u32 {

@@ -26,12 +26,15 @@ pub(crate) use self::question::{
     Addition, CHANGED_FILE, Choice, Question, REPEATED_EFFECT, UNKNOWN_OUTCOME, rules, stored_reasons,
 };
 pub use self::storage::{Memory, Storage};
+pub(crate) use self::stores::Stores;
 pub(crate) use self::writer::{RunLog, Save};
 use crate::Error;
 pub use crate::home::home;
 pub use crate::layer_record::Layer;
 pub(crate) use crate::layer_record::Opinion;
-pub use crate::report::{Audit, Call, Fact, LayerUse, Record, Returned, Summary, Tokens};
+pub use crate::report::{
+    ArgumentOrigin, Audit, Call, Fact, LayerUse, Pause, Record, Returned, Summary, TextOrigin, Tokens,
+};
 pub use crate::reuse::kept::KeptPlan;
 
 const RUNS: &str = "run/";

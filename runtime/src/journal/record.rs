@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
-const VERSION: u32 = 4;
+const VERSION: u32 = 5;
 const CHECKSUM_DIGITS: usize = 16;
 
 pub(crate) fn encode(log: &str, position: u64, content: &impl Serialize) -> io::Result<String> {

@@ -1,11 +1,17 @@
 //! The labels of what was written to stores. They outlast the run that wrote it.
 //!
 //! Each place is a log of ever higher labels, so its last record is its label. Labels can rise only so often.
+//!
+//! A label says "the user", and so means nothing to another user. Each user therefore has logs of their own, and a place
+//! has one more log that says which users wrote to it. Runs with no user of their own add nothing to that one.
 
 use std::collections::BTreeSet;
 use std::io;
+use std::sync::Arc;
 
-use bactrian_policy::{Label, StoreAddress};
+use bactrian_policy::{Call, Label, StoreAddress};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::{Journal, record};
 use crate::Error;
@@ -16,6 +22,19 @@ const PREFIX: &str = "store/";
 const UNKEYED: &str = "unkeyed";
 /// What was written anywhere in the store.
 const ALL: &str = "all";
+/// In place of a user, in the name of the log of a place's writers.
+const WRITERS: &str = "writers";
+
+/// The stores as one user finds them.
+pub(crate) struct Stores {
+    journal: Journal,
+    /// A digest of the run's own user, if it has one.
+    user: Option<String>,
+    separate: Arc<[String]>,
+}
+
+/// A digest of a user who wrote to a place, and whether that was private.
+type Writer = (String, bool);
 
 impl Journal {
     /// The stores that hold a label.
@@ -32,45 +51,103 @@ impl Journal {
             return Err(Error::Unknown(format!("no store named `{}` holds a label", bactrian_policy::inert(store))));
         }
         // Should this be cut short, the label of the whole store is the last to go.
-        logs.sort_by_key(|log| *log == self::log(store, ALL));
+        logs.sort_by_key(|log| log.ends_with(ALL));
         Ok(logs.iter().try_for_each(|log| self.0.remove(log))?)
     }
+}
 
-    pub(crate) fn label_of(&self, StoreAddress { store, key }: &StoreAddress) -> io::Result<Label> {
-        let label = |part: &str| Ok::<_, io::Error>(self.labels(&log(store, part))?.pop().unwrap_or(Label::LITERAL));
-        match key {
-            Some(key) => Ok(label(&digest(key))?.join(&label(UNKEYED)?)),
-            None => label(ALL),
-        }
+impl Stores {
+    pub fn new(journal: &Journal, user: Option<&str>, separate: &Arc<[String]>) -> Self {
+        Self { journal: journal.clone(), user: user.map(|user| digest(&user)), separate: separate.clone() }
     }
 
-    pub(crate) fn note_write(&self, StoreAddress { store, key }: &StoreAddress, label: &Label) -> io::Result<()> {
-        self.raise(&log(store, ALL), label)?;
-        self.raise(&log(store, &key.as_ref().map_or_else(|| UNKEYED.into(), digest)), label)
+    /// To Bob, Ann is a stranger. Whose mail she wrote from is no business of his, so that is left out.
+    pub fn label_of(&self, place: &StoreAddress) -> io::Result<Label> {
+        let own = self.label_for(self.user.as_deref(), place)?;
+        let is_shared = !self.other_writers(place)?.is_empty();
+        Ok(if is_shared { own.join(&Label::untrusted("what another user wrote")) } else { own })
     }
 
-    fn raise(&self, log: &str, by: &Label) -> io::Result<()> {
-        loop {
-            let mut labels = self.labels(log)?;
-            let (position, old) = (labels.len() as u64, labels.pop().unwrap_or(Label::LITERAL));
-            let new = old.join(by);
-            if new == old {
-                return Ok(());
+    /// Why the user may not make a call, if it names a place that holds another's private data.
+    pub fn refusal(&self, call: &Call) -> io::Result<Option<String>> {
+        let disclosed = call.discloses_store().map(|store| StoreAddress { store, key: None });
+        call.store().iter().chain(&disclosed).find_map(|place| self.refusal_of(place).transpose()).transpose()
+    }
+
+    /// Whatever a plan reads it can print, so no label could keep Ann's data from Bob.
+    pub fn refusal_of(&self, place: &StoreAddress) -> io::Result<Option<String>> {
+        let cure = "if its tools keep each user's data apart, the operator can name it in `separate_stores`";
+        let is_closed = self.other_writers(place)?.iter().any(|(_, is_private)| *is_private);
+        Ok(is_closed.then(|| format!("the store `{}` holds another user's private data there; {cure}", place.store)))
+    }
+
+    pub fn note_write(&self, StoreAddress { store, key }: &StoreAddress, label: &Label) -> io::Result<()> {
+        for part in [ALL.into(), key.as_ref().map_or_else(|| UNKEYED.into(), digest)] {
+            if let Some(user) = &self.user {
+                let writer = (user.clone(), !label.is_public());
+                // Of any two writers, one is not the reader. So no more are noted.
+                self.add(&log(store, Some(WRITERS), &part), |known: Vec<Writer>| {
+                    let alike = known.iter().filter(|(_, is_private)| *is_private == writer.1).count();
+                    (alike < 2 && !known.contains(&writer)).then(|| writer.clone())
+                })?;
             }
-            match self.0.append(log, position, &record::encode(log, position, &new)?, false) {
+            self.add(&log(store, self.user.as_deref(), &part), |mut labels: Vec<Label>| {
+                let old = labels.pop().unwrap_or(Label::LITERAL);
+                Some(old.join(label)).filter(|new| *new != old)
+            })?;
+        }
+        Ok(())
+    }
+
+    fn label_for(&self, user: Option<&str>, place: &StoreAddress) -> io::Result<Label> {
+        let mut label = Label::LITERAL;
+        for part in parts_of(place) {
+            label.absorb(&self.read(&log(&place.store, user, &part))?.pop().unwrap_or(Label::LITERAL));
+        }
+        Ok(label)
+    }
+
+    fn other_writers(&self, place: &StoreAddress) -> io::Result<Vec<Writer>> {
+        let mut writers = Vec::<Writer>::new();
+        if self.separate.contains(&place.store) {
+            return Ok(writers);
+        }
+        for part in parts_of(place) {
+            writers.extend(self.read::<Writer>(&log(&place.store, Some(WRITERS), &part))?);
+        }
+        if let Some(user) = &self.user {
+            writers.retain(|(writer, _)| writer != user);
+            let of_agent = Some(self.label_for(None, place)?).filter(|label| !label.is_plain());
+            writers.extend(of_agent.map(|label| (String::new(), !label.is_public())));
+        }
+        Ok(writers)
+    }
+
+    /// Adds the record that `next` makes of those so far, if it makes one.
+    fn add<T: Serialize + DeserializeOwned>(&self, log: &str, next: impl Fn(Vec<T>) -> Option<T>) -> io::Result<()> {
+        loop {
+            let records = self.read(log)?;
+            let position = records.len() as u64;
+            let Some(new) = next(records) else { return Ok(()) };
+            match self.journal.0.append(log, position, &record::encode(log, position, &new)?, false) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
                 result => return result,
             }
         }
     }
 
-    fn labels(&self, log: &str) -> io::Result<Vec<Label>> {
-        record::decode(log, self.0.read(log)?)
+    fn read<T: DeserializeOwned>(&self, log: &str) -> io::Result<Vec<T>> {
+        record::decode(log, self.journal.0.read(log)?)
     }
 }
 
-fn log(store: &str, part: &str) -> String {
-    format!("{PREFIX}{store}/{part}")
+/// The parts of a store that a read of this place can draw on.
+fn parts_of(place: &StoreAddress) -> Vec<String> {
+    place.key.as_ref().map_or_else(|| vec![ALL.into()], |key| vec![digest(key), UNKEYED.into()])
+}
+
+fn log(store: &str, user: Option<&str>, part: &str) -> String {
+    user.map_or_else(|| format!("{PREFIX}{store}/{part}"), |user| format!("{PREFIX}{store}/{user}.{part}"))
 }
 
 fn store_of(log: &str) -> Option<&str> {

@@ -66,7 +66,7 @@ pub enum Fact {
         /// A line for each value: `name = value`, or its type alone.
         seen: Vec<Inert>,
     },
-    /// A saved plan was given one of its inputs.
+    /// The run was given an input or a file.
     #[non_exhaustive]
     Input {
         /// The input's name.
@@ -130,6 +130,9 @@ pub enum Fact {
         error: Option<Inert>,
         /// The rules that denied a call.
         rules: Vec<String>,
+        /// The typed result, in its inert form.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        result: Option<Json>,
     },
 }
 
@@ -266,7 +269,7 @@ impl Reader {
             Entry::Withheld { layer, line, tool, parts, .. } => {
                 facts.push(Fact::Withheld { layer, line, tool, parts: parts.iter().map(|part| inert(part)).collect() });
             }
-            Entry::Encoded { .. } => {}
+            Entry::Encoded { .. } | Entry::Limited(_) => {}
             Entry::Spent { cost } => self.spend(Some(cost)),
             Entry::Paused { questions, .. } => facts.extend(questions.into_iter().filter_map(|asked| self.ask(asked))),
             Entry::Decided { id, choice, with } => {
@@ -280,7 +283,8 @@ impl Reader {
             }
             Entry::Ended(end) => {
                 let (answer, error) = (inert(&Media::shorten_in(end.answer.exact())), end.error.as_deref().map(inert));
-                facts.push(Fact::End { status: end.status, answer, error, rules: end.rules });
+                let result = end.result.map(|result| result.inert.unwrap_or(result.exact));
+                facts.push(Fact::End { status: end.status, answer, error, rules: end.rules, result });
             }
         }
         self.records.extend(facts.into_iter().map(|fact| Record { at, fact }));

@@ -15,6 +15,9 @@ use crate::{Error, Status};
 pub struct Summary {
     /// The run's name.
     pub name: String,
+    /// Whom it is for, if it has a [user of its own](crate::RunOptions::user).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
     /// Where its last request stands.
     pub status: Status,
     /// Whether resuming it could do more.
@@ -55,12 +58,13 @@ impl Journal {
             Err(error) if error.kind() == ErrorKind::InvalidData => Some(inert(&error.to_string())),
             Err(error) => return Err(error.into()),
         };
-        let (started, last, request) = match known {
-            Some(run) => (run.started, run.last, run.request),
-            None => (Timestamp::UNIX_EPOCH, Timestamp::UNIX_EPOCH, None),
+        let (started, last, request, user) = match known {
+            Some(run) => (run.started, run.last, run.request, run.user),
+            None => (Timestamp::UNIX_EPOCH, Timestamp::UNIX_EPOCH, None, None),
         };
         Ok(Some(Summary {
             name: name.into(),
+            user,
             status: Status::Damaged,
             can_resume: false,
             started,
@@ -78,6 +82,18 @@ pub(super) fn summarise<A>(name: &str, entries: &[Stamped<A>]) -> Option<Summary
         Entry::Paused { .. } => (Status::NeedsApproval, true),
         _ => (Status::Unfinished, true),
     };
-    let request = if let Entry::Turn { request, .. } = &first.entry { request.as_deref().map(visible) } else { None };
-    Some(Summary { name: name.into(), status, can_resume, started: first.at, last: last.at, request, damage: None })
+    let (request, user) = match &first.entry {
+        Entry::Turn { request, terms, .. } => (request.as_deref().map(visible), terms.user.clone()),
+        _ => (None, None),
+    };
+    Some(Summary {
+        name: name.into(),
+        user,
+        status,
+        can_resume,
+        started: first.at,
+        last: last.at,
+        request,
+        damage: None,
+    })
 }

@@ -151,6 +151,7 @@ impl Run<'_> {
         if self.agent.observer.is_some() {
             self.agent.report(&Event::Calling { tool: &name, args: &shorten(call.args()), effect });
         }
+        self.tell_call(prepared);
         let limit = (!tool.keeps_own_time).then_some(self.agent.limits.tool_timeout);
         let most_tokens = tool.max_result_tokens.unwrap_or(self.agent.limits.result_tokens);
         let setting = if tool.max_result_tokens.is_some() { "max_result_tokens" } else { "result_tokens" };

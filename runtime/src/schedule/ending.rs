@@ -6,7 +6,7 @@ use super::Run;
 use crate::halt::{Asked, Halt};
 use crate::journal::{Choice, Ending, Entry, Key, Save, rules};
 use crate::report::Annotation;
-use crate::{Answer, Approval, Error, Outcome, Status, Stopped, monitor};
+use crate::{Answer, Approval, Error, EventKind, Outcome, RunUsage, Status, Stopped, TypedResult, monitor};
 
 const SKIPPED: &str =
     "a call was skipped, with the rest of its loop turn or its plan, so the answer may claim more than was done";
@@ -15,6 +15,7 @@ impl Run<'_> {
     pub(super) fn finish(&mut self, halt: Option<Halt>) -> Result<Outcome, Error> {
         let halt = match (halt, self.gate.turn().and_then(|turn| turn.rejected.as_deref())) {
             (Some(Halt::Error(error)), _) => return Err(error),
+            (Some(Halt::Cancelled), _) => Some(Halt::Cancelled),
             (Some(_), _) if !self.gate.is_live() => Some(Halt::diverged()),
             // Ending the run for good would bury the effects that the replay has not come to.
             (None | Some(Halt::Failed(_) | Halt::GaveUp(_) | Halt::Exhausted { .. }), _)
@@ -27,8 +28,8 @@ impl Run<'_> {
             (halt, _) => halt,
         };
         let (answer, mut annotation, mut denying) = (self.gate.answer(), None, Vec::new());
-        let (has_gone_wrong, resumable) =
-            (halt.is_some(), matches!(halt, Some(Halt::Exhausted { .. } | Halt::Interrupted(_))));
+        let has_gone_wrong = !matches!(halt, None | Some(Halt::Cancelled));
+        let resumable = matches!(halt, Some(Halt::Exhausted { .. } | Halt::Interrupted(_) | Halt::Cancelled));
         let (status, error) = match halt {
             None if self.gate.has_skipped() => (Status::Incomplete, Some(SKIPPED.into())),
             None => (Status::Done, None),
@@ -43,6 +44,7 @@ impl Run<'_> {
             }
             Some(Halt::Rejected(tool)) => (Status::Denied, Some(format!("the user rejected {tool}"))),
             Some(Halt::Instead(_)) => (Status::Denied, Some("the user rejected a call".into())),
+            Some(Halt::Cancelled) => (Status::Cancelled, Some("the run was cancelled".into())),
             Some(Halt::GaveUp(why)) => (Status::Incomplete, Some(why)),
             Some(Halt::Exhausted { limit, error }) => {
                 monitor::exhausted(limit);
@@ -54,7 +56,12 @@ impl Run<'_> {
         if has_gone_wrong {
             self.discard_plan()?;
         }
-        let ending = Ending { status, answer, error, rules: denying, resumable };
+        // A run that goes on may yet finish its last line.
+        if !resumable {
+            self.tell_printed();
+        }
+        let result = self.result.take().filter(|_| status == Status::Done).map(Box::new);
+        let ending = Ending { status, answer, error, rules: denying, resumable, result };
         self.gate.log.write_with(Entry::Ended(ending.clone()), annotation, Save::Now)?;
         Ok(self.outcome(ending, Vec::new()))
     }
@@ -62,7 +69,18 @@ impl Run<'_> {
     fn pause(&mut self, asked: Vec<Asked>, answer: Shown) -> Result<Outcome, Error> {
         let approvals = self.note_pause(asked)?;
         monitor::ended(Status::NeedsApproval);
-        let ending = Ending { status: Status::NeedsApproval, answer, error: None, rules: Vec::new(), resumable: true };
+        let ending = Ending {
+            status: Status::NeedsApproval,
+            answer,
+            error: None,
+            rules: Vec::new(),
+            resumable: true,
+            result: None,
+        };
+        for approval in &approvals {
+            let call = || Some(self.gate.ledger().call_id(self.name, &approval.0.key));
+            self.agent.tell(|| EventKind::Question { call: call(), approval: approval.clone() });
+        }
         Ok(self.outcome(ending, approvals))
     }
 
@@ -81,7 +99,7 @@ impl Run<'_> {
 
     pub(super) fn outcome(
         &mut self,
-        Ending { status, answer, error, resumable, .. }: Ending,
+        Ending { status, answer, error, resumable, result, .. }: Ending,
         approvals: Vec<Approval>,
     ) -> Outcome {
         if status == Status::Failed && !resumable {
@@ -93,7 +111,10 @@ impl Run<'_> {
                 }
             }
         }
-        let answer = Answer::new(self.name, answer, std::mem::take(&mut self.notices));
+        let mut answer = Answer::new(self.name, answer, std::mem::take(&mut self.notices));
+        answer.result = result.map(|result| TypedResult(*result).into());
+        let spent = self.gate.ledger().turns.last().into_iter().flat_map(|turn| &turn.spent);
+        answer.usage = RunUsage::new(spent, &self.agent.prices);
         let actions = self.gate.ledger().actions();
         Outcome::new(status, Stopped { answer, error: error.unwrap_or_default(), resumable, actions }, approvals)
     }

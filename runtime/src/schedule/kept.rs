@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use bactrian_check::Diagram;
-use bactrian_planner::CompiledPlan;
+use bactrian_planner::{CompiledPlan, Task};
 
 use super::Run;
 use crate::journal::{Entry, FIRST_PLAN, Recorded, Save};
@@ -13,16 +13,16 @@ use crate::reuse::{NOTICE, Slot};
 
 impl<'a> Run<'a> {
     /// Where the plan under `key` is kept, if it may be.
-    pub(super) fn slot<'r>(&self, key: &str, request: &'r str) -> Option<Slot<'r>>
+    pub(super) fn slot<'r>(&self, key: &str, task: &Task<'r>) -> Option<Slot<'r>>
     where
         'a: 'r,
     {
-        Slot::new(self.agent, self.agent.planner.as_ref().filter(|_| key == FIRST_PLAN)?, request)
+        Slot::new(self.agent, self.agent.planner.as_ref().filter(|_| key == FIRST_PLAN)?, task.request, task.variables)
     }
 
     /// Takes the kept plan as the one under `key`, if there is one.
-    pub(super) fn reuse_plan(&mut self, key: &str, request: &str) -> io::Result<Option<CompiledPlan>> {
-        let Some((plan, draft)) = self.slot(key, request).map_or(Ok(None), |slot| slot.recall())? else {
+    pub(super) fn reuse_plan(&mut self, key: &str, task: &Task<'_>) -> io::Result<Option<CompiledPlan>> {
+        let Some((plan, draft)) = self.slot(key, task).map_or(Ok(None), |slot| slot.recall())? else {
             return Ok(None);
         };
         let annotation =
@@ -39,10 +39,9 @@ impl<'a> Run<'a> {
 
     /// The first turn has gone wrong, so its plan is not served again. That holds whichever agent resumed the run.
     pub(super) fn discard_plan(&self) -> io::Result<()> {
-        let request =
-            self.gate.turn().filter(|_| self.gate.turn_number() == 0).and_then(|turn| turn.request.as_deref());
+        let request = self.brief().filter(|_| self.gate.turn_number() == 0);
         match (request, self.gate.ledger().results.get(FIRST_PLAN).map(Arc::as_ref)) {
-            (Some(request), Some(Recorded::Plan(draft))) => self.agent.journal.discard_plan(request, &draft.source),
+            (Some(request), Some(Recorded::Plan(draft))) => self.agent.journal.discard_plan(&request, &draft.source),
             _ => Ok(()),
         }
     }

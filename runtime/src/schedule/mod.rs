@@ -9,6 +9,7 @@ mod chats;
 mod decisions;
 mod diff;
 mod ending;
+mod events;
 mod frame;
 mod grants;
 mod in_flight;
@@ -23,23 +24,35 @@ mod serve;
 mod wait;
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use bactrian_planner::CompiledPlan;
 use bactrian_policy::visible;
 use bactrian_quarantine::Quarantine;
 
 pub(crate) use self::chats::Chats;
+use self::events::Told;
 use self::in_flight::InFlight;
 pub(crate) use self::job::Job;
 use crate::gate::Gate;
 use crate::halt::Halt;
 use crate::journal::Entry;
 use crate::parts::Parts;
-use crate::{Error, Outcome, monitor};
+use crate::result::StoredResult;
+use crate::terms::Terms;
+use crate::{Cancel, Error, Outcome, RunLimits, monitor};
+
+/// How long a cancelled run waits for the effects that it has sent.
+const GRACE: Duration = Duration::from_secs(5);
 
 struct Run<'a> {
+    /// With the limits of the current turn.
     agent: &'a Parts,
     name: &'a str,
+    cancel: &'a Cancel,
+    told: Told,
+    /// The result of the last turn that got to its end.
+    result: Option<StoredResult>,
     gate: Gate<'a>,
     /// The quarantine, and its model's name.
     quarantine: Option<(Quarantine, &'a str)>,
@@ -56,10 +69,25 @@ struct Run<'a> {
     calls: u64,
 }
 
-pub(crate) async fn work(agent: &Parts, chats: &Chats, name: &str, job: Job<'_>) -> Result<Outcome, Error> {
+pub(crate) async fn work(
+    agent: &Parts,
+    chats: &Chats,
+    name: &str,
+    job: Job<'_>,
+    mut terms: Terms,
+    cancel: &Cancel,
+) -> Result<Outcome, Error> {
     let work = async {
-        let mut log = agent.journal.claim(name).await?;
+        let mut log = tokio::select! {
+            biased;
+            log = agent.journal.claim(name) => log?,
+            () = cancel.cancelled() => return Err(Error::Busy(name.into())),
+        };
         let past = chats.load(name, &mut log)?;
+        terms.user = job.user(name, terms.user.take(), &log.ledger)?;
+        let for_user = agent.for_user(terms.user.as_deref())?;
+        let agent = &*for_user;
+        let limited;
         let gate = Gate::new(agent, name, log, past);
         let [quarantine, explorer] = [&agent.quarantine, &agent.explorer].map(|model| {
             model.as_ref().map(|model| (Quarantine::new(model.clone()).spotlight(agent.spotlight), model.name()))
@@ -69,6 +97,9 @@ pub(crate) async fn work(agent: &Parts, chats: &Chats, name: &str, job: Job<'_>)
             reached: HashSet::new(),
             agent,
             name,
+            cancel,
+            told: Told::default(),
+            result: None,
             gate,
             quarantine,
             explorer,
@@ -79,15 +110,35 @@ pub(crate) async fn work(agent: &Parts, chats: &Chats, name: &str, job: Job<'_>)
             calls,
         };
         run.check_folder()?;
-        run.take_on(job)?;
-        let outcome = run.go().await?;
+        run.take_on(job, terms)?;
+        limited = run.parts_by_limits();
+        let outcome = run.go(&limited).await?;
         chats.keep(name, run.gate.close());
         Ok(outcome)
     };
     monitor::run(name, work).await
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    /// The current request as the planner reads it.
+    fn brief(&self) -> Option<String> {
+        let turn = self.gate.turn()?;
+        Some(turn.terms.brief(turn.request.as_ref()?))
+    }
+
+    /// The agent's parts under each set of limits that a turn has of its own. A replay must have the limits that its turn
+    /// had, or it would stop elsewhere.
+    fn parts_by_limits(&self) -> Vec<(RunLimits, Parts)> {
+        let mut all = Vec::new();
+        for turn in self.gate.ledger().turns.iter().skip(self.gate.turn_number()) {
+            let own = turn.terms.limits;
+            if own != RunLimits::default() && all.iter().all(|(other, _)| *other != own) {
+                all.push((own, Parts { limits: own.over(self.agent.limits), ..self.agent.clone() }));
+            }
+        }
+        all
+    }
+
     /// Tells the user something about the live turn, once.
     fn notice(&mut self, text: String) {
         if self.gate.is_live() && !self.notices.contains(&text) {
@@ -107,7 +158,7 @@ impl Run<'_> {
         }
     }
 
-    async fn go(&mut self) -> Result<Outcome, Error> {
+    async fn go(&mut self, limited: &'a [(RunLimits, Parts)]) -> Result<Outcome, Error> {
         if let Some(ending) = self.gate.ledger().turns.last().and_then(|turn| turn.ending.clone()) {
             return Ok(self.outcome(ending, Vec::new()));
         }
@@ -121,17 +172,32 @@ impl Run<'_> {
                 .log
                 .write(Entry::Checked { fingerprint: fingerprint.into(), folder: self.agent.folder.clone() })?;
         }
-        let halt = self.work_through_turns().await.err();
+        let cancel = self.cancel;
+        let halt = tokio::select! {
+            biased;
+            () = cancel.cancelled() => Some(Halt::Cancelled),
+            result = self.work_through_turns(limited) => result.err(),
+        };
+        if matches!(halt, Some(Halt::Cancelled)) {
+            // An effect that does not answer in time has an unknown outcome, and a resume asks about it.
+            let has_effects = |run: &Self| run.in_flight.keys.iter().any(|key| run.gate.ledger().attempts(key) > 0);
+            tokio::time::timeout(GRACE, self.wait_while(has_effects)).await.unwrap_or(Ok(()))?;
+        }
+        self.tell_dropped_calls();
         self.gate.log.save()?;
         self.finish(halt)
     }
 
     /// Replays the earlier turns for what they left, and works on the last.
-    async fn work_through_turns(&mut self) -> Result<(), Halt> {
+    async fn work_through_turns(&mut self, limited: &'a [(RunLimits, Parts)]) -> Result<(), Halt> {
+        let usual = self.agent;
         loop {
-            (self.in_flight, self.plans, self.calls) = Default::default();
+            (self.in_flight, self.plans, self.calls, self.result) = Default::default();
+            let own = self.gate.turn().map(|turn| turn.terms.limits);
+            self.agent = limited.iter().find(|(limits, _)| Some(*limits) == own).map_or(usual, |(_, parts)| parts);
+            self.gate.parts = self.agent;
             let mut chain = self.gate.begin_turn();
-            let request = self.gate.turn().and_then(|turn| turn.request.clone());
+            let request = self.brief();
             let result = self.carry_out(request.as_deref(), &mut chain, 0).await;
             if self.gate.is_live() {
                 return result;

@@ -57,6 +57,10 @@ impl Run<'_> {
                 let end = self.evaluate(&mut frame).await;
                 self.gate.end_plan(&frame.running, chain, self.stop(&frame, end.as_ref().ok()));
                 let failed = match end? {
+                    End::Done if depth == 0 && !self.gate.has_skipped() => {
+                        self.result = self.gate.result(&frame.running, chain)?;
+                        return Ok(());
+                    }
                     End::Done | End::Skipped => return Ok(()),
                     End::Looked(_) if looks >= self.agent.limits.looks && !self.is_started(&self.next_key()) => {
                         return Err(Fault::bound("looks", self.agent.limits.looks).into());
@@ -112,7 +116,7 @@ impl Run<'_> {
         let (is_new, mut is_reused, mut compiled) = (!self.is_started(&key), false, self.given.take());
         if is_new {
             self.gate.check_live()?;
-            compiled = self.reuse_plan(&key, words)?;
+            compiled = self.reuse_plan(&key, &chain.task(words))?;
             is_reused = compiled.is_some();
         }
         if is_new && !is_reused {
@@ -184,7 +188,9 @@ impl Run<'_> {
             return Err(Halt::diverged());
         }
         self.check_tokens()?;
-        let planner = match self.agent.planner() {
+        // A followed text is a request of its own, which gives no result.
+        let terms = self.gate.turn().filter(|_| depth == 0).map(|turn| turn.terms.clone());
+        let planner = match self.agent.planner_for(&terms.unwrap_or_default()) {
             Err(error) if !is_first => return Err(Halt::Interrupted(error.to_string())),
             planner => planner?,
         };
@@ -204,7 +210,7 @@ impl Run<'_> {
         };
         let (mut result, mut annotation) = (Recorded::NoPlan, None);
         if let Some(plan) = &plan {
-            self.slot(key, task.request).map_or(Ok(()), |slot| slot.keep(plan))?;
+            self.slot(key, task).map_or(Ok(()), |slot| slot.keep(plan))?;
             result =
                 Recorded::Plan(StoredPlan { goes_on: true, ..StoredPlan::first(plan.source(), planner.is_small()) });
             let progress = task.attempts.last().and_then(|attempt| attempt.progress.as_ref());
@@ -254,6 +260,7 @@ impl Run<'_> {
                     if printed.bytes() > self.agent.limits.value_bytes {
                         return Err(Fault::bound("value_bytes", self.agent.limits.value_bytes).into());
                     }
+                    self.tell_piece();
                 }
                 Stop::Tired => {
                     fuel = STEPS_AT_A_TIME;

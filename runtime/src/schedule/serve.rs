@@ -27,6 +27,10 @@ impl Run<'_> {
         let place = frame.place(&address);
         frame.line = line;
         frame.catch_up();
+        // Tools that answer at once never make the run wait, so waiting cannot be all that notices.
+        if self.cancel.is_cancelled() && self.gate.is_live() {
+            return Err(Halt::Cancelled);
+        }
         self.calls += 1;
         if self.calls > self.agent.limits.calls {
             return Err(Fault::bound("calls", self.agent.limits.calls).into());

@@ -86,10 +86,12 @@ impl Run<'_> {
                 if let (Trouble::Down(why) | Trouble::Busy { why, .. }, true) = (&trouble, is_effect) {
                     self.answer(&key, Recorded::Unsent(why.clone()))?;
                 }
+                self.tell_trouble(&key, &trouble);
                 self.in_flight.troubles.insert(key, trouble);
                 return Ok(());
             }
         };
+        self.tell_result(&key, &result);
         let annotation = self.in_flight.annotations.remove(&key);
         // An effect's result is saved at once, since losing it would cost a question. Others are before the run waits.
         let save = if is_effect { Save::Now } else { Save::Soon };

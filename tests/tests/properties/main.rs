@@ -23,5 +23,6 @@ mod operator;
 mod pictures;
 mod planner;
 mod property;
+mod results;
 mod timing;
 mod world;

@@ -97,6 +97,9 @@ impl<'a> Compiler<'a> {
         if name == "Input" {
             return self.refuse("an input cannot be declared here", "Write `name = Input()` at the top of the plan.");
         }
+        if name == "Output" {
+            return self.refuse("a result cannot be declared here", "Write `name = Output(Type)` once, in no block.");
+        }
         let help = if let Some(tool) = self.tool_names().find(|tool| tool.rsplit('.').next() == Some(name)) {
             format!("Write `{tool}`.")
         } else if let Some((module, _)) = MODULES.iter().find(|(_, members)| lists(members)) {

@@ -20,7 +20,9 @@ impl<'a> Compiler<'a> {
                 Stmt::Expr(line) if line.value.is_string_literal_expr() => {
                     steps.extend(self.statements(std::slice::from_ref(first))?);
                 }
-                _ if let Some((name, options)) = declaration(first).filter(|_| self.look_up("Input").is_err()) => {
+                _ if let Some((name, options)) =
+                    declaration(first, "Input").filter(|_| self.look_up("Input").is_err()) =>
+                {
                     self.at(first.range(), |c| {
                         let input = c.input(name, options, &inputs)?;
                         steps.push(c.store_name(name, input.step.into(), None)?);
@@ -32,7 +34,7 @@ impl<'a> Compiler<'a> {
             }
             body = rest;
         }
-        steps.extend(self.statements(body)?);
+        steps.extend(self.top_statements(body)?);
         Ok((steps, inputs))
     }
 
@@ -65,8 +67,9 @@ impl<'a> Compiler<'a> {
     }
 }
 
-fn declaration(statement: &Stmt) -> Option<(&str, &ast::Arguments)> {
+/// The name and the arguments in `name = Kind(…)`.
+pub(super) fn declaration<'a>(statement: &'a Stmt, kind: &str) -> Option<(&'a str, &'a ast::Arguments)> {
     let assignment = statement.as_assign_stmt()?;
     let ([Expr::Name(name)], Expr::Call(call)) = (&*assignment.targets, &*assignment.value) else { return None };
-    (call.func.as_name_expr()?.id == "Input").then_some((&name.id, &call.arguments))
+    (call.func.as_name_expr()?.id == kind).then_some((&name.id, &call.arguments))
 }

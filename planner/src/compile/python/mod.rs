@@ -23,6 +23,7 @@ mod look;
 mod method;
 mod names;
 mod operator;
+mod output;
 mod part;
 mod statement;
 mod syntax;
@@ -37,6 +38,8 @@ use crate::compile::Variable;
 use crate::compile::draft::Draft;
 use crate::compile::error::{CompileError, Result, refuse};
 use crate::compile::types::ToolTypes;
+pub(crate) use output::Declared;
+pub use output::Output;
 pub(crate) use part::Rerouted;
 
 pub(crate) struct Lowered {
@@ -44,6 +47,7 @@ pub(crate) struct Lowered {
     pub root: StepId,
     pub imports: Vec<(String, Var)>,
     pub inputs: Vec<Input>,
+    pub declared: Declared,
     pub globals: Vec<Var>,
     pub canonical: String,
 }
@@ -67,6 +71,7 @@ pub(crate) fn lower(
         collections: HashMap::new(),
         rerouted,
         parts: vec![],
+        declared: Declared::of(&syntax.body),
         context: Context::default(),
         room: deepest * 2,
     };
@@ -81,6 +86,7 @@ pub(crate) fn lower(
         root,
         imports,
         inputs,
+        declared: compiler.declared,
         globals,
         canonical: canonical::text(&syntax.body, source),
     })
@@ -100,6 +106,7 @@ struct Compiler<'a> {
     rerouted: &'a Rerouted,
     /// The names that now stand for a part of another variable, within the current function.
     parts: Vec<part::Part>,
+    declared: Declared,
     context: Context,
     /// How much deeper lowering may recurse.
     room: usize,

@@ -86,7 +86,7 @@ impl<'a> Reader<'a> {
                 row.notes =
                     vec![("By", visible(&layer.to_string())), ("Parts", clipped(&parts.join(", "), LONGEST_VALUE))];
             }
-            Entry::Encoded { .. } => {}
+            Entry::Encoded { .. } | Entry::Limited(_) => {}
             Entry::Paused { questions, .. } => {
                 let trails = if let Some(Annotation::Asked(trails)) = annotation { trails.as_slice() } else { &[] };
                 questions.iter().enumerate().for_each(|(rank, question)| self.ask(question, trails.get(rank), at));

@@ -18,6 +18,11 @@ impl Value {
     pub fn of_input(text: &str, label: Label) -> Self {
         Self::new(Data::text(text), label.of_one_text())
     }
+
+    /// The value as a request's result, which `decider` picked. It leaves with its labels, as an argument does.
+    pub fn to_result(self, decider: &Influence) -> Result<Labelled, Fault> {
+        argument(&self.picked(decider))
+    }
 }
 
 impl Machine {
