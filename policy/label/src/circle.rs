@@ -13,6 +13,7 @@ pub struct Circle(Arc<[Identity]>);
 
 impl Circle {
     /// Its members, sorted.
+    #[inline]
     pub fn members(&self) -> &[Identity] {
         &self.0
     }

@@ -198,8 +198,24 @@ fn address(text: &str) -> Option<Identity> {
 
 /// A domain as a browser reads it: in lower case and Punycode, with no final dot.
 pub fn domain_name(text: &str) -> Option<String> {
+    // Most are in that form already. One that ends in a number could be an IP address.
+    let is_plain = |label: &str| {
+        !label.is_empty()
+            && !label.starts_with("xn--")
+            && label.bytes().all(|c| matches!(c, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+    };
+    if text.ends_with(|c: char| c.is_ascii_lowercase()) && !text.contains("0x") && text.split('.').all(is_plain) {
+        return Some(text.to_owned());
+    }
+    parse_domain(text)
+}
+
+fn parse_domain(text: &str) -> Option<String> {
     let Host::Domain(domain) = Host::parse(text).ok().filter(|_| !text.contains('%'))? else { return None };
     let domain = domain.strip_suffix('.').unwrap_or(&domain);
     let plain = |label: &str| !label.is_empty() && label.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
     domain.split('.').all(plain).then(|| domain.to_owned())
 }
+
+#[cfg(test)]
+mod tests;

@@ -112,12 +112,20 @@ impl Influence {
         self.0.is_none()
     }
 
+    /// Whether one is a clone of the other. A join that changes nothing gives a clone.
+    #[inline]
+    pub fn is(&self, other: &Self) -> bool {
+        self.0.as_ref().map(Arc::as_ptr) == other.0.as_ref().map(Arc::as_ptr)
+    }
+
     /// The untrusted parties who had a say.
+    #[inline]
     pub fn influencers(&self) -> Option<&Parties> {
         self.0.as_ref()?.influencers.as_ref()
     }
 
     /// Who may read it besides the user. `None` is anyone.
+    #[inline]
     pub fn readers(&self) -> Option<&Readers> {
         self.0.as_ref()?.readers.as_ref()
     }

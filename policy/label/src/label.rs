@@ -133,6 +133,11 @@ impl Label {
         self.influence.is_none()
     }
 
+    /// Whether it is that of a literal that was picked, and so says no more than its influence.
+    pub fn is_only_influence(&self) -> bool {
+        self.authors.is_none() && self.source == TextSource::NONE
+    }
+
     /// Whether someone untrusted could have written these bytes.
     pub fn has_untrusted_author(&self) -> bool {
         self.authors().is_some()
@@ -144,21 +149,25 @@ impl Label {
     }
 
     /// Whether anyone may read it.
+    #[inline]
     pub fn is_public(&self) -> bool {
         self.readers().is_none()
     }
 
     /// The untrusted parties who could have written it.
+    #[inline]
     pub fn authors(&self) -> Option<&Parties> {
         self.authors.as_ref()
     }
 
     /// The untrusted parties who could have affected it, its authors included.
+    #[inline]
     pub fn influencers(&self) -> Option<&Parties> {
         self.influence.influencers()
     }
 
     /// Who may read it besides the user. `None` is anyone.
+    #[inline]
     pub fn readers(&self) -> Option<&Readers> {
         self.influence.readers()
     }
@@ -172,6 +181,7 @@ impl Label {
 
     /// The label of what the quarantine wrote or chose. It can move any part of a text into a link.
     #[must_use]
+    #[inline]
     pub fn mixed(mut self) -> Self {
         if !self.is_plain() {
             self.source = self.source.part().with_text(TextSource::MIXED);
@@ -218,8 +228,32 @@ impl Label {
     /// A public text stays mixed. It can only turn private if other data has a say, as in `url + ("a" if rich else "b")`.
     pub(crate) fn note_one_text(&mut self) {
         if !self.is_public() {
-            self.source = self.source.with_text(TextSource::fresh());
+            self.source = self.source.with_text(TextSource::fresh(1));
         }
+    }
+}
+
+/// The labels of some texts that were read together, each [a text of its own](Label::of_one_text), in the room of one.
+#[derive(Clone)]
+pub struct Texts(Label);
+
+impl Texts {
+    /// Those of `count` texts that have this label.
+    pub fn new(label: &Label, count: usize) -> Self {
+        let source = if label.is_public() { label.source } else { label.source.with_text(TextSource::fresh(count)) };
+        Self(Label { source, ..label.clone() })
+    }
+
+    /// The label of one of them. `n` is below their count.
+    #[inline]
+    pub fn nth(&self, n: usize) -> Label {
+        let source = if self.0.is_public() { self.0.source } else { self.0.source.nth(n) };
+        Label { source, ..self.0.clone() }
+    }
+
+    /// What decided that each is there.
+    pub fn presence(&self) -> Influence {
+        Influence::of(&self.0)
     }
 }
 

@@ -15,6 +15,7 @@ mod parties;
 mod position;
 mod provenance;
 mod screen;
+mod size;
 mod text_source;
 
 pub use characters::is_invisible;
@@ -23,7 +24,7 @@ pub use display::clip;
 pub use identity::{Identity, domain_name};
 pub use influence::{Influence, Readers};
 pub use item::ResultItem;
-pub use label::Label;
+pub use label::{Label, Texts};
 pub use labelled::{Labelled, Node};
 pub use origin::DataOrigin;
 pub use parties::Parties;

@@ -42,7 +42,8 @@ impl Parties {
     }
 
     /// Those that it keeps by name, each with one place where it got into the value.
-    pub fn named(&self) -> impl Iterator<Item = (&Identity, &DataOrigin)> {
+    #[inline]
+    pub fn named(&self) -> impl ExactSizeIterator<Item = (&Identity, &DataOrigin)> {
         self.0.first.iter().map(|party| (&party.who, &party.origin))
     }
 
@@ -76,10 +77,16 @@ impl Parties {
         }
     }
 
+    /// Whether one is a clone of the other.
+    #[inline]
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     /// Whether joining `other` would change nothing.
     #[inline]
     pub(crate) fn covers(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0) || self.0.leaves_out(&other.0) || self.0.holds(&other.0)
+        self.is(other) || self.0.leaves_out(&other.0) || self.0.holds(&other.0)
     }
 
     /// Where both name a party, the origin is this one's.

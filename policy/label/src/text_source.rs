@@ -25,10 +25,16 @@ impl TextSource {
     pub(crate) const NONE: Self = Self(0);
     pub(crate) const MIXED: Self = Self(NUMBER);
 
-    /// Numbers are only ever compared, so a replay may draw other ones.
-    pub(crate) fn fresh() -> Self {
+    /// The first of `count` new numbers. They are only ever compared, so a replay may draw other ones.
+    pub(crate) fn fresh(count: usize) -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(4);
-        Self(NEXT.fetch_add(4, Ordering::Relaxed))
+        Self(NEXT.fetch_add(4 * count as u64, Ordering::Relaxed))
+    }
+
+    /// The `n`th of the numbers that start with this one.
+    #[inline]
+    pub(crate) fn nth(self, n: usize) -> Self {
+        Self(self.0 + 4 * n as u64)
     }
 
     pub(crate) fn is_whole(self) -> bool {

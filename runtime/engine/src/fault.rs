@@ -4,8 +4,12 @@ use std::sync::Arc;
 
 use bactrian_graph::Exception;
 
-/// The bytes that a value takes in a container, beside its text.
-pub const CELL: usize = 32;
+/// The bytes that a value takes in a container, beside what it points to.
+pub const CELL: usize = 48;
+/// The bytes of an empty list or tuple, with what the allocator adds.
+pub const LIST: usize = 144;
+/// Likewise of an empty dict or set.
+pub const TABLE: usize = 224;
 
 /// What one plan may use up. Each field has the name of the limit that sets it.
 #[derive(Clone, Copy)]
@@ -41,6 +45,7 @@ impl Fault {
     }
 
     /// A bound was reached. `key` is its name in the config.
+    #[cold]
     pub fn bound(key: &'static str, limit: impl std::fmt::Display) -> Self {
         Self::Bound(
             key,
@@ -78,6 +83,19 @@ impl Room {
             return Err(Fault::bound("memory_bytes", self.memory_bytes));
         }
         Ok(())
+    }
+
+    /// The room for the next part of a value that has these bytes so far.
+    #[inline]
+    pub(crate) fn beside(self, bytes: usize) -> Result<Self, Fault> {
+        self.for_bytes(bytes)?;
+        Ok(Self { held: self.held + bytes, ..self })
+    }
+
+    /// Room for what an operation needs only while it works, which is no value.
+    #[inline]
+    pub(crate) fn for_work(self, bytes: usize) -> Result<(), Fault> {
+        Self { value_bytes: usize::MAX, ..self }.for_bytes(bytes)
     }
 
     /// Room for a list of `count` items, not counting their own text.

@@ -9,7 +9,9 @@
 mod cost;
 mod evaluator;
 mod fault;
+mod keys;
 mod library;
+mod text;
 pub mod unlabelled;
 
 use std::sync::Arc;
@@ -23,6 +25,7 @@ pub use self::evaluator::{
 use self::evaluator::{List, Table};
 pub use self::fault::{Bounds, Fault, PlanFailure};
 use self::library::Object;
+use self::text::Text;
 
 /// What a value is, apart from its label. The evaluator defines its containers, and the library its objects.
 #[derive(Clone)]
@@ -32,7 +35,7 @@ pub enum Data {
     Bool(bool),
     Int(i64),
     Float(f64),
-    Str(Arc<String>),
+    Str(Text),
     List(Arc<List>),
     Tuple(Arc<List>),
     Set(Arc<Table>),

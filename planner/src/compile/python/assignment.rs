@@ -1,6 +1,7 @@
 //! Assignment, and the places that a mutation changes.
 
 use bactrian_graph::{Literal, Mutation, Op, Step, StepId, Var};
+use ruff_python_ast::comparable::ComparableExpr;
 use ruff_python_ast::{self as ast, Expr, Operator};
 use ruff_text_size::Ranged;
 
@@ -31,8 +32,13 @@ impl<'a> Compiler<'a> {
             }
             ([target @ (Expr::Tuple(_) | Expr::List(_))], Term::Proxy(step, _)) => self.store(target, step.into())?,
             ([target], term) => {
+                let is_sum = adds_to_item(target, value);
                 let value = self.at(value.range(), |c| c.expect_value(term))?;
-                self.store(target, value.into())?
+                if is_sum && self.changes_no_name(value) {
+                    self.store_sum(target, value)?
+                } else {
+                    self.store(target, value.into())?
+                }
             }
             (_, term) => {
                 let mut steps = vec![];
@@ -73,6 +79,24 @@ impl<'a> Compiler<'a> {
         let key = self.key(key, &mut place.prelude)?;
         steps.push(self.update(place, Mutation::SetItem, vec![key, value])?);
         Ok(self.draft.block(steps))
+    }
+
+    /// `d[key] = d[key] + more`. The sum begins with the same keys as its target, so those can be evaluated first. It
+    /// then goes straight to its place, where the engine adds to the old value with no copy.
+    fn store_sum(&mut self, target: &'a Expr, sum: StepId) -> Result<StepId> {
+        let (container, key) = self.split_target(target)?;
+        let mut place = self.place(container.into())?;
+        let key = self.key(key, &mut place.prelude)?;
+        let mut steps = vec![];
+        let is_quiet = |&step: &StepId| !self.draft[step].acts && !self.draft[step].footprint.extracts;
+        let sum = if place.prelude.iter().all(is_quiet) { sum.into() } else { self.reusable(sum.into(), &mut steps) };
+        steps.push(self.update(place, Mutation::SetItem, vec![key, sum])?);
+        Ok(self.draft.block(steps))
+    }
+
+    fn changes_no_name(&self, step: StepId) -> bool {
+        let code = &self.draft[step].footprint;
+        code.assigns.iter().chain(&code.appends).all(|&var| self.draft.name(var).is_none())
     }
 
     fn unpack(&mut self, targets: &'a [Expr], value: Operand) -> Result<StepId> {
@@ -259,5 +283,20 @@ impl<'a> Compiler<'a> {
             steps.push(self.update(place, Mutation::Pop, args)?);
         }
         Ok(self.draft.block(steps))
+    }
+}
+
+/// Whether `value` is a sum that starts with the item that `target` names, as `d[key] + a` and `d.get(key, "") + a` do.
+fn adds_to_item(target: &Expr, value: &Expr) -> bool {
+    let Expr::BinOp(ast::ExprBinOp { left, op: Operator::Add, .. }) = value else { return false };
+    let is_same = |a: &Expr, b: &Expr| ComparableExpr::from(a) == ComparableExpr::from(b);
+    match (target, &**left) {
+        (_, Expr::BinOp(_)) => adds_to_item(target, left),
+        (Expr::Subscript(item), Expr::Call(call)) if let Expr::Attribute(method) = &*call.func => {
+            let has_key = call.arguments.args.first().is_some_and(|key| is_same(key, &item.slice));
+            method.attr.as_str() == "get" && is_same(&method.value, &item.value) && has_key
+        }
+        (Expr::Subscript(_) | Expr::Attribute(_), left) => is_same(target, left),
+        _ => false,
     }
 }

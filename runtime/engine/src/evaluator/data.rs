@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use bactrian_label::Label;
+
 use super::contents::Contents;
 use super::list::List;
 use super::table::Table;
@@ -9,6 +11,7 @@ use super::value::{Summary, Value};
 use crate::Data;
 use crate::cost::Measured;
 use crate::fault::{CELL, Fault};
+use crate::keys::Keys;
 use crate::library::error::no_attribute;
 
 impl Data {
@@ -22,21 +25,26 @@ impl Data {
     }
 
     pub(crate) fn set(items: impl IntoIterator<Item = Self>) -> Result<Self, Fault> {
-        table(items.into_iter().map(|item| (item, Self::None))).map(Self::Set)
+        table(items.into_iter().map(|item| (item, Self::None)), None).map(Self::Set)
     }
 
     /// A dict of these keys and values.
     pub fn dict(pairs: impl IntoIterator<Item = (Self, Self)>) -> Result<Self, Fault> {
-        table(pairs).map(Self::Dict)
+        Self::dict_beside(None, pairs)
+    }
+
+    /// The same, for one of many records. If the one before it has the same strings as keys, the two share them.
+    pub(crate) fn dict_beside(
+        previous: Option<&Self>,
+        pairs: impl IntoIterator<Item = (Self, Self)>,
+    ) -> Result<Self, Fault> {
+        table(pairs, previous).map(Self::Dict)
     }
 
     /// A dict whose keys are strings.
     pub(crate) fn record<'a>(fields: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
-        let mut table = Table::default();
-        for (name, field) in fields {
-            table.put(Value::literal(Self::text(name)), Value::literal(field).into());
-        }
-        Self::Dict(Arc::new(table))
+        let (keys, values) = columns(fields.into_iter().map(|(name, field)| (Self::text(name), field)));
+        Self::Dict(Arc::new(Table::uniform(&Label::LITERAL, Arc::new(keys), values)))
     }
 
     #[inline]
@@ -53,11 +61,12 @@ impl Data {
         }
     }
 
-    /// Roughly its bytes, as if no part were shared. That also bounds the work of printing or comparing it.
+    /// The memory that it takes in a list, as if no part were shared. That also bounds the work of printing or comparing it.
     #[inline]
     pub fn size(&self) -> usize {
         CELL.saturating_add(match self {
-            Self::Str(text) | Self::Error(_, text) => text.len(),
+            Self::Str(text) => text.size(),
+            Self::Error(_, text) => CELL + text.len(),
             Self::Object(object) => object.size(),
             _ => self.contents().map_or(0, |contents| contents.size),
         })
@@ -65,10 +74,22 @@ impl Data {
 
     /// How many containers deep it is. The engine bounds this, so that a walk may recurse.
     #[inline]
-    pub(crate) fn depth(&self) -> usize {
+    pub(crate) fn depth(&self) -> u32 {
         self.contents().map_or(0, |contents| contents.depth + 1)
     }
 
+    /// Whether a change to it must copy it first.
+    #[inline]
+    pub(super) fn is_shared(&self) -> bool {
+        match self {
+            Self::Str(text) => text.is_shared(),
+            Self::List(list) | Self::Tuple(list) => Arc::strong_count(list) > 1,
+            Self::Set(table) | Self::Dict(table) => Arc::strong_count(table) > 1,
+            _ => false,
+        }
+    }
+
+    #[inline]
     pub(crate) fn is_true(&self) -> bool {
         match self {
             Self::None | Self::Unknown => false,
@@ -89,16 +110,34 @@ impl Data {
     }
 }
 
-fn table(pairs: impl IntoIterator<Item = (Data, Data)>) -> Result<Arc<Table>, Fault> {
-    let mut table = Table::default();
+fn table(pairs: impl IntoIterator<Item = (Data, Data)>, previous: Option<&Data>) -> Result<Arc<Table>, Fault> {
+    let mut checked = Ok(());
+    let (keys, values) = columns(pairs.into_iter().take_while(|(key, _)| {
+        checked = key.check_hashable();
+        checked.is_ok()
+    }));
+    checked?;
+    let shared = if let Some(Data::Dict(previous)) = previous { previous.keys_if(keys.names()) } else { None };
+    Ok(Arc::new(Table::uniform(&Label::LITERAL, shared.unwrap_or_else(|| Arc::new(keys)), values)))
+}
+
+/// Of equal keys the first stays, with the last value.
+fn columns(pairs: impl IntoIterator<Item = (Data, Data)>) -> (Keys, Box<[Data]>) {
+    let pairs = pairs.into_iter();
+    let (mut keys, mut values) = (Keys::with_capacity(pairs.size_hint().0), Vec::with_capacity(pairs.size_hint().0));
     for (key, value) in pairs {
-        key.check_hashable()?;
-        table.put(Value::literal(key), Value::literal(value).into());
+        if let Some(old) = keys.position(&key).and_then(|position| values.get_mut(position)) {
+            *old = value;
+        } else {
+            keys.push(key);
+            values.push(value);
+        }
     }
-    Ok(Arc::new(table))
+    (keys, values.into())
 }
 
 impl Measured for Value {
+    #[inline]
     fn data(&self) -> &Data {
         &self.data
     }

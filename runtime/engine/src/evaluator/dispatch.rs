@@ -1,7 +1,9 @@
 //! Which step runs next, and which rule it goes to.
 
 use bactrian_graph::{Exception, Mutation, Op, Plan, Step, StepId, Var};
+use smallvec::SmallVec;
 
+use super::code::{Code, Form, is_sum};
 use super::value::Value;
 use super::{Continuation, Flow, Jump, Machine, Next, Region, Stop, cost, none, rules, take, validate};
 use crate::Data;
@@ -10,100 +12,110 @@ use crate::fault::{Fault, Room};
 impl Machine {
     /// Runs until something is needed from outside, taking its steps from `fuel`.
     pub fn run(&mut self, fuel: &mut u64) -> Stop {
-        let (plan, start) = (self.plan.clone(), self.steps);
+        let (code, start) = (self.code.clone(), self.steps);
+        let no_reply = || Fault::Fatal("the engine was run with no reply to its request".into());
+        let mut next = self.next.take().unwrap_or_else(|| self.stop(code.plan.root(), no_reply()));
         let stop = loop {
             if self.steps - start >= *fuel {
+                self.next = Some(next);
                 break Stop::Tired;
             }
-            let next = match self.next.take() {
-                Some(Next::Enter(step)) => self.enter(&plan, step),
+            next = match next {
+                Next::Enter(step) => self.enter(&code, step),
                 // A plan stops where it stands, so that `end` can tell how far it got.
-                Some(Next::Give(Err(Jump::Raise(raised))))
-                    if !raised.failure.kind.is_some_and(|it| self.catches(it)) =>
-                {
+                Next::Give(Err(Jump::Raise(raised))) if !raised.failure.kind.is_some_and(|it| self.catches(it)) => {
                     break self.stop_by(*raised);
                 }
-                Some(Next::Give(Err(Jump::Skip(_)))) if !self.is_in_loop() => break Stop::Skipped,
-                Some(Next::Give(flow)) => match self.continuations.pop() {
-                    Some(waiting) => self.resume(&plan, waiting, flow),
+                Next::Give(Err(Jump::Skip(_))) if !self.is_in_loop() => break Stop::Skipped,
+                Next::Give(flow) => match self.continuations.pop() {
+                    Some(waiting) => self.resume(&code, waiting, flow),
                     None => break Stop::Done,
                 },
-                Some(Next::Print(text, label)) => {
+                Next::Print(text, label) => {
                     self.next = Some(Next::Give(Ok(none())));
                     break Stop::Printed(text, label);
                 }
-                Some(Next::Request(wanted)) => break Stop::Wants(*wanted),
-                Some(Next::Look(step)) => break Stop::Looked(plan.line(step)),
-                None => self.stop(plan.root(), Fault::Fatal("the engine was run with no reply to its request".into())),
+                Next::Request(wanted) => break Stop::Wants(*wanted),
+                Next::Look(step) => break Stop::Looked(code.plan.line(step)),
             };
-            self.next = Some(next);
         };
         *fuel = fuel.saturating_sub(self.steps - start);
         stop
     }
 
-    fn enter(&mut self, plan: &Plan, id: StepId) -> Next {
-        self.steps += 1;
-        if self.steps > self.step_limit {
-            return self.stop(id, Fault::bound("steps", self.step_limit));
-        }
-        match plan.step(id) {
-            step if let Some(value) = self.leaf(step) => Next::Give(Ok(value)),
-            Step::Load(var) => self.unbound(id, *var),
-            Step::Block(_) => self.resume(plan, Continuation::Block(id, 0), Ok(none())),
-            _ => self.gather(plan, id, 0),
-        }
-    }
-
-    /// The value of a literal, or of a bound variable.
     #[inline]
-    fn leaf(&self, step: &Step) -> Option<Value> {
-        match step {
-            Step::Literal(literal) => Some(Value::new(literal.into(), self.literals.clone())),
-            Step::Load(var) => self.memory.get(*var).cloned(),
-            _ => None,
+    pub(super) fn check_steps(&mut self, id: StepId) -> Result<(), Next> {
+        if self.steps > self.step_limit { Err(self.stop(id, Fault::bound("steps", self.step_limit))) } else { Ok(()) }
+    }
+
+    fn enter(&mut self, code: &Code, id: StepId) -> Next {
+        if !matches!(code.form(id), Form::Indirect) {
+            return self.evaluate(code, id).map_or_else(|next| next, |value| Next::Give(Ok(value)));
+        }
+        self.steps += 1;
+        if let Err(next) = self.check_steps(id) {
+            return next;
+        }
+        match code.plan.step(id) {
+            Step::Block(_) => self.continue_block(&code.plan, id, 0),
+            _ => self.gather(code, id, 0),
         }
     }
 
-    fn resume(&mut self, plan: &Plan, waiting: Continuation, flow: Flow) -> Next {
+    fn resume(&mut self, code: &Code, waiting: Continuation, flow: Flow) -> Next {
         match (waiting, flow) {
-            (Continuation::Region(region), flow) => self.leave(plan, region, flow),
-            (Continuation::Block(id, done), Ok(value)) => match plan.step(id) {
-                Step::Block(steps) if let Some(&step) = steps.get(done) => {
-                    // However its last step ends, so does the block.
-                    if done + 1 < steps.len() {
-                        self.continuations.push(Continuation::Block(id, done + 1));
-                    }
-                    Next::Enter(step)
-                }
-                _ => Next::Give(Ok(value)),
-            },
+            (Continuation::Region(region), flow) => self.leave(&code.plan, region, flow),
+            (Continuation::Block(id, done), Ok(_)) => self.continue_block(&code.plan, id, done),
             (Continuation::Operands(id, done), Ok(value)) => {
                 self.memory.push(value);
-                self.gather(plan, id, done + 1)
+                self.gather(code, id, done + 1)
             }
             (Continuation::Operands(_, done), jump) => {
                 self.memory.pop(done);
                 Next::Give(jump)
             }
-            (Continuation::Block(..) | Continuation::Reply(..), flow) => Next::Give(flow),
+            (Continuation::Head(id, head), Ok(sum)) => self.prepend(&code.plan, id, head, sum),
+            (Continuation::Block(..) | Continuation::Reply(..) | Continuation::Head(..), flow) => Next::Give(flow),
+        }
+    }
+
+    fn continue_block(&mut self, plan: &Plan, id: StepId, done: usize) -> Next {
+        match plan.step(id) {
+            Step::Block(steps) if let Some(&step) = steps.get(done) => {
+                // However its last step ends, so does the block.
+                if done + 1 < steps.len() {
+                    self.continuations.push(Continuation::Block(id, done + 1));
+                }
+                Next::Enter(step)
+            }
+            _ => Next::Give(Ok(none())),
         }
     }
 
     /// Evaluates a step's next operand, or performs the step once it has them all.
-    fn gather(&mut self, plan: &Plan, id: StepId, mut done: usize) -> Next {
-        let step = plan.step(id);
+    fn gather(&mut self, code: &Code, id: StepId, mut done: usize) -> Next {
+        let step = code.plan.step(id);
         while let Some(operand) = operand(step, done) {
-            // Most operands are leaves, which need no continuation.
-            let Some(value) = self.leaf(plan.step(operand)).filter(|_| self.steps < self.step_limit) else {
-                self.continuations.push(Continuation::Operands(id, done));
-                return Next::Enter(operand);
+            let value = match code.form(operand) {
+                Form::Indirect => Err(Next::Enter(operand)),
+                _ => self.evaluate(code, operand),
             };
-            self.memory.push(value);
-            (self.steps, done) = (self.steps + 1, done + 1);
+            match value {
+                Ok(value) => self.memory.push(value),
+                Err(next) => {
+                    self.continuations.push(Continuation::Operands(id, done));
+                    return next;
+                }
+            }
+            done += 1;
+        }
+        if let Step::Apply(op, _) = step
+            && is_sum(op)
+        {
+            return self.add(&code.plan, id, op, done);
         }
         let (mut stack, first) = self.memory.lend(done);
-        let next = self.perform(plan, id, stack.get_mut(first..).unwrap_or_default());
+        let next = self.perform(&code.plan, id, stack.get_mut(first..).unwrap_or_default());
         self.memory.give_back(stack, first);
         next
     }
@@ -133,7 +145,7 @@ impl Machine {
             Step::Raise { .. } => self.raise(id, only()),
             Step::Print(_) => self.print(only()),
             Step::Look { .. } => self.look(id, operands),
-            Step::Apply(op, _) => self.apply(id, op, operands),
+            Step::Apply(op, _) => self.apply_to(id, op, operands),
             Step::Update { var, path, mutation, .. } => self.update(id, *var, path.len(), *mutation, operands),
             Step::Call { site, .. }
             | Step::Extract { site, .. }
@@ -145,13 +157,17 @@ impl Machine {
         }
     }
 
-    fn apply(&mut self, id: StepId, op: &Op, args: &[Value]) -> Next {
-        if args.iter().any(Value::is_unknown) {
+    pub(super) fn apply_to(&mut self, id: StepId, op: &Op, operands: &[Value]) -> Next {
+        self.apply(id, op, &operands.iter().collect::<SmallVec<[_; 4]>>())
+    }
+
+    pub(super) fn apply(&mut self, id: StepId, op: &Op, args: &[&Value]) -> Next {
+        if args.iter().any(|arg| arg.is_unknown()) {
             return self.unknown();
         }
         let op = if !self.converts && matches!(op, Op::Construct(_)) { &Op::Dict } else { op };
         let result = apply(op, args, self.memory.room());
-        self.charge(cost::of_operation(op, args, result.as_ref().ok()));
+        self.charge(cost::of_operation(op, args, result.as_ref().ok().map(|value| &value.data)));
         self.conclude_operation(id, op, args, result)
     }
 
@@ -162,6 +178,7 @@ impl Machine {
             self.memory.set(var, Some(Value::literal(Data::Unknown)));
             return self.unknown();
         }
+        self.charge_copy(&target.data);
         self.charge(cost::of_mutation(mutation, &target, operands));
         self.mutate(id, (var, target), mutation, operands.split_at(depth.min(operands.len())))
     }
@@ -195,7 +212,11 @@ impl Machine {
     }
 }
 
-fn apply(op: &Op, args: &[Value], room: Room) -> Result<Value, Fault> {
+#[inline]
+fn apply(op: &Op, args: &[&Value], room: Room) -> Result<Value, Fault> {
+    if let bytes @ 1.. = cost::working_memory(op, args) {
+        room.for_work(bytes)?;
+    }
     match op {
         Op::Construct(class) => validate::construct(class, args, room),
         _ => rules::apply(op, args, room),
@@ -205,7 +226,7 @@ fn apply(op: &Op, args: &[Value], room: Room) -> Result<Value, Fault> {
 /// The result of an operation on values that the plan itself wrote.
 pub fn apply_to_literals(op: &Op, args: Vec<Data>, room: Room) -> Result<Data, Fault> {
     let args: Vec<_> = args.into_iter().map(Value::literal).collect();
-    Ok(apply(op, &args, room)?.data)
+    Ok(apply(op, &Vec::from_iter(&args), room)?.data)
 }
 
 /// The `n`th step that is evaluated before `step` is performed.

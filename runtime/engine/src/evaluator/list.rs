@@ -6,14 +6,27 @@ use bactrian_label::{Influence, Label};
 
 use super::contents::Contents;
 use super::value::{Item, Value};
-use crate::fault::{Fault, Room};
+use crate::fault::{Fault, LIST, Room};
+use crate::keys::push;
 use crate::{Data, library};
 
 /// The items of a list or a tuple.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct List {
     items: Vec<Item>,
     pub(super) contents: Contents,
+    /// It is there while the list is a sum that has only been added to. Its summary is then just that of its items.
+    picks: Option<Box<Picks>>,
+}
+
+/// For each item, what [`List::pick_items`] has joined to it. Each includes the next.
+#[derive(Clone, Default)]
+struct Picks(Vec<Influence>);
+
+impl Default for List {
+    fn default() -> Self {
+        Self::of_result(&Label::LITERAL, 0)
+    }
 }
 
 impl List {
@@ -32,7 +45,7 @@ impl List {
     }
 
     pub(super) fn of_result(own: &Label, capacity: usize) -> Self {
-        Self { items: Vec::with_capacity(capacity), contents: Contents::new(own) }
+        Self { items: Vec::with_capacity(capacity), contents: Contents::new(own, LIST), picks: None }
     }
 
     /// A list of items that lacks whatever `absent` kept out.
@@ -44,7 +57,7 @@ impl List {
 
     pub(super) fn of(items: impl IntoIterator<Item = impl Into<Item>>) -> Self {
         let items = items.into_iter();
-        let mut list = Self { items: Vec::with_capacity(items.size_hint().0), contents: Contents::default() };
+        let mut list = Self::of_result(&Label::LITERAL, items.size_hint().0);
         for item in items {
             list.push(item.into());
         }
@@ -69,12 +82,20 @@ impl List {
     }
 
     pub(super) fn push(&mut self, item: Item) {
-        self.insert(self.len(), item);
+        self.count(&item);
+        push(&mut self.items, item);
+    }
+
+    #[inline]
+    fn count(&mut self, item: &Item) {
+        self.contents.labels.note_presence(&item.presence);
+        self.contents.add(&item.value);
+        self.contents.count_labels(item.label_bytes(self.items.last()));
     }
 
     pub(super) fn insert(&mut self, position: usize, item: Item) {
-        self.contents.labels.note_presence(&item.presence);
-        self.contents.add(&item.value);
+        self.picks = None;
+        self.count(&item);
         self.items.insert(position.min(self.len()), item);
     }
 
@@ -82,14 +103,59 @@ impl List {
         if position >= self.len() {
             return None;
         }
+        self.picks = None;
+        self.contents.discount_labels(self.len());
         let value = self.items.remove(position).value;
-        self.contents.remove(&value);
+        self.contents.discount(&value.data);
+        if self.len() < self.items.capacity() / 2 {
+            self.items.shrink_to_fit();
+        }
         Some(value)
     }
 
     /// Changes one item in place.
     pub(super) fn change<T>(&mut self, position: usize, change: impl FnOnce(&mut Value) -> T) -> Option<T> {
-        Some(self.contents.change(&mut self.items.get_mut(position)?.value, change))
+        self.picks = None;
+        let given = self.contents.change(&mut self.items.get_mut(position)?.value, change);
+        self.recount_labels(position);
+        Some(given)
+    }
+
+    fn recount_labels(&mut self, position: usize) {
+        let (item, previous) = (self.items.get(position), self.items.get(position.wrapping_sub(1)));
+        self.contents.discount_labels(self.len());
+        self.contents.count_labels(item.map_or(0, |item| item.label_bytes(previous)));
+    }
+
+    /// Notes that `+` has just made this list.
+    pub(super) fn note_sum(&mut self) {
+        self.picks = Some(Box::default());
+    }
+
+    pub(super) fn is_sum(&self) -> bool {
+        self.picks.is_some()
+    }
+
+    /// Joins `by` to the label and the presence of each item, and tells how many it changed. It goes from the end, and
+    /// stops at the first item that has had `by` from an earlier call, since all those before it had the same.
+    pub(super) fn pick_items(&mut self, by: &Influence) -> usize {
+        let (mut picks, mut all, mut changed) = (self.picks.take().unwrap_or_default(), by.clone(), 0);
+        picks.0.resize(self.len(), Influence::NONE);
+        for (had, item) in picks.0.iter_mut().zip(&mut self.items).rev() {
+            all = had.join(&all);
+            if all.is(had) {
+                break;
+            }
+            *had = all.clone();
+            item.presence.absorb(&all);
+            item.value.label.absorb(&all.clone().into());
+            changed += 1;
+        }
+        self.picks = Some(picks);
+        for position in self.len() - changed..self.len() {
+            self.recount_labels(position);
+        }
+        changed
     }
 
     pub(super) fn slice(&self, start: &Data, stop: &Data, step: &Data) -> Result<Arc<Self>, Fault> {
@@ -99,7 +165,7 @@ impl List {
 
     pub(super) fn repeat(&self, times: i64, room: Room) -> Result<Arc<Self>, Fault> {
         let times = if self.items.is_empty() { 0 } else { usize::try_from(times).unwrap_or(0) };
-        room.for_bytes(self.contents.size.saturating_mul(times))?;
+        room.for_bytes(self.data().map(Data::size).fold(0, usize::saturating_add).saturating_mul(times))?;
         Ok(Arc::new(Self::lacking(self.absent(), (0..times).flat_map(|_| self.items.iter().cloned()))))
     }
 
@@ -121,6 +187,8 @@ impl List {
     /// The same items, taken in the order of these positions, which name each once.
     pub(super) fn reordered(self, order: impl IntoIterator<Item = usize>) -> Self {
         let mut items: Vec<_> = self.items.into_iter().map(Some).collect();
-        Self { items: order.into_iter().filter_map(|position| items.get_mut(position)?.take()).collect(), ..self }
+        let mut sorted = Vec::with_capacity(items.len());
+        sorted.extend(order.into_iter().filter_map(|position| items.get_mut(position)?.take()));
+        Self { items: sorted, contents: self.contents, picks: None }
     }
 }

@@ -7,7 +7,7 @@ use crate::Data;
 use crate::fault::{Bounds, Fault, Room};
 
 /// The lookahead gives up on changing a value larger than this, which it would first have to copy.
-const WORTH_COPYING: usize = 64 << 10;
+const WORTH_COPYING: usize = 128 << 10;
 
 #[derive(Clone)]
 pub(super) struct Memory {
@@ -15,17 +15,33 @@ pub(super) struct Memory {
     operands: Vec<Value>,
     room: Room,
     frugal: bool,
+    /// The bytes that may be copied for nothing before a change.
+    free_copies: usize,
 }
 
 impl Memory {
     pub fn new(variables: usize, bounds: Bounds) -> Self {
-        Self { variables: vec![None; variables], operands: Vec::new(), room: Room::new(bounds), frugal: false }
+        let variables = vec![None; variables];
+        Self { variables, operands: Vec::new(), room: Room::new(bounds), frugal: false, free_copies: 0 }
     }
 
     pub fn be_frugal(&mut self) {
         self.frugal = true;
     }
 
+    /// While the plan waited, a lookahead may have come to share any value. The plan must not pay for that.
+    pub fn allow_copies(&mut self) {
+        self.free_copies = self.room.held.saturating_mul(2);
+    }
+
+    /// How many bytes of a copy the plan pays for.
+    pub fn paid_part(&mut self, bytes: usize) -> usize {
+        let free = bytes.min(self.free_copies);
+        self.free_copies -= free;
+        bytes - free
+    }
+
+    #[inline]
     pub fn room(&self) -> Room {
         self.room
     }
@@ -33,7 +49,7 @@ impl Memory {
     /// Checks a new value against the bounds.
     #[inline]
     pub fn admit(&self, value: &Value) -> Result<(), Fault> {
-        self.room.for_depth(value.data.depth())?;
+        self.room.for_depth(value.data.depth() as usize)?;
         self.room.for_bytes(value.data.size())
     }
 
@@ -54,7 +70,7 @@ impl Memory {
     /// Takes a variable's value out, to be changed in place.
     pub fn take(&mut self, var: Var) -> Option<Value> {
         let value = self.set(var, None)?;
-        Some(if self.is_too_costly(&value) { Value::literal(Data::Unknown) } else { value })
+        Some(if self.is_too_costly(&value.data) { Value::literal(Data::Unknown) } else { value })
     }
 
     /// A variable's value, for a change of label alone.
@@ -64,14 +80,37 @@ impl Memory {
 
     /// Like [`relabel`](Self::relabel), for a change to a container, which is copied if it is shared.
     pub fn change_labels(&mut self, var: Var) -> Option<&mut Value> {
-        if self.is_too_costly(self.get(var)?) {
+        if self.is_too_costly(&self.get(var)?.data) {
             self.set(var, Some(Value::literal(Data::Unknown)));
         }
         self.relabel(var)
     }
 
-    fn is_too_costly(&self, value: &Value) -> bool {
-        self.frugal && size(value) > WORTH_COPYING
+    #[inline]
+    pub fn is_too_costly(&self, data: &Data) -> bool {
+        self.frugal && data.size() > WORTH_COPYING
+    }
+
+    /// The variables, for a direct step to borrow from. It cannot change any.
+    #[inline]
+    pub fn lend_variables(&mut self) -> Vec<Option<Value>> {
+        std::mem::take(&mut self.variables)
+    }
+
+    #[inline]
+    pub fn give_back_variables(&mut self, variables: Vec<Option<Value>>) {
+        self.variables = variables;
+    }
+
+    #[inline]
+    pub fn held(&self) -> usize {
+        self.room.held
+    }
+
+    /// Releases all that has been held since [`held`](Self::held) gave this.
+    #[inline]
+    pub fn release_to(&mut self, held: usize) {
+        self.room.held = held;
     }
 
     #[inline]
@@ -88,6 +127,10 @@ impl Memory {
     pub fn push(&mut self, value: Value) {
         self.hold(size(&value));
         self.operands.push(value);
+    }
+
+    pub fn last_operands(&self, count: usize) -> &[Value] {
+        self.operands.get(self.operands.len().saturating_sub(count)..).unwrap_or_default()
     }
 
     /// Drops the last `count` operands.

@@ -3,14 +3,18 @@
 //! Its whole state is plain data, so that nothing recurses and a copy of it can run ahead. The label rules are in
 //! `value.rs` and `rules/`. The other files store values, hand them on and count bytes, and decide nothing about labels.
 
+mod code;
 mod contents;
 mod data;
+mod direct;
 mod dispatch;
+mod grow;
 mod list;
 mod lookahead;
 mod loops;
 mod memory;
 mod message;
+mod packed;
 mod printed;
 mod progress;
 mod request;
@@ -26,6 +30,7 @@ use std::sync::Arc;
 use bactrian_graph::{Plan, StepId, Var};
 use bactrian_label::{Influence, Label};
 
+use self::code::Code;
 pub use self::dispatch::apply_to_literals;
 pub use self::list::List;
 use self::memory::Memory;
@@ -36,12 +41,13 @@ pub use self::rules::{Looked, Remains};
 pub use self::table::Table;
 pub use self::value::Value;
 use crate::fault::{Bounds, PlanFailure};
-use crate::{Data, cost};
+use crate::{Data, Text, cost};
 
 /// A plan that is being run.
 #[derive(Clone)]
 pub struct Machine {
     plan: Plan,
+    code: Arc<Code>,
     /// Whether the constructor of a model converts and checks. Only a plan from an old journal has it off.
     pub converts: bool,
     memory: Memory,
@@ -114,6 +120,8 @@ enum Continuation {
     Block(StepId, usize),
     /// A request, and its operands.
     Reply(StepId, Vec<Value>),
+    /// The sum at this step, and the text that goes in front of it.
+    Head(StepId, Text),
     Region(Region),
 }
 
@@ -134,16 +142,20 @@ pub(crate) struct Loop {
     over: Option<(Var, Arc<List>, Label)>,
     /// What decided the order of the items, and which are missing.
     missing: Influence,
+    /// What decided that the loop runs.
+    around: Influence,
     /// What decided that the current turn runs.
     turn: Influence,
     turns: usize,
     outer: Outer,
 }
 
+#[inline]
 fn none() -> Value {
     Value::literal(Data::None)
 }
 
+#[inline]
 fn take(value: &mut Value) -> Value {
     std::mem::replace(value, none())
 }
@@ -162,6 +174,7 @@ impl Machine {
             memory: Memory::new(plan.variable_count(), bounds),
             control: Control::under(control),
             effectful: Arc::new(effectful),
+            code: Arc::new(Code::new(plan.clone(), &literals)),
             literals,
             decided: Decided::NOTHING,
             looked: None,
@@ -181,13 +194,28 @@ impl Machine {
         &self.plan
     }
 
+    /// The steps that it has been charged so far.
+    pub fn steps(&self) -> u64 {
+        self.steps
+    }
+
     /// Binds a variable that an earlier plan has left.
     pub fn bind(&mut self, var: Var, value: Value) {
         self.memory.set(var, Some(value));
     }
 
+    #[inline]
     fn charge(&mut self, bytes: usize) {
         self.steps = self.steps.saturating_add((bytes / cost::BYTES_PER_STEP) as u64);
+    }
+
+    /// Pays for the copy that a change to this data makes, if it has a second holder.
+    #[inline]
+    fn charge_copy(&mut self, data: &Data) {
+        if data.is_shared() {
+            let bytes = self.memory.paid_part(cost::of_copy(data));
+            self.charge(bytes);
+        }
     }
 
     /// Pays for unbinding or relabelling this many variables.

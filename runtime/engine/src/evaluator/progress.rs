@@ -41,7 +41,7 @@ impl Machine {
                 }
                 Continuation::Region(Region::Loop(state)) => ahead.push(state.body),
                 Continuation::Reply(step, _) => ahead.push(*step),
-                Continuation::Region(_) | Continuation::Operands(..) => {}
+                Continuation::Region(_) | Continuation::Operands(..) | Continuation::Head(..) => {}
             }
         }
         ahead

@@ -35,6 +35,7 @@ impl Machine {
     pub fn reply(&mut self, reply: EngineReply) {
         let waiting = self.continuations.pop_if(|waiting| matches!(waiting, Continuation::Reply(..)));
         if let Some(Continuation::Reply(id, operands)) = waiting {
+            self.memory.allow_copies();
             self.next = Some(self.receive(id, &operands, reply));
         }
     }
@@ -42,7 +43,7 @@ impl Machine {
     fn describe(&self, plan: &Plan, step: &Step, operands: &[Value]) -> Result<EngineRequest, Fault> {
         let room = self.memory.room();
         let shown = |data: &Data| match data {
-            Data::Str(text) => Ok(text.clone()),
+            Data::Str(text) => Ok(Arc::new(text.to_string())),
             other => library::text(other, room).map(Arc::new),
         };
         Ok(match (step, operands) {

@@ -1,63 +1,139 @@
 //! Dicts and sets. Both keep their order of insertion.
 
-use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
-use bactrian_label::{Influence, Label};
-use indexmap::{Equivalent, IndexMap};
+use bactrian_label::{Influence, Label, Texts};
 
 use super::contents::Contents;
 use super::value::{Item, Value};
 use crate::Data;
+use crate::fault::{CELL, TABLE};
+use crate::keys::{Keys, push};
 
-const FEW: usize = 8;
+/// What an entry of a uniform table saves.
+const LABELS_OF_ENTRY: usize = 2 * (CELL - size_of::<Data>());
 
 /// The entries of a dict, or of a set, in which each value is `None`.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Table {
-    entries: IndexMap<TableKey, Item>,
+    keys: Arc<Keys>,
+    fields: Fields,
     pub(super) contents: Contents,
+}
+
+/// What each key leads to, at the key's position.
+#[derive(Clone)]
+enum Fields {
+    /// Every part has one label, as in most records that a tool or the library gives. The first change ends this form.
+    Uniform(Box<[Data]>, Texts),
+    Each(Vec<Field>),
+}
+
+#[derive(Clone)]
+struct Field {
+    of_key: Label,
+    item: Item,
+}
+
+impl Default for Table {
+    fn default() -> Self {
+        Self::of_result(&Label::LITERAL, 0)
+    }
 }
 
 impl Table {
     pub(crate) fn len(&self) -> usize {
-        self.entries.len()
+        self.keys.len()
     }
 
     /// The keys and values, with no labels.
     pub fn data(&self) -> impl DoubleEndedIterator<Item = (&Data, &Data)> + ExactSizeIterator + Clone {
-        self.entries().map(|(key, entry)| (&key.data, &entry.value.data))
+        self.keys.iter().map(|(position, key)| (key, self.data_at(position).unwrap_or(&Data::None)))
     }
 
     /// The keys, with no labels.
     pub fn keys(&self) -> impl ExactSizeIterator<Item = &Data> {
-        self.entries.keys().map(|key| &key.0.data)
+        self.keys.iter().map(|(_, key)| key)
     }
 
     /// What a key leads to, with no label.
     pub(crate) fn find(&self, key: &Data) -> Option<&Data> {
-        Some(&self.get(key)?.value.data)
+        self.data_at(self.keys.position(key)?)
+    }
+
+    #[inline]
+    pub(super) fn data_at(&self, position: usize) -> Option<&Data> {
+        match &self.fields {
+            Fields::Uniform(values, _) => values.get(position),
+            Fields::Each(fields) => Some(&fields.get(position)?.item.value.data),
+        }
     }
 
     pub(super) fn of_result(own: &Label, capacity: usize) -> Self {
-        Self { entries: IndexMap::with_capacity(capacity), contents: Contents::new(own) }
+        let (keys, fields) = (Keys::with_capacity(capacity).into(), Fields::Each(Vec::with_capacity(capacity)));
+        Self { keys, fields, contents: Contents::new(own, TABLE) }
     }
 
-    pub(super) fn entries(&self) -> impl DoubleEndedIterator<Item = (&Value, &Item)> + ExactSizeIterator + Clone {
-        self.entries.iter().map(|(key, entry)| (&key.0, entry))
-    }
-
-    pub(super) fn get(&self, key: &Data) -> Option<&Item> {
-        self.entries.get_index(self.position(key)?).map(|(_, entry)| entry)
-    }
-
-    /// A record has few keys, and comparing them all costs less than a hash.
-    fn position(&self, key: &Data) -> Option<usize> {
-        match key {
-            Data::Str(name) if self.len() <= FEW => {
-                self.entries.keys().position(|ours| matches!(&ours.0.data, Data::Str(ours) if ours == name))
-            }
-            _ => self.entries.get_index_of(key),
+    /// A table with one value for each key, all of which has this label.
+    pub(super) fn uniform(label: &Label, keys: Arc<Keys>, values: Box<[Data]>) -> Self {
+        let (mut contents, texts) = (Contents::new(label, TABLE), Texts::new(label, 2 * values.len()));
+        for ((_, key), value) in keys.iter().zip(&values) {
+            contents.count(key);
+            contents.count(value);
+            contents.size -= LABELS_OF_ENTRY;
+            contents.labels.note_inside(value);
         }
+        contents.count_labels(label.bytes_beyond(&Label::LITERAL));
+        if !values.is_empty() {
+            // All further texts would add nothing to the join of two.
+            contents.labels.note_value(&Value::new(Data::None, texts.nth(0).join(&texts.nth(1))));
+        }
+        Self { keys, fields: Fields::Uniform(values, texts), contents }
+    }
+
+    /// Its keys, if they are just these strings, for another record to share.
+    pub(super) fn keys_if<'a>(&self, names: impl ExactSizeIterator<Item = Option<&'a [u8]>>) -> Option<Arc<Keys>> {
+        self.keys.are(names).then(|| self.keys.clone())
+    }
+
+    pub(super) fn entries(&self) -> impl ExactSizeIterator<Item = (Value, Item)> {
+        self.keys.iter().map(|(position, key)| {
+            let of_key = match &self.fields {
+                Fields::Uniform(_, texts) => texts.nth(2 * position),
+                Fields::Each(fields) => fields.get(position).map_or(Label::LITERAL, |field| field.of_key.clone()),
+            };
+            (Value::new(key.clone(), of_key), self.item_at(position).unwrap_or(Item::NONE))
+        })
+    }
+
+    pub(super) fn get(&self, key: &Data) -> Option<Item> {
+        self.item_at(self.keys.position(key)?)
+    }
+
+    /// Like [`get`](Self::get), without the presence.
+    #[inline]
+    pub(super) fn value(&self, key: &Data) -> Option<Value> {
+        self.value_at(self.keys.position(key)?)
+    }
+
+    fn item_at(&self, position: usize) -> Option<Item> {
+        let presence = match &self.fields {
+            Fields::Uniform(_, texts) => texts.presence(),
+            Fields::Each(fields) => fields.get(position)?.item.presence.clone(),
+        };
+        Some(Item { presence, value: self.value_at(position)? })
+    }
+
+    #[inline]
+    fn value_at(&self, position: usize) -> Option<Value> {
+        Some(match &self.fields {
+            Fields::Uniform(values, texts) => match values.get(position)? {
+                // A container of a result holds its label itself.
+                data if data.depth() > 0 => Value::literal(data.clone()),
+                data => Value::new(data.clone(), texts.nth(2 * position + 1)),
+            },
+            Fields::Each(fields) => fields.get(position)?.item.value.clone(),
+        })
     }
 
     pub(super) fn absent(&self) -> &Influence {
@@ -68,63 +144,62 @@ impl Table {
         self.contents.labels.note_absence(why);
     }
 
-    /// The key for this record's next field, and the same field of `neighbour`. If the neighbour has that key in that
-    /// place, the two share its text.
-    pub(super) fn next_key<'a>(&self, name: String, neighbour: Option<&'a Value>) -> (Data, Option<&'a Value>) {
-        if let Some(Value { data: Data::Dict(other), .. }) = neighbour
-            && let Some((TableKey(key), entry)) = other.entries.get_index(self.len())
-            && matches!(&key.data, Data::Str(same) if **same == name)
-        {
-            return (key.data.clone(), Some(&entry.value));
+    /// Its parts, to be changed. Each entry then has labels of its own.
+    #[inline]
+    fn parts(&mut self) -> (&mut Arc<Keys>, &mut Vec<Field>, &mut Contents) {
+        match self.fields {
+            Fields::Each(ref mut fields) => (&mut self.keys, fields, &mut self.contents),
+            Fields::Uniform(..) => {
+                let fields = self.entries().map(|(key, item)| Field { of_key: key.label, item });
+                self.fields = Fields::Each(fields.collect());
+                self.contents.size = self.contents.size.saturating_add(self.len() * LABELS_OF_ENTRY);
+                self.parts()
+            }
         }
-        (Data::text(name), None)
     }
 
     /// Adds a key that is hashable. If an equal key is there, that one stays, and takes the new value.
     pub(super) fn put(&mut self, key: Value, item: Item) {
-        self.contents.add(&item.value);
-        if let Some((_, entry)) = self.position(&key.data).and_then(|position| self.entries.get_index_mut(position)) {
-            self.contents.labels.note_absence(&item.presence);
-            self.contents.remove(&std::mem::replace(&mut entry.value, item.value));
-        } else {
-            self.contents.labels.note_presence(&item.presence);
-            self.contents.add(&key);
-            self.entries.insert(TableKey(key), item);
+        if let Some(position) = self.keys.position(&key.data) {
+            self.note_absence(&item.presence);
+            self.change_at(position, |old| *old = item.value);
+            return;
         }
+        let (keys, fields, contents) = self.parts();
+        contents.labels.note_presence(&item.presence);
+        contents.add(&item.value);
+        contents.add(&key);
+        Arc::make_mut(keys).push(key.data);
+        push(fields, Field { of_key: key.label, item });
+        contents.count_labels(label_bytes(fields, fields.len() - 1));
     }
 
     pub(super) fn remove(&mut self, key: &Data) -> Option<Value> {
-        let (key, entry) = self.entries.shift_remove_entry(key)?;
-        self.contents.remove(&key.0);
-        self.contents.remove(&entry.value);
-        Some(entry.value)
+        let position = self.keys.position(key)?;
+        let (keys, fields, contents) = self.parts();
+        let field = std::mem::replace(fields.get_mut(position)?, Field { of_key: Label::LITERAL, item: Item::NONE });
+        contents.discount_labels(keys.len());
+        contents.discount(&field.item.value.data);
+        contents.discount(&Arc::make_mut(keys).remove(position, fields)?);
+        Some(field.item.value)
     }
 
     /// Changes one value in place.
     pub(super) fn change<T>(&mut self, key: &Data, change: impl FnOnce(&mut Value) -> T) -> Option<T> {
-        Some(self.contents.change(&mut self.entries.get_mut(key)?.value, change))
+        self.change_at(self.keys.position(key)?, change)
+    }
+
+    fn change_at<T>(&mut self, position: usize, change: impl FnOnce(&mut Value) -> T) -> Option<T> {
+        let (keys, fields, contents) = self.parts();
+        let given = contents.change(&mut fields.get_mut(position)?.item.value, change);
+        contents.discount_labels(keys.len());
+        contents.count_labels(label_bytes(fields, position));
+        Some(given)
     }
 }
 
-#[derive(Clone)]
-struct TableKey(Value);
-
-impl PartialEq for TableKey {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.data == other.0.data
-    }
-}
-
-impl Eq for TableKey {}
-
-impl Hash for TableKey {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.data.hash(state);
-    }
-}
-
-impl Equivalent<TableKey> for Data {
-    fn equivalent(&self, key: &TableKey) -> bool {
-        *self == key.0.data
-    }
+fn label_bytes(fields: &[Field], position: usize) -> usize {
+    let (Some(field), previous) = (fields.get(position), fields.get(position.wrapping_sub(1))) else { return 0 };
+    let of_key = field.of_key.bytes_beyond(previous.map_or(&field.item.value.label, |previous| &previous.of_key));
+    of_key + field.item.label_bytes(previous.map(|previous| &previous.item))
 }

@@ -15,13 +15,13 @@ use crate::fault::{Fault, Room};
 use crate::library::fields::{self, Change, Fit, Scalar};
 
 /// `args` are each field's name and value.
-pub(super) fn construct(class: &Class, args: &[Value], room: Room) -> Result<Value, Fault> {
+pub(super) fn construct(class: &Class, args: &[&Value], room: Room) -> Result<Value, Fault> {
     let mut converter = Converter { room, path: vec![class.name.as_str()], fit: Fit::default() };
     let mut entries = Vec::with_capacity(args.len());
-    for (field, [name, value]) in class.fields.iter().zip(args.as_chunks().0) {
+    for (field, &[name, value]) in class.fields.iter().zip(args.as_chunks().0) {
         entries.extend([name.clone(), converter.field(field, value)?]);
     }
-    apply(&Op::Dict, &entries, room)
+    apply(&Op::Dict, &Vec::from_iter(&entries), room)
 }
 
 struct Converter<'t> {
@@ -114,12 +114,12 @@ impl<'t> Converter<'t> {
         let Data::Dict(given) = &value.data else { return Err(self.invalid("a dict")) };
         let (mut entries, mut count) = (vec![], 0);
         for field in &class.fields {
-            let name = Data::Str(field.name.clone());
+            let name = Data::text(&*field.name);
             let default = field.default.as_ref().map(|default| Data::from_json(default, &Json::Null));
             let new = match (given.get(&name), default) {
                 (Some(entry), default) => {
                     count += 1;
-                    let old = outer.given_field(value, entry, default.as_ref());
+                    let old = outer.given_field(value, &entry, default.as_ref());
                     match self.field(field, &old) {
                         // An instance is a dict here, and may hold a default that is not of its field's type.
                         Err(Fault::Raise(..)) if default.as_ref() == Some(&old.data) => old,

@@ -76,11 +76,13 @@ pub(super) struct Summary {
 }
 
 impl Value {
+    #[inline]
     pub(super) fn new(data: Data, label: Label) -> Self {
         Self { data, label }
     }
 
     /// A value that the plan itself wrote.
+    #[inline]
     pub(super) fn literal(data: Data) -> Self {
         Self::new(data, Label::LITERAL)
     }
@@ -142,18 +144,31 @@ impl Value {
         label.absorb(&self.data.summary().deep);
     }
 
-    /// The influence of [`shape`](Self::shape), without the work of joining authors.
+    /// The influence of [`kind`](Self::kind), without the work of joining authors.
+    #[inline]
+    pub(super) fn influence_on_kind(&self) -> Influence {
+        Influence::join(self.label.as_ref(), &self.data.summary().own)
+    }
+
+    /// Likewise, of its [`shape`](Self::shape).
+    #[inline]
     pub(super) fn influence_on_shape(&self) -> Influence {
         Influence::join(self.label.as_ref(), &self.data.summary().shape)
     }
 
     /// Likewise, of anything in it.
+    #[inline]
     pub(super) fn influence_on_all(&self) -> Influence {
         Influence::join(self.label.as_ref(), &self.data.summary().deep)
     }
 }
 
+impl Item {
+    pub const NONE: Self = Self { presence: Influence::NONE, value: Value { data: Data::None, label: Label::LITERAL } };
+}
+
 impl From<Value> for Item {
+    #[inline]
     fn from(value: Value) -> Self {
         Self { presence: Influence::NONE, value }
     }
@@ -185,12 +200,19 @@ impl Summary {
         self.note_presence(why);
     }
 
+    #[inline]
     pub fn note_presence(&mut self, why: &Influence) {
         self.shape.absorb(why);
         self.deep.pick(why);
     }
 
+    #[inline]
     pub fn note_value(&mut self, value: &Value) {
         value.add_deep_to(&mut self.deep);
+    }
+
+    /// Notes a value that has no label of its own.
+    pub fn note_inside(&mut self, data: &Data) {
+        self.deep.absorb(&data.summary().deep);
     }
 }

@@ -26,7 +26,7 @@ pub fn call(function: Function, args: &[&Data], room: Room) -> Result<Data, Faul
 
     // The receiver, as each class that has methods.
     let missing = || no_attribute(a, &method_name(function));
-    let s = || string(a).map_err(|_| missing());
+    let s = || if let Data::Str(text) = a { Ok(text) } else { Err(missing()) };
     let set = || if let Data::Set(set) = a { Ok(&**set) } else { Err(missing()) };
     let found = || if let Some(Inner::Match(found)) = inner(a) { Ok(found) } else { Err(missing()) };
     let moment = |kinds: &[MomentKind]| Moment::of(a, kinds).ok_or_else(missing);

@@ -9,8 +9,8 @@ use crate::Data;
 use crate::fault::Fault;
 
 impl Data {
-    pub(crate) fn text(text: impl Into<String>) -> Self {
-        Self::Str(Arc::new(text.into()))
+    pub(crate) fn text(text: impl Into<crate::Text>) -> Self {
+        Self::Str(text.into())
     }
 
     pub(crate) fn count(count: usize) -> Self {
@@ -69,7 +69,7 @@ impl From<&Literal> for Data {
             Literal::Bool(truth) => Self::Bool(*truth),
             Literal::Int(number) => Self::Int(*number),
             Literal::Float(number) => Self::Float(*number),
-            Literal::Str(text) => Self::Str(text.clone()),
+            Literal::Str(text) => Self::text(&**text),
         }
     }
 }
@@ -99,7 +99,8 @@ impl Hash for Data {
         match (self, self.whole()) {
             (_, Some(number)) => number.hash(state),
             (Self::Float(number), _) => number.to_bits().hash(state),
-            (Self::Str(text) | Self::Error(_, text), _) => text.hash(state),
+            (Self::Str(text), _) => text.hash(state),
+            (Self::Error(_, text), _) => text.hash(state),
             (Self::Tuple(items), _) => {
                 items.len().hash(state);
                 items.data().for_each(|item| item.hash(state));

@@ -34,7 +34,8 @@ pub(super) fn write_line(separator: &Data, end: &Data, values: &[&Data], out: &m
 
 pub(super) fn write_text(data: &Data, out: &mut Buffer) -> Result<(), Fault> {
     match (data, inner(data)) {
-        (Data::Str(text) | Data::Error(_, text), _) => out.push(text),
+        (Data::Str(text), _) => out.push(text),
+        (Data::Error(_, text), _) => out.push(text),
         (_, Some(Inner::Moment(moment))) => out.push(&moment.iso(' ')),
         (_, Some(Inner::Delta(delta))) => out.push(&delta.text()),
         (_, Some(Inner::Zone(zone))) => out.push(&zone.text()),

@@ -13,11 +13,9 @@ pub fn index(value: &Data, key: &Data) -> Result<Data, Fault> {
         (Data::Str(text), _) => {
             let wrong = || Fault::type_error(format!("string indices must be integers, not '{}'", key.class()));
             let position = key.as_int().ok_or_else(wrong)?;
-            let found = match usize::try_from(position) {
-                Ok(position) => text.chars().nth(position),
-                Err(_) => usize::try_from(!position).ok().and_then(|position| text.chars().nth_back(position)),
-            };
-            found.map(Data::text).ok_or_else(|| out_of_range("string"))
+            let (len, distance) = (text.char_count(), usize::try_from(position.unsigned_abs()).unwrap_or(usize::MAX));
+            let found = if position < 0 { len.checked_sub(distance) } else { Some(distance).filter(|&at| at < len) };
+            found.map(|at| Data::text(text.between(at..at + 1))).ok_or_else(|| out_of_range("string"))
         }
         (_, Some(Inner::Match(found))) => found.group(&[key]),
         _ => Err(not_subscriptable(value)),
@@ -27,14 +25,16 @@ pub fn index(value: &Data, key: &Data) -> Result<Data, Fault> {
 /// `value[start:stop:step]`, for what is not a list or a tuple.
 pub fn slice(value: &Data, start: &Data, stop: &Data, step: &Data) -> Result<Data, Fault> {
     let Data::Str(text) = value else { return Err(not_subscriptable(value)) };
-    let len = text.chars().count();
+    let len = text.char_count();
     let Stride { first, step, count } = Stride::of_slice(len, start, stop, step)?;
     let every = usize::try_from(step.unsigned_abs()).unwrap_or(usize::MAX);
-    Ok(Data::text(match usize::try_from(first) {
-        Ok(first) if step > 0 => text.chars().skip(first).step_by(every).take(count).collect(),
-        Ok(first) => text.chars().rev().skip(len - 1 - first).step_by(every).take(count).collect(),
+    let picked: String = match usize::try_from(first) {
+        Ok(first) if step == 1 => return Ok(Data::Str(text.slice(first..first + count))),
+        Ok(first) if step > 0 => text.between(first..len).chars().step_by(every).take(count).collect(),
+        Ok(first) => text.between(0..first + 1).chars().rev().step_by(every).take(count).collect(),
         Err(_) => String::new(),
-    }))
+    };
+    Ok(Data::text(picked))
 }
 
 /// The positions that a slice takes from `len` items.
@@ -163,7 +163,7 @@ pub fn contains(container: &Data, item: &Data) -> Result<bool, Fault> {
 /// `len(data)`
 pub fn len(data: &Data) -> Result<Data, Fault> {
     match data {
-        Data::Str(text) => Ok(Data::count(text.chars().count())),
+        Data::Str(text) => Ok(Data::count(text.char_count())),
         Data::List(items) | Data::Tuple(items) => Ok(Data::count(items.len())),
         Data::Set(table) | Data::Dict(table) => Ok(Data::count(table.len())),
         other => Err(Fault::type_error(format!("object of type '{}' has no len()", other.class()))),

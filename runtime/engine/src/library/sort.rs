@@ -9,9 +9,10 @@ pub fn sorted_positions(keys: Vec<&Data>, descending: bool) -> Result<Vec<usize>
     if let Some(numbers) = keys.iter().map(|key| key.as_int()).collect() {
         return Ok(total_order(numbers, descending));
     }
-    if let Some(texts) = keys.iter().map(|key| if let Data::Str(text) = key { Some(&***text) } else { None }).collect()
+    if let Some(texts) =
+        keys.iter().map(|key| if let Data::Str(text) = key { Some(text.as_bytes()) } else { None }).collect()
     {
-        return Ok(total_order::<&str>(texts, descending));
+        return Ok(total_order::<&[u8]>(texts, descending));
     }
     let before = |(_, a): &(_, &Data), (_, b): &(_, &Data)| if descending { less(b, a) } else { less(a, b) };
     Ok(merge_sort(keys.into_iter().enumerate().collect(), &before)?.into_iter().map(|(position, _)| position).collect())

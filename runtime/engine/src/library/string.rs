@@ -7,8 +7,8 @@ use super::operand::{character, int, items, length, optional, string};
 use super::scan::{cut, span};
 use super::sequence::window;
 use super::unicode::{is_line_break, is_space};
-use crate::Data;
 use crate::fault::{Fault, Room};
+use crate::{Data, Text};
 
 /// The end of a string at which a method works.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,12 +19,12 @@ pub(super) enum Side {
 }
 
 /// Where a search starts, and the text that it covers. There is none if it starts past its end.
-fn searched<'a>(text: &'a str, start: &Data, end: &Data) -> Result<Option<(usize, &'a str)>, Fault> {
+fn searched<'a>(text: &'a Text, start: &Data, end: &Data) -> Result<Option<(usize, &'a str)>, Fault> {
     if matches!((start, end), (Data::None, Data::None)) {
         return Ok(Some((0, text)));
     }
-    let (start, end) = window(text.chars().count(), start, end)?;
-    Ok(end.checked_sub(start).map(|count| (start, cut(cut(text, start).1, count).0)))
+    let (start, end) = window(text.char_count(), start, end)?;
+    Ok((start <= end).then(|| (start, text.between(start..end))))
 }
 
 pub(super) fn strip(text: &str, chars: &Data, side: Side) -> Result<Data, Fault> {
@@ -37,7 +37,7 @@ pub(super) fn strip(text: &str, chars: &Data, side: Side) -> Result<Data, Fault>
     }))
 }
 
-pub(super) fn has_affix(text: &str, affix: &Data, start: &Data, end: &Data, side: Side) -> Result<Data, Fault> {
+pub(super) fn has_affix(text: &Text, affix: &Data, start: &Data, end: &Data, side: Side) -> Result<Data, Fault> {
     let searched = searched(text, start, end)?;
     let affixes = if let Data::Tuple(affixes) = affix { affixes.data().collect() } else { vec![affix] };
     for affix in affixes {
@@ -55,16 +55,17 @@ fn around<'a>(text: &'a str, part: &str, side: Side) -> Option<(&'a str, &'a str
     if side == Side::Left { text.split_once(part) } else { text.rsplit_once(part) }
 }
 
-pub(super) fn find(text: &str, part: &Data, start: &Data, end: &Data, side: Side) -> Result<Option<usize>, Fault> {
+pub(super) fn find(text: &Text, part: &Data, start: &Data, end: &Data, side: Side) -> Result<Option<usize>, Fault> {
     let part = string(part)?;
-    Ok(searched(text, start, end)?.and_then(|(start, text)| Some(start + around(text, part, side)?.0.chars().count())))
+    let Some((start, searched)) = searched(text, start, end)? else { return Ok(None) };
+    Ok(around(searched, part, side).map(|(before, _)| text.position(text.offset(start) + before.len())))
 }
 
-pub(super) fn index(text: &str, part: &Data, start: &Data, end: &Data, side: Side) -> Result<Data, Fault> {
+pub(super) fn index(text: &Text, part: &Data, start: &Data, end: &Data, side: Side) -> Result<Data, Fault> {
     find(text, part, start, end, side)?.map(Data::count).ok_or_else(|| Fault::value_error("substring not found"))
 }
 
-pub(super) fn count(text: &str, part: &Data, start: &Data, end: &Data) -> Result<Data, Fault> {
+pub(super) fn count(text: &Text, part: &Data, start: &Data, end: &Data) -> Result<Data, Fault> {
     let part = string(part)?;
     Ok(Data::count(searched(text, start, end)?.map_or(0, |(_, text)| text.matches(part).count())))
 }

@@ -1,8 +1,6 @@
 //! Answers the model's questions about what it leaves open: the library's functions, and who is named in a text. Neither
 //! can see a label.
 
-use std::sync::Arc;
-
 use bactrian_engine::Fault;
 use bactrian_engine::unlabelled::{Data, Room, apply};
 use bactrian_graph::Op;
@@ -36,7 +34,7 @@ fn to_data(value: &Json) -> Result<Data, Fault> {
         Json::Null => Data::None,
         Json::Bool(truth) => Data::Bool(*truth),
         Json::Number(number) => Data::Int(number.as_i64().unwrap()),
-        Json::String(text) => Data::Str(Arc::new(text.clone())),
+        Json::String(text) => Data::Str(text.into()),
         _ => match value.as_object().unwrap().iter().next().unwrap() {
             (kind, error) if kind == "Error" => {
                 let (class, message) = serde_json::from_value(error.clone()).unwrap();
@@ -53,7 +51,7 @@ fn to_json(data: &Data) -> Json {
         Data::None => Json::Null,
         Data::Bool(truth) => json!(truth),
         Data::Int(number) => json!(number),
-        Data::Str(text) => json!(text),
+        Data::Str(text) => json!(text.as_str()),
         Data::List(list) => json!({ "List": Json::from_iter(list.data().map(to_json)) }),
         Data::Tuple(list) => json!({ "Tuple": Json::from_iter(list.data().map(to_json)) }),
         Data::Set(set) => json!({ "Set": Json::from_iter(set.keys().map(to_json)) }),

@@ -7,7 +7,7 @@ use bactrian_label::{Influence, Label};
 
 use crate::evaluator::value::Item;
 use crate::evaluator::{List, Table, Value, cost, none};
-use crate::fault::{Fault, Room};
+use crate::fault::{CELL, Fault, LIST, Room};
 use crate::library::error;
 use crate::{Data, library};
 
@@ -23,7 +23,7 @@ pub fn tuple(items: impl IntoIterator<Item = Value>) -> Value {
 pub fn items(value: &Value, room: Room) -> Result<(Arc<List>, Label), Fault> {
     match &value.data {
         Data::List(list) | Data::Tuple(list) => Ok((list.clone(), value.label.clone())),
-        Data::Set(table) | Data::Dict(table) => Ok((Arc::new(view(table, |key, _| key.clone())), value.label.clone())),
+        Data::Set(table) | Data::Dict(table) => Ok((Arc::new(view(table, |key, _| key)), value.label.clone())),
         Data::Str(text) => Ok((Arc::new(List::of_characters(text, room)?), value.label.computed())),
         other => Err(error::not_iterable(other)),
     }
@@ -42,8 +42,8 @@ fn positioned(value: &Value, room: Room) -> Result<(Arc<List>, Label), Fault> {
 }
 
 /// One item for each entry of a dict or set.
-pub fn view(table: &Table, item: impl Fn(&Value, &Value) -> Value) -> List {
-    let item = |(key, entry): (_, &Item)| Item { presence: entry.presence.clone(), value: item(key, &entry.value) };
+pub fn view(table: &Table, item: impl Fn(Value, Value) -> Value) -> List {
+    let item = |(key, Item { presence, value })| Item { presence, value: item(key, value) };
     List::lacking(table.absent(), table.entries().map(item))
 }
 
@@ -57,7 +57,7 @@ pub fn extend(list: &mut List, more: &List, label: &Label, why: &Influence) {
     }
 }
 
-pub fn chain(parts: &[Value], room: Room) -> Result<(Arc<List>, Label), Fault> {
+pub fn chain(parts: &[&Value], room: Room) -> Result<(Arc<List>, Label), Fault> {
     if let [only] = parts {
         return items(only, room);
     }
@@ -86,11 +86,11 @@ pub fn enumerate(value: &Value, start: &Value, room: Room) -> Result<Value, Faul
 
 /// An item that is dropped from one list shifts all later pairs. So in `zip(names, wanted_amounts)`, whoever filtered
 /// the amounts picks who gets which.
-pub fn zip(parts: &[Value], room: Room) -> Result<Value, Fault> {
+pub fn zip(parts: &[&Value], room: Room) -> Result<Value, Fault> {
     room.for_bytes(parts.iter().map(cost::of_items).fold(0, usize::saturating_add))?;
     let parts = parts.iter().map(|part| positioned(part, room)).collect::<Result<Vec<_>, _>>()?;
     let length = parts.iter().map(|(items, _)| items.len()).min().unwrap_or(0);
-    room.for_items(length.saturating_mul(parts.len()))?;
+    room.for_bytes(length.saturating_mul(LIST + CELL * (parts.len() + 1)))?;
     let row = |n: usize| {
         tuple(parts.iter().filter_map(|(items, label)| Some(items.items().get(n)?.value.clone().out_of(label))))
     };
@@ -114,12 +114,12 @@ pub fn sorted(value: &Value, reverse: &Value, keyed: bool, room: Room) -> Result
 }
 
 /// `max` and `min`, likewise. Whatever emptied the list picks the default.
-pub fn extreme(value: &Value, default: &[Value], greatest: bool, keyed: bool, room: Room) -> Result<Value, Fault> {
+pub fn extreme(value: &Value, default: &[&Value], greatest: bool, keyed: bool, room: Room) -> Result<Value, Fault> {
     let (pairs, label) = positioned(value, room)?;
     let (keys, items, of_keys) = split_keys(&pairs, keyed);
     match library::extreme_position(keys, greatest)?.and_then(|position| items.items().get(position)) {
         Some(best) => Ok(best.value.clone().out_of(&label).picked(&of_keys)),
-        None => Ok(default.first().ok_or_else(|| error::no_extreme(greatest))?.clone().picked(&label)),
+        None => Ok(default.first().copied().ok_or_else(|| error::no_extreme(greatest))?.clone().picked(&label)),
     }
 }
 
@@ -188,8 +188,8 @@ pub fn set_keys(dict: &mut Table, label: &mut Label, from: &Value, room: Room) -
     Ok(())
 }
 
-pub fn pair(key: &Value, value: &Value) -> Value {
-    tuple([key.clone(), value.clone()])
+pub fn pair(key: Value, value: Value) -> Value {
+    tuple([key, value])
 }
 
 /// The items of a set that another set has, or lacks. In `contacts & mentioned`, the addresses are still the user's,
@@ -198,8 +198,8 @@ pub fn filter_set(set: &Value, other: &Value, has: bool, into: &mut Table) -> Re
     if let (Data::Set(items), Data::Set(others)) = (&set.data, &other.data) {
         let filter = other.influence_on_shape();
         into.note_absence(&filter.join(&set.influence_on_shape()));
-        for (item, entry) in items.entries().filter(|(item, _)| others.get(&item.data).is_some() == has) {
-            insert(into, item.clone().out_of(&set.label), &entry.presence.join(&filter), none())?;
+        for (item, entry) in items.entries().filter(|(item, _)| others.find(&item.data).is_some() == has) {
+            insert(into, item.out_of(&set.label), &entry.presence.join(&filter), none())?;
         }
     }
     Ok(())

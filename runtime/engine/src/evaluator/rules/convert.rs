@@ -61,7 +61,7 @@ impl Around {
     ) -> Result<Value, Fault> {
         let (mut table, mut keys, around) = (old.clone(), vec![], Self(self.0.join(&value.label)));
         for (key, _) in old.entries() {
-            keys.push(convert(true, key, &around)?);
+            keys.push(convert(true, &key, &around)?);
             let change = |item: &mut Value| convert(false, item, &around).map(|new| *item = new);
             Arc::make_mut(&mut table).change(&key.data, change).transpose()?;
         }
@@ -70,9 +70,9 @@ impl Around {
         }
         let mut entries = vec![];
         for (key, (_, entry)) in keys.into_iter().zip(table.entries()) {
-            entries.extend([key.out_of(&value.label), entry.value.clone().out_of(&value.label)]);
+            entries.extend([key.out_of(&value.label), entry.value.out_of(&value.label)]);
         }
-        Ok(apply(&Op::Dict, &entries, room)?.picked(&value.influence_on_shape()))
+        Ok(apply(&Op::Dict, &Vec::from_iter(&entries), room)?.picked(&value.influence_on_shape()))
     }
 
     /// A field that `dict` has. Whether its key is there shows in whether the field has its default, as with `get`:
@@ -101,12 +101,12 @@ impl Value {
 
     /// The instance that this dict becomes, given each field's name and value.
     pub(crate) fn as_instance(&self, entries: &[Self], room: Room) -> Result<Self, Fault> {
-        Ok(apply(&Op::Dict, entries, room)?.picked(&self.kind()))
+        Ok(apply(&Op::Dict, &Vec::from_iter(entries), room)?.picked(&self.kind()))
     }
 
     /// The set of these items. In an `Optional[set[int]]`, whatever decided that they are a list decided that it is no `None`.
     pub(crate) fn as_set(&self, room: Room) -> Result<Self, Fault> {
-        Ok(apply(&Op::ToSet, std::slice::from_ref(self), room)?.picked(&self.kind()))
+        Ok(apply(&Op::ToSet, &[self], room)?.picked(&self.kind()))
     }
 
     /// In a `tuple[int, str]`, an item's position decides what it becomes, and the other items decide its position.

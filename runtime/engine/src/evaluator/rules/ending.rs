@@ -30,7 +30,7 @@ impl Machine {
     /// ```
     pub(crate) fn print(&self, value: Value) -> Next {
         match value.picked(&self.control.all()) {
-            Value { data: Data::Str(text), label } => Next::Print(text, label.computed()),
+            Value { data: Data::Str(text), label } => Next::Print(text.to_string().into(), label.computed()),
             _ => self.unknown(),
         }
     }

@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 use super::{arrange, explore};
 use crate::Data;
 use crate::evaluator::value::Item;
-use crate::evaluator::{EngineReply, Jump, List, Machine, Next, Table, Value, none};
+use crate::evaluator::{EngineReply, Jump, List, Machine, Next, Table, Value, none, packed};
 use crate::fault::{Fault, Room};
 use crate::library::error;
 
@@ -35,20 +35,27 @@ impl Machine {
     /// them: in `except ToolError as e: post(e)`, the error of `read(path=secret)` gives the path away.
     pub(crate) fn receive(&mut self, id: StepId, operands: &[Value], reply: EngineReply) -> Next {
         let inputs = || Value::deep_of(operands);
-        let (value, screening) = match reply {
-            EngineReply::Result(result) => (of_result(result, None), Label::LITERAL),
+        let room = self.memory.room();
+        let (value, risk) = match reply {
+            EngineReply::Result(result) => {
+                let kind = result.label.clone();
+                (of_result(result, None, room), kind)
+            }
             // What the detector read decided that this is a result, and not an error.
-            EngineReply::Screened(result, read) => (of_result(result, None), Label::from(read)),
+            EngineReply::Screened(result, read) => {
+                let risk = Label::from(read.join(&result.label));
+                (of_result(result, None, room), risk)
+            }
             // The missing result says that the call got no answer, which the tool decided as it does an error.
-            EngineReply::Happened(label) => (Value::new(Data::None, label), Label::LITERAL),
+            EngineReply::Happened(label) => (Ok(Value::new(Data::None, label.clone())), label),
             // No stranger sets the clock, and a followed text hands nothing back.
-            EngineReply::Time(now) => (Value::literal(Data::time(&now)), Label::LITERAL),
-            EngineReply::Followed => (none(), Label::LITERAL),
+            EngineReply::Time(now) => (Ok(Value::literal(Data::time(&now))), Label::LITERAL),
+            EngineReply::Followed => (Ok(none()), Label::LITERAL),
             EngineReply::ToolError(text, label) => {
                 return self.fail(id, Fault::Raise(Exception::ToolError, text), &label.join(&inputs()));
             }
             EngineReply::Said(value) => {
-                let result = said(self.plan.step(id), operands, value, self.memory.room());
+                let result = said(self.plan.step(id), operands, value, room);
                 // Its reply is never a plain edit, even of one text: it can move that text's secret into a link.
                 let result = result.map(|Value { data, label }| Value::new(data, label.mixed()));
                 return self.conclude(id, result, inputs, &[]);
@@ -61,8 +68,7 @@ impl Machine {
             }
             EngineReply::Unknown => return self.unknown(),
         };
-        let risk = value.kind().join(&screening);
-        self.conclude(id, Ok(value), || risk.join(&inputs()), &[])
+        self.conclude(id, value, || risk.join(&inputs()), &[])
     }
 }
 
@@ -93,26 +99,22 @@ fn said(step: &Step, operands: &[Value], value: Option<Json>, room: Room) -> Res
             let sources = [goal.clone(), data.clone()].into_iter().chain(outcomes);
             let calls = explore::label_calls(&reply, menu, sources.filter_map(|it| argument(&it).ok()), &shown);
             let result = explore::result(&reply, schema, *optional)?;
-            Ok(arrange::tuple([of_result(calls, None), Value::new(result, shown.computed().mixed())]))
+            Ok(arrange::tuple([of_result(calls, None, room)?, Value::new(result, shown.computed().mixed())]))
         }
         _ => Err(Fault::Raise(Exception::NotFound, "the quarantine found no such value in the data".into())),
     }
 }
 
 /// A tool's result. Each node's label is complete, so a container's own label is kept from its parts: an id that only
-/// the system wrote stays so inside a stranger's mail. A record shares the text of its keys with `previous`, its neighbour.
-fn of_result(Labelled { label, node }: Labelled, previous: Option<&Value>) -> Value {
-    match node {
+/// the system wrote stays so inside a stranger's mail.
+fn of_result(Labelled { label, node }: Labelled, previous: Option<&Data>, room: Room) -> Result<Value, Fault> {
+    Ok(match node {
         Node::Scalar(json) => Value::new(Data::from_scalar(json), label),
-        Node::Packed(value) => {
-            let mut unfolded = Labelled::uniform(&label, value.root().to_value());
-            unfolded.note_texts();
-            of_result(unfolded, previous)
-        }
+        Node::Packed(json) => Value::literal(packed::unpack(json.root(), &label, previous, room)?),
         Node::List(items) => {
             let mut list = List::of_result(&label, items.len());
             for (presence, item) in items {
-                let value = of_result(item, list.items().last().map(|last| &last.value));
+                let value = of_result(item, list.data().next_back(), room.beside(list.contents.size)?)?;
                 list.push(Item { presence, value });
             }
             Value::literal(Data::List(Arc::new(list)))
@@ -120,13 +122,13 @@ fn of_result(Labelled { label, node }: Labelled, previous: Option<&Value>) -> Va
         Node::Record(fields) => {
             let mut table = Table::of_result(&label, fields.len());
             for (name, of_key, field) in fields {
-                let (key, previous) = table.next_key(name, previous);
-                let item = Item { presence: Influence::of(&of_key), value: of_result(field, previous) };
-                table.put(Value::new(key, of_key), item);
+                let value = of_result(field, None, room.beside(table.contents.size)?)?;
+                let presence = Influence::of(&of_key);
+                table.put(Value::new(Data::text(name), of_key), Item { presence, value });
             }
             Value::literal(Data::Dict(Arc::new(table)))
         }
-    }
+    })
 }
 
 pub fn is_left_out(call: &Step, name: &String, argument: &Value) -> bool {
@@ -149,13 +151,13 @@ pub fn argument(value: &Value) -> Result<Labelled, Fault> {
 /// items out of it, so that `post([w for w in WORDS if w in secret])` asks when the list is empty.
 fn to_labelled(value: &Value, outer: &Label) -> Result<Labelled, Fault> {
     let mut label = outer.join(&value.label);
-    let part = |presence: &Influence, value| Ok((presence.join(&label), to_labelled(value, &label)?));
+    let part = |presence: &Influence, value: &Value| Ok((presence.join(&label), to_labelled(value, &label)?));
     let node = match &value.data {
         Data::List(list) | Data::Tuple(list) => {
             Node::List(list.items().iter().map(|item| part(&item.presence, &item.value)).collect::<Result<_, Fault>>()?)
         }
         Data::Set(set) => {
-            Node::List(set.entries().map(|(key, item)| part(&item.presence, key)).collect::<Result<_, _>>()?)
+            Node::List(set.entries().map(|(key, item)| part(&item.presence, &key)).collect::<Result<_, _>>()?)
         }
         Data::Dict(dict) => {
             let mut fields = Vec::with_capacity(dict.len());

@@ -24,12 +24,13 @@ impl Machine {
     /// try: 1 / secret; post("not zero")    # runs under the secret
     /// except ZeroDivisionError: pass
     /// ```
-    pub(super) fn conclude(
+    #[inline]
+    pub(crate) fn conclude(
         &mut self,
         id: StepId,
         result: Result<Value, Fault>,
         risk: impl FnOnce() -> Label,
-        quoted: &[Value],
+        quoted: &[&Value],
     ) -> Next {
         match result.and_then(|value| self.memory.admit(&value).map(|()| value)) {
             Ok(value) => {
@@ -38,7 +39,7 @@ impl Machine {
                 }
                 Next::Give(Ok(value))
             }
-            Err(fault) => self.fail(id, fault, &risk().join(&Value::deep_of(quoted))),
+            Err(fault) => self.fail(id, fault, &risk().join(&Value::deep_of(quoted.iter().copied()))),
         }
     }
 

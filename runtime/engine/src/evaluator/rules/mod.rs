@@ -26,5 +26,5 @@ pub use self::ending::Remains;
 pub use self::exchange::{argument, is_left_out, omissions};
 pub use self::failure::Raised;
 pub use self::look::Looked;
-pub use self::operate::apply;
+pub use self::operate::{apply, can_grow, grow};
 pub use self::own_words::own_words;

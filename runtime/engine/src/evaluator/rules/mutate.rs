@@ -34,12 +34,15 @@ impl Machine {
     pub(crate) fn mutate(&mut self, id: StepId, taken: (Var, Value), mutation: Mutation, operands: Operands) -> Next {
         let ((var, mut target), (path, args)) = (taken, operands);
         // `out.append(secret)` can fail only because of what `out` is.
-        let risk = match mutation {
+        let risk_of = |target: &Value| match mutation {
             Mutation::Append if path.is_empty() => target.kind(),
-            _ => Value::deep_of([&target].into_iter().chain(path).chain(args)),
+            _ => Value::deep_of([target].into_iter().chain(path).chain(args)),
         };
+        // Outside `try` only a failure needs it. That has then added no more to the target than the plan's end gets anyway.
+        let risk = if self.control.in_try { Some(risk_of(&target)) } else { None };
         let change = Change { mutation, args, control: self.control.all(), room: self.memory.room() };
         let result = change.at(&mut target, path).and_then(|given| self.memory.admit(&target).map(|()| given));
+        let risk = risk.unwrap_or_else(|| if result.is_ok() { Label::LITERAL } else { risk_of(&target) });
         self.memory.set(var, Some(target));
         self.conclude(id, result, || risk, &[])
     }
@@ -90,7 +93,7 @@ impl Change<'_> {
     /// for row in page.rows: pay(row)    # asks
     /// ```
     fn make(&self, target: &mut Value) -> Result<Value, Fault> {
-        let kind = target.kind();
+        let kind = target.influence_on_kind();
         if let (Mutation::AddAssign { shared }, [added]) = (self.mutation, self.args) {
             match (&mut target.data, &added.data) {
                 (Data::List(_), _) if shared => return Err(error::shared_list()),
@@ -98,12 +101,12 @@ impl Change<'_> {
                 // As `text = text + more`, without the copy.
                 (Data::Str(text), Data::Str(more)) => {
                     self.room.for_bytes(text.len().saturating_add(more.len()))?;
-                    Arc::make_mut(text).push_str(more);
+                    text.push_str(more);
                     target.label = target.label.join(&added.label).computed();
                     return Ok(none());
                 }
                 _ => {
-                    *target = operate::apply(&Op::Add, &[target.clone(), added.clone()], self.room)?.picked(&kind);
+                    *target = operate::apply(&Op::Add, &[&*target, added], self.room)?.picked(&kind);
                     return Ok(none());
                 }
             }
@@ -111,7 +114,9 @@ impl Change<'_> {
         if let (Mutation::SetItem, [key, _]) = (self.mutation, self.args) {
             target.label.pick(&of_change(target, key));
         }
-        let (shape, deep) = (target.influence_on_shape(), target.influence_on_all());
+        // An append has no use for the shape, and only `remove` compares the items.
+        let shape = if self.mutation.only_appends() { Influence::NONE } else { target.influence_on_shape() };
+        let deep = if self.mutation == Mutation::Remove { target.influence_on_all() } else { Influence::NONE };
         let Value { data, label } = target;
         let given = match data {
             Data::List(items) => self.in_list(Arc::make_mut(items), label, self.control.join(&kind), &shape, &deep),
@@ -136,13 +141,12 @@ impl Change<'_> {
         shape: &Influence,
         deep: &Influence,
     ) -> Given {
-        if !self.mutation.only_appends() {
-            label.pick(shape);
-        }
+        label.pick(shape);
         match (self.mutation, self.args) {
             (Mutation::Append, [item]) => items.push(Item { presence: why, value: item.clone() }),
             (Mutation::Extend | Mutation::AddAssign { .. }, [more]) => {
                 let (more, around) = arrange::items(more, self.room)?;
+                self.room.for_work(more.contents.size.saturating_add(items.contents.size))?;
                 arrange::extend(items, &more, &around, &why);
             }
             (Mutation::SetItem, [index, item]) => {
@@ -186,10 +190,11 @@ impl Change<'_> {
             }
             (Mutation::SetDefault, [key, default]) => {
                 label.pick(&shape.join(&key.influence_on_all()));
-                if dict.get(&key.data).is_none() {
-                    arrange::insert(dict, key.clone(), &Influence::NONE, default.clone())?;
+                if let Some(value) = dict.value(&key.data) {
+                    return Ok(Some(value.out_of(label)));
                 }
-                return Ok(dict.get(&key.data).map(|entry| entry.value.clone().out_of(label)));
+                arrange::insert(dict, key.clone(), &Influence::NONE, default.clone())?;
+                return Ok(dict.value(&key.data).map(|value| value.out_of(label)));
             }
             (Mutation::Pop, [key, default @ ..]) => {
                 label.pick(&shape.join(&key.influence_on_all()));

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use bactrian_graph::{Function, Op, StepId};
 use bactrian_label::{Influence, Label};
+use smallvec::SmallVec;
 
 use super::{arrange, position};
 use crate::evaluator::{List, Machine, Next, Table, Value};
@@ -15,11 +16,12 @@ use crate::library::error;
 use crate::{Data, library};
 
 impl Machine {
+    #[inline]
     pub(crate) fn conclude_operation(
         &mut self,
         id: StepId,
         op: &Op,
-        args: &[Value],
+        args: &[&Value],
         result: Result<Value, Fault>,
     ) -> Next {
         self.conclude(id, result, || risk(op, args), args)
@@ -28,7 +30,7 @@ impl Machine {
 
 /// What decides whether an operation fails. `len(mails)` cannot fail because of what a mail says, and `mails[0]` only
 /// because of which mails there are.
-fn risk(op: &Op, args: &[Value]) -> Label {
+fn risk(op: &Op, args: &[&Value]) -> Label {
     match (op, args) {
         (Op::List | Op::Tuple | Op::Truth | Op::Not | Op::IsNone, _) => Label::LITERAL,
         (Op::Len | Op::Chain | Op::ToTuple | Op::Copy | Op::Keys | Op::Values | Op::Items, _)
@@ -36,27 +38,32 @@ fn risk(op: &Op, args: &[Value]) -> Label {
             args.iter().fold(Label::LITERAL, |all, arg| all.join(&arg.kind()))
         }
         (Op::Index | Op::Field(_) | Op::Get | Op::Slice | Op::Unpack { .. }, [value, keys @ ..]) => {
-            value.shape().join(&Value::deep_of(keys))
+            value.shape().join(&Value::deep_of(keys.iter().copied()))
         }
-        _ => Value::deep_of(args),
+        _ => Value::deep_of(args.iter().copied()),
     }
 }
 
 /// Any operation but a class's constructor.
-pub fn apply(op: &Op, args: &[Value], room: Room) -> Result<Value, Fault> {
-    let computed = |data| Value::computed(data, args);
+pub fn apply(op: &Op, args: &[&Value], room: Room) -> Result<Value, Fault> {
+    let computed = |data| Value::computed(data, args.iter().copied());
     match (op, args) {
         (Op::Compute(Function::Concatenate), _) => {
             let texts: Vec<_> = args.iter().map(|arg| &arg.data).collect();
             library::call(Function::Concatenate, &texts, room).map(|data| joined(data, args))
         }
         (Op::Compute(Function::Format), [value, spec]) if matches!(&spec.data, Data::Str(spec) if spec.is_empty()) => {
-            library::call(Function::Format, &[&value.data, &spec.data], room).map(|data| joined(data, args))
+            let text = match &value.data {
+                text @ Data::Str(_) => text.clone(),
+                other => library::call(Function::Format, &[other, &spec.data], room)?,
+            };
+            Ok(joined(text, args))
         }
         // The default rule: `f"{secret}"` and `mail.lower()` are computed from all their operands.
         (Op::Compute(function), [a, b]) => library::call(*function, &[&a.data, &b.data], room).map(computed),
         (Op::Compute(function), _) => {
-            library::call(*function, &args.iter().map(|arg| &arg.data).collect::<Vec<_>>(), room).map(computed)
+            let operands: SmallVec<[_; 8]> = args.iter().map(|arg| &arg.data).collect();
+            library::call(*function, &operands, room).map(computed)
         }
         (Op::Exception(kind), _) => library::exception(*kind, args.first().map(|arg| &arg.data), room).map(computed),
         (Op::Fail(kind), _) => Err(Fault::Raise(*kind, String::new())),
@@ -67,7 +74,7 @@ pub fn apply(op: &Op, args: &[Value], room: Room) -> Result<Value, Fault> {
         (Op::Not, [value]) => Ok(Value::new(Data::Bool(!value.data.is_true()), value.shape().computed())),
         (Op::IsNone, [value]) => Ok(Value::new(Data::Bool(matches!(value.data, Data::None)), value.kind().computed())),
         // The keys of a dict or set are part of its shape, so `"a" in {"a": secret}` is no secret.
-        (Op::In, [item, container]) => {
+        (Op::In, &[item, container]) => {
             let found = Data::Bool(library::contains(&container.data, &item.data)?);
             let is_table = matches!(container.data, Data::Set(_) | Data::Dict(_));
             let read = if is_table { container.shape() } else { Value::deep_of([container]) };
@@ -76,20 +83,20 @@ pub fn apply(op: &Op, args: &[Value], room: Room) -> Result<Value, Fault> {
 
         (Op::Index, [value, key]) => index(value, key, room),
         (Op::Field(name), [value]) => match &value.data {
-            Data::Dict(_) => index(value, &Value::literal(Data::Str(name.clone())), room),
+            Data::Dict(_) => index(value, &Value::literal(Data::text(&**name)), room),
             other => library::attribute(other, name).map(computed),
         },
         // Unlike `d[key]`, `d.get(key)` shows whether the key is there. So that picks the value, or the default.
-        (Op::Get, [value, key, default]) => {
+        (Op::Get, &[value, key, default]) => {
             key.data.check_hashable()?;
             let found = match value.data.as_dict("get")?.get(&key.data) {
-                Some(entry) => entry.value.clone().out_of(&value.label).picked(&entry.presence),
+                Some(entry) => entry.value.out_of(&value.label).picked(&entry.presence),
                 None => default.clone().picked(&value.influence_on_shape()),
             };
             Ok(found.picked(&key.influence_on_all()))
         }
         // The bounds pick the items of `contacts[:n]`, and so does whatever decided their positions.
-        (Op::Slice, [value, start, stop, step]) => {
+        (Op::Slice, &[value, start, stop, step]) => {
             let (data, items) = match &value.data {
                 Data::List(items) => (Data::List(items.slice(&start.data, &stop.data, &step.data)?), items),
                 Data::Tuple(items) => (Data::Tuple(items.slice(&start.data, &stop.data, &step.data)?), items),
@@ -103,10 +110,10 @@ pub fn apply(op: &Op, args: &[Value], room: Room) -> Result<Value, Fault> {
             arrange::extreme(items, default, *greatest, *keyed, room)
         }
 
-        (Op::List, _) => Ok(arrange::list(List::of(args.iter().cloned()), Label::LITERAL)),
-        (Op::Tuple, _) => Ok(arrange::tuple(args.iter().cloned())),
+        (Op::List, _) => Ok(arrange::list(List::of(args.iter().copied().cloned()), Label::LITERAL)),
+        (Op::Tuple, _) => Ok(arrange::tuple(args.iter().copied().cloned())),
         (Op::Dict, _) => build(Data::Dict, |dict, label| {
-            let mut pairs = args.as_chunks().0.iter().cloned();
+            let mut pairs = args.as_chunks().0.iter().map(|pair| pair.map(Value::clone));
             pairs.try_for_each(|[key, value]| arrange::set_key(dict, label, key, &Influence::NONE, value))
         }),
         (Op::Chain, _) => arrange::chain(args, room).map(|(items, label)| Value::new(Data::List(items), label)),
@@ -117,10 +124,10 @@ pub fn apply(op: &Op, args: &[Value], room: Room) -> Result<Value, Fault> {
         (Op::ToDict, _) => {
             build(Data::Dict, |dict, label| args.iter().try_for_each(|from| arrange::set_keys(dict, label, from, room)))
         }
-        (Op::Copy, [value @ Value { data: Data::List(_) | Data::Set(_) | Data::Dict(_), .. }]) => Ok(value.clone()),
+        (Op::Copy, &[value @ Value { data: Data::List(_) | Data::Set(_) | Data::Dict(_), .. }]) => Ok(value.clone()),
         (Op::Copy, [value]) => Err(error::no_attribute(&value.data, "copy")),
-        (Op::Keys, [value]) => view(value, "keys", |key, _| key.clone()),
-        (Op::Values, [value]) => view(value, "values", |_, value| value.clone()),
+        (Op::Keys, [value]) => view(value, "keys", |key, _| key),
+        (Op::Values, [value]) => view(value, "values", |_, value| value),
         (Op::Items, [value]) => view(value, "items", arrange::pair),
         (Op::Enumerate, [items, start]) => arrange::enumerate(items, start, room),
         (Op::Zip, _) => arrange::zip(args, room),
@@ -136,7 +143,7 @@ pub fn apply(op: &Op, args: &[Value], room: Room) -> Result<Value, Fault> {
 }
 
 /// On containers, an operator arranges their items. On anything else it computes.
-fn binary(op: &Op, args: &[Value], a: &Value, b: &Value, room: Room) -> Result<Value, Fault> {
+fn binary(op: &Op, args: &[&Value], a: &Value, b: &Value, room: Room) -> Result<Value, Fault> {
     let arranged = match (op, &a.data, &b.data) {
         (Op::Add, Data::List(_), Data::List(_)) => apply(&Op::Chain, args, room),
         (Op::Add, Data::Tuple(_), Data::Tuple(_)) => apply(&Op::ToTuple, args, room),
@@ -158,9 +165,29 @@ fn binary(op: &Op, args: &[Value], a: &Value, b: &Value, room: Room) -> Result<V
             return binary(op, args, b, a, room);
         }
         (Op::Add, ..) => return library::arithmetic(op, &a.data, &b.data, room).map(|data| joined(data, args)),
-        _ => return library::arithmetic(op, &a.data, &b.data, room).map(|data| Value::computed(data, args)),
+        _ => {
+            return library::arithmetic(op, &a.data, &b.data, room)
+                .map(|data| Value::computed(data, args.iter().copied()));
+        }
     };
     Ok(of_same_kind(arranged?, a))
+}
+
+/// Whether [`grow`] can add to this value.
+pub fn can_grow(list: &Value) -> bool {
+    matches!(&list.data, Data::List(items) if items.is_sum()) && list.label.is_only_influence()
+}
+
+/// `list + more`, with just the labels that [`binary`] gives it, but in place. It also tells how many old items changed.
+pub fn grow(list: Value, more: &Value) -> (Value, usize) {
+    let (kind, Value { mut data, label }, mut changed) = (list.influence_on_kind(), list, 0);
+    if let (Data::List(items), Data::List(added)) = (&mut data, &more.data) {
+        let items = Arc::make_mut(items);
+        changed = items.pick_items(label.as_ref());
+        arrange::extend(items, added, &more.label, &Influence::NONE);
+        items.contents.labels.note_kind(&kind);
+    }
+    (Value::literal(data), changed)
 }
 
 /// Whatever decided the type of an operand decided that of the result:
@@ -181,10 +208,10 @@ fn of_same_kind(mut result: Value, operand: &Value) -> Value {
 
 /// Strings that are put end to end are computed. A named file stays whole beside the user's own words, so
 /// `f"Here it is: {report}"` can go wherever `report` can. `report[:500]` and `mail.subject + report` cannot.
-fn joined(data: Data, parts: &[Value]) -> Value {
-    let value = Value::computed(data, parts);
+fn joined(data: Data, parts: &[&Value]) -> Value {
+    let value = Value::computed(data, parts.iter().copied());
     let is_whole =
-        |part: &Value| matches!(part.data, Data::Str(_)) && (part.label.is_plain() || part.label.is_named_file());
+        |part: &&Value| matches!(part.data, Data::Str(_)) && (part.label.is_plain() || part.label.is_named_file());
     if parts.iter().all(is_whole) { Value::new(value.data, value.label.of_named_file()) } else { value }
 }
 
@@ -201,7 +228,7 @@ fn index(value: &Value, key: &Value, room: Room) -> Result<Value, Fault> {
         }
         Data::Dict(dict) => {
             key.data.check_hashable()?;
-            dict.get(&key.data).ok_or_else(|| library::missing_key(&key.data, room))?.value.clone()
+            dict.value(&key.data).ok_or_else(|| library::missing_key(&key.data, room))?
         }
         other => return library::index(other, &key.data).map(|data| Value::computed(data, [value, key])),
     };
@@ -217,6 +244,6 @@ fn build(
     Ok(Value::new(kind(Arc::new(table)), label))
 }
 
-fn view(value: &Value, method: &str, item: impl Fn(&Value, &Value) -> Value) -> Result<Value, Fault> {
+fn view(value: &Value, method: &str, item: impl Fn(Value, Value) -> Value) -> Result<Value, Fault> {
     Ok(arrange::list(arrange::view(value.data.as_dict(method)?, item), value.label.clone()))
 }

@@ -8,7 +8,7 @@ use bactrian_graph::{Plan, Site, Step, StepId, Var};
 use bactrian_label::Influence;
 
 use super::arrange;
-use super::control::{Outer, join_all, leaves_loop};
+use super::control::{join_all, leaves_loop};
 use crate::evaluator::{Continuation, Flow, Jump, Loop, Machine, Next, Region, Value, cost, none};
 use crate::{Data, Fault};
 
@@ -39,7 +39,9 @@ impl Machine {
             },
         };
         let (turn, outer) = (Influence::NONE, self.control.set_aside());
-        let mut state = Box::new(Loop { step, body, over, missing, turn, turns: 0, outer });
+        let around =
+            join_all([self.branch_without_test(step).unwrap_or(&outer.branch), &outer.continued, &outer.broke]);
+        let mut state = Box::new(Loop { step, body, over, missing, around, turn, turns: 0, outer });
         self.begin_loop(&state);
         // A loop is also one branch for each item that it could have had, even if it has none:
         //     seen = False
@@ -58,9 +60,7 @@ impl Machine {
             state.turn.absorb(&item.presence);
             self.memory.set(*var, Some(item.value.clone().out_of(label)));
         }
-        let Outer { branch, continued, broke } = &state.outer;
-        let branch = self.branch_without_test(state.step).unwrap_or(branch);
-        self.control.branch = join_all([branch, continued, broke, &state.turn]);
+        self.control.branch = state.around.join(&state.turn);
         self.enter_turn(state)
     }
 

@@ -1,0 +1,114 @@
+//! `s = s + x` and `xs = xs + page`, with no copy of what was there. The value and its labels are the same as with one.
+
+use std::sync::Arc;
+
+use bactrian_graph::{Mutation, Op, Plan, Step, StepId};
+use smallvec::SmallVec;
+
+use super::value::Value;
+use super::{Continuation, Machine, Next, cost, rules, take};
+use crate::text::Text;
+use crate::{Data, library};
+
+/// Copying a shorter text costs less than setting it aside.
+const LONG_TEXT: usize = 64;
+
+impl Machine {
+    /// Performs a sum whose operands are the last `count` on the stack.
+    pub(super) fn add(&mut self, plan: &Plan, id: StepId, op: &Op, count: usize) -> Next {
+        let (mut stack, first) = self.memory.lend(count);
+        let mut operands: SmallVec<[_; 2]> = stack.drain(first..).collect();
+        self.memory.give_back(stack, first);
+        match operands.as_mut_slice() {
+            [Value { data: Data::Str(head), .. }, ..] if head.len() >= LONG_TEXT => self.set_aside(plan, id, head),
+            [list @ Value { data: Data::List(_), .. }, more @ Value { data: Data::List(_), .. }] if *op == Op::Add => {
+                return self.add_lists(plan, id, list, more);
+            }
+            _ => {}
+        }
+        self.apply_to(id, op, &operands)
+    }
+
+    /// In `s = s + a + b`, `s` must stay as it is until `b` is known, since that can fail. So the sums are made with an
+    /// empty text that has the label of `s`. No label and no exception of theirs depends on what a text says.
+    fn set_aside(&mut self, plan: &Plan, id: StepId, head: &mut Text) {
+        let is_outer_sum = |waiting: &&Continuation| matches!(waiting, Continuation::Operands(step, 0) if matches!(plan.step(*step), Step::Apply(Op::Add, _)));
+        let outermost = self.continuations.len() - self.continuations.iter().rev().take_while(is_outer_sum).count();
+        if !matches!(self.continuations.get(outermost.wrapping_sub(1)), Some(Continuation::Head(..))) {
+            self.continuations.insert(outermost, Continuation::Head(id, std::mem::replace(head, Text::EMPTY)));
+        }
+    }
+
+    /// Puts the text that was set aside in front of what its sums gave.
+    pub(super) fn prepend(&mut self, plan: &Plan, id: StepId, head: Text, mut sum: Value) -> Next {
+        if let Data::Str(tail) = &sum.data {
+            if let Err(fault) = self.memory.room().for_bytes(head.size().saturating_add(sum.data.size())) {
+                return self.fail(id, fault, &sum.label);
+            }
+            let mut whole = Data::Str(head);
+            if self.memory.is_too_costly(&whole) {
+                return self.unknown();
+            }
+            self.vacate(plan, &whole);
+            self.charge_copy(&whole);
+            if let Data::Str(head) = &mut whole {
+                head.push_str(tail);
+            }
+            sum.data = whole;
+        }
+        Next::Give(Ok(sum))
+    }
+
+    fn add_lists(&mut self, plan: &Plan, id: StepId, list: &mut Value, more: &Value) -> Next {
+        let has_room = self.memory.room().for_bytes(list.data.size().saturating_add(more.data.size())).is_ok();
+        if has_room && rules::can_grow(list) && !self.memory.is_too_costly(&list.data) {
+            self.vacate(plan, &list.data);
+            self.charge_copy(&list.data);
+            let risk = Value::deep_of([&*list, more]);
+            let (sum, relabelled) = rules::grow(take(list), more);
+            self.charge(cost::of_copies(relabelled).saturating_add(cost::of_copy(&more.data)));
+            return self.conclude(id, Ok(sum), || risk, &[]);
+        }
+        let mut next = self.apply(id, &Op::Add, &[&*list, more]);
+        if let Next::Give(Ok(Value { data: Data::List(sum), .. })) = &mut next {
+            Arc::make_mut(sum).note_sum();
+        }
+        next
+    }
+
+    /// If the next step stores a value in place of `old`, this empties that place.
+    fn vacate(&mut self, plan: &Plan, old: &Data) {
+        let Some(&Continuation::Operands(store, done)) = self.continuations.last() else { return };
+        let var = match plan.step(store) {
+            Step::Assign(var, _) => *var,
+            Step::Update { var, path, mutation: Mutation::SetItem, .. } if done == path.len() + 1 => *var,
+            _ => return,
+        };
+        let Some(mut target) = self.memory.take(var) else { return };
+        vacate(&mut target, self.memory.last_operands(done), old);
+        self.memory.set(var, Some(target));
+    }
+}
+
+fn vacate(target: &mut Value, path: &[Value], old: &Data) {
+    let [key, rest @ ..] = path else {
+        let is_old = match (&target.data, old) {
+            (Data::Str(ours), Data::Str(old)) => ours.is(old),
+            (Data::List(ours), Data::List(old)) => Arc::ptr_eq(ours, old),
+            _ => false,
+        };
+        if is_old {
+            target.data = Data::None;
+        }
+        return;
+    };
+    let inside = |part: &mut Value| vacate(part, rest, old);
+    _ = match &mut target.data {
+        Data::Dict(dict) => Arc::make_mut(dict).change(&key.data, inside),
+        Data::List(list) => {
+            let position = library::position("list", list.len(), &key.data).ok();
+            position.and_then(|position| Arc::make_mut(list).change(position, inside))
+        }
+        _ => None,
+    };
+}
