@@ -178,6 +178,11 @@ impl Session {
         })
     }
 
+    /// The same, for an agent that is just what the config says. The inbox of `serve` can go on with its runs.
+    fn watch_as_configured(&self, project: &Project, builder: AgentBuilder) -> AgentBuilder {
+        self.watch(builder.config_file(&project.config().absolute_path()))
+    }
+
     /// The project's servers, which may ask the user for input or to sign in. None is started.
     pub fn host(&self, project: &Consented) -> Result<Host, Error> {
         let host = project.host()?;
@@ -199,7 +204,7 @@ impl Session {
         project: &Consented,
         builder: AgentBuilder,
     ) -> Result<Agent, Error> {
-        let (builder, host) = (self.watch(builder), self.host(project)?.expecting(plan));
+        let (builder, host) = (self.watch_as_configured(project, builder), self.host(project)?.expecting(plan));
         let Connection { agent, workers, .. } = project.connect(builder, self.open(project, host)).await?;
         if let Some(queue) = workers.as_ref().and_then(Workers::unserved_queue).map(visible) {
             output::remark(format_args!(

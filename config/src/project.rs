@@ -60,6 +60,12 @@ impl Project {
         &self.config
     }
 
+    /// Whether another reading of the config found the same text and the same policies.
+    pub fn has_same_files(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other].map(|project| project.policies.iter().map(|policy| &policy.content));
+        self.config.text() == other.config.text() && ours.eq(theirs)
+    }
+
     /// The models. Without consent they have their names, and refuse every request.
     pub fn models(&self) -> &Models {
         &self.models

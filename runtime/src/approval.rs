@@ -11,7 +11,7 @@ use bactrian_policy::{Grant, Inert, Reason, inert, visible};
 use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
-pub use self::batch::Batch;
+pub use self::batch::{Batch, BatchGroup};
 pub use self::decision::Decision;
 pub(crate) use self::sentence::cut;
 use crate::digest::digest;
@@ -109,11 +109,13 @@ impl Approval {
         Some(format!("  A grant would allow {}.", self.grant()?))
     }
 
-    fn is_content(&self, name: &str) -> bool {
+    /// Whether the tool's contract calls this argument content. Any other says what the call acts on.
+    pub fn is_content(&self, name: &str) -> bool {
         self.0.about.as_ref().is_some_and(|about| about.content.iter().any(|content| content == name))
     }
 
-    fn diff_of(&self, name: &str) -> Option<&[String]> {
+    /// The lines of the [diff](Self::diff), if it stands for this argument. They are *not* inert.
+    pub fn diff_of(&self, name: &str) -> Option<&[String]> {
         let diff = self.0.about.as_ref()?.diff.as_ref()?;
         (diff.argument == name).then_some(&diff.lines)
     }

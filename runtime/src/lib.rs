@@ -34,6 +34,7 @@ mod schedule;
 mod sqlite_upkeep;
 mod status;
 mod terms;
+mod text_diff;
 mod tool;
 mod usage;
 mod users;
@@ -57,7 +58,7 @@ pub use bactrian_quarantine::Spotlight;
 
 pub use self::action::{Action, ActionStatus};
 pub use self::agent::{Agent, AgentBuilder, Conversation, new_name, remote};
-pub use self::approval::{Approval, Batch, Decision};
+pub use self::approval::{Approval, Batch, BatchGroup, Decision};
 pub use self::cancel::Cancel;
 pub use self::error::Error;
 pub use self::event::Event;

@@ -36,6 +36,8 @@ pub(crate) struct Parts {
     pub reuses_plans: bool,
     /// The folder that its runs are tied to, if any.
     pub folder: Option<String>,
+    /// The config that its runs note, if any.
+    pub config: Option<String>,
     pub quarantine: Option<Arc<dyn Model>>,
     /// The quarantine's model in `explore`, if that is another.
     pub explorer: Option<Arc<dyn Model>>,

@@ -32,7 +32,7 @@ impl Session {
             host.describe(tool, kind.contract());
         }
         let builder = Agent::builder().tools(host.tools()?).journal(agent.journal().clone());
-        project.build(self.watch(builder)).map(Some)
+        project.build(self.watch_as_configured(&project, builder)).map(Some)
     }
 
     /// Writes the contracts, and says so.

@@ -45,7 +45,7 @@ impl Session {
             reviewed.extend(names);
             let Some(host) = &mut self.host else { break };
             let builder = Agent::builder().tools(host.open().await?).journal(agent.journal().clone());
-            *agent = project.build(self.watch(builder))?;
+            *agent = project.build(self.watch_as_configured(&project, builder))?;
             self.new_agent = Some(agent.clone());
             outcome = agent.resume(&run, []).await;
         }

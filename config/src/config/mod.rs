@@ -84,6 +84,17 @@ impl Config {
         Self { working_folder: Some(folder.into()), ..self }
     }
 
+    /// The folder that it [serves](Self::serving), if that is not its own.
+    pub fn working_folder(&self) -> Option<&Path> {
+        self.working_folder.as_deref()
+    }
+
+    /// Its path, which is the same from every folder. The file itself may be a link, as its own folder is what counts.
+    pub fn absolute_path(&self) -> PathBuf {
+        let folder = Path::new(".").join(&self.folder);
+        folder.canonicalize().unwrap_or(folder).join(self.file_name().unwrap_or_default())
+    }
+
     /// The same config after an edit, which is not saved yet.
     pub(crate) fn with_text(&self, content: String) -> Result<Self, Error> {
         let edited = Self::of_text(TextFile { name: self.text.name.clone(), content }, &self.folder)?;

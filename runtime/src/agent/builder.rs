@@ -32,6 +32,7 @@ pub struct AgentBuilder {
     instructions: Option<String>,
     reuses_plans: bool,
     folder: Option<String>,
+    config: Option<String>,
     limits: Limits,
     prices: Prices,
     separate_stores: Vec<String>,
@@ -163,6 +164,14 @@ impl AgentBuilder {
         self
     }
 
+    /// Has each run note that the agent is just what the config at this absolute path describes. `bactrian serve` then
+    /// answers the run's questions with an agent of its own, made from that config. So leave this out if the agent has any
+    /// other tool, model or setting.
+    pub fn config_file(mut self, path: &Path) -> Self {
+        self.config = path.to_str().map(Into::into);
+        self
+    }
+
     /// Sets the bounds of each run.
     pub fn limits(mut self, limits: Limits) -> Self {
         self.limits = limits;
@@ -251,6 +260,7 @@ impl AgentBuilder {
             critic: self.critic,
             reuses_plans: self.reuses_plans,
             folder: self.folder,
+            config: self.config,
             policy,
             grants: Vec::new(),
             limits,

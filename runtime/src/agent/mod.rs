@@ -220,6 +220,12 @@ impl Conversation {
         Self { agent: agent.clone(), ..self.clone() }
     }
 
+    /// The conversation of another name. As with a clone, what is said through it counts as said through this value.
+    #[must_use]
+    pub fn with_run(&self, name: &str) -> Self {
+        Self { run: name.into(), ..self.clone() }
+    }
+
     /// The run's name, for [`Agent::resume`].
     pub fn run(&self) -> &str {
         &self.run

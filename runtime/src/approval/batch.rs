@@ -27,6 +27,17 @@ pub struct Batch<'a> {
     has_ids: bool,
 }
 
+/// The questions of a [`Batch`] that make one table.
+#[non_exhaustive]
+pub struct BatchGroup<'a> {
+    /// One sentence: what the calls will do, and why they ask.
+    pub summary: String,
+    /// A folder that holds every path, which a row may leave out. It is *not* inert.
+    pub folder: Option<&'a str>,
+    /// The questions, in the order of the pause.
+    pub approvals: Vec<&'a Approval>,
+}
+
 /// Each question with its number in the pause, from 1.
 struct Group<'a>(Vec<(usize, &'a Approval)>);
 
@@ -82,6 +93,15 @@ impl<'a> Batch<'a> {
     pub fn grants(&self) -> Vec<Decision> {
         let offers = self.groups.iter().take(MOST_GROUPS).filter_map(Group::offer);
         offers.map(|approval| Decision::grant(approval.id())).collect()
+    }
+
+    /// Every group, for a program that draws the tables itself.
+    pub fn groups(&self) -> impl Iterator<Item = BatchGroup<'_>> {
+        self.groups.iter().map(|group| {
+            let questions: Vec<_> = group.approvals().map(|approval| &approval.0).collect();
+            let summary = visible(&sentence::of(&questions)).into();
+            BatchGroup { summary, folder: group.folder(), approvals: group.approvals().collect() }
+        })
     }
 
     fn rows_each(&self) -> usize {

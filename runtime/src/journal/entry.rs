@@ -59,6 +59,9 @@ pub(crate) enum Entry {
         /// The folder that the run is tied to.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         folder: Option<String>,
+        /// The config that its agent was made from, if that has all of the agent's tools and settings.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        config: Option<String>,
     },
     /// A call is about to leave. `approved` has the rules that asked.
     Sent {

@@ -26,6 +26,7 @@ pub(crate) struct Ledger {
     pub turns: Vec<Turn>,
     pub fingerprint: Option<String>,
     pub folder: Option<String>,
+    pub config: Option<String>,
     pub results: HashMap<Key, Arc<Recorded>>,
     /// The questions of the last pause that are not yet answered, by id.
     pub open: HashMap<String, Question>,
@@ -122,7 +123,9 @@ impl Ledger {
                 }
             }
             Entry::Limited(limits) => turn.terms.limits = limits,
-            Entry::Checked { fingerprint, folder } => (self.fingerprint, self.folder) = (Some(fingerprint), folder),
+            Entry::Checked { fingerprint, folder, config } => {
+                (self.fingerprint, self.folder, self.config) = (Some(fingerprint), folder, config);
+            }
             Entry::Sent { key, effect: true, line, tool, args, audience, .. } => {
                 let attempts = self.attempts.entry(key.clone()).or_default();
                 *attempts += 1;

@@ -33,7 +33,7 @@ pub use crate::home::home;
 pub use crate::layer_record::Layer;
 pub(crate) use crate::layer_record::Opinion;
 pub use crate::report::{
-    ArgumentOrigin, Audit, Call, Fact, LayerUse, Pause, Record, Returned, Summary, TextOrigin, Tokens,
+    ArgumentOrigin, Audit, Call, Fact, LayerUse, Pause, Record, Returned, RunIndex, Summary, TextOrigin, Tokens,
 };
 pub use crate::reuse::kept::KeptPlan;
 
@@ -114,6 +114,6 @@ impl Journal {
     }
 }
 
-fn log_of(run: &str) -> String {
+pub(crate) fn log_of(run: &str) -> String {
     format!("{RUNS}{run}")
 }

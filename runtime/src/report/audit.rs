@@ -218,7 +218,7 @@ struct Reader {
     waiting: HashMap<Key, usize>,
     /// The rules of each question, by its id.
     asked: HashMap<String, Vec<String>>,
-    is_checked: bool,
+    fingerprint: Option<String>,
 }
 
 impl Reader {
@@ -237,8 +237,10 @@ impl Reader {
                 facts.extend(inputs.iter().map(|(name, text)| Fact::Input { name: inert(name), text: inert(text) }));
                 self.spend(cost);
             }
-            Entry::Checked { .. } => {
-                facts.extend(std::mem::replace(&mut self.is_checked, true).then_some(Fact::Rechecked));
+            Entry::Checked { fingerprint, .. } => {
+                if self.fingerprint.replace(fingerprint.clone()).is_some_and(|before| before != fingerprint) {
+                    facts.push(Fact::Rechecked);
+                }
             }
             Entry::Sent { key, line, tool, args, effect, audience, approved, grant } => {
                 let (args, args_for_terminal) = (inert_fields(&args), list(&args, INDENT));

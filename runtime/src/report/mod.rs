@@ -2,6 +2,7 @@
 
 mod annotation;
 mod audit;
+mod index;
 mod layers;
 mod origins;
 mod page;
@@ -10,6 +11,7 @@ mod runs;
 
 pub(crate) use self::annotation::{Annotation, Denial, Trail};
 pub use self::audit::{Audit, Call, Fact, Record, Returned, Tokens};
+pub use self::index::RunIndex;
 pub use self::layers::LayerUse;
 pub use self::origins::{ArgumentOrigin, TextOrigin};
 pub use self::pauses::Pause;

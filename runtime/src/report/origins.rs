@@ -32,6 +32,8 @@ pub struct ArgumentOrigin {
 #[derive(Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct TextOrigin {
+    /// What it did there: `author`, `influencer`, or `private` if the place only makes the argument private.
+    pub role: &'static str,
     /// The party, if it is known by name.
     pub who: Option<Inert>,
     /// The place, in words.
@@ -47,8 +49,10 @@ impl ArgumentOrigin {
     }
 
     fn new(argument: Option<Inert>, past: &Provenance) -> Self {
-        let mut sources: Vec<_> = past.authors.iter().chain(&past.influencers).map(TextOrigin::new).collect();
-        if let Some(private) = past.private.as_ref().map(TextOrigin::new)
+        let authors = past.authors.iter().map(|witness| TextOrigin::new("author", witness));
+        let influencers = past.influencers.iter().map(|witness| TextOrigin::new("influencer", witness));
+        let mut sources: Vec<_> = authors.chain(influencers).collect();
+        if let Some(private) = past.private.as_ref().map(|witness| TextOrigin::new("private", witness))
             && sources.iter().all(|source| source.place != private.place)
         {
             sources.push(private);
@@ -58,9 +62,9 @@ impl ArgumentOrigin {
 }
 
 impl TextOrigin {
-    fn new(Witness { who, origin, call }: &Witness) -> Self {
+    fn new(role: &'static str, Witness { who, origin, call }: &Witness) -> Self {
         let input = || Some(format!("{INPUT}{}", origin.strip_prefix("the input `")?.strip_suffix('`')?));
-        Self { who: who.as_deref().map(inert), place: inert(origin), call: call.clone().or_else(input) }
+        Self { role, who: who.as_deref().map(inert), place: inert(origin), call: call.clone().or_else(input) }
     }
 }
 

@@ -2,15 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
+use std::time::Instant;
 
 use indexmap::IndexMap;
 use jiff::Timestamp;
 use serde::Serialize;
+use serde_json::Value as Json;
 
 use super::{Annotated, Annotation, ArgumentOrigin};
 use crate::approval::pause_id;
-use crate::journal::{Entry, Journal, Ledger, Stamped};
-use crate::{Approval, Error};
+use crate::digest::digest;
+use crate::journal::about::{About, Diff};
+use crate::journal::{Entry, Journal, Ledger, Question, Stamped};
+use crate::{Approval, Error, text_diff};
 
 /// A run that waits for the user.
 #[derive(Clone, Serialize)]
@@ -24,7 +28,8 @@ pub struct Pause {
     pub id: String,
     /// When it paused.
     pub since: Timestamp,
-    /// The open questions, in the order in which they were first asked. None has a diff, which is never journalled.
+    /// The open questions, in the order in which they were first asked. A diff is made anew from the disk, if the
+    /// file is still as it was when the question was asked.
     pub approvals: Vec<Approval>,
     /// Who wrote the arguments of each, by its id. An old journal may not say.
     pub origins: BTreeMap<String, Vec<ArgumentOrigin>>,
@@ -60,9 +65,35 @@ impl Journal {
         asked.retain(|id, _| ledger.open.contains_key(id));
         let origins =
             asked.iter().filter_map(|(id, trail)| Some((id.clone(), ArgumentOrigin::of_each(trail.as_ref()?))));
-        let approvals: Vec<_> = asked.keys().filter_map(|id| ledger.open.remove(id)).map(Approval).collect();
+        let deadline = Instant::now() + text_diff::PATIENCE;
+        let approval = |question| Approval(with_diff(question, deadline));
+        let approvals: Vec<_> = asked.keys().filter_map(|id| ledger.open.remove(id)).map(approval).collect();
         let user = ledger.turns.pop().and_then(|turn| turn.terms.user);
         let id = pause_id(approvals.iter().map(Approval::id));
         Ok(Some(Pause { run: run.into(), user, id, since, approvals, origins: origins.collect() }))
     }
+}
+
+fn with_diff(mut question: Question, deadline: Instant) -> Question {
+    let diff = question.about.as_deref().and_then(|about| diff(&question, about, deadline));
+    if let Some(about) = &mut question.about {
+        about.diff = diff;
+    }
+    question
+}
+
+/// The journal names a file only if the run was allowed to read it for a diff.
+fn diff(Question { tool, args, .. }: &Question, about: &About, deadline: Instant) -> Option<Diff> {
+    let is_edit = about.has_paths && tool.rsplit('.').next() == Some("edit_file");
+    let (argument, lines) = match (&about.old_file, args.get("content"), args.get("edits")) {
+        (Some((path, shown)), Some(Json::String(new)), _) => {
+            let old = text_diff::read(path, text_diff::MOST_BYTES).filter(|old| digest(old) == *shown)?;
+            ("content", text_diff::of_file(&old, new, deadline))
+        }
+        (_, _, Some(Json::Array(edits))) if is_edit && !edits.is_empty() => {
+            ("edits", text_diff::of_edits(edits, deadline)?)
+        }
+        _ => return None,
+    };
+    Some(Diff { argument: argument.into(), lines })
 }

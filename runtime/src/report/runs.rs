@@ -28,6 +28,12 @@ pub struct Summary {
     pub last: Timestamp,
     /// Its first request, unless it began with a saved plan.
     pub request: Option<Inert>,
+    /// The [config](crate::AgentBuilder::config_file) of the agent that last worked on it.
+    #[serde(skip)]
+    pub config: Option<String>,
+    /// The folder that it is [tied](crate::AgentBuilder::tie_runs_to) to.
+    #[serde(skip)]
+    pub folder: Option<String>,
     /// Why the run cannot be read, if it is damaged. Its times are then those of the records before the damage.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub damage: Option<Inert>,
@@ -44,7 +50,8 @@ impl Journal {
         Ok(runs)
     }
 
-    fn summary(&self, name: &str) -> Result<Option<Summary>, Error> {
+    /// One run in brief, if there is one of that name.
+    pub fn summary(&self, name: &str) -> Result<Option<Summary>, Error> {
         let mut sound = Vec::<Stamped>::new();
         let read = self.each_entry(name).and_then(|entries| {
             for entry in entries {
@@ -70,6 +77,8 @@ impl Journal {
             started,
             last,
             request,
+            config: None,
+            folder: None,
             damage,
         }))
     }
@@ -86,6 +95,11 @@ pub(super) fn summarise<A>(name: &str, entries: &[Stamped<A>]) -> Option<Summary
         Entry::Turn { request, terms, .. } => (request.as_deref().map(visible), terms.user.clone()),
         _ => (None, None),
     };
+    let checked = entries.iter().rev().find_map(|stamped| match &stamped.entry {
+        Entry::Checked { config, folder, .. } => Some((config.clone(), folder.clone())),
+        _ => None,
+    });
+    let (config, folder) = checked.unwrap_or_default();
     Some(Summary {
         name: name.into(),
         user,
@@ -94,6 +108,8 @@ pub(super) fn summarise<A>(name: &str, entries: &[Stamped<A>]) -> Option<Summary
         started: first.at,
         last: last.at,
         request,
+        config,
+        folder,
         damage: None,
     })
 }

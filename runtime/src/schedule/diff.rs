@@ -5,26 +5,20 @@
 //! have read it unasked.
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use bactrian_policy::{Call, Decision, Influence, Label, Labelled, Objects, Tool};
 use serde_json::Value as Json;
-use similar::{Algorithm, ChangeTag};
 
 use super::Run;
 use crate::digest::digest;
 use crate::journal::about::Diff;
 use crate::journal::{Key, Ledger};
+use crate::text_diff::{self, MOST_BYTES, PATIENCE, read};
 
-/// The largest old text, and the most that one pause reads.
-const MOST_BYTES: u64 = 1 << 20;
+/// The most old text that one pause reads.
 const MOST_BYTES_IN_ALL: u64 = 16 << 20;
-/// After this long, a pause's diffs are still right, but no longer the shortest.
-const PATIENCE: Duration = Duration::from_secs(1);
-const CONTEXT_LINES: usize = 3;
 
 /// A diff, with the path and the digest of the file if that was read for it.
 pub(super) struct Change {
@@ -39,14 +33,6 @@ pub(super) fn changed_file(ledger: &Ledger, key: &Key, call: &Call) -> Option<St
     // A file that has gone, or is no longer a short text, has changed too.
     let now = digest(&read(&path.real.path, MOST_BYTES));
     (now != *shown).then_some(now)
-}
-
-fn read(path: &str, most_bytes: u64) -> Option<String> {
-    // Opening a pipe would wait for ever.
-    let size = Path::new(path).metadata().ok().filter(|file| file.is_file() && file.len() <= most_bytes)?.len();
-    let mut text = String::new();
-    File::open(path).ok()?.take(size + 1).read_to_string(&mut text).ok().filter(|read| *read as u64 == size)?;
-    Some(text)
 }
 
 /// Makes the diffs of one pause, in the order of its calls.
@@ -80,52 +66,14 @@ impl<'r, 'a> Differ<'r, 'a> {
             ("write_file", Some(Json::String(new)), _) if call.args().len() == 2 && is_untouched => {
                 let old = self.old_text(tool, call, &path.real.path)?;
                 old_file = Some((path.real.path.clone(), digest(&old)));
-                ("content", self.lines(&old, new, Some(CONTEXT_LINES)))
+                ("content", text_diff::of_file(&old, new, self.deadline))
             }
-            ("edit_file", _, Some(Json::Array(edits))) if !edits.is_empty() => ("edits", self.edits(edits)?),
+            ("edit_file", _, Some(Json::Array(edits))) if !edits.is_empty() => {
+                ("edits", text_diff::of_edits(edits, self.deadline)?)
+            }
             _ => return None,
         };
         Some(Change { diff: Diff { argument: argument.into(), lines }, old_file })
-    }
-
-    /// Each edit has its old text with it, and every line of both is shown.
-    fn edits(&self, edits: &[Json]) -> Option<Vec<String>> {
-        let mut lines = Vec::new();
-        for (number, edit) in (1..).zip(edits) {
-            let edit = edit.as_object().filter(|edit| edit.len() == 2)?;
-            let (old, new) = (edit.get("oldText")?.as_str()?, edit.get("newText")?.as_str()?);
-            lines.push(format!("@@ edit {number} @@"));
-            lines.extend(self.lines(&format!("{old}\n"), &format!("{new}\n"), None));
-        }
-        Some(lines)
-    }
-
-    /// With no `context`, every line is shown.
-    fn lines(&self, old: &str, new: &str, context: Option<usize>) -> Vec<String> {
-        let (old, new): (Vec<_>, Vec<_>) = (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
-        let steps = similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(self.deadline));
-        let hunks = match context {
-            Some(context) => similar::group_diff_ops(steps, context),
-            None => vec![steps],
-        };
-        let mut lines = Vec::new();
-        for hunk in hunks {
-            if let Some(first) = hunk.first().filter(|_| context.is_some()) {
-                lines.push(format!("@@ line {} @@", first.old_range().start + 1));
-            }
-            for change in hunk.iter().flat_map(|step| step.iter_changes(&old, &new)) {
-                let mark = match change.tag() {
-                    ChangeTag::Equal => ' ',
-                    ChangeTag::Delete => '-',
-                    ChangeTag::Insert => '+',
-                };
-                match change.value().strip_suffix('\n') {
-                    Some(line) => lines.push(format!("{mark}{line}")),
-                    None => lines.extend([format!("{mark}{}", change.value()), "\\ no line end".into()]),
-                }
-            }
-        }
-        lines
     }
 
     fn old_text(&mut self, tool: &'r Tool, write: &Call, path: &str) -> Option<String> {

@@ -163,14 +163,13 @@ impl<'a> Run<'a> {
             return Ok(self.outcome(ending, Vec::new()));
         }
         let (fingerprint, before) = (self.agent.policy.fingerprint(), self.gate.ledger().fingerprint.as_deref());
-        if before != Some(fingerprint) {
-            if before.is_some() {
+        if before != Some(fingerprint) || self.gate.ledger().config != self.agent.config {
+            if before.is_some_and(|before| before != fingerprint) {
                 self.notices
                     .push("The tools or policies have changed since this run stopped, so it was checked again.".into());
             }
-            self.gate
-                .log
-                .write(Entry::Checked { fingerprint: fingerprint.into(), folder: self.agent.folder.clone() })?;
+            let (folder, config) = (self.agent.folder.clone(), self.agent.config.clone());
+            self.gate.log.write(Entry::Checked { fingerprint: fingerprint.into(), folder, config })?;
         }
         let cancel = self.cancel;
         let halt = tokio::select! {

@@ -36,15 +36,23 @@ impl Journal {
         let story = reader::read(&entries);
         Ok(page(&Self::audit_of(run, entries)?, &story, &price).into_string())
     }
+
+    /// What `style-src` must allow, in the Content Security Policy of a site that shows a [`page`](Self::page).
+    pub fn page_style_source() -> String {
+        format!("'sha256-{}'", STANDARD.encode(Sha256::digest(style())))
+    }
+}
+
+/// A browser hashes the text with plain line ends, whatever a checkout has made of them.
+fn style() -> String {
+    include_str!("style.css").replace('\r', "")
 }
 
 type Price<'a> = &'a dyn Fn(&str, u64, u64) -> Option<f64>;
 
 fn page(audit: &Audit, story: &Story, price: Price) -> Markup {
-    // A browser hashes the text with plain line ends, whatever a checkout has made of them.
-    let style = include_str!("style.css").replace('\r', "");
-    let hash = STANDARD.encode(Sha256::digest(&style));
-    let policy = format!("default-src 'none'; style-src 'sha256-{hash}'; base-uri 'none'; form-action 'none'");
+    let (style, source) = (style(), Journal::page_style_source());
+    let policy = format!("default-src 'none'; style-src {source}; base-uri 'none'; form-action 'none'");
     let (name, list) = (visible(&audit.summary.name), List { story, zone: TimeZone::system() });
     let started = audit.summary.started.to_zoned_datetime(list.zone.clone());
     let status = audit.summary.status.to_string();

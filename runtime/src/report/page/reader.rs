@@ -37,7 +37,7 @@ struct Reader<'a> {
     turns: usize,
     /// The request that has no plan yet.
     request: Option<Inert>,
-    is_checked: bool,
+    fingerprint: Option<&'a str>,
     /// Each plan, by its key.
     plans: HashMap<String, usize>,
     /// The row of the latest call at each place, and of each question by its id.
@@ -62,8 +62,8 @@ impl<'a> Reader<'a> {
                 }
                 self.turns += 1;
             }
-            Entry::Checked { .. } => {
-                if std::mem::replace(&mut self.is_checked, true) {
+            Entry::Checked { fingerprint, .. } => {
+                if self.fingerprint.replace(fingerprint).is_some_and(|before| before != fingerprint) {
                     self.add(Kind::Note, "The tools or policies had changed, so the run was checked again", at);
                 }
             }
