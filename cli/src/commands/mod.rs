@@ -12,6 +12,7 @@ mod resume;
 mod run;
 mod runs;
 mod sample;
+mod serve;
 mod show;
 mod sign_in;
 mod stores;
@@ -36,6 +37,7 @@ pub enum Command {
     Check(check::CheckArgs),
     Run(run::RunArgs),
     Chat(chat::ChatArgs),
+    Serve(serve::ServeArgs),
     Resume(resume::ResumeArgs),
     Show(show::ShowArgs),
     Runs(runs::RunsArgs),
@@ -62,7 +64,7 @@ impl Command {
 
     /// Whether a signal makes it hand its work over and end.
     pub fn stops_by_itself(&self) -> bool {
-        matches!(self, Self::Worker(_))
+        matches!(self, Self::Serve(_) | Self::Worker(_))
     }
 
     pub async fn execute(self, session: &mut Session) -> Result<CommandReport, Error> {
@@ -78,6 +80,7 @@ impl Command {
             Self::Check(command) => command.execute(session),
             Self::Run(command) => command.execute(session).await,
             Self::Chat(command) => command.execute(session).await,
+            Self::Serve(command) => command.execute(session).await,
             Self::Resume(command) => command.execute(session).await,
             Self::Show(command) => command.execute(session).await,
             Self::Runs(command) => command.execute(session).await,

@@ -4,6 +4,7 @@ pub mod comparison;
 pub mod inbox;
 pub mod named;
 mod tool_loop;
+pub mod web;
 pub mod worst_case;
 
 use std::sync::mpsc::{self, Receiver};

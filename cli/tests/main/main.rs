@@ -25,6 +25,7 @@ mod providers;
 mod pty;
 mod run;
 mod sample;
+mod serve;
 mod sign_in;
 mod stored;
 #[cfg(feature = "temporal")]
