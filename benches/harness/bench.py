@@ -56,7 +56,7 @@ class Bench:
         return [self.samples[job] for job in jobs]
 
     def _once(self, job: Job) -> Sample:
-        program: list[str | Path] = [sys.executable, HERE / "peers.py"] if job.peer else [self.binaries / "workload"]
+        program = [sys.executable, "-m", "harness.peers"] if job.peer else [str(self.binaries / "workload")]
         return self.report([*program, job.name, str(self.size(job.size))], job.journal)
 
     def report(self, command: Sequence[str | Path], journal: bool) -> Sample:

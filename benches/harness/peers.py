@@ -1,13 +1,19 @@
-"""The peers' side of each workload, in a process of its own: `python peers.py NAME SIZE [JOURNAL]`."""
+"""The peers' side of each workload, in a process of its own: `python -m harness.peers NAME SIZE [JOURNAL]`."""
 
+import asyncio
 import gc
+import importlib
 import json
 import operator
 import sqlite3
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, TypedDict
+from types import SimpleNamespace
+from typing import Annotated, Any, TypedDict, cast
+
+from . import shop
 
 PLANS = Path(__file__).parent.parent / "plans"
 
@@ -52,31 +58,46 @@ def langgraph(name: str, size: int, journal: str | None) -> tuple[float, str]:
     return time.perf_counter() - began, str(state[key])
 
 
-def order(number: int) -> dict[str, Any]:
-    """The same on the side of Bactrian."""
-    mixed = number * 2_654_435_761 % 4_294_967_291
-    sender, region = f"sender{mixed}@mail.example", f"region {mixed % 23}"
-    return {"id": number, "sender": sender, "region": region, "amount": mixed % 10_000}
+def as_function(name: str, tools: dict[str, Any]) -> Callable[[], None]:
+    """Bactrian's own plan, inside a function, where CPython is fastest."""
+    lines = (PLANS / f"{name}.py").read_text().splitlines()
+    exec("\n    ".join(["def plan():", *lines]), tools)  # noqa: S102 (the plan is our own file)
+    return cast("Callable[[], None]", tools["plan"])
 
 
 def cpython(name: str, size: int) -> tuple[float, str]:
-    """Runs Bactrian's own plan, inside a function, where CPython is fastest."""
     laps: list[float] = []
     printed: list[object] = []
-    orders = [order(number) for number in range(size)]
-    tools: dict[str, Any] = {
-        "list_orders": lambda: orders,
-        "lap": lambda: laps.append(time.perf_counter()),
-        "print": printed.append,
-    }
-    lines = (PLANS / f"{name}.py").read_text().splitlines()
-    exec("\n    ".join(["def plan():", *lines]), tools)  # noqa: S102 (the plan is our own file)
+    orders = shop.orders(size)["orders"]
+    tools = {"list_orders": lambda: orders, "lap": lambda: laps.append(time.perf_counter()), "print": printed.append}
+    plan = as_function(name, tools)
     gc.collect()
-    tools["plan"]()
+    plan()
     return laps[-1] - laps[0], str(printed[0])
+
+
+async def over_mcp(kind: str, size: int) -> tuple[float, str]:
+    """Calls the server with the official client, which checks a typed result against its schema, and runs the plan."""
+    from mcp import Client, StdioServerParameters
+
+    printed: list[object] = []
+    server = SimpleNamespace()
+    plan = as_function("load", {"shop": server, "print": printed.append})
+    async with Client(StdioServerParameters(command="python3", args=[shop.__file__, str(size), kind])) as client:
+        await client.list_tools()
+        # The client would import this during the call.
+        importlib.import_module("jsonschema")
+        began = time.perf_counter()
+        result = await client.call_tool("list_orders")
+        server.list_orders = lambda: result.structured_content
+        plan()
+        return time.perf_counter() - began, str(printed[0])
 
 
 if __name__ == "__main__":
     name, size, journal = sys.argv[1], int(sys.argv[2]), next(iter(sys.argv[3:]), None)
-    seconds, answer = cpython(name, size) if name == "records" else langgraph(name, size, journal)
+    if name.startswith("load-"):
+        seconds, answer = asyncio.run(over_mcp(name.removeprefix("load-"), size))
+    else:
+        seconds, answer = cpython(name, size) if name == "records" else langgraph(name, size, journal)
     print(json.dumps({"seconds": seconds, "answer": answer}))

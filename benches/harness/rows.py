@@ -6,15 +6,17 @@ import statistics
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from . import embedded, servers
+from . import embedded, servers, shop
 from .bench import HERE, Bench, Failed, Job, growth, run, seconds, timed
 
 # As in the workloads.
 LATENCY, AT_ONCE, DOCUMENT_BYTES = 0.05, 100, 1000
+# By the plan, and whether it is journalled.
+CALL_TARGETS = {("fan_out", False): 20, ("chain", False): 100, ("fan_out", True): 10, ("chain", True): 20}
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ def calls(bench: Bench, journal: bool) -> Iterator[Row]:
     for name in ["fan_out", "chain"]:
         ours, peer = bench.take(Job(name, 10_000, journal), Job(name, 10_000, journal, peer=True))
         what = f"10,000 calls, {name.replace('_', '-')}, {'SQLite' if journal else 'no journal'}: LangGraph / Bactrian"
-        yield Row(what, seconds(peer), seconds(ours), at_least=10 if journal else 20)
+        yield Row(what, seconds(peer), seconds(ours), at_least=CALL_TARGETS[name, journal])
 
 
 def extractions(bench: Bench) -> Iterator[Row]:
@@ -55,6 +57,16 @@ def extractions(bench: Bench) -> Iterator[Row]:
 def records(bench: Bench) -> Iterator[Row]:
     ours, peer = bench.take(Job("records", 100_000), Job("records", 100_000, peer=True))
     yield Row("filter, sort and group 100,000 records: Bactrian / CPython", seconds(ours), seconds(peer), at_most=3)
+
+
+def load(bench: Bench) -> Iterator[Row]:
+    for kind, schema in [("untyped", "no schema"), ("typed", "a schema")]:
+        job = Job(f"load-{kind}", 100_000, journal=True)
+        ours, peer = bench.take(job, replace(job, peer=True))
+        what = f"load 100,000 records over MCP with {schema}, then filter, sort and group: Bactrian / CPython"
+        yield Row(what, seconds(ours), seconds(peer), at_most=1)
+    peaks, text = [sample["peak"] for sample in ours], float(len(shop.compact(shop.orders(bench.size(100_000)))))
+    yield Row("100,000 records in one result: peak memory / their JSON", peaks, [text] * len(ours), at_most=8, unit="B")
 
 
 def senders(bench: Bench) -> Iterator[Row]:
@@ -133,6 +145,7 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "journal": partial(calls, journal=True),
     "extractions": extractions,
     "records": records,
+    "load": load,
     "senders": senders,
     "map-reduce": map_reduce,
     "checks": checks,

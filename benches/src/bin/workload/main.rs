@@ -1,10 +1,14 @@
 //! Runs one plan of `benches/plans` at one size, and prints what that took as JSON.
 //!
 //!     workload NAME SIZE [JOURNAL]
+//!
+//! `load-typed` and `load-untyped` run the plan `load` over MCP, and need a journal.
 
 mod endpoint;
+mod shop;
 mod tools;
 
+use std::path::Path;
 use std::time::Instant;
 
 use bactrian::{Agent, Decision, Journal, Limits, OpenAi, Outcome};
@@ -23,12 +27,20 @@ async fn main() -> Result {
     limits.concurrency = 100;
     // The value that is aged gets its labels from the same few orders at any age.
     let orders = if name == "age" { 1000 } else { size };
+    let (name, mut host) = match (name.split_once('-'), journal.first().and_then(|file| Path::new(file).parent())) {
+        (Some((name, kind)), Some(folder)) => (name, Some(shop::host(size, kind, folder).await?)),
+        _ => (name.as_str(), None),
+    };
+    let tools = match &mut host {
+        Some(host) => host.connect().await?,
+        None => tools::all(size, orders, &laps).into(),
+    };
     let builder = Agent::builder()
         .user("emma@corp.example")
-        .tools(tools::all(size, orders, &laps))
+        .tools(tools)
         .limits(limits)
         .journal(journal.first().map_or_else(|| Ok(Journal::off()), Journal::open)?);
-    let agent = match name.as_str() {
+    let agent = match name {
         "extractions" => builder.quarantine(OpenAi::new("mock", endpoint::start()?)?),
         _ => builder.quarantine(Invoices),
     }
@@ -39,7 +51,7 @@ async fn main() -> Result {
     let mut outcome = agent.execute(&plan).await?;
     let seconds = laps.span().unwrap_or_else(|| began.elapsed()).as_secs_f64();
     let began = Instant::now();
-    match name.as_str() {
+    match name {
         "resume" => {
             let decisions = outcome.approvals().iter().map(|asked| Decision::approve(asked.id()));
             outcome = agent.resume(outcome.run(), decisions).await?;
@@ -54,5 +66,8 @@ async fn main() -> Result {
     }
     let (peak, answer) = (status_bytes("VmHWM")?, outcome.answer().as_str().trim());
     println!("{}", json!({ "seconds": seconds, "again": again, "level": level, "peak": peak, "answer": answer }));
+    if let Some(host) = &mut host {
+        host.close().await;
+    }
     Ok(())
 }

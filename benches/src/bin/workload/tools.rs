@@ -67,15 +67,14 @@ pub fn all(size: u64, orders: u64, laps: &Laps) -> [Tool; 7] {
         Tool::new("read_letter", "A stranger's public letter.", move |()| async move { Ok(prose) })
             .contract(quiet().labels([LabelRule::at("$").authors(["anyone"]).readers(["anyone"])])),
         Tool::new("list_orders", "Orders.", move |()| async move { Ok((0..orders).map(order).collect::<Vec<_>>()) })
-            .contract(quiet().labels(by_sender()))
-            .max_result_tokens(u64::MAX),
+            .contract(quiet().labels(by_sender())),
         Tool::new("list_documents", "A page of documents.", page).contract(quiet().labels(by_sender())),
         Tool::new("send", "Sends a mail.", |_: Mail| async { Ok(()) })
             .contract(Contract::write().audience(["args.to"]).content(["args.body"])),
     ]
 }
 
-/// The same on the side of CPython.
+/// The same as in `harness/shop.py`.
 fn order(id: u64) -> Order {
     let mixed = id * 2_654_435_761 % 4_294_967_291;
     Order { id, sender: sender(mixed), region: format!("region {}", mixed % 23), amount: mixed % 10_000 }
