@@ -3,6 +3,7 @@
 mod action;
 mod agent;
 mod approval;
+mod blocking;
 mod cancel;
 mod claims;
 mod digest;

@@ -35,9 +35,11 @@ impl<'a> Slot<'a> {
     }
 
     /// The kept plan, compiled and checked again, and its draft. One that is now refused counts as none.
-    pub fn recall(&self) -> io::Result<Option<(bactrian_planner::CompiledPlan, StoredPlan)>> {
+    pub async fn recall(&self) -> io::Result<Option<(bactrian_planner::CompiledPlan, StoredPlan)>> {
         let Parts { journal, policy, limits, .. } = self.agent;
-        Ok(journal.kept_plan(self.request, &self.setting)?.and_then(|draft| {
+        let (request, setting) = (self.request.to_owned(), self.setting.clone());
+        let kept = journal.off_thread(move |journal| journal.kept_plan(&request, &setting)).await?;
+        Ok(kept.and_then(|draft| {
             let plan = bactrian_planner::CompiledPlan::compile(
                 &draft.source,
                 policy.catalogue(),
@@ -48,8 +50,9 @@ impl<'a> Slot<'a> {
         }))
     }
 
-    pub fn keep(self, plan: &bactrian_planner::CompiledPlan) -> io::Result<()> {
+    pub async fn keep(self, plan: &bactrian_planner::CompiledPlan) -> io::Result<()> {
         let draft = StoredPlan::first(plan.source(), self.small);
-        self.agent.journal.keep_plan(self.request, self.setting, draft)
+        let (request, setting) = (self.request.to_owned(), self.setting);
+        self.agent.journal.off_thread(move |journal| journal.keep_plan(&request, setting, draft)).await
     }
 }

@@ -1,4 +1,4 @@
-//! The words for SQLite's errors, and giving free space back. No record passes through here.
+//! The words for SQLite's errors, checkpoints, and giving free space back. No record passes through here.
 
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -7,6 +7,20 @@ use rusqlite::{Connection, ErrorCode};
 
 /// The `auto_vacuum` under which SQLite can shrink a file without copying it.
 const INCREMENTAL: u32 = 2;
+
+/// A checkpoint syncs the disk twice. At SQLite's default of 1,000 pages, that takes half of a run of quick calls.
+const CHECKPOINT_PAGES: i64 = 8000;
+
+/// Copies the write-ahead log into the file, if it has grown long. Should that fail, the log is whole and grows on.
+pub(crate) fn checkpoint_if_due(connection: &Connection) {
+    let pages = |row: &rusqlite::Row<'_>| Ok(row.get::<_, i64>(1)? - row.get::<_, i64>(2)?);
+    let checkpoint = |pragma| connection.query_row(pragma, [], pages);
+    if checkpoint("PRAGMA wal_checkpoint(NOOP)").is_ok_and(|pages| pages >= CHECKPOINT_PAGES)
+        && let Err(error) = checkpoint("PRAGMA wal_checkpoint(PASSIVE)")
+    {
+        tracing::debug!(%error, "the journal's checkpoint failed");
+    }
+}
 
 /// Gives the space of deleted records back to the system.
 pub(crate) fn shrink(connection: &Connection) -> rusqlite::Result<()> {

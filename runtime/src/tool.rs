@@ -3,15 +3,18 @@
 use std::fmt::Display;
 use std::marker::PhantomData;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
 use bactrian_policy::{Contract, Output, Permit, ToolSpec};
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Serialize, Serializer};
+
+use crate::digest::call_id;
 
 /// Something that a plan can call.
 #[derive(Clone)]
@@ -106,19 +109,40 @@ impl Tool {
 }
 
 /// What a tool is told of a call, besides its arguments. No plan and no data can set any of it.
-#[derive(Clone, Serialize, derive_more::Debug)]
-#[debug("CallContext {{ run: {:?}, key: {:?}, .. }}", self.run, self.key)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("CallContext {{ run: {:?}, key: {:?}, .. }}", self.run(), self.key())]
 pub struct CallContext {
-    pub(crate) run: String,
+    pub(crate) call: CallKey,
     pub(crate) user: Option<String>,
-    pub(crate) key: String,
     pub(crate) line: u32,
+}
+
+/// Few tools ask for a call's key, so it is worked out only then.
+#[derive(Clone)]
+pub(crate) struct CallKey {
+    run: String,
+    began: Option<Timestamp>,
+    key: String,
+    id: OnceLock<String>,
+}
+
+impl CallKey {
+    pub fn new(run: &str, began: Option<Timestamp>, key: &str) -> Self {
+        Self { run: run.into(), began, key: key.into(), id: OnceLock::new() }
+    }
+}
+
+impl Serialize for CallContext {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serde_json::json!({ "run": self.run(), "user": self.user, "key": self.key(), "line": self.line })
+            .serialize(serializer)
+    }
 }
 
 impl CallContext {
     /// The run's name.
     pub fn run(&self) -> &str {
-        &self.run
+        &self.call.run
     }
 
     /// Whom the run is for: [its own user](crate::RunOptions::user), or else the agent's.
@@ -129,7 +153,8 @@ impl CallContext {
     /// 32 hexadecimal digits that name this call of this run. They are the same in every retry and resume, and differ for
     /// any other call, so they suit an API's idempotency key.
     pub fn key(&self) -> &str {
-        &self.key
+        let CallKey { run, began, key, id } = &self.call;
+        id.get_or_init(|| call_id(run, *began, key))
     }
 
     /// The line of the plan.

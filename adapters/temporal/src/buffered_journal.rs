@@ -160,6 +160,14 @@ impl Storage for BufferedJournal {
         }
     }
 
+    fn try_append_all(&self, log: &str, position: u64, records: &[String]) -> io::Result<bool> {
+        let bytes = self.state().bytes_ahead + records.iter().map(String::len).sum::<usize>();
+        if log != self.0.name || bytes >= MOST_BYTES_AHEAD {
+            return Ok(false);
+        }
+        self.add(position, records, false).map(|()| true)
+    }
+
     fn logs(&self, prefix: &str) -> io::Result<Vec<String>> {
         self.0.temporal.logs(prefix)
     }

@@ -218,6 +218,8 @@ impl Objects {
         let index = entries.iter().position(|entry| entry.kind == kind).unwrap_or(entries.len());
         if index == entries.len() {
             let object = Object { label: Label::LITERAL, audience: Viewers::default() };
+            // Nearly every id has one kind, and a result can have a hundred thousand ids.
+            entries.reserve_exact(1);
             entries.push(Entry { kind, object, read_in: None, source: None, has_new_readers: false });
         }
         &mut entries[index]

@@ -106,6 +106,11 @@ impl ServerStores {
         stores
     }
 
+    /// Whether there is no store to look up.
+    pub fn is_empty(&self) -> bool {
+        self.saved.is_empty() && self.sent.is_empty()
+    }
+
     /// Looks each store up with `label_of`.
     pub fn labels<E>(&self, label_of: impl Fn(&StoreAddress) -> Result<Label, E>) -> Result<Written, E> {
         let join = |stores: &BTreeSet<String>| {

@@ -69,7 +69,9 @@ impl Agent {
         let task = Task { variables: &variables, ..Task::new(&brief) };
         let origin = |cost| Some(Planned { request: request.clone(), cost });
         let slot = Slot::new(&parts, &planner, &brief, &variables);
-        if let Some((graph, draft)) = slot.as_ref().map_or(Ok(None), Slot::recall)? {
+        if let Some(slot) = &slot
+            && let Some((graph, draft)) = slot.recall().await?
+        {
             return Ok(Plan::new(graph, &parts.policy, draft.small, origin(None)));
         }
         parts.report(&Event::Planning { again: false });
@@ -80,7 +82,9 @@ impl Agent {
             let whole = CompiledPlan::compile(graph.source(), self.catalogue(), &variables, &parts.limits.source());
             graph = whole.map_err(|error| Error::plan(error, graph.source()))?;
         }
-        slot.map_or(Ok(()), |slot| slot.keep(&graph))?;
+        if let Some(slot) = slot {
+            slot.keep(&graph).await?;
+        }
         Ok(Plan::new(graph, &parts.policy, planner.is_small(), origin(Some(cost))))
     }
 

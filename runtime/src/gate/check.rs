@@ -10,10 +10,10 @@ use bactrian_policy::{
 use serde_json::{Map, Value as Json};
 
 use super::Gate;
-use crate::digest::digest;
+use crate::digest::{SortedArguments, digest};
 use crate::halt::{Asked, Halt};
 use crate::journal::repeats::Repeat;
-use crate::journal::{CHANGED_FILE, Choice, Key, Question, REPEATED_EFFECT, UNKNOWN_OUTCOME, rules, sorted};
+use crate::journal::{CHANGED_FILE, Choice, Key, Question, REPEATED_EFFECT, Stores, UNKNOWN_OUTCOME, rules};
 use crate::paths;
 use crate::report::{Denial, Trail};
 
@@ -73,34 +73,43 @@ impl Gate<'_> {
         control: Influence,
     ) -> Result<Prepared, EngineReply> {
         let Invocation { tool, mut args, spelled_out, on_menu, own_words } = invocation;
-        let written = args.iter().map(|(name, value)| (name.clone(), value.to_json())).collect();
-        let digest = digest(&(&tool, sorted(written)));
-        let key = format!("{place}#{digest}");
+        let digest = digest(&(&tool, SortedArguments(&args)));
+        let key = [place, "#", &digest].concat();
         self.retype(&key, &mut args);
         let call = self.parts.policy.prepare(&tool, args, control, spelled_out);
         let call = call.map_err(|invalid| EngineReply::ToolError(invalid.to_string(), Label::LITERAL))?;
         let call = call.with_own_words(own_words).on_menu(on_menu).named(place);
-        Ok(Prepared { key: format!("{place}#{digest}"), digest, line, outline: call.outline(), call })
+        Ok(Prepared { key, digest, line, outline: call.outline(), call })
     }
 
     /// Adds what only the world knows: where the call's paths lead, and the labels of the stores that it discloses or runs.
-    pub fn complete<'c>(&self, call: &'c Call) -> io::Result<Result<Cow<'c, Call>, String>> {
-        let stores = self.parts.stores();
-        if let Some(refusal) = stores.refusal(call)? {
-            return Ok(Err(refusal));
-        }
-        if call.paths().is_empty() && call.discloses_store().is_none() && !call.runs_unconfined_code() {
+    pub async fn complete<'c>(&self, call: &'c Call) -> io::Result<Result<Cow<'c, Call>, String>> {
+        let call = match self.resolve(call)? {
+            Ok(call) if call.store().is_some() || call.discloses_store().is_some() || call.runs_unconfined_code() => {
+                call.into_owned()
+            }
+            whole => return Ok(whole),
+        };
+        let look_up = move |stores: &Stores| {
+            if let Some(refusal) = stores.refusal(&call)? {
+                return Ok(Err(refusal));
+            }
+            let call = call.with_code(|place| stores.label_of(place))?;
+            io::Result::Ok(Ok(match call.discloses_store() {
+                Some(store) => call.with_disclosed(stores.label_of(&StoreAddress { store, key: None })?),
+                None => call,
+            }))
+        };
+        Ok(self.parts.stores().off_thread(look_up).await?.map(Cow::Owned))
+    }
+
+    /// The paths alone. To the policy, a store that was not looked up is untrusted and private.
+    pub fn resolve<'c>(&self, call: &'c Call) -> io::Result<Result<Cow<'c, Call>, String>> {
+        if call.resolved_paths().is_empty() {
             return Ok(Ok(Cow::Borrowed(call)));
         }
-        let call = match paths::resolve_all(self.parts, call, &self.parts.tool(call)?.folder) {
-            Ok(paths) => call.clone().with_paths(paths),
-            Err(error) => return Ok(Err(error)),
-        };
-        let call = call.with_code(|place| stores.label_of(place))?;
-        Ok(Ok(Cow::Owned(match call.discloses_store() {
-            Some(store) => call.with_disclosed(stores.label_of(&StoreAddress { store, key: None })?),
-            None => call,
-        })))
+        let paths = paths::resolve_all(self.parts, call, &self.parts.tool(call)?.folder);
+        Ok(paths.map(|paths| Cow::Owned(call.clone().with_paths(paths))))
     }
 
     /// The ruling on the call that the evaluator waits for. `call` is the [completed](Self::complete) one.

@@ -1,7 +1,7 @@
 //! The gate: the only code that turns a permit into a send, a value into something that the planner sees, or printed
 //! text and a variable into an answer and a result.
 //!
-//! It decides and records, and never waits. The scheduler says *when* something is done, and can only make a call ask.
+//! It decides and records, and waits for nothing but the journal. The scheduler says *when* something is done, and can only make a call ask.
 
 mod chain;
 mod check;
@@ -48,6 +48,8 @@ struct Current {
     skipped_line: Option<u32>,
     /// The calls that can give objects, that this stretch has sent, and whose results the evaluator has yet to get.
     awaited_objects: HashSet<Key>,
+    /// The effect that is on record as sent, while it waits for that record to be stored.
+    leaving: Option<Key>,
 }
 
 impl<'a> Gate<'a> {

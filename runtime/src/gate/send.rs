@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use bactrian_engine::{EngineReply, Fault};
 use bactrian_policy::{
-    BadResult, Call, Decision, Label, Labelled, Objects, Output, ResolvedPath, ServerStores, StoreAddress, inert,
+    BadResult, Call, Decision, Label, Labelled, Objects, Output, ResolvedPath, ServerStores, StoreAddress, Written,
+    inert,
 };
 
 use super::{Cleared, Gate, Prepared};
 use crate::halt::Halt;
-use crate::journal::{Choice, Entry, Recorded, Save};
+use crate::journal::{Choice, Entry, Recorded, Stores};
 use crate::report::{Annotation, Trail};
+use crate::tool::CallKey;
 use crate::{CallContext, Limits, ToolError};
 
 /// How a call ends without being sent now.
@@ -25,8 +27,8 @@ pub(crate) enum Settled {
 
 /// Where a call's result may have come from, beside its tool.
 pub(crate) struct Sources {
-    store: Option<StoreAddress>,
-    others: ServerStores,
+    /// Its own store and its server's others, if there are any.
+    stores: Option<Box<(Stores, Option<StoreAddress>, ServerStores)>>,
     paths: Vec<ResolvedPath>,
 }
 
@@ -96,14 +98,14 @@ impl Gate<'_> {
     }
 
     /// The journal has the call, and its store has its label, before the tool gets it.
-    pub fn send(
+    pub async fn send(
         &mut self,
         Prepared { key, line, call, .. }: &Prepared,
         Cleared { permit, approved, grant }: Cleared,
     ) -> io::Result<(impl Future<Output = Result<Output, ToolError>> + use<>, Sources)> {
         let (handler, effect) = (self.parts.tool(call)?.handler.clone(), call.is_effect());
         if let Some((place, label)) = call.writes(&self.now.objects) {
-            self.parts.stores().note_write(&place, &label)?;
+            self.parts.stores().off_thread(move |stores| stores.note_write(&place, &label)).await?;
         }
         if self.parts.gives_objects(call.tool()) {
             self.now.awaited_objects.insert(key.clone());
@@ -112,31 +114,25 @@ impl Gate<'_> {
             let (key, args, audience) = (key.clone(), permit.args().clone(), permit.audience());
             let sent =
                 Entry::Sent { key, line: *line, tool: call.tool().into(), args, effect, audience, approved, grant };
-            self.log.write_with(sent, Some(Annotation::Sent(Trail::of(call, *line))), Save::Now)?;
+            self.log.write_with(sent, Some(Annotation::Sent(Trail::of(call, *line))))?;
         }
-        let sources =
-            Sources { store: call.store(), others: call.server_stores(), paths: call.resolved_paths().to_vec() };
+        self.now.leaving = if effect { Some(key.clone()) } else { None };
+        self.log.save().await?;
+        self.now.leaving = None;
+        let (store, others) = (call.store(), call.server_stores());
+        let has_stores = store.is_some() || !others.is_empty();
+        let stores = if has_stores { Some(Box::new((self.parts.stores(), store, others))) } else { None };
         let user = self.parts.user.clone().or_else(|| self.parts.users.settings.user.clone());
-        let context =
-            CallContext { run: self.run.into(), user, key: self.ledger().call_id(self.run, key), line: *line };
-        Ok((async move { handler.call_with(permit, context).await }, sources))
+        let context = CallContext { call: CallKey::new(self.run, self.ledger().began, key), user, line: *line };
+        let sending = async move { handler.call_with(permit, context).await };
+        Ok((sending, Sources { stores, paths: call.resolved_paths().to_vec() }))
     }
 
-    /// A tool's result as the journal is to keep it. A writer raises a store's label before it writes, and this looks
-    /// after the read, so no write is missed.
-    pub fn to_record(
-        &self,
-        output: Result<Output, String>,
-        Sources { store, others, paths }: Sources,
-    ) -> io::Result<Recorded> {
-        let stores = self.parts.stores();
-        let stored = match store {
-            // Another user wrote there while the call was on its way.
-            Some(place) if let Some(refusal) = stores.refusal_of(&place)? => return Ok(Recorded::Fatal(refusal)),
-            Some(place) => place.as_origin_of(&stores.label_of(&place)?),
-            None => Label::LITERAL,
-        };
-        Ok(Recorded::Tool { output, stored, written: others.labels(|place| stores.label_of(place))?, paths })
+    /// A [`send`](Self::send) that was dropped while it waited for the journal has given the tool nothing.
+    pub fn take_back_send(&mut self) -> io::Result<()> {
+        let Some(key) = self.now.leaving.take() else { return Ok(()) };
+        let result = Arc::new(Recorded::Unsent("the run was cancelled".into()));
+        self.log.write(Entry::Answered { key, result, cost: None })
     }
 
     /// Labels the result of the evaluator's call, and notes the objects and links in it.
@@ -184,6 +180,27 @@ impl Gate<'_> {
             self.now.objects.refresh(again);
         }
         Ok(())
+    }
+}
+
+impl Sources {
+    /// A tool's result as the journal is to keep it. A writer raises a store's label before it writes, and this looks
+    /// after the read, so no write is missed.
+    pub async fn into_record(self, output: Result<Output, String>) -> io::Result<Recorded> {
+        let paths = self.paths;
+        let Some((stores, store, others)) = self.stores.map(|boxed| *boxed) else {
+            return Ok(Recorded::Tool { output, stored: Label::LITERAL, written: Written::default(), paths });
+        };
+        let look_up = move |stores: &Stores| {
+            let stored = match store {
+                // Another user wrote there while the call was on its way.
+                Some(place) if let Some(refusal) = stores.refusal_of(&place)? => return Ok(Recorded::Fatal(refusal)),
+                Some(place) => place.as_origin_of(&stores.label_of(&place)?),
+                None => Label::LITERAL,
+            };
+            Ok(Recorded::Tool { output, stored, written: others.labels(|place| stores.label_of(place))?, paths })
+        };
+        Box::pin(stores.off_thread(look_up)).await
     }
 }
 

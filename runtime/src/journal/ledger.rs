@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde_json::{Map, Value as Json};
 
 use super::{Addition, Choice, Cost, Ending, Entry, Inputs, Key, Question, Recorded};
-use crate::digest::digest;
+use crate::digest::{call_id, digest};
 use crate::terms::Terms;
 use crate::{Action, ActionStatus};
 
@@ -244,9 +244,8 @@ impl Ledger {
             && self.turns.first().is_some_and(|turn| turn.inputs == *inputs)
     }
 
-    /// What tools and listeners know a call by. A deleted run of the same name began at another time.
     pub fn call_id(&self, run: &str, key: &Key) -> String {
-        digest(&(run, &self.began, key))
+        call_id(run, self.began, key)
     }
 
     pub fn attempts(&self, key: &Key) -> u32 {

@@ -21,14 +21,14 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 
 pub(crate) use self::entry::{Cost, Ending, Entry, Inputs, Key, Recorded, Stamped, StoredPlan};
-pub(crate) use self::ledger::{FIRST_PLAN, Ledger, Turn, sorted};
+pub(crate) use self::ledger::{FIRST_PLAN, Ledger, Turn};
 pub(crate) use self::question::{
     Addition, CHANGED_FILE, Choice, Question, REPEATED_EFFECT, UNKNOWN_OUTCOME, rules, stored_reasons,
 };
 pub use self::storage::{Memory, Storage};
 pub(crate) use self::stores::Stores;
-pub(crate) use self::writer::{RunLog, Save};
-use crate::Error;
+pub(crate) use self::writer::RunLog;
+use crate::blocking::Threads;
 pub use crate::home::home;
 pub use crate::layer_record::Layer;
 pub(crate) use crate::layer_record::Opinion;
@@ -36,6 +36,7 @@ pub use crate::report::{
     ArgumentOrigin, Audit, Call, Fact, LayerUse, Pause, Record, Returned, RunIndex, Summary, TextOrigin, Tokens,
 };
 pub use crate::reuse::kept::KeptPlan;
+use crate::{Cancel, Error};
 
 const RUNS: &str = "run/";
 /// How long to wait for a run that is being worked on elsewhere.
@@ -43,7 +44,7 @@ const PATIENCE: Duration = Duration::from_secs(30);
 
 /// Every run's requests, results and decisions, and the labels of stores. It holds private data.
 #[derive(Clone)]
-pub struct Journal(Arc<dyn Storage>, Runs);
+pub struct Journal(Arc<dyn Storage>, Runs, Threads);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Runs {
@@ -65,12 +66,12 @@ impl Journal {
     /// A journal that keeps no run, and the labels of stores in memory. A run then has no audit, cannot be named or
     /// resumed, and so ends at its first question.
     pub fn off() -> Self {
-        Self(Arc::new(Memory::default()), Runs::Dropped)
+        Self(Arc::new(Memory::default()), Runs::Dropped, Threads::default())
     }
 
     /// A journal in a storage of your own.
     pub fn new(storage: impl Storage + 'static) -> Self {
-        Self(Arc::new(storage), Runs::Kept)
+        Self(Arc::new(storage), Runs::Kept, Threads::default())
     }
 
     /// A name promises that a run repeats nothing, which only its record can keep.
@@ -98,15 +99,28 @@ impl Journal {
         Ok(record::decode_each(log, 0, records))
     }
 
-    /// Waits for the sole right to add to a run.
-    pub(crate) async fn claim(&self, run: &str) -> Result<RunLog, Error> {
+    /// Does what may wait for the storage, and leaves this thread free meanwhile. The work goes on if this is dropped.
+    pub(crate) async fn off_thread<T: Send + 'static>(&self, work: impl FnOnce(&Self) -> T + Send + 'static) -> T {
+        if self.0.never_waits() {
+            return work(self);
+        }
+        let journal = self.clone();
+        self.2.spawn(move || work(&journal)).await
+    }
+
+    /// Waits for the sole right to add to a run, unless it is cancelled while another has that right.
+    pub(crate) async fn claim(&self, run: &str, cancel: &Cancel) -> Result<RunLog, Error> {
         if self.1 == Runs::Dropped {
             return Ok(RunLog::default());
         }
         let (log, pause) = (log_of(run), Duration::from_millis(25));
         for _ in 0..PATIENCE.as_millis() / pause.as_millis() {
-            if let Some(claim) = self.0.try_claim(&log)? {
-                return Ok(RunLog::new(self.0.clone(), log, claim));
+            let name = log.clone();
+            if let Some(claim) = self.off_thread(move |journal| journal.0.try_claim(&name)).await? {
+                return Ok(RunLog::new(self.clone(), log, claim.into()));
+            }
+            if cancel.is_cancelled() {
+                break;
             }
             tokio::time::sleep(pause).await;
         }

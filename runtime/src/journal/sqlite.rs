@@ -3,23 +3,32 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use rusqlite::{Connection, Params, Row};
+use rusqlite::{Connection, ErrorCode, Params, Row};
 
 use super::Storage;
 use crate::claims::{Claims, private_file};
 use crate::digest::digest;
-use crate::sqlite_upkeep::{at, damaged, explain, shrink};
+use crate::sqlite_upkeep::{at, checkpoint_if_due, damaged, explain, shrink};
 
 /// The version of the table. Each record has a version of its own.
 const VERSION: u32 = 1;
+/// How long to wait for another process's commit.
+const PATIENCE: Duration = Duration::from_secs(30);
+/// The most bytes in a commit that counts as quick.
+const QUICK_BYTES: usize = 64 << 10;
+/// After this many quick commits, the next one takes the time to see whether a checkpoint is due.
+const QUICK_COMMITS: u32 = 250;
 
 pub(super) struct Sqlite {
     connection: Mutex<Connection>,
     path: PathBuf,
     claims: Claims,
+    /// How many commits may still be quick. The first is not, since starting a write-ahead log syncs the disk.
+    quick_commits: AtomicU32,
 }
 
 impl Sqlite {
@@ -52,7 +61,7 @@ impl Sqlite {
         }
 
         let connection = Connection::open(&path).map_err(explain)?;
-        connection.busy_timeout(Duration::from_secs(30)).map_err(explain)?;
+        connection.busy_timeout(PATIENCE).map_err(explain)?;
         let version = pragma(&connection, "user_version").map_err(explain)?;
         if version > VERSION {
             return Err(super::record::too_new(version));
@@ -62,11 +71,11 @@ impl Sqlite {
         if version == 0 || (!has_log && !size.is_multiple_of(page.into())) {
             return Err(damaged("the file is cut short, or is no journal"));
         }
-        // A checkpoint syncs the disk twice. At the default of 1,000 pages, that takes half of a run of quick calls.
+        // SQLite would make a checkpoint, and so sync the disk, in whichever commit fills the log.
         connection
-            .execute_batch("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 8000;")
+            .execute_batch("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 0;")
             .map_err(explain)?;
-        Ok(Self { connection: Mutex::new(connection), path, claims })
+        Ok(Self { connection: Mutex::new(connection), path, claims, quick_commits: AtomicU32::new(0) })
     }
 
     fn with<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> io::Result<T> {
@@ -74,27 +83,16 @@ impl Sqlite {
             .map_err(|error| at(&self.path, &explain(error)))
     }
 
-    /// All of the records or none, in one commit.
+    /// A commit that may wait.
     fn insert(&self, log: &str, position: u64, records: &[impl AsRef<str>], durable: bool) -> io::Result<()> {
-        let position = i64::try_from(position).map_err(io::Error::other)?;
         self.with(|connection| {
-            let execute = |statement| connection.prepare_cached(statement)?.execute([]).map(drop);
-            let insert = || {
-                let mut insert = connection.prepare_cached("INSERT INTO records VALUES (?1, ?2, ?3)")?;
-                (position..)
-                    .zip(records)
-                    .try_for_each(|(at, record)| insert.execute((log, at, record.as_ref())).map(drop))
-            };
-            let commit = || {
-                execute("BEGIN IMMEDIATE")?;
-                // Some errors have rolled back already, so that doing so again may fail.
-                insert().and_then(|()| execute("COMMIT")).inspect_err(|_| drop(execute("ROLLBACK")))
-            };
+            checkpoint_if_due(connection);
+            self.quick_commits.store(QUICK_COMMITS, Ordering::Relaxed);
             if !durable {
-                return commit();
+                return commit(connection, log, position, records);
             }
             connection.pragma_update(None, "synchronous", "FULL")?;
-            commit().and(connection.pragma_update(None, "synchronous", "NORMAL"))
+            commit(connection, log, position, records).and(connection.pragma_update(None, "synchronous", "NORMAL"))
         })
     }
 
@@ -123,6 +121,22 @@ impl Storage for Sqlite {
         self.insert(log, position, records, durable)
     }
 
+    /// With the lock free and no sync, a small commit only copies a few pages to the system's cache.
+    fn try_append_all(&self, log: &str, position: u64, records: &[String]) -> io::Result<bool> {
+        let Ok(connection) = self.connection.try_lock() else { return Ok(false) };
+        let left = self.quick_commits.load(Ordering::Relaxed);
+        if left == 0 || records.iter().map(String::len).sum::<usize>() > QUICK_BYTES {
+            return Ok(false);
+        }
+        self.quick_commits.store(left - 1, Ordering::Relaxed);
+        let result = connection.busy_timeout(Duration::ZERO).and_then(|()| commit(&connection, log, position, records));
+        match connection.busy_timeout(PATIENCE).and(result) {
+            Ok(()) => Ok(true),
+            Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => Ok(false),
+            Err(error) => Err(at(&self.path, &explain(error))),
+        }
+    }
+
     fn logs(&self, prefix: &str) -> io::Result<Vec<String>> {
         self.column("SELECT DISTINCT log FROM records WHERE substr(log, 1, length(?1)) = ?1 ORDER BY log", [prefix])
     }
@@ -139,6 +153,21 @@ impl Storage for Sqlite {
         let claim = self.claims.try_claim(&digest(&log)).map_err(|error| at(&self.path, &error))?;
         Ok(claim.map(|claim| Box::new(claim) as _))
     }
+}
+
+/// Adds all of the records or none.
+fn commit(connection: &Connection, log: &str, position: u64, records: &[impl AsRef<str>]) -> rusqlite::Result<()> {
+    let execute = |statement| connection.prepare_cached(statement)?.execute([]).map(drop);
+    let insert = || {
+        let mut insert = connection.prepare_cached("INSERT INTO records VALUES (?1, ?2, ?3)")?;
+        for (at, record) in (position.cast_signed()..).zip(records) {
+            insert.execute((log, at, record.as_ref()))?;
+        }
+        execute("COMMIT")
+    };
+    execute("BEGIN IMMEDIATE")?;
+    // Some errors have rolled back already, so that doing so again may fail.
+    insert().inspect_err(|_| drop(execute("ROLLBACK")))
 }
 
 /// Makes a journal under another name, and then moves it to `path`. So a crash leaves a whole journal or none, and an

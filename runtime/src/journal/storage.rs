@@ -5,6 +5,8 @@ use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// Named logs of text records. Implement it to keep a [`Journal`](super::Journal) in a database of your own.
+///
+/// Its methods may block. A run calls them on Tokio's blocking threads, at most 8 at once for one journal.
 pub trait Storage: Send + Sync {
     /// A log's records, in order. A log that does not exist has none. A damaged one is [`io::ErrorKind::InvalidData`].
     fn read(&self, log: &str) -> io::Result<Vec<String>>;
@@ -23,6 +25,18 @@ pub trait Storage: Send + Sync {
     /// Adds records in order from `position`, like [`append`](Self::append). A failure may leave the first of them.
     fn append_all(&self, log: &str, position: u64, records: &[String], durable: bool) -> io::Result<()> {
         (position..).zip(records).try_for_each(|(position, record)| self.append(log, position, record, durable))
+    }
+
+    /// Like [`append_all`](Self::append_all) with no `durable`, if that takes no waiting for a disk, a lock or a network.
+    /// Otherwise it adds nothing, and gives `false`. A run tries this first, on its own thread, since handing a commit
+    /// to another thread can cost more than the commit.
+    fn try_append_all(&self, _log: &str, _position: u64, _records: &[String]) -> io::Result<bool> {
+        Ok(false)
+    }
+
+    /// Whether no method ever waits, so that a run may call all of them on its own thread.
+    fn never_waits(&self) -> bool {
+        false
     }
 
     /// The names of the logs that start with `prefix`.
@@ -82,6 +96,10 @@ impl Storage for Memory {
         }
         records.push(record.into());
         Ok(())
+    }
+
+    fn never_waits(&self) -> bool {
+        true
     }
 
     fn logs(&self, prefix: &str) -> io::Result<Vec<String>> {

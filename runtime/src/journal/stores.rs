@@ -61,6 +61,11 @@ impl Stores {
         Self { journal: journal.clone(), user: user.map(|user| digest(&user)), separate: separate.clone() }
     }
 
+    /// The other methods may wait for the storage, so a run calls them through this.
+    pub async fn off_thread<T: Send + 'static>(self, work: impl FnOnce(&Self) -> T + Send + 'static) -> T {
+        self.journal.clone().off_thread(move |_| work(&self)).await
+    }
+
     /// To Bob, Ann is a stranger. Whose mail she wrote from is no business of his, so that is left out.
     pub fn label_of(&self, place: &StoreAddress) -> io::Result<Label> {
         let own = self.label_for(self.user.as_deref(), place)?;

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bactrian_engine::EngineReply;
@@ -15,7 +16,7 @@ use super::back_off::BackOff;
 use super::frame::Frame;
 use super::in_flight::{Completion, Trouble};
 use crate::action::shorten;
-use crate::gate::{Cleared, Prepared, Ruling, Settled};
+use crate::gate::{Cleared, Prepared, Ruling, Settled, Sources};
 use crate::halt::Halt;
 use crate::journal::{Choice, Entry, Layer, Recorded};
 use crate::layers::tokens::is_too_long;
@@ -64,7 +65,7 @@ impl Run<'_> {
             }
             self.gate.check_live()?;
             self.make_room().await?;
-            let call = match self.gate.complete(&prepared.call)? {
+            let call = match self.gate.complete(&prepared.call).await? {
                 Ok(call) => call,
                 // This is recorded, so that a replay does not depend on what the file system looks like by then.
                 Err(error) => {
@@ -75,7 +76,7 @@ impl Run<'_> {
             self.gate.check_order(&prepared, &call)?;
             for read in self.gate.take_rereads(&call) {
                 self.prepare_tools(frame).await?;
-                self.reread(frame, &prepared, read).await?;
+                Box::pin(self.reread(frame, &prepared, read)).await?;
             }
             let doubts = Self::doubts(&self.in_flight, self.gate.ledger(), frame, &prepared, &call);
             match self.gate.check(&prepared, &call, &doubts) {
@@ -91,7 +92,7 @@ impl Run<'_> {
                     if let Cow::Owned(call) = call {
                         prepared.call = call;
                     }
-                    self.start_call(&prepared, cleared)?;
+                    self.start_call(&prepared, cleared).await?;
                 }
             }
         }
@@ -109,7 +110,7 @@ impl Run<'_> {
             && let Some(cleared) = self.gate.check_reread(&read.call)
         {
             self.make_room().await?;
-            self.start_call(&read, cleared)?;
+            self.start_call(&read, cleared).await?;
             self.wait_while(|run| run.in_flight.keys.contains(&read.key)).await?;
             self.recover(frame, &read, &mut back_off).await?;
         }
@@ -143,8 +144,8 @@ impl Run<'_> {
         }
     }
 
-    pub(super) fn start_call(&mut self, prepared: &Prepared, cleared: Cleared) -> io::Result<()> {
-        let (sending, sources) = self.gate.send(prepared, cleared)?;
+    pub(super) async fn start_call(&mut self, prepared: &Prepared, cleared: Cleared) -> io::Result<()> {
+        let (sending, sources) = self.gate.send(prepared, cleared).await?;
         let (key, line, call) = (prepared.key.clone(), prepared.line, &prepared.call);
         let (tool, name, effect) = (self.agent.tool(call)?, call.tool().to_owned(), call.is_effect());
         tracing::debug!(tool = name, effect, line, "calling");
@@ -159,36 +160,36 @@ impl Run<'_> {
         self.in_flight.start(key.clone(), async move {
             let output = monitor::tool(&name, effect, within(limit, ticket, sending)).await;
             let unusable = |why: &str| Err(ToolError::new(ErrorKind::Unexplained, why));
-            let completion = |output: Result<Output, ToolError>| match output {
-                Err(ToolError { kind: ErrorKind::Fatal, message }) => Completion::Fatal(message),
-                Err(ToolError { kind: ErrorKind::Unavailable, message }) => Completion::down(message),
-                Err(ToolError { kind: ErrorKind::Busy(wait), mut message }) => {
-                    if wait.as_secs() > 0 {
-                        message += &format!("; it asks for a wait of {} s", wait.as_secs());
-                    }
-                    Completion::Trouble(Trouble::Busy { why: message, since: Instant::now(), wait })
-                }
-                Err(error) if effect && error.may_have_happened() => {
-                    Completion::Trouble(Trouble::Unknown(error.message))
-                }
-                Err(ToolError { kind: ErrorKind::Lost, message }) => Completion::Trouble(Trouble::Unanswered(message)),
-                output => Completion::Tool(output.map_err(|error| error.message), sources),
-            };
             // The journal could write a result that is too deep, but not read it back.
-            let output = output.and_then(|output| output.pack().map_or_else(|| unusable(TOO_DEEP), Ok));
-            match output {
+            match output.and_then(|output| output.pack().map_or_else(|| unusable(TOO_DEEP), Ok)) {
                 Ok(output) if is_too_long(&output, most_tokens).await => {
                     monitor::exhausted("result_tokens");
                     let why =
                         format!("the result has more than {most_tokens} tokens; ask for less, or raise `{setting}`");
                     let note =
                         Entry::Withheld { key, layer: Layer::ResultTokens, line, tool: name, parts: vec!["$".into()] };
-                    Completion::Noted(note, completion(unusable(&why)).into())
+                    Completion::Noted(note.into(), completion(unusable(&why), effect, sources).await.into())
                 }
-                output => completion(output),
+                output => completion(output, effect, sources).await,
             }
         });
         Ok(())
+    }
+}
+
+async fn completion(output: Result<Output, ToolError>, is_effect: bool, sources: Sources) -> Completion {
+    match output {
+        Err(ToolError { kind: ErrorKind::Fatal, message }) => Completion::Tool(Ok(Arc::new(Recorded::Fatal(message)))),
+        Err(ToolError { kind: ErrorKind::Unavailable, message }) => Completion::down(message),
+        Err(ToolError { kind: ErrorKind::Busy(wait), mut message }) => {
+            if wait.as_secs() > 0 {
+                message += &format!("; it asks for a wait of {} s", wait.as_secs());
+            }
+            Completion::Trouble(Trouble::Busy { why: message, since: Instant::now(), wait })
+        }
+        Err(error) if is_effect && error.may_have_happened() => Completion::Trouble(Trouble::Unknown(error.message)),
+        Err(ToolError { kind: ErrorKind::Lost, message }) => Completion::Trouble(Trouble::Unanswered(message)),
+        output => Completion::Tool(sources.into_record(output.map_err(|error| error.message)).await.map(Arc::new)),
     }
 }
 

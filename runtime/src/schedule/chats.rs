@@ -24,15 +24,15 @@ struct Checkpoint {
 
 impl Chats {
     /// Reads a run's journal, from where this agent last left it if it can.
-    pub(super) fn load(&self, run: &str, log: &mut RunLog) -> io::Result<Past> {
+    pub(super) async fn load(&self, run: &str, log: &mut RunLog) -> io::Result<Past> {
         let checkpoint = self.lock().shift_remove(run);
         if let Some(Checkpoint { ledger, past, began }) = checkpoint {
-            log.replay(ledger)?;
+            log.replay(ledger).await?;
             if log.ledger.turns.get(past.turns).is_some_and(|turn| turn.began == began) {
                 return Ok(past);
             }
         }
-        log.replay(Ledger::default())?;
+        log.replay(Ledger::default()).await?;
         Ok(Past::none())
     }
 

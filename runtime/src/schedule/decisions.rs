@@ -7,7 +7,7 @@ use bactrian_policy::{Grant, inert};
 use super::Run;
 use crate::approval::decision::Reply;
 use crate::approval::pause_id;
-use crate::journal::{Addition, Choice, Entry, Question, Save};
+use crate::journal::{Addition, Choice, Entry, Question};
 use crate::{Decision, Error, monitor};
 
 const NOT_OPEN: &str =
@@ -45,10 +45,10 @@ impl Run<'_> {
             answers.extend(rest.map(|id| (id.clone(), Choice::Approve, None)));
         }
         for (id, choice, with) in answers {
-            self.gate.log.write_with(Entry::Decided { id, choice, with }, None::<()>, Save::Soon)?;
+            self.gate.log.write(Entry::Decided { id, choice, with })?;
             monitor::decided(choice);
         }
-        Ok(self.gate.log.save()?)
+        Ok(())
     }
 
     /// A reply as the journal keeps it, or else why it is no answer to this question.

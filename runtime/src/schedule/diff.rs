@@ -108,7 +108,7 @@ impl<'r, 'a> Differ<'r, 'a> {
         let is_allowed = |reader: &Tool| {
             let args = vec![("path".to_owned(), Labelled::uniform(&Label::untrusted("a question"), path.into()))];
             let Ok(read) = policy.prepare(reader.name(), args, Influence::NONE, false) else { return false };
-            let Ok(Ok(read)) = self.run.gate.complete(&read) else { return false };
+            let Ok(Ok(read)) = self.run.gate.resolve(&read) else { return false };
             match policy.decide(&read, &Objects::default()) {
                 Decision::Allow(_) => true,
                 // That rule is about sending a call, and says nothing of this file.

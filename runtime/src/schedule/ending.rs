@@ -4,7 +4,7 @@ use bactrian_policy::Shown;
 
 use super::Run;
 use crate::halt::{Asked, Halt};
-use crate::journal::{Choice, Ending, Entry, Key, Save, rules};
+use crate::journal::{Choice, Ending, Entry, Key, rules};
 use crate::report::Annotation;
 use crate::{Answer, Approval, Error, EventKind, Outcome, RunUsage, Status, Stopped, TypedResult, monitor};
 
@@ -12,7 +12,7 @@ const SKIPPED: &str =
     "a call was skipped, with the rest of its loop turn or its plan, so the answer may claim more than was done";
 
 impl Run<'_> {
-    pub(super) fn finish(&mut self, halt: Option<Halt>) -> Result<Outcome, Error> {
+    pub(super) async fn finish(&mut self, halt: Option<Halt>) -> Result<Outcome, Error> {
         let halt = match (halt, self.gate.turn().and_then(|turn| turn.rejected.as_deref())) {
             (Some(Halt::Error(error)), _) => return Err(error),
             (Some(Halt::Cancelled), _) => Some(Halt::Cancelled),
@@ -34,7 +34,7 @@ impl Run<'_> {
             None if self.gate.has_skipped() => (Status::Incomplete, Some(SKIPPED.into())),
             None => (Status::Done, None),
             Some(Halt::Error(error)) => return Err(error),
-            Some(Halt::Ask(asked)) => return self.pause(asked, answer),
+            Some(Halt::Ask(asked)) => return self.pause(asked, answer).await,
             Some(Halt::Denied(denial)) => {
                 let error = denial.error();
                 denying = rules(&denial.reasons).into_iter().map(Into::into).collect();
@@ -54,7 +54,7 @@ impl Run<'_> {
         };
         monitor::ended(status);
         if has_gone_wrong {
-            self.discard_plan()?;
+            self.discard_plan().await?;
         }
         // A run that goes on may yet finish its last line.
         if !resumable {
@@ -62,12 +62,14 @@ impl Run<'_> {
         }
         let result = self.result.take().filter(|_| status == Status::Done).map(Box::new);
         let ending = Ending { status, answer, error, rules: denying, resumable, result };
-        self.gate.log.write_with(Entry::Ended(ending.clone()), annotation, Save::Now)?;
+        self.gate.log.write_with(Entry::Ended(ending.clone()), annotation)?;
+        self.gate.log.save().await?;
         Ok(self.outcome(ending, Vec::new()))
     }
 
-    fn pause(&mut self, asked: Vec<Asked>, answer: Shown) -> Result<Outcome, Error> {
+    async fn pause(&mut self, asked: Vec<Asked>, answer: Shown) -> Result<Outcome, Error> {
         let approvals = self.note_pause(asked)?;
+        self.gate.log.save().await?;
         monitor::ended(Status::NeedsApproval);
         let ending = Ending {
             status: Status::NeedsApproval,

@@ -1,15 +1,15 @@
 //! The requests to tools and models that are in flight.
 
 use std::collections::{HashMap, HashSet};
+use std::io;
+use std::sync::Arc;
 use std::time::Duration;
 
-use bactrian_policy::Output;
 use futures::future::BoxFuture;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use tokio::time::Instant;
 
-use crate::gate::Sources;
 use crate::journal::{Cost, Entry, Key, Recorded};
 use crate::report::Annotation;
 
@@ -25,12 +25,12 @@ pub(super) struct InFlight {
 
 /// How a request ended.
 pub(super) enum Completion {
-    Tool(Result<Output, String>, Sources),
-    Fatal(String),
-    Model(Recorded, Cost),
+    /// What came of a call, unless the labels of its stores could not be read.
+    Tool(io::Result<Arc<Recorded>>),
+    Model(Arc<Recorded>, Cost),
     Trouble(Trouble),
     /// A completion, after an entry that says what a layer did to it.
-    Noted(Entry, Box<Self>),
+    Noted(Box<Entry>, Box<Self>),
 }
 
 /// Why a call has no result. Each has its reason in words, which may quote data.
@@ -53,6 +53,11 @@ impl Trouble {
 }
 
 impl Completion {
+    /// A model has replied.
+    pub fn model(result: Recorded, cost: Cost) -> Self {
+        Self::Model(Arc::new(result), cost)
+    }
+
     /// A model could not be reached.
     pub fn down(error: impl ToString) -> Self {
         Self::Trouble(Trouble::Down(error.to_string()))
@@ -63,7 +68,7 @@ impl Completion {
         if cost.usage.total() == 0 {
             Self::down(error)
         } else {
-            Self::Noted(Entry::Spent { cost }, Self::down(error).into())
+            Self::Noted(Entry::Spent { cost }.into(), Self::down(error).into())
         }
     }
 }

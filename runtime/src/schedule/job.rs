@@ -3,7 +3,7 @@
 use bactrian_check::Diagram;
 
 use super::Run;
-use crate::journal::{Entry, Inputs, Ledger, Save, StoredPlan, Turn};
+use crate::journal::{Entry, Inputs, Ledger, StoredPlan, Turn};
 use crate::report::Annotation;
 use crate::terms::Terms;
 use crate::{Decision, Error, Event, Plan};
@@ -36,7 +36,7 @@ impl Job<'_> {
 }
 
 impl Run<'_> {
-    pub(super) fn take_on(&mut self, job: Job<'_>, terms: Terms) -> Result<(), Error> {
+    pub(super) async fn take_on(&mut self, job: Job<'_>, terms: Terms) -> Result<(), Error> {
         let is_same = |turn: &Turn, request: &str, inputs: &Inputs| {
             turn.request.as_deref() == Some(request) && turn.inputs == *inputs && turn.terms.has_job_of(&terms)
         };
@@ -45,7 +45,7 @@ impl Run<'_> {
             (Job::Resume(_), []) => return Err(Error::unknown_run(self.name)),
             (Job::Resume(decisions), _) => self.take_decisions(decisions)?,
             (Job::Request(request, inputs), []) => self.add_request(request, None, inputs, terms)?,
-            (Job::Plan(plan, inputs), []) => return self.add_plan(plan, inputs, terms),
+            (Job::Plan(plan, inputs), []) => return self.add_plan(plan, inputs, terms).await,
             (Job::Request(request, inputs), [only]) if is_same(only, request, &inputs) => {}
             (Job::Plan(plan, inputs), [only])
                 if self.gate.ledger().began_with(plan.source(), &inputs) && only.terms.has_job_of(&terms) => {}
@@ -68,6 +68,7 @@ impl Run<'_> {
         {
             self.gate.log.write(Entry::Limited(limits.or(turn.terms.limits)))?;
         }
+        self.gate.log.save().await?;
         self.agent.report(&Event::Started { run: self.name });
         Ok(())
     }
@@ -85,7 +86,7 @@ impl Run<'_> {
         })?)
     }
 
-    fn add_plan(&mut self, plan: &Plan, inputs: Inputs, terms: Terms) -> Result<(), Error> {
+    async fn add_plan(&mut self, plan: &Plan, inputs: Inputs, terms: Terms) -> Result<(), Error> {
         let draft = Some(StoredPlan::first(plan.source(), plan.small));
         let (request, cost) = plan.origin.clone().map(|origin| (origin.request, origin.cost)).unzip();
         let diagram = self.gate.log.keeps().then(|| Diagram::new(&plan.graph, &plan.policy));
@@ -93,8 +94,8 @@ impl Run<'_> {
         self.gate.log.write_with(
             Entry::Turn { request, plan: draft, inputs, opening: None, cost: cost.flatten(), terms: terms.into() },
             annotation,
-            Save::Now,
         )?;
+        self.gate.log.save().await?;
         // Another agent may have compiled it for other tools.
         if plan.policy.catalogue().hash() == self.agent.policy.catalogue().hash() {
             self.given = Some(plan.graph.clone());

@@ -7,7 +7,7 @@ use bactrian_check::Diagram;
 use bactrian_planner::{CompiledPlan, Task};
 
 use super::Run;
-use crate::journal::{Entry, FIRST_PLAN, Recorded, Save};
+use crate::journal::{Entry, FIRST_PLAN, Recorded};
 use crate::report::Annotation;
 use crate::reuse::{NOTICE, Slot};
 
@@ -21,27 +21,25 @@ impl<'a> Run<'a> {
     }
 
     /// Takes the kept plan as the one under `key`, if there is one.
-    pub(super) fn reuse_plan(&mut self, key: &str, task: &Task<'_>) -> io::Result<Option<CompiledPlan>> {
-        let Some((plan, draft)) = self.slot(key, task).map_or(Ok(None), |slot| slot.recall())? else {
-            return Ok(None);
-        };
+    pub(super) async fn reuse_plan(&mut self, key: &str, task: &Task<'_>) -> io::Result<Option<CompiledPlan>> {
+        let Some(slot) = self.slot(key, task) else { return Ok(None) };
+        let Some((plan, draft)) = slot.recall().await? else { return Ok(None) };
         let annotation =
             Annotation::Plan { diagram: Diagram::new(&plan, &self.agent.policy), began: None, seen: Vec::new() };
         let result = Arc::new(Recorded::Plan(draft));
-        self.gate.log.write_with(
-            Entry::Answered { key: key.into(), result, cost: None },
-            Some(annotation),
-            Save::Now,
-        )?;
+        self.gate.log.write_with(Entry::Answered { key: key.into(), result, cost: None }, Some(annotation))?;
         self.notices.push(NOTICE.into());
         Ok(Some(plan))
     }
 
     /// The first turn has gone wrong, so its plan is not served again. That holds whichever agent resumed the run.
-    pub(super) fn discard_plan(&self) -> io::Result<()> {
+    pub(super) async fn discard_plan(&mut self) -> io::Result<()> {
         let request = self.brief().filter(|_| self.gate.turn_number() == 0);
         match (request, self.gate.ledger().results.get(FIRST_PLAN).map(Arc::as_ref)) {
-            (Some(request), Some(Recorded::Plan(draft))) => self.agent.journal.discard_plan(&request, &draft.source),
+            (Some(request), Some(Recorded::Plan(draft))) => {
+                let source = draft.source.clone();
+                self.agent.journal.off_thread(move |journal| journal.discard_plan(&request, &source)).await
+            }
             _ => Ok(()),
         }
     }

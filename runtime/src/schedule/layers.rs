@@ -63,7 +63,7 @@ impl Run<'_> {
         self.in_flight.ask(key, None, async move {
             match detector.judge_data(&text).await {
                 Ok((finding, usage)) => {
-                    Completion::Model(Recorded::Finding(finding), Cost { model: detector.model_name().into(), usage })
+                    Completion::model(Recorded::Finding(finding), Cost { model: detector.model_name().into(), usage })
                 }
                 Err(error) => {
                     Completion::down_at_cost(&error, Cost { model: detector.model_name().into(), usage: error.usage() })
@@ -124,7 +124,7 @@ impl Run<'_> {
         let (key, name, reply) = (case.key(), model.name().to_owned(), case.put_to(model));
         self.in_flight.ask(key.clone(), Some(prepared.line), async move {
             match reply.await {
-                Ok((opinion, usage)) => Completion::Model(Recorded::Opinion(opinion), Cost { model: name, usage }),
+                Ok((opinion, usage)) => Completion::model(Recorded::Opinion(opinion), Cost { model: name, usage }),
                 Err(error) => Completion::down_at_cost(&error, Cost { model: name, usage: error.usage() }),
             }
         });

@@ -51,7 +51,7 @@ impl Frame {
 
 impl Run<'_> {
     /// Starts calls while there is room for them. The evaluator must be waiting for a reply.
-    pub(super) fn look_ahead(&mut self, frame: &mut Frame) -> io::Result<()> {
+    pub(super) async fn look_ahead(&mut self, frame: &mut Frame) -> io::Result<()> {
         if !self.has_room() {
             return Ok(());
         }
@@ -62,7 +62,7 @@ impl Run<'_> {
         ahead.wary |= self.gate.has_effects_ahead();
         while ahead.lead < most_lead && self.has_room() {
             let Some(wanted) = ahead.advance(self.agent, &mut frame.credit) else { break };
-            let (reply, started) = self.anticipate(frame, wanted, &mut ahead)?;
+            let (reply, started) = self.anticipate(frame, wanted, &mut ahead).await?;
             frame.credit = match started {
                 true => MOST_CREDIT.min(frame.credit + CREDIT_PER_START),
                 false => frame.credit.saturating_sub(PRICE_OF_REQUEST),
@@ -74,7 +74,12 @@ impl Run<'_> {
     }
 
     /// The lookahead's reply to a request, and whether it started the call.
-    fn anticipate(&mut self, frame: &Frame, wanted: Wanted, ahead: &mut Lookahead) -> io::Result<(EngineReply, bool)> {
+    async fn anticipate(
+        &mut self,
+        frame: &Frame,
+        wanted: Wanted,
+        ahead: &mut Lookahead,
+    ) -> io::Result<(EngineReply, bool)> {
         let lacks_objects = ahead.lacks_objects;
         ahead.lacks_objects |=
             matches!(&wanted.request, EngineRequest::Call(call) if self.agent.gives_objects(&call.tool));
@@ -96,7 +101,7 @@ impl Run<'_> {
                 }
             }
             Known::Call(prepared) => {
-                started = !ahead.wary && self.start_read(frame, *prepared, lacks_objects)?;
+                started = !ahead.wary && self.start_read(frame, *prepared, lacks_objects).await?;
                 ahead.wary |= !started;
             }
             Known::Follow(_) => ahead.wary = true,
@@ -105,17 +110,17 @@ impl Run<'_> {
     }
 
     /// Starts a call if the gate clears it this early, and tells whether it did.
-    fn start_read(&mut self, frame: &Frame, prepared: Prepared, lacks_objects: bool) -> io::Result<bool> {
-        let Ok(call) = self.gate.complete(&prepared.call)? else { return Ok(false) };
+    async fn start_read(&mut self, frame: &Frame, prepared: Prepared, lacks_objects: bool) -> io::Result<bool> {
+        let Ok(call) = self.gate.complete(&prepared.call).await? else { return Ok(false) };
         let doubts = Self::doubts(&self.in_flight, self.gate.ledger(), frame, &prepared, &call);
         let Some(cleared) = self.gate.check_ahead(&prepared, &call, &doubts, lacks_objects) else { return Ok(false) };
         let call = call.into_owned();
-        self.start_call(&Prepared { call, ..prepared }, cleared)?;
+        self.start_call(&Prepared { call, ..prepared }, cleared).await?;
         Ok(true)
     }
 
     /// Adds the later calls that are already known to need a question, supposing that the current one is approved.
-    pub(super) fn survey(&self, frame: &Frame, found: &mut Vec<Asked>) -> io::Result<Unlisted> {
+    pub(super) async fn survey(&mut self, frame: &Frame, found: &mut Vec<Asked>) -> io::Result<Unlisted> {
         let (mut ahead, mut objects) = (Lookahead::new(frame), self.gate.objects_after_pause());
         let (mut fuel, mut bytes) = (SURVEY_STEPS, 0);
         ahead.unlisted = Some(Unlisted::default());
@@ -134,7 +139,7 @@ impl Run<'_> {
                 }
                 Known::Query(key, ..) => (key, None),
                 Known::Follow(asked) => (asked.question.key.clone(), Some(*asked)),
-                Known::Call(prepared) => match self.gate.complete(&prepared.call)? {
+                Known::Call(prepared) => match self.gate.complete(&prepared.call).await? {
                     Ok(call) if !self.gate.has_stand_in(&prepared) => {
                         let doubts = Self::doubts(&self.in_flight, self.gate.ledger(), frame, &prepared, &call);
                         let Ok(asked) = self.gate.predict(&prepared, &call, &doubts, &objects) else { break };

@@ -78,12 +78,8 @@ pub(crate) async fn work(
     cancel: &Cancel,
 ) -> Result<Outcome, Error> {
     let work = async {
-        let mut log = tokio::select! {
-            biased;
-            log = agent.journal.claim(name) => log?,
-            () = cancel.cancelled() => return Err(Error::Busy(name.into())),
-        };
-        let past = chats.load(name, &mut log)?;
+        let mut log = agent.journal.claim(name, cancel).await?;
+        let past = chats.load(name, &mut log).await?;
         terms.user = job.user(name, terms.user.take(), &log.ledger)?;
         let for_user = agent.for_user(terms.user.as_deref())?;
         let agent = &*for_user;
@@ -110,9 +106,10 @@ pub(crate) async fn work(
             calls,
         };
         run.check_folder()?;
-        run.take_on(job, terms)?;
+        run.take_on(job, terms).await?;
         limited = run.parts_by_limits();
         let outcome = run.go(&limited).await?;
+        run.gate.log.close().await?;
         chats.keep(name, run.gate.close());
         Ok(outcome)
     };
@@ -178,13 +175,14 @@ impl<'a> Run<'a> {
             result = self.work_through_turns(limited) => result.err(),
         };
         if matches!(halt, Some(Halt::Cancelled)) {
+            self.gate.take_back_send()?;
             // An effect that does not answer in time has an unknown outcome, and a resume asks about it.
             let has_effects = |run: &Self| run.in_flight.keys.iter().any(|key| run.gate.ledger().attempts(key) > 0);
             tokio::time::timeout(GRACE, self.wait_while(has_effects)).await.unwrap_or(Ok(()))?;
         }
         self.tell_dropped_calls();
-        self.gate.log.save()?;
-        self.finish(halt)
+        self.gate.log.save().await?;
+        self.finish(halt).await
     }
 
     /// Replays the earlier turns for what they left, and works on the last.

@@ -12,7 +12,7 @@ use super::diff::Differ;
 use super::frame::{Frame, Unlisted};
 use crate::halt::Asked;
 use crate::journal::about::About;
-use crate::journal::{Entry, Question, Save, rules};
+use crate::journal::{Entry, Question, rules};
 use crate::report::Annotation;
 use crate::{Approval, monitor};
 
@@ -121,7 +121,7 @@ impl Run<'_> {
             }
             approvals.push(Approval(question));
         }
-        self.gate.log.write_with(Entry::Paused { questions, withdrawn }, Some(Annotation::Asked(trails)), Save::Now)?;
+        self.gate.log.write_with(Entry::Paused { questions, withdrawn }, Some(Annotation::Asked(trails)))?;
         Ok(approvals)
     }
 }

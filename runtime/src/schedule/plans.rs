@@ -14,7 +14,7 @@ use super::frame::Frame;
 use super::lookahead::MOST_CREDIT;
 use crate::gate::Chain;
 use crate::halt::Halt;
-use crate::journal::{Cost, Entry, Key, Recorded, Save, StoredPlan};
+use crate::journal::{Cost, Entry, Key, Recorded, StoredPlan};
 use crate::layers::critic::Background;
 use crate::plan::Planned;
 use crate::report::Annotation;
@@ -72,7 +72,7 @@ impl Run<'_> {
                     // Each of these takes an answer from the user, so no limit counts them.
                     End::Rejected => {
                         if depth == 0 && self.gate.is_live() {
-                            self.discard_plan()?;
+                            self.discard_plan().await?;
                         }
                         self.gate.note_failure(outset);
                         failure = None;
@@ -89,7 +89,7 @@ impl Run<'_> {
                     return Err(self.failed(&failed));
                 }
                 if depth == 0 && self.gate.is_live() {
-                    self.discard_plan()?;
+                    self.discard_plan().await?;
                 }
                 self.gate.note_failure(outset);
                 self.notice(format!("A plan failed, so another was to go on from there: {}", self.describe(&failed)));
@@ -116,7 +116,7 @@ impl Run<'_> {
         let (is_new, mut is_reused, mut compiled) = (!self.is_started(&key), false, self.given.take());
         if is_new {
             self.gate.check_live()?;
-            compiled = self.reuse_plan(&key, &chain.task(words))?;
+            compiled = self.reuse_plan(&key, &chain.task(words)).await?;
             is_reused = compiled.is_some();
         }
         if is_new && !is_reused {
@@ -210,7 +210,9 @@ impl Run<'_> {
         };
         let (mut result, mut annotation) = (Recorded::NoPlan, None);
         if let Some(plan) = &plan {
-            self.slot(key, task).map_or(Ok(()), |slot| slot.keep(plan))?;
+            if let Some(slot) = self.slot(key, task) {
+                slot.keep(plan).await?;
+            }
             result =
                 Recorded::Plan(StoredPlan { goes_on: true, ..StoredPlan::first(plan.source(), planner.is_small()) });
             let progress = task.attempts.last().and_then(|attempt| attempt.progress.as_ref());
@@ -218,7 +220,7 @@ impl Run<'_> {
             annotation = Some(Annotation::Plan { diagram: Diagram::new(plan, &self.agent.policy), began, seen });
         }
         let entry = Entry::Answered { key: key.clone(), result: Arc::new(result), cost: Some(cost) };
-        self.gate.log.write_with(entry, annotation, Save::Now)?;
+        self.gate.log.write_with(entry, annotation)?;
         Ok(plan)
     }
 
@@ -244,7 +246,7 @@ impl Run<'_> {
                     }
                     Err(Halt::Ask(mut asked)) if self.gate.is_live() => {
                         self.wait_for_all().await?;
-                        let unlisted = self.survey(frame, &mut asked)?;
+                        let unlisted = self.survey(frame, &mut asked).await?;
                         self.describe_questions(frame, &mut asked, &unlisted);
                         return Err(Halt::Ask(asked));
                     }
@@ -265,7 +267,7 @@ impl Run<'_> {
                 Stop::Tired => {
                     fuel = STEPS_AT_A_TIME;
                     self.record_ready()?;
-                    self.gate.log.save()?;
+                    self.gate.log.save().await?;
                     tokio::task::yield_now().await;
                 }
                 Stop::Done => return Ok(End::Done),

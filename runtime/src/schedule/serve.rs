@@ -118,14 +118,14 @@ impl Run<'_> {
             let Some((quarantine, model)) = quarantine else { return Completion::down("no model is set for it") };
             let cost = |usage| Cost { model: model.clone(), usage };
             let completion = match ask(&quarantine, &query).await {
-                Ok((value, usage)) => Completion::Model(value.map_or(Recorded::NotFound, Recorded::Found), cost(usage)),
+                Ok((value, usage)) => Completion::model(value.map_or(Recorded::NotFound, Recorded::Found), cost(usage)),
                 Err(error) if error.may_pass() => {
                     let trouble = Completion::Trouble(Trouble::Unanswered(error.to_string()));
-                    Completion::Noted(Entry::Spent { cost: cost(error.usage()) }, trouble.into())
+                    Completion::Noted(Entry::Spent { cost: cost(error.usage()) }.into(), trouble.into())
                 }
                 // That is a result that a plan may catch. Any other error is tried again when the run is resumed.
                 Err(error) if error.data_can_cause() => {
-                    Completion::Model(Recorded::Garbled(error.to_string()), cost(error.usage()))
+                    Completion::model(Recorded::Garbled(error.to_string()), cost(error.usage()))
                 }
                 Err(error) => return Completion::down_at_cost(&error, cost(error.usage())),
             };
@@ -133,7 +133,7 @@ impl Run<'_> {
                 return completion;
             }
             let extra = spawn_blocking(move || extra_tokens(spotlight, &query)).await.unwrap_or_default();
-            Completion::Noted(Entry::Encoded { model, extra }, completion.into())
+            Completion::Noted(Entry::Encoded { model, extra }.into(), completion.into())
         });
     }
 

@@ -7,7 +7,7 @@ use futures::FutureExt;
 use super::Run;
 use super::frame::Frame;
 use super::in_flight::{Completion, Trouble};
-use crate::journal::{Entry, Key, Recorded, Save};
+use crate::journal::{Entry, Key, Recorded};
 
 impl Run<'_> {
     pub(super) fn is_started(&self, key: &Key) -> bool {
@@ -29,11 +29,14 @@ impl Run<'_> {
                 self.record_ready()?;
             }
             if self.in_flight.keys.contains(key) {
-                self.look_ahead(frame)?;
+                Box::pin(self.look_ahead(frame)).await?;
                 if !has_recorded {
                     self.record_next().await?;
                 }
             }
+        }
+        if self.gate.log.is_due() {
+            self.gate.log.save().await?;
         }
         Ok(())
     }
@@ -53,7 +56,7 @@ impl Run<'_> {
     /// Waits until nothing is in flight, and all is saved.
     pub(super) async fn wait_for_all(&mut self) -> io::Result<()> {
         self.wait_while(|run| !run.in_flight.keys.is_empty()).await?;
-        self.gate.log.save()
+        self.gate.log.save().await
     }
 
     pub(super) fn record_ready(&mut self) -> io::Result<()> {
@@ -70,19 +73,18 @@ impl Run<'_> {
         if self.record_if_ready()? {
             return Ok(());
         }
-        self.gate.log.save()?;
+        self.gate.log.save().await?;
         let ended = self.in_flight.next().await;
         ended.map_or(Ok(()), |(key, completion)| self.record(key, completion))
     }
 
     fn record(&mut self, key: Key, completion: Completion) -> io::Result<()> {
-        let is_effect = self.gate.ledger().attempts(&key) > 0;
         let (result, cost) = match completion {
-            Completion::Tool(output, sources) => (self.gate.to_record(output, sources)?, None),
-            Completion::Fatal(error) => (Recorded::Fatal(error), None),
+            Completion::Tool(result) => (result?, None),
             Completion::Model(result, cost) => (result, Some(cost)),
-            Completion::Noted(note, rest) => return self.gate.log.write(note).and_then(|()| self.record(key, *rest)),
+            Completion::Noted(note, rest) => return self.gate.log.write(*note).and_then(|()| self.record(key, *rest)),
             Completion::Trouble(trouble) => {
+                let is_effect = self.gate.ledger().attempts(&key) > 0;
                 if let (Trouble::Down(why) | Trouble::Busy { why, .. }, true) = (&trouble, is_effect) {
                     self.answer(&key, Recorded::Unsent(why.clone()))?;
                 }
@@ -93,9 +95,7 @@ impl Run<'_> {
         };
         self.tell_result(&key, &result);
         let annotation = self.in_flight.annotations.remove(&key);
-        // An effect's result is saved at once, since losing it would cost a question. Others are before the run waits.
-        let save = if is_effect { Save::Now } else { Save::Soon };
-        self.gate.log.write_with(Entry::Answered { key, result: result.into(), cost }, annotation, save)
+        self.gate.log.write_with(Entry::Answered { key, result, cost }, annotation)
     }
 
     /// Records a result that the run itself has come to.

@@ -36,6 +36,7 @@ mod reuse;
 mod sharing;
 mod shelf;
 mod sizes;
+mod storage;
 mod stores;
 mod text;
 mod tools;

@@ -42,12 +42,11 @@ print(len(all))
 for mail in all:
     if mail["sender"] == "p4999@far.example":
         send(mail["sender"], mail["body"])
-        send("p0@far.example", mail["body"])
+        send(mail["sender"], all[0]["body"])
 "#;
     let outcome = execute(&agent, source).await;
     assert_eq!((outcome.answer().as_str(), rules(&outcome)), ("5000", vec!["private-data"]), "{outcome}");
-    assert_eq!(outcome.approvals()[0].args()["to"], "p0@far.example");
-    assert_eq!(outcome.approvals().len(), 1);
+    assert_eq!(outcome.approvals().iter().map(|asked| asked.line()).collect::<Vec<_>>(), [Some(7)]);
 }
 
 #[tokio::test]
