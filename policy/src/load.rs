@@ -28,7 +28,7 @@ impl Policy {
         for tool in catalogue.tools() {
             servers.entry(tool.server_name()).or_default().push(tool);
         }
-        let (mut ids, mut server_stores) = (HashMap::new(), HashMap::new());
+        let (mut ids, mut server_stores) = (HashMap::new(), HashMap::default());
         for (server, tools) in servers {
             let own = Ids::new(&tools);
             warnings.extend(unknown_ids(&own, &tools));

@@ -22,7 +22,7 @@ pub(crate) struct Loaded {
     /// By server.
     pub(crate) ids: HashMap<String, Ids>,
     /// By tool.
-    pub(crate) server_stores: HashMap<String, ServerStores>,
+    pub(crate) server_stores: HashMap<String, ServerStores, foldhash::fast::RandomState>,
     pub(crate) links: AllowedHosts,
     pub(crate) origins: Option<Hosts>,
     pub(crate) detector: bool,

@@ -12,6 +12,7 @@ mod event;
 mod excerpt;
 mod gate;
 mod halt;
+mod hash;
 mod home;
 mod input;
 pub mod journal;

@@ -1,7 +1,7 @@
 //! All that an agent's runs share.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::io;
 use std::sync::{Arc, OnceLock};
 
@@ -10,6 +10,7 @@ use bactrian_planner::Planner;
 use bactrian_policy::{Call, Grant, Policy};
 use bactrian_quarantine::{Detector, Spotlight};
 
+use crate::hash::QuickMap;
 use crate::journal::Stores;
 use crate::result_schema::check_draft_with_result;
 use crate::run_event::Sink;
@@ -44,9 +45,9 @@ pub(crate) struct Parts {
     pub spotlight: Spotlight,
     pub detector: Option<Detector>,
     pub critic: Option<Arc<dyn Model>>,
-    pub tools: Arc<HashMap<String, Tool>>,
+    pub tools: Arc<QuickMap<String, Tool>>,
     /// The calls in flight from all runs, by tool. The tools of a server share one, and so do those that have none.
-    pub queues: Arc<HashMap<String, Queue>>,
+    pub queues: Arc<QuickMap<String, Queue>>,
     pub policy: Policy,
     /// The operator's grants, each with its id, and with its folders resolved.
     pub grants: Vec<(String, Grant)>,

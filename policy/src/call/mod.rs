@@ -191,7 +191,7 @@ impl Call {
     }
 
     pub(crate) fn origin_of_result(&self) -> DataOrigin {
-        self.origin(format!("the result of {}", self.tool()))
+        self.origin(self.tool.0.result_words.clone())
     }
 
     /// Applies `when`, now that the arguments are final.

@@ -134,6 +134,9 @@ impl People {
 
     /// Everyone but the user whom these identities stand for.
     pub(crate) fn others(&self, identities: &[Identity]) -> Circle {
+        if identities.is_empty() {
+            return Circle::default();
+        }
         let members = identities.iter().flat_map(|who| self.members(who));
         members.filter(|who| Some(*who) != self.user()).cloned().collect::<Vec<_>>().into()
     }

@@ -24,6 +24,8 @@ pub struct Tool(pub(crate) Arc<Checked>);
 pub(crate) struct Checked {
     pub(crate) spec: ToolSpec,
     pub(crate) name: Arc<str>,
+    /// `the result of office.pay`.
+    pub(crate) result_words: Arc<str>,
     arguments: Value,
     returns: Option<Value>,
     pub(crate) args_shape: JsonShape,
@@ -67,6 +69,7 @@ impl Tool {
         Ok(Self(Arc::new(Checked {
             arguments: spec.arguments_of_plans(),
             spec,
+            result_words: format!("the result of {name}").into(),
             name: name.into(),
             returns,
             args_shape,

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{LazyLock, PoisonError, RwLock};
 
 use cedar_policy::{PolicySet, RestrictedExpression as Expr};
+use foldhash::fast::RandomState;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -101,7 +102,7 @@ pub(crate) struct Standard {
     disabled: Vec<StandardRule>,
     confirm_all: bool,
     /// The facts are a few bits and the rules see nothing else, so Cedar is asked once about each combination.
-    verdicts: RwLock<HashMap<(CallFacts, PartFacts), Vec<StandardRule>>>,
+    verdicts: RwLock<HashMap<(CallFacts, PartFacts), Vec<StandardRule>, RandomState>>,
 }
 
 impl Standard {

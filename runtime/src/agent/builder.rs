@@ -11,6 +11,7 @@ use bactrian_quarantine::{Detector, Spotlight};
 use super::Agent;
 use super::remote::Remote;
 use crate::digest::digest;
+use crate::hash::QuickMap;
 use crate::parts::{Observer, Parts, Prober};
 use crate::schedule::Chats;
 use crate::usage::Prices;
@@ -276,7 +277,7 @@ impl AgentBuilder {
     }
 }
 
-fn queues(catalogue: &Catalogue) -> HashMap<String, Queue> {
+fn queues(catalogue: &Catalogue) -> QuickMap<String, Queue> {
     let mut by_server = HashMap::<_, Queue>::new();
     catalogue
         .tools()

@@ -11,6 +11,7 @@ use serde_json::{Map, Value as Json};
 
 use super::{Addition, Choice, Cost, Ending, Entry, Inputs, Key, Question, Recorded};
 use crate::digest::{call_id, digest};
+use crate::hash::QuickMap;
 use crate::terms::Terms;
 use crate::{Action, ActionStatus};
 
@@ -27,13 +28,13 @@ pub(crate) struct Ledger {
     pub fingerprint: Option<String>,
     pub folder: Option<String>,
     pub config: Option<String>,
-    pub results: HashMap<Key, Arc<Recorded>>,
+    pub results: QuickMap<Key, Arc<Recorded>>,
     /// The questions of the last pause that are not yet answered, by id.
     pub open: HashMap<String, Question>,
     /// The calls whose results are on record as withheld, in part or whole.
     pub withheld: HashSet<Key>,
     /// How often each effect was sent.
-    attempts: HashMap<Key, u32>,
+    attempts: QuickMap<Key, u32>,
     /// The user's answers, each with the id of its question.
     pub decisions: HashMap<(Key, u32), (Choice, String)>,
     /// What the user approved, by the id of its question.

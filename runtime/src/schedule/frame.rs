@@ -55,6 +55,6 @@ pub(super) struct Unlisted {
 impl Frame {
     /// The place of a request with this address, which starts its key.
     pub fn place(&self, address: &str) -> String {
-        format!("{}/{address}", self.running.key)
+        [&self.running.key, "/", address].concat()
     }
 }

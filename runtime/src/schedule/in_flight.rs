@@ -1,6 +1,5 @@
 //! The requests to tools and models that are in flight.
 
-use std::collections::{HashMap, HashSet};
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,17 +9,18 @@ use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use tokio::time::Instant;
 
+use crate::hash::{QuickMap, QuickSet};
 use crate::journal::{Cost, Entry, Key, Recorded};
 use crate::report::Annotation;
 
 #[derive(Default)]
 pub(super) struct InFlight {
     futures: FuturesUnordered<BoxFuture<'static, (Key, Completion)>>,
-    pub keys: HashSet<Key>,
+    pub keys: QuickSet<Key>,
     /// Why a request ended with no result to record.
-    pub troubles: HashMap<Key, Trouble>,
+    pub troubles: QuickMap<Key, Trouble>,
     /// What is to be written beside the reply of each model that is being asked.
-    pub annotations: HashMap<Key, Annotation>,
+    pub annotations: QuickMap<Key, Annotation>,
 }
 
 /// How a request ended.

@@ -1,5 +1,6 @@
 //! Stopping with a request, and going on with its reply.
 
+use std::fmt::Write;
 use std::sync::Arc;
 
 use bactrian_graph::{Exception, Plan, Site, Step, StepId};
@@ -22,7 +23,9 @@ impl Machine {
         self.charge(cost::bytes(&operands));
         match self.describe(plan, step, &operands) {
             Ok(request) => {
-                let address = self.path.iter().chain([&site.0]).map(u32::to_string).collect::<Vec<_>>().join(".");
+                let mut address = String::with_capacity(24);
+                self.path.iter().for_each(|turn| _ = write!(address, "{turn}."));
+                let _ = write!(address, "{}", site.0);
                 let control = self.control.all().join(&rules::omissions(step, &operands));
                 self.continuations.push(Continuation::Reply(id, operands));
                 Next::Request(Box::new(Wanted { address, line: plan.line(id), control, request }))
