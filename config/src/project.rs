@@ -60,10 +60,12 @@ impl Project {
         &self.config
     }
 
-    /// Whether another reading of the config found the same text and the same policies.
-    pub fn has_same_files(&self, other: &Self) -> bool {
-        let [ours, theirs] = [self, other].map(|project| project.policies.iter().map(|policy| &policy.content));
-        self.config.text() == other.config.text() && ours.eq(theirs)
+    /// Whether the config and its policies are still on the disk as they were read.
+    pub fn is_up_to_date(&self) -> bool {
+        let has = |path: &Path, text: &str| file::read("", path, file::LIMIT).is_ok_and(|now| now.content == text);
+        let mut policies = self.config.keys.policies.iter().zip(&self.policies);
+        has(&self.config.path(), self.config.text())
+            && policies.all(|(path, policy)| has(&self.config.folder.join(path), &policy.content))
     }
 
     /// The models. Without consent they have their names, and refuse every request.

@@ -44,7 +44,8 @@ async function prove(token) {
   const nonce = crypto.randomUUID();
   const response = await send("/proof", { body: { id: await sha256(`id ${token}`), nonce } });
   const { proof } = await response.json();
-  if (proof !== (await sha256(`${await sha256(`secret ${token}`)} ${location.host} ${nonce}`))) throw new Error(OFFLINE);
+  if (proof !== (await sha256(`${await sha256(`secret ${token}`)} ${location.host} ${nonce}`)))
+    throw new Error(OFFLINE);
 }
 
 async function request(path, options) {

@@ -42,7 +42,9 @@ function footer({ name, status, can_resume: canResume, problem, notices, elsewhe
     notices.map((notice) => h("p.note", notice)),
     status === "running" && h("p.activity", h("span.dot.running"), activity ?? "Working"),
     problem && h("p.error", problem),
-    status === "unfinished" && !problem && h("p.note", "This request was cut short, or another process is at work on it."),
+    status === "unfinished" &&
+      !problem &&
+      h("p.note", "This request was cut short, or another process is at work on it."),
     elsewhere && status !== "needs_approval" && h("p.note", elsewhere),
     isStopped && !elsewhere && h("button.button", { type: "button", onclick: resume }, "Go on from here"),
     error,
@@ -50,7 +52,11 @@ function footer({ name, status, can_resume: canResume, problem, notices, elsewhe
 }
 
 export function chatView(name) {
-  const [top, turns, tail] = [h("header.bar"), h("div.turns"), h("div.tail", { "aria-live": "polite" })];
+  const [top, turns, tail] = [
+    h("header.bar", { "aria-live": "polite" }),
+    h("div.turns"),
+    h("div.tail", { "aria-live": "polite" }),
+  ];
   const pauses = pauseList();
   const box = composer(
     `run:${name}`,
@@ -68,7 +74,11 @@ export function chatView(name) {
     const { title, status, started, turns: past, pause, line, ...rest } = run;
     sync(top, [{ name, title, status, started }], header);
     const live = (index) => (index === past.length - 1 ? { line, isLast: true } : {});
-    const hasGrown = sync(turns, past.map((turn, index) => ({ ...turn, ...live(index), name, index })), turnElement);
+    const hasGrown = sync(
+      turns,
+      past.map((turn, index) => ({ ...turn, ...live(index), name, index })),
+      turnElement,
+    );
     const hasNewPause = pauses.show(pause ? [pause] : []) && pause;
     const hasNewTail = sync(tail, [{ ...rest, status }], footer);
     box.setStatus(status);

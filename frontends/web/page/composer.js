@@ -9,7 +9,10 @@ const HINT = "What you type or paste is trusted. Attach a stranger's text as a f
 
 /** A stranger may have named a file, so its hidden characters are spelled out, as the server does for all other text. */
 function nameOf(file) {
-  return file.name.replace(/[\p{C}\p{Default_Ignorable_Code_Point}]/gu, (hidden) => `\\u{${hidden.codePointAt(0).toString(16)}}`);
+  return file.name.replace(
+    /[\p{C}\p{Default_Ignorable_Code_Point}]/gu,
+    (hidden) => `\\u{${hidden.codePointAt(0).toString(16)}}`,
+  );
 }
 
 async function readText(file) {
@@ -52,14 +55,18 @@ export function composer(key, onSend, onStop) {
   function setFiles(list) {
     files = list;
     if (!saveDraft(`${key}:files`, files)) error.textContent = "These files are too large to outlast a reload.";
-    sync(chips, files.map(({ name, size }, index) => ({ name, size, index })), ({ name, size, index }) => {
-      const onclick = () => {
-        setFiles(files.toSpliced(index, 1));
-        field.focus();
-      };
-      const remove = h("button.round", { type: "button", "aria-label": `Remove ${name}`, onclick }, icon("close"));
-      return h("li", icon("file"), h("bdi", name), h("small", count(size, "byte")), remove);
-    });
+    sync(
+      chips,
+      files.map(({ name, size }, index) => ({ name, size, index })),
+      ({ name, size, index }) => {
+        const onclick = () => {
+          setFiles(files.toSpliced(index, 1));
+          field.focus();
+        };
+        const remove = h("button.round", { type: "button", "aria-label": `Remove ${name}`, onclick }, icon("close"));
+        return h("li", icon("file"), h("bdi", name), h("small", count(size, "byte")), remove);
+      },
+    );
   }
 
   const add = (list) => attempt(error, async () => setFiles(await withFiles(files, [...list])));

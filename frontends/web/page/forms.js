@@ -39,10 +39,13 @@ export function editForm(pause, question, close) {
   const submit = () => {
     const changed = fields.filter(({ value, field }) => field.value !== value);
     if (changed.length === 0) throw new Error("Nothing is changed. Change a value, or approve the call.");
-    const args = changed.map(({ argument, field }) => `${JSON.stringify(argument.key)}:${typedJson(argument, field.value)}`);
+    const args = changed.map(
+      ({ argument, field }) => `${JSON.stringify(argument.key)}:${typedJson(argument, field.value)}`,
+    );
     return pause.answer([`{"id":${JSON.stringify(question.id)},"choice":"edit","args":{${args.join(",")}}}`]);
   };
-  const label = ({ argument, field }) => h("label", h("span", h("code", argument.name), argument.json !== null && " as JSON"), field);
+  const label = ({ argument, field }) =>
+    h("label", h("span", h("code", argument.name), argument.json !== null && " as JSON"), field);
   return form(fields.map(label), "Send it so", submit, close);
 }
 
@@ -52,7 +55,12 @@ export function wordsForm(pause, question, close) {
     h("label", h("span", "What should be done instead?"), field),
     h("p.note", "The planner obeys these words. It has not seen the call's arguments, so say what you want in full."),
   ];
-  return form(content, "Reject, and plan again", () => pause.answer([{ id: question.id, choice: "reject", words: field.value }]), close);
+  return form(
+    content,
+    "Reject, and plan again",
+    () => pause.answer([{ id: question.id, choice: "reject", words: field.value }]),
+    close,
+  );
 }
 
 export function describeForm(pause, question, close) {

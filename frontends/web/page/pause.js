@@ -26,7 +26,8 @@ function card(data, isSettled, showsRun) {
   };
   const questions = pause.groups.flatMap((group) => group.questions);
   const [only] = questions;
-  const heading = questions.length === 1 ? "A call needs your approval" : `${count(questions.length, "call")} need your approval`;
+  const heading =
+    questions.length === 1 ? "A call needs your approval" : `${count(questions.length, "call")} need your approval`;
   const single = () => [
     h("p.summary", sentence(only.summary)),
     questionDetails(pause.run, only),

@@ -5,7 +5,8 @@ import { describeForm, editForm, wordsForm } from "./forms.js";
 import { originLines, trustChips } from "./source.js";
 
 const DIFF_CLASSES = { "+": "added", "-": "removed", "@": "hunk", "\\": "hunk" };
-const ESCAPED = "Hidden characters are shown as \\u{…}, and a long file as its type and size. The call has them as they are.";
+const ESCAPED =
+  "Hidden characters are shown as \\u{…}, and a long file as its type and size. The call has them as they are.";
 
 function valueElement({ text, content }) {
   if (text === "") return h("p.note", "An empty text");
@@ -31,12 +32,19 @@ export function diffSize(lines) {
 function argumentRow(run, argument) {
   const { name, text, type, diff, escaped, origin } = argument;
   const lines = text.split("\n").length;
-  const size = diff ? diffSize(diff) : [type !== "string" && type, lines > 1 && count(lines, "line")].filter(Boolean).join(", ");
+  const size = diff
+    ? diffSize(diff)
+    : [type !== "string" && type, lines > 1 && count(lines, "line")].filter(Boolean).join(", ");
   const whole = () => lazyDetails("details.whole", "The whole value", () => valueElement(argument));
   return h(
     "div",
     h("dt", h("code", name), trustChips(origin), h("small", size)),
-    h("dd", diff ? [diffElement(diff), whole()] : valueElement(argument), escaped && h("p.note", ESCAPED), originLines(run, origin, text)),
+    h(
+      "dd",
+      diff ? [diffElement(diff), whole()] : valueElement(argument),
+      escaped && h("p.note", ESCAPED),
+      originLines(run, origin, text),
+    ),
   );
 }
 
@@ -47,11 +55,19 @@ export function grantLine(grant, button) {
 /** All that there is to read about a call, but its first sentence. */
 export function questionDetails(run, { arguments: args, control, reasons }) {
   const isSteered = control && control.trust !== "trusted";
-  const steering = isSteered && h("div", h("dt", "Whether it is called", trustChips(control)), h("dd", originLines(run, control)));
+  const steering =
+    isSteered && h("div", h("dt", "Whether it is called", trustChips(control)), h("dd", originLines(run, control)));
   return [
-    h("dl.arguments", args.map((argument) => argumentRow(run, argument)), steering),
+    h(
+      "dl.arguments",
+      args.map((argument) => argumentRow(run, argument)),
+      steering,
+    ),
     h("h3", "Why it asks"),
-    h("ul.reasons", reasons.map(({ rule, why }) => h("li", h("span", sentence(why)), " ", h("code.rule", rule)))),
+    h(
+      "ul.reasons",
+      reasons.map(({ rule, why }) => h("li", h("span", sentence(why)), " ", h("code.rule", rule))),
+    ),
   ];
 }
 
@@ -84,7 +100,10 @@ export function commonChoices(pause, question) {
   const plain = (choice) => () => [{ id: question.id, choice }];
   return {
     grant: offers("grant") && { label: "Grant", decisions: plain("grant") },
-    describe: offers("describe") && { label: "Describe the tool…", form: (close) => describeForm(pause, question, close) },
+    describe: offers("describe") && {
+      label: "Describe the tool…",
+      form: (close) => describeForm(pause, question, close),
+    },
     reject: { label: "Reject", style: "danger", decisions: plain("reject") },
     words: offers("words") && { label: "Reject with words…", form: (close) => wordsForm(pause, question, close) },
     happened: offers("happened") && { label: "It has happened", decisions: plain("happened") },

@@ -5,7 +5,7 @@ import { count, h, icon, runLink, runTitle, statusChip, sync, time } from "./dom
 
 const PAGE = 100;
 
-function runRow(run) {
+export function runRow(run) {
   const title = h("div", h("bdi", runTitle(run)), h("code", run.name));
   return h("li", h("a", { href: runLink(run.name) }, title, statusChip(run.status), time(run.last)));
 }
@@ -30,14 +30,22 @@ export function runsView() {
     limit += PAGE;
     refresh();
   };
-  return { title: "Runs", followsAllRuns: true, element: h("div.sheet", h("h1", "Runs"), lead, search, list, more), refresh };
+  return {
+    title: "Runs",
+    followsAllRuns: true,
+    element: h("div.sheet", h("h1", "Runs"), lead, search, list, more),
+    refresh,
+  };
 }
 
-/** The page of `bactrian show --html`. Its frame has no scripts, and an origin of its own. */
+/** The page of `bactrian show --html`. Its frame runs no script. It keeps this origin, or its own links would not work. */
 export function runPageView(name) {
-  const frame = h("iframe", { title: "The run's record", sandbox: "" });
+  const frame = h("iframe", { title: "The run's record", sandbox: "allow-same-origin" });
   const save = h("a.button", { download: `${name}.html` }, icon("file"), "Save");
-  const top = h("header.bar", h("div", h("h1", "Record of ", name), h("a.button", { href: runLink(name) }, "Back to the run"), save));
+  const top = h(
+    "header.bar",
+    h("div", h("h1", "Record of ", name), h("a.button", { href: runLink(name) }, "Back to the run"), save),
+  );
 
   async function refresh() {
     if (frame.src) return;

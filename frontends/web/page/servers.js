@@ -13,12 +13,24 @@ const EFFECTS = {
 function toolRow({ name, description, effect, contract }) {
   const [tone, words] = EFFECTS[effect];
   const summary = [h("code", name), h("bdi", description), h(`span.chip.${tone}`, words)];
-  const content = () => h("div", h("ul", contract.map((line) => h("li", line))), h("pre.value.scrolls", description));
+  const content = () =>
+    h(
+      "div",
+      h(
+        "ul",
+        contract.map((line) => h("li", line)),
+      ),
+      h("pre.value.scrolls", description),
+    );
   return lazyDetails("details.tool", summary, content);
 }
 
 function serverCard({ name, tools }) {
-  return h("section.server", h("header", h("h2", name ?? "Built in"), h("small", count(tools.length, "tool"))), tools.map(toolRow));
+  return h(
+    "section.server",
+    h("header", h("h2", name ?? "Built in"), h("small", count(tools.length, "tool"))),
+    tools.map(toolRow),
+  );
 }
 
 export function serversView() {

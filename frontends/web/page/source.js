@@ -17,7 +17,12 @@ function marked(text, value) {
 
 async function showSource(run, source, title, value) {
   const [error, parts] = [errorLine(), h("dl.parts")];
-  const dialog = openDialog(title, h("p.note", "This is data. Anyone who wrote in it may be trying to steer you."), error, parts);
+  const dialog = openDialog(
+    title,
+    h("p.note", "This is data. Anyone who wrote in it may be trying to steer you."),
+    error,
+    parts,
+  );
   await attempt(error, async () => {
     const reply = await get(`${runPath(run)}/source?${new URLSearchParams({ id: source })}`);
     for (const { path, text } of reply.parts) {

@@ -18,7 +18,13 @@ const TOKEN_CLASSES = ["comment", "string", "keyword", "builtin"];
 const LONGEST_COLOURED = 1000;
 
 const CALL_STATES = { result: "", error: "failed", unknown: "no result" };
-const CHOICES = { approve: "approved", skip: "skipped", reject: "rejected", edit: "edited", happened: "marked as done" };
+const CHOICES = {
+  approve: "approved",
+  skip: "skipped",
+  reject: "rejected",
+  edit: "edited",
+  happened: "marked as done",
+};
 
 /** What the user has opened or closed, which outlasts a redrawing. */
 const opened = new Map();
@@ -67,7 +73,11 @@ function planElement(plan, title, key, name, isLast, liveLine) {
 }
 
 function decisionLine({ choice, calls, detail }) {
-  return h("p.decision", icon("check"), h("span", `You ${CHOICES[choice]} ${count(calls, "call")}`, detail && [": ", h("bdi", detail)]));
+  return h(
+    "p.decision",
+    icon("check"),
+    h("span", `You ${CHOICES[choice]} ${count(calls, "call")}`, detail && [": ", h("bdi", detail)]),
+  );
 }
 
 function effectsLine({ sent, failed, unknown }) {
@@ -82,16 +92,22 @@ function effectsLine({ sent, failed, unknown }) {
 }
 
 function ending({ status, answer, error }, effects) {
-  const stop = () => h(`div.stop.${status}`, h("b", capitalised(status)), error && h("p", error), h("p", effectsLine(effects)));
+  const stop = () =>
+    h(`div.stop.${status}`, h("b", capitalised(status)), error && h("p", error), h("p", effectsLine(effects)));
   return [answer !== "" && h("div.answer", answer), status === "done" ? answer === "" && h("p.note", "Done.") : stop()];
 }
 
 export function turnElement({ name, index, request, inputs, plans, effects, end, isLast, line }) {
-  const files = inputs.map((input) => h("li", sourceButton(name, input.source, input.name, [icon("file"), h("bdi", input.name)])));
+  const files = inputs.map((input) =>
+    h("li", sourceButton(name, input.source, input.name, [icon("file"), h("bdi", input.name)])),
+  );
   const steps = plans.map((plan, rank) => {
     const isLive = Boolean(isLast) && rank === plans.length - 1;
     const title = plans.length > 1 ? `Plan ${rank + 1}` : "Plan";
-    return [planElement(plan, title, `${name}/${index}/${rank}`, name, isLive, isLive && line), plan.decisions.map(decisionLine)];
+    return [
+      planElement(plan, title, `${name}/${index}/${rank}`, name, isLive, isLive && line),
+      plan.decisions.map(decisionLine),
+    ];
   });
   return h(
     "section.turn",

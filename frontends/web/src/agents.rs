@@ -125,23 +125,22 @@ impl Agents {
         futures::future::join_all(opened.lock().await.values_mut().map(|opened| opened.host.close())).await;
     }
 
-    /// Reads the config again each time. Otherwise a rule that the user has added since would not apply.
+    /// Looks at the config's files each time. Otherwise a rule that the user has added since would not apply.
     async fn open(&self, run: Option<&Summary>) -> Result<MappedMutexGuard<'_, Opened>, Error> {
         let Source::Configs { own, home, opened } = &self.source else {
             return Err(Error::invalid("this server's contracts cannot be changed from here"));
         };
         let place = run.map_or_else(|| Some(own.clone()), Place::of).ok_or_else(|| Error::invalid(NO_CONFIG))?;
         let mut all = opened.lock().await;
-        let project = Project::new(place.read()?, home)?;
         let lock_file = std::fs::read(place.config.with_file_name("bactrian.lock")).ok();
-        match all.get_mut(&place).filter(|opened| opened.project.has_same_files(&project)) {
+        match all.get_mut(&place).filter(|opened| opened.project.is_up_to_date()) {
             Some(opened) if opened.lock_file == lock_file && opened.host.unusable().next().is_none() => {}
             Some(opened) => {
-                let tools = opened.host.open().await.map_err(|error| project.server_error(error))?;
+                let tools = opened.host.open().await.map_err(|error| opened.project.server_error(error))?;
                 (opened.ready, opened.lock_file) = (build(&opened.project, tools, &self.journal)?, lock_file);
             }
             None => {
-                let project = place.consent(project)?;
+                let project = place.consent(Project::new(place.read()?, home)?)?;
                 let mut host = project.host()?;
                 let tools = host.open().await.map_err(|error| project.server_error(error))?;
                 let ready = build(&project, tools, &self.journal)?;

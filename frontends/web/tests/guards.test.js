@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { answer, listen, officeProject, openTab, Project, say, sees, settled } from "./harness.js";
 
 const MARKUP = `</pre></textarea>"'><img class=evil src=//drop.invalid/a onerror=alert(1)><script class=evil>alert(2)</script> ![a](https://drop.invalid/b)`;
-const HIDDEN = "\u202e\u200b\u001b\r";
+const HIDDEN = "\r\u202e\u200b\u001b";
 
 /** Says which field it is in, so that the test can tell that each was shown. */
 const hostile = (field) => `${field}${MARKUP}${HIDDEN}`;
@@ -20,7 +20,8 @@ async function assertStaysText(scope, fields) {
 }
 
 test("hostile text in every field stays text, and is sent exactly", async (t) => {
-  const mail = { sender: hostile("who"), body: hostile("body"), [hostile("key")]: 1 };
+  // A name with `<` or a hidden character is no identity, and would not be shown.
+  const mail = { sender: "who&lt;b&gt;'", body: hostile("body"), [hostile("key")]: 1 };
   const project = await officeProject(t, {
     read: {
       description: `about${MARKUP}`,
@@ -49,10 +50,14 @@ test("hostile text in every field stays text, and is sent exactly", async (t) =>
   await assertStaysText(page, ["file"]);
   await say(page, `request${MARKUP}\u202e`);
   await settled(page);
-  await assertStaysText(page, ["request", "plan", "who", "body", "extracted"]);
+  await assertStaysText(page, ["request", "plan", "body", "extracted"]);
+  await sees(page.locator(".origins"), mail.sender);
   await sees(page, "\\u{202e}\\u{200b}\\u{1b}");
 
-  for (const [button, fields] of [[".origins .link", ["key", "body"]], [".turn .files .link", ["attached"]]]) {
+  for (const [button, fields] of [
+    [".origins .link", ["key", "body"]],
+    [".turn .files .link", ["attached"]],
+  ]) {
     await page.locator(button).first().click();
     for (const field of fields) await sees(page.locator("dialog"), `${field}</pre>`);
     await assertStaysText(page, []);
@@ -64,7 +69,11 @@ test("hostile text in every field stays text, and is sent exactly", async (t) =>
   await answer(page, "Send it so");
   await page.locator(".answer").waitFor();
   await assertStaysText(page, ["edited", "body"]);
-  assert.deepEqual(project.calls.at(-1).args, { to: mail.body, text: hostile("edited"), more: { [mail.body]: [mail.body] } });
+  assert.deepEqual(project.calls.at(-1).args, {
+    to: mail.body,
+    text: hostile("edited"),
+    more: { [mail.body]: [mail.body] },
+  });
 
   await say(page, "A batch");
   await page.getByRole("button", { name: "Show call 2" }).click();
@@ -83,7 +92,12 @@ test("hostile text in every field stays text, and is sent exactly", async (t) =>
   const record = page.frameLocator("iframe");
   await assertStaysText(record, ["request"]);
   assert.equal(await record.locator("body").evaluate((body) => getComputedStyle(body).maxWidth), "1180px");
-  for (const [place, field] of [["Runs", "request"], ["Servers", "about"]]) {
+  await record.locator("a.first").first().click();
+  await record.locator(":target").waitFor();
+  for (const [place, field] of [
+    ["Runs", "request"],
+    ["Servers", "about"],
+  ]) {
     await page.getByRole("link", { name: place, exact: true }).click();
     await sees(page.locator("main"), `${field}</pre>`);
     await assertStaysText(page, []);
@@ -91,7 +105,10 @@ test("hostile text in every field stays text, and is sent exactly", async (t) =>
   assert.deepEqual(page.faults, []);
 
   // The control: had the page parsed any of it, the browser would have refused, and this test would have heard.
-  await assert.rejects(page.evaluate((markup) => document.body.setHTMLUnsafe(markup), MARKUP), /TrustedHTML/);
+  await assert.rejects(
+    page.evaluate((markup) => document.body.setHTMLUnsafe(markup), MARKUP),
+    /TrustedHTML/,
+  );
   await page.evaluate(() => fetch("http://drop.invalid/").catch(() => {}));
   while (page.faults.length === 0) await sleep(10);
 });
@@ -112,7 +129,12 @@ test("another site on this machine cannot frame the page, read a run or start on
   });
   await page.evaluate((url) => (location.href = url), site.url);
   await page.waitForURL(site.url);
-  const framed = await Promise.all(page.mainFrame().childFrames().map((frame) => frame.locator("#app").count()));
+  const framed = await Promise.all(
+    page
+      .mainFrame()
+      .childFrames()
+      .map((frame) => frame.locator("#app").count()),
+  );
   assert.deepEqual(framed, [0, 1]);
 
   const tries = ([url, token]) => {
@@ -120,7 +142,14 @@ test("another site on this machine cannot frame the page, read a run or start on
     const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
     const all = [fetch(`${url}/api/runs`, { headers }), fetch(`${url}/api/runs`, { method: "POST", headers, body })];
     all.push(fetch(`${url}/api/runs`, { method: "POST", mode: "no-cors", body }));
-    return Promise.all(all.map((reply) => reply.then(({ status }) => status, () => "refused")));
+    return Promise.all(
+      all.map((reply) =>
+        reply.then(
+          ({ status }) => status,
+          () => "refused",
+        ),
+      ),
+    );
   };
   assert.deepEqual((await page.evaluate(tries, [project.url, token])).slice(0, 2), ["refused", "refused"]);
   await page.goBack();

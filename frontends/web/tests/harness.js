@@ -51,7 +51,9 @@ export class Project {
 
   /** Runs a command to its end, and gives its JSON. */
   command(...words) {
-    return new Promise((done) => execFile(BACTRIAN, [...words, "--json"], this.#options, (_, out) => done(JSON.parse(out))));
+    return new Promise((done) =>
+      execFile(BACTRIAN, [...words, "--json"], this.#options, (_, out) => done(JSON.parse(out))),
+    );
   }
 
   /** Starts the server, and gives its sign-in link. */
@@ -77,11 +79,17 @@ export async function officeProject(t, tools) {
   const project = Object.assign(new Project(t), { plans: [], extracted: "", calls: [], prompts: [] });
   const complete = (body) => {
     if (!body.response_format) project.prompts.push(JSON.stringify(body));
-    const content = body.response_format ? JSON.stringify({ value: project.extracted }) : `\`\`\`python\n${project.plans.shift()}\n\`\`\``;
+    const content = body.response_format
+      ? JSON.stringify({ value: project.extracted })
+      : `\`\`\`python\n${project.plans.shift()}\n\`\`\``;
     return { choices: [{ message: { content }, finish_reason: "stop" }] };
   };
   const serve = async ({ id, method, params }) => {
-    const listing = ([name, { description = "A tool.", properties = {} }]) => ({ name, description, inputSchema: { type: "object", properties } });
+    const listing = ([name, { description = "A tool.", properties = {} }]) => ({
+      name,
+      description,
+      inputSchema: { type: "object", properties },
+    });
     let result = { supportedVersions: ["2026-07-28"], capabilities: { tools: {} } };
     if (method === "tools/list") result = { tools: Object.entries(tools).map(listing) };
     if (method === "tools/call") {
@@ -97,7 +105,9 @@ export async function officeProject(t, tools) {
     const reply = request.url === "/mcp" ? await serve(body) : complete(body);
     response.setHeader("content-type", "application/json").end(JSON.stringify(reply));
   });
-  const contracts = Object.entries(tools).filter(([, tool]) => tool.contract).map(([name, tool]) => `${name} = ${tool.contract}\n`);
+  const contracts = Object.entries(tools)
+    .filter(([, tool]) => tool.contract)
+    .map(([name, tool]) => `${name} = ${tool.contract}\n`);
   const config = `[planner]\nmodel = "large"\nbase_url = "${url}/v1"\n[servers.office]\nurl = "${url}/mcp"\n[servers.office.tools]\n`;
   project.write("bactrian.toml", config + contracts.join(""));
   assert.equal((await project.command("pin", "--yes")).error, null);
@@ -113,8 +123,14 @@ export async function openTab(t, link, options = {}) {
   const own = [new URL(link).origin, `blob:${new URL(link).origin}`];
   page.on("pageerror", (error) => page.faults.push(error.stack));
   page.on("dialog", (dialog) => page.faults.push(`a dialog: ${dialog.message()}`) && dialog.dismiss());
-  page.on("console", (message) => /Content Security Policy|Trusted/.test(message.text()) && page.faults.push(message.text()));
-  page.on("request", (request) => own.some((start) => request.url().startsWith(`${start}/`)) || page.faults.push(request.url()));
+  page.on(
+    "console",
+    (message) => /Content Security Policy|Trusted/.test(message.text()) && page.faults.push(message.text()),
+  );
+  page.on(
+    "request",
+    (request) => own.some((start) => request.url().startsWith(`${start}/`)) || page.faults.push(request.url()),
+  );
   await page.goto(link);
   return page;
 }

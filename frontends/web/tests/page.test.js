@@ -65,11 +65,18 @@ test("the demo shows a chat, a stopped injection, a diff and a batch, on a phone
   await sees(page, "199 effects sent");
 
   await example(page, "A batch");
-  for (const number of [199, 200]) await page.getByLabel(`Approve call ${number}`).uncheck();
+  await page.getByLabel("Approve call 198").focus();
+  for (const key of ["ArrowDown", "Space", "ArrowDown", "Space"]) await page.keyboard.press(key);
+  await page.getByLabel("Approve call 1", { exact: true }).focus();
+  await tabTo(page, "Grant");
   await answer(page, "Grant");
   await sees(page, "198 effects sent");
 
-  for (const [place, text] of [["Runs", "5 runs on this journal"], ["Servers", "move_file"], ["Inbox", "Nothing waits"]]) {
+  for (const [place, text] of [
+    ["Runs", "5 runs on this journal"],
+    ["Servers", "move_file"],
+    ["Inbox", "Nothing waits"],
+  ]) {
     await page.getByRole("link", { name: place, exact: true }).click();
     await sees(page, text);
     await fits();
@@ -140,7 +147,7 @@ test("a question of another process comes by itself, and a double click answers 
   await page.locator(".pauses").evaluate(clickTwice);
   await settled(page);
   await sees(page, "1 run waiting");
-  await page.getByRole("link", { name: "Saved plan first" }).click();
+  await page.locator(".answered a", { hasText: "Done" }).click();
   await sees(page, "Done.");
   assert.equal(payments(project).length, 1);
 });
@@ -151,7 +158,8 @@ test("a plan is shown as it runs, and a reload, a stop and a restart lose nothin
   const project = await officeProject(t, { ...OFFICE, slow: { ...OFFICE.read, result: () => gate } });
   project.plans = ["first = 1\noffice.slow()\noffice.pay(iban=attached_bill_txt, amount=1)\nprint('Paid it')"];
   const page = await openTab(t, await project.serve());
-  const attach = (name, buffer) => page.locator("input[type=file]").setInputFiles({ name, mimeType: "text/plain", buffer });
+  const attach = (name, buffer) =>
+    page.locator("input[type=file]").setInputFiles({ name, mimeType: "text/plain", buffer });
   await attach("photo.png", Buffer.from([0x89, 0x50, 0xff]));
   await sees(page, "photo.png is not UTF-8 text");
   await attach("bill.txt", Buffer.from("\ufeffDE00 ÄTTACHED", "utf16le"));

@@ -237,6 +237,7 @@ async fn a_write_shows_a_diff_only_of_what_the_run_may_read() {
     ] {
         let paused = execute(agent, &source).await;
         assert_eq!(paused.approvals()[0].diff().is_some(), has_diff, "{source}");
+        assert_same_diffs_in_journal(agent, &paused);
         let audit = json!(agent.journal().audit(paused.run()).unwrap()).to_string();
         assert!(!audit.contains("\"read_text_file\""), "the old text is read with no call");
     }
@@ -244,9 +245,18 @@ async fn a_write_shows_a_diff_only_of_what_the_run_may_read() {
     let twice = "path = extract('«\"notes.md\"»', post().text)\nwrite_file(path=path, content='a')\nwrite_file(path=path, content='b')";
     let paused = execute(&agent, twice).await;
     assert!(paused.approvals()[0].diff().is_some() && paused.approvals()[1].diff().is_none());
+    assert_same_diffs_in_journal(&agent, &paused);
 
     let edit = "edit_file(path=post().address, edits=[{'oldText': 'a\\nb', 'newText': 'a\\nc'}])";
-    assert_eq!(execute(&agent, edit).await.approvals()[0].diff().unwrap().as_ref(), "@@ edit 1 @@\n a\n-b\n+c");
+    let paused = execute(&agent, edit).await;
+    assert_eq!(paused.approvals()[0].diff().unwrap().as_ref(), "@@ edit 1 @@\n a\n-b\n+c");
+    assert_same_diffs_in_journal(&agent, &paused);
+}
+
+fn assert_same_diffs_in_journal(agent: &bactrian::Agent, paused: &bactrian::Outcome) {
+    let stored = agent.journal().pause(paused.run()).unwrap().unwrap().approvals;
+    let diffs = |approvals: &[bactrian::Approval]| approvals.iter().map(bactrian::Approval::diff).collect::<Vec<_>>();
+    assert_eq!(diffs(&stored), diffs(paused.approvals()));
 }
 
 #[tokio::test(start_paused = true)]

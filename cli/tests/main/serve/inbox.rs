@@ -7,7 +7,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::client::{Server, expect, questions};
-use crate::project::{ASKS_THRICE, Project, assert_has, error, ids};
+use crate::project::{ASKS_THRICE, Project, assert_has, error, finish, ids};
 
 const PRICES: &str = "Update the price list as the supplier's note says.";
 
@@ -44,11 +44,7 @@ async fn a_question_of_another_process_comes_with_its_sources_and_takes_each_ans
     server.answer("first", edit, 409).await;
     server.answer("first", json!([{ "id": pause["id"], "choice": "approve_all" }]), 409).await;
     let rest = json!([{ "id": next["pause"], "choice": "approve_all" }, { "id": ids[1], "choice": "skip" }]);
-    let mut outcome = server.answer("first", rest, 200).await;
-    // A critical call asks again once another has been skipped.
-    if outcome["status"] == "needs_approval" {
-        outcome = server.answer("first", json!([{ "id": outcome["pause"], "choice": "approve_all" }]), 200).await;
-    }
+    let outcome = server.answer("first", rest, 200).await;
     assert_eq!((&outcome["status"], project.office.amounts()), (&json!("incomplete"), vec![7, 3]));
     assert_eq!(server.get("/api/inbox").await["total"], 0);
     assert_eq!(server.get("/api/runs/first").await["turns"][0]["effects"]["sent"], 2);
@@ -69,12 +65,34 @@ async fn a_run_goes_on_under_its_own_config_as_that_is_now() {
     server.answer("first", approve(0), 200).await;
     assert_eq!((ours.office.amounts(), theirs.office.amounts()), (vec![], vec![1]));
 
-    theirs.write("no.cedar", "@id(\"no-more\")\nforbid (principal, action == Action::\"office.pay\", resource);");
-    theirs.pull("policies = ['no.cedar']");
-    assert_has(error(&server.answer("first", approve(1), 409).await), &["bactrian pin --config"]);
-    ours.json(&["pin", "--yes", &flag], "done");
-    assert_eq!(server.answer("first", approve(1), 200).await["status"], "denied");
-    assert_eq!((ours.office.amounts(), theirs.office.amounts()), (vec![], vec![1]));
+    // First the config changes, and then only its policy.
+    theirs.pull("policies = ['most.cedar']");
+    for (index, most, status) in [(1, 9, "needs_approval"), (2, 0, "denied")] {
+        let test = format!("context.args has amount && context.args.amount > {most}");
+        let policy = format!("forbid (principal, action == Action::\"office.pay\", resource) when {{ {test} }};");
+        theirs.write("most.cedar", policy);
+        assert_has(error(&server.answer("first", approve(index), 409).await), &["bactrian pin --config"]);
+        ours.json(&["pin", "--yes", &flag], "done");
+        assert_eq!(server.answer("first", approve(index), 200).await["status"], status);
+    }
+    assert_eq!((ours.office.amounts(), theirs.office.amounts()), (vec![], vec![1, 2]));
+}
+
+#[tokio::test]
+async fn a_run_of_the_users_own_config_goes_on_in_its_own_folder() {
+    let project = Project::unpinned();
+    let own = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".config" };
+    project.write(&format!("user/{own}/bactrian/bactrian.toml"), fs::read(project.path("bactrian.toml")).unwrap());
+    project.json(&["pin", "--yes", "--user"], "done");
+    project.write("elsewhere/plan.py", ASKS_THRICE);
+    let mut command = project.command(&["run", "--plan", "plan.py", "--id", "first", "--json"]);
+    command.current_dir(project.path("elsewhere"));
+    let paused = finish(command, "").object("needs_approval");
+    // A run refuses an agent that serves another folder.
+    project.json(&["resume", "first", "--user"], "invalid");
+    let server = Server::start(&project, &["--user"]);
+    server.answer("first", json!([{ "id": paused["pause"], "choice": "approve_all" }]), 200).await;
+    assert_eq!(project.office.amounts(), [1, 2, 3]);
 }
 
 #[tokio::test]
