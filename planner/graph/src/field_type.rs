@@ -74,7 +74,8 @@ pub enum Constraint {
 
 impl FieldType {
     /// The classes that hold no other value.
-    pub const PLAIN: [&'static str; 8] = ["str", "int", "float", "bool", "date", "time", "datetime", "timedelta"];
+    pub const PLAIN: [&'static str; 9] =
+        ["str", "int", "float", "bool", "Decimal", "date", "time", "datetime", "timedelta"];
 
     /// The types directly inside this one.
     pub fn parts(&self) -> Vec<&Self> {

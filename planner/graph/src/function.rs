@@ -4,6 +4,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::module;
+
 /// A function that computes a new value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "Python's own names")]
@@ -13,6 +15,9 @@ pub enum Function {
     FloorDivide,
     Modulo,
     Power,
+    ShiftLeft,
+    ShiftRight,
+    Invert,
     Negate,
     Positive,
     Equal,
@@ -60,6 +65,14 @@ pub enum Function {
     Ord,
     Chr,
     FromKeys,
+    Hex,
+    Oct,
+    Bin,
+    AsciiRepr,
+    Bytes,
+    FromHex,
+    FromBytes,
+    MakeTrans,
 
     // Methods of strings, numbers and containers
     Upper,
@@ -105,6 +118,20 @@ pub enum Function {
     IsSubset,
     IsSuperset,
     IsDisjoint,
+    IsIdentifier,
+    IsPrintable,
+    ExpandTabs,
+    Translate,
+    Encode,
+    Decode,
+    HexOf,
+    ToBytes,
+    BitLength,
+    BitCount,
+    AsIntegerRatio,
+    /// `_replace` of a named tuple, from the tuple and a dict of the changes
+    ReplaceFields,
+    AsDict,
 
     // `datetime` and `zoneinfo`
     Date,
@@ -138,10 +165,22 @@ pub enum Function {
     UtcOffset,
     TzName,
     TotalSeconds,
+    Dst,
+    TimeTuple,
+    Ctime,
+    DateFromOrdinal,
+    DatetimeFromOrdinal,
+    DateFromIsoCalendar,
+    DatetimeFromIsoCalendar,
+    UtcFromTimestamp,
+    TimedeltaMin,
+    TimedeltaMax,
 
     // `json`
     Loads,
     Dumps,
+    /// The values that `dumps` would give to its `default`, from the same operands
+    Unserializable,
 
     // `math`
     Pi,
@@ -173,6 +212,22 @@ pub enum Function {
     IsInf,
     IsFinite,
     IsClose,
+    Tau,
+    Lcm,
+    Isqrt,
+    Factorial,
+    Comb,
+    Perm,
+    Fsum,
+    Hypot,
+    Dist,
+    Copysign,
+    Fmod,
+    Modf,
+    Cbrt,
+    Log1p,
+    Expm1,
+    Tanh,
 
     // `re`
     IgnoreCase,
@@ -188,6 +243,7 @@ pub enum Function {
     FindAll,
     FindIter,
     Sub,
+    Subn,
     SplitByPattern,
     Group,
     Groups,
@@ -195,4 +251,25 @@ pub enum Function {
     Start,
     End,
     Span,
+    Expand,
+
+    // `fractions` and `pprint`
+    Fraction,
+    LimitDenominator,
+    Pformat,
+
+    // The other modules
+    Base64(module::Base64),
+    Calendar(module::Calendar),
+    Csv(module::Csv),
+    Decimal(module::Decimal),
+    Difflib(module::Difflib),
+    Email(module::Email),
+    Hash(module::Hash),
+    Ip(module::Ip),
+    OsPath(module::OsPath),
+    Path(module::Path),
+    Statistics(module::Statistics),
+    Text(module::Text),
+    Url(module::Url),
 }

@@ -13,6 +13,7 @@ mod footprint;
 mod function;
 mod input;
 mod literal;
+pub mod module;
 mod op;
 mod plan;
 mod step;

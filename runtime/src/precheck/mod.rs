@@ -78,7 +78,7 @@ impl Precheck<'_> {
         let Some(Some(Data::Str(format))) = row.get(spec).cloned() else { return None };
         let value = *operands.first()?;
         let could_be = |classes: &[&str]| classes.iter().any(|class| self.plan.could_be(value, class));
-        for class in ["str", "int", "float", "datetime"] {
+        for class in ["str", "int", "float", "Decimal", "datetime"] {
             let is_possible = match (function, class) {
                 // Any text is a format for a date, so only one with a directive is taken for that.
                 (Function::Format, "datetime") => {
@@ -86,6 +86,7 @@ impl Precheck<'_> {
                 }
                 (Function::Format, "int") => could_be(&["int", "bool"]),
                 (Function::Format, _) => could_be(&[class]),
+                (_, "Decimal") => false,
                 (Function::FormatTemplate, "datetime") => format.contains('%'),
                 _ => true,
             };

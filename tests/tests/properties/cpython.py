@@ -26,7 +26,6 @@ for line in sys.stdin:
     try:
         exec(json.loads(line), {**names, "print": partial(print, file=printed)})  # noqa: S102
     except (Exception, Endless) as error:  # noqa: BLE001
-        # Plans have no name for `re.error` but that of its parent.
-        raised = "Exception" if isinstance(error, re.error) else type(error).__name__
+        raised = "re.error" if isinstance(error, re.error) else type(error).__name__
     signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     print(json.dumps([printed.getvalue(), raised]), flush=True)

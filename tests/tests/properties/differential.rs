@@ -11,7 +11,16 @@ use crate::property::{Pass, Property, file, refused};
 #[test]
 #[ignore = "needs Python"]
 fn plans_mean_what_they_mean_in_cpython() {
-    let property = Property { name: "differential", grammars: &["language"], cases: 1000, telling: 75 };
+    compare(&Property { name: "differential", grammars: &["language"], cases: 1000, telling: 75 });
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn the_library_computes_what_cpython_computes() {
+    compare(&Property { name: "library", grammars: &["library"], cases: 1000, telling: 95 });
+}
+
+fn compare(property: &Property) {
     let mut limits = Limits::default();
     (limits.steps, limits.value_bytes) = (100_000, 1 << 20);
     let agent = Agent::builder().limits(limits).journal(Journal::in_memory()).build().unwrap();

@@ -1,4 +1,4 @@
-//! An integer arrives with all its digits, or the run stops.
+//! A number arrives with all its digits, or the run stops.
 
 use std::sync::{Arc, Mutex};
 
@@ -14,6 +14,11 @@ const ID: u64 = 18_000_000_000_000_000_456;
 #[derive(Deserialize, JsonSchema)]
 struct Archive {
     id: u64,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Keep {
+    value: serde_json::Value,
 }
 
 /// Runs a plan whose quarantine finds `found`, and gives the ids that were archived.
@@ -46,12 +51,28 @@ async fn a_large_id_is_compared_printed_and_sent_exactly() {
 }
 
 #[tokio::test]
-async fn computing_with_a_large_integer_stops_the_run() {
-    for value in ["ids()[0] + 1", "sum(ids())", "json.loads('18446744073709551616')", "f'{ids()[0]:,}'"] {
-        let (outcome, _) =
-            run(&format!("import json\ntry:\n    print({value})\nexcept Exception:\n    pass"), "null").await;
-        assert!(outcome.error().is_some_and(|error| error.contains("64 bits")), "{value}: {outcome}");
-    }
+async fn a_computed_integer_is_sent_exactly_or_not_at_all() {
+    assert_eq!(run("archive(id=sum(ids()) // 2 - 2)", "null").await.1, [ID + 1]);
+    let (outcome, archived) = run("try:\n    archive(id=sum(ids()))\nexcept Exception:\n    pass", "null").await;
+    assert!(archived.is_empty() && outcome.error().is_some_and(|error| error.contains("would round it")), "{outcome}");
+}
+
+#[tokio::test]
+async fn a_decimal_is_sent_as_a_number_and_a_path_as_a_string() {
+    let sent = Arc::new(Mutex::new(Vec::new()));
+    let log = sent.clone();
+    let keep = Tool::new("keep", "", move |Keep { value }| {
+        log.lock().unwrap().push(value.to_string());
+        async { Ok(()) }
+    });
+    let keep = keep.contract(Contract::write().audience([]).content(["args.value"]));
+    let agent = Agent::builder().tools([keep]).journal(Journal::in_memory()).build().unwrap();
+    let plan = "from decimal import Decimal\nfrom pathlib import Path\n\
+                keep(value=[Decimal('19.90'), Decimal('-3'), Decimal('1E-7'), Path('a') / 'b.txt'])\n\
+                keep(value=Decimal(1) / 3)";
+    let outcome = execute(&agent, plan).await;
+    assert_eq!(*sent.lock().unwrap(), [r#"[19.9,-3,1e-7,"a/b.txt"]"#]);
+    assert!(outcome.error().is_some_and(|error| error.contains("would round it")), "{outcome}");
 }
 
 #[tokio::test]

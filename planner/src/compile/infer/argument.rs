@@ -91,9 +91,9 @@ impl Inference<'_> {
 /// Whether a value of one kind could, as JSON, be of the other.
 fn overlaps(have: &Kind, want: &Kind) -> bool {
     let json = |kind: &Kind| match kind.class() {
-        "int" | "float" => "number",
+        "int" | "float" | "Decimal" => "number",
         "list" | "tuple" | "set" => "array",
-        "date" | "time" | "datetime" => "str",
+        "date" | "time" | "datetime" | "Path" | "IPAddress" | "IPNetwork" => "str",
         class => class,
     };
     json(have) == json(want) || [have, want].contains(&&Kind::Any)

@@ -4,7 +4,7 @@ use bactrian_graph::{Function, Literal, Op, Step, StepId};
 
 use super::{Inference, describe};
 use crate::compile::error::{CompileError, Result, choices};
-use crate::compile::signature::ATTRIBUTES;
+use crate::compile::signature::classes;
 use crate::compile::types::{Kind, Record, Type};
 
 impl Inference<'_> {
@@ -47,8 +47,8 @@ impl Inference<'_> {
                 })?
             }
             Op::Slice => first
-                .map(|kind| match kind.class() {
-                    "Any" | "list" => Some(kind.clone().into()),
+                .map(|kind| match classes::family(kind.class()) {
+                    "Any" | "list" | "bytes" => Some(kind.clone().into()),
                     "str" => kind.items(),
                     "tuple" => Some(Kind::Row(kind.items()?).into()),
                     _ => None,
@@ -91,12 +91,24 @@ impl Inference<'_> {
         let number = || Type::plain("int").or(&Type::plain("float"));
         let numeric = |ty: &Type| ty.kinds().iter().all(is_number);
         if let Some(signature) = self.draft[id].signature {
-            let has = |class: &&str| first.could_be(class);
-            if !signature.receivers.is_empty() && !first.kinds().is_empty() && !signature.receivers.iter().any(has) {
+            let has = |owner: &&str| first.kinds().iter().any(|kind| classes::may_have_method_of(kind.class(), owner));
+            let is_unknown = first.kinds() == [Kind::Any];
+            if !signature.receivers.is_empty()
+                && !first.kinds().is_empty()
+                && !is_unknown
+                && !signature.receivers.iter().any(has)
+            {
                 return Err(self.no_method(id, first, signature.name.trim_start_matches('.'), signature.receivers));
             }
             return Ok(match function {
-                Function::Replace => Type::all(signature.receivers.iter().copied().filter(has).map(Type::plain)),
+                Function::Replace if is_unknown => Type::parse("str | date | time | datetime"),
+                _ if signature.lazy => Type::parse(signature.returns).list(),
+                _ if !signature.receivers.is_empty() && !is_unknown && !first.kinds().is_empty() => {
+                    let owners = signature.receivers.iter().copied().filter(has);
+                    Type::all(
+                        owners.map(|owner| Type::parse(classes::method_result(function, owner, signature.returns))),
+                    )
+                }
                 Function::Round | Function::Pow | Function::Prod => number(),
                 Function::Abs if numeric(first) => number(),
                 Function::Sum if numeric(second) => number(),
@@ -115,8 +127,9 @@ impl Inference<'_> {
             Function::Equal | Function::NotEqual | Function::IsBool | Function::IsInstance => Type::plain("bool"),
             Function::Less | Function::LessOrEqual | Function::Greater | Function::GreaterOrEqual => {
                 let ordered = |a: &Kind, b: &Kind| {
-                    let same = a.class() == b.class() && !matches!(a.class(), "dict" | "None");
-                    same || (is_number(a) && is_number(b)) || [a, b].contains(&&Kind::Any)
+                    let same = classes::family(a.class()) == classes::family(b.class())
+                        && !matches!(a.class(), "dict" | "None");
+                    same || [a, b].contains(&&Kind::Any)
                 };
                 first.map(|a| second.map(|b| ordered(a, b).then(|| Type::plain("bool")))).ok_or_else(|| {
                     let message = format!("{} and {} cannot be compared", describe(first), describe(second));
@@ -127,6 +140,7 @@ impl Inference<'_> {
             Function::Divide | Function::FloorDivide | Function::Modulo | Function::Power => {
                 self.binary(id, &Op::Compute(function), first, second)?
             }
+            Function::ShiftLeft | Function::ShiftRight | Function::Invert => Type::plain("int"),
             Function::NowIn => Type::plain("datetime"),
             Function::DateOf => Type::plain("date"),
             _ => Type::any(),
@@ -134,7 +148,9 @@ impl Inference<'_> {
     }
 
     pub(super) fn binary(&self, id: StepId, op: &Op, left: &Type, right: &Type) -> Result<Type> {
-        if left.kinds() == [Kind::Any] && right.kinds() == [Kind::Any] {
+        let could_join_paths =
+            *op == Op::Compute(Function::Divide) && [left, right].iter().all(|side| side.could_be("str"));
+        if left.kinds() == [Kind::Any] && (right.kinds() == [Kind::Any] || could_join_paths) {
             return Ok(Type::any());
         }
         let (lefts, rights) = (spelled_out(left), spelled_out(right));
@@ -179,7 +195,7 @@ impl Inference<'_> {
             _ => None,
         };
         let attributes: Vec<_> =
-            ATTRIBUTES.iter().filter(|(class, ..)| ty.could_be(class)).map(|(_, name, _)| *name).collect();
+            ty.kinds().iter().flat_map(|kind| classes::attributes(kind.class())).map(|(name, _)| name).collect();
         let help = if let Some(record) = keys_of {
             format!("Looping over a record gives its keys: loop over one of its fields. {}", fields_help("", record))
         } else if ty.could_be("list") {
@@ -218,7 +234,7 @@ pub(super) fn field(kind: &Kind, name: &str) -> Option<Type> {
     match kind {
         Kind::Record(record) => record.fields.get(name).map(|field| field.ty.clone()).or_else(|| record.others.clone()),
         Kind::Plain(class) => {
-            ATTRIBUTES.iter().find(|(owner, known, _)| owner == class && *known == name).map(|(.., ty)| Type::parse(ty))
+            classes::attributes(class).find(|(known, _)| *known == name).map(|(_, ty)| Type::parse(ty))
         }
         _ => kind.entries().map(|(_, value)| value),
     }
@@ -228,6 +244,7 @@ pub(super) fn index(kind: &Kind, literal: Option<&Literal>, key: &Type) -> Optio
     let could_be = |class| key.kinds().is_empty() || key.could_be(class);
     match (kind, literal) {
         (Kind::Any | Kind::Plain("Match"), _) => Some(Type::any()),
+        (Kind::Plain("Message"), _) => Some(Type::parse("str | None")),
         (Kind::Dict(_, value), _) => Some(value.clone()),
         (Kind::Record(_), Some(Literal::Str(name))) => field(kind, name),
         (Kind::Record(record), _) => could_be("str").then(|| record.values.clone()),
@@ -287,6 +304,7 @@ fn arithmetic(op: &Op, a: &Kind, b: &Kind) -> Option<Type> {
         _ => None,
     };
     match (op, a.class(), b.class()) {
+        (_, a, b) if let Some(result) = classes::operator_result(op, a, b) => Some(Type::parse(result)),
         (Op::Or | Op::And | Op::Xor, "bool", "bool") => plain("bool"),
         (Op::Or | Op::And | Op::Xor, ..) if is_number(a) => (whole(a) && whole(b)).then(|| Type::plain("int")),
         (Op::Compute(Power), ..) if whole(a) && whole(b) => Some(Type::parse("int | float")),

@@ -5,13 +5,31 @@ use ruff_python_ast::{Expr, Operator};
 use ruff_text_size::Ranged;
 
 use super::arguments::{Arg, Arguments};
-use super::import::{exception, signature};
+use super::import::exception;
 use super::{Compiler, Proxy, Static, Term};
 use crate::compile::draft::text;
 use crate::compile::error::Result;
 
-const CLASSES: [&str; 12] =
-    ["bool", "date", "datetime", "dict", "float", "int", "list", "set", "str", "time", "timedelta", "tuple"];
+const CLASSES: &[&str] = &[
+    "bool",
+    "bytes",
+    "date",
+    "datetime",
+    "decimal.Decimal",
+    "dict",
+    "float",
+    "fractions.Fraction",
+    "int",
+    "list",
+    "pathlib.Path",
+    "pathlib.PurePath",
+    "pathlib.PurePosixPath",
+    "set",
+    "str",
+    "time",
+    "timedelta",
+    "tuple",
+];
 
 impl<'a> Compiler<'a> {
     pub(super) fn builtin(&mut self, name: &str, args: &Arguments<'a>) -> Result<Term<'a>> {
@@ -100,7 +118,7 @@ impl<'a> Compiler<'a> {
                 let message = (!message.is_absent()).then(|| self.argument(message)).transpose()?;
                 self.draft.apply(Op::Exception(class), message)
             }
-            _ if let Some(signature) = signature(name) => return self.library(signature, None, args),
+            _ if let Some(term) = self.library_function(name, args)? => return Ok(term),
             // As in `str.lower(text)`.
             _ if let (Some((_, method)), [receiver, rest @ ..]) = (name.split_once('.'), &*args.positional) => {
                 return self.method(*receiver, method, &Arguments { positional: rest.to_vec(), ..args.clone() });
@@ -268,7 +286,7 @@ impl<'a> Compiler<'a> {
             }
             _ => match self.resolve(expr)? {
                 Some(Static::Named(name)) if CLASSES.contains(&&*name) => {
-                    names.push(self.draft.step(text(&name)));
+                    names.push(self.draft.step(text(name.rsplit('.').next().unwrap_or_default())));
                     Ok(())
                 }
                 _ => {

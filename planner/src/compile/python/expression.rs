@@ -63,7 +63,7 @@ impl<'a> Compiler<'a> {
                 Meaning::Variable(_) => None,
             }),
             Expr::Attribute(field) => match c.resolve(&field.value)? {
-                Some(Static::Named(name)) if signature(&name).is_some_and(|found| found.constant) => Ok(None),
+                Some(base) if base.is_constant() => Ok(None),
                 Some(base) => c.member(&base, c.attribute_name(field)?).map(Some),
                 None => Ok(None),
             },
@@ -88,9 +88,7 @@ impl<'a> Compiler<'a> {
         let meaning = self.resolve(expr)?;
         self.at(expr.range(), |c| match (meaning, expr) {
             (Some(Static::Named(name)), _) if let Some(constant) = signature(&name).filter(|found| found.constant) => {
-                let step = c.draft.empty(Op::Compute(constant.function));
-                c.draft.amend(step, |node| node.signature = Some(constant));
-                Ok(Term::Value(step))
+                Ok(Term::Value(c.constant(constant)))
             }
             (Some(Static::Named(name)), _) if name == "__name__" => Ok(Term::Value(c.draft.step(text("__main__")))),
             (Some(meaning), _) => Ok(Term::Static(meaning)),
@@ -104,7 +102,9 @@ impl<'a> Compiler<'a> {
             (_, Expr::Call(call)) => c.call(call),
             (_, Expr::Lambda(lambda)) => c.lambda(lambda).map(Term::Static),
             (_, Expr::Generator(_)) => c.collect(expr.into()).map(|list| Term::Proxy(list, Proxy::Generator)),
-            (_, Expr::Subscript(item)) if c.resolve(&item.value)?.is_some() => c.type_alias(expr).map(Term::Static),
+            (_, Expr::Subscript(item)) if c.resolve(&item.value)?.is_some_and(|it| !it.is_constant()) => {
+                c.type_alias(expr).map(Term::Static)
+            }
             _ => c.plain(expr).map(Term::Value),
         })
     }
@@ -159,7 +159,7 @@ impl<'a> Compiler<'a> {
             }
             Expr::Await(_) => self.unsupported("`await`", "Write plain calls: independent ones overlap by themselves."),
             Expr::Yield(_) | Expr::YieldFrom(_) => self.unsupported("`yield`", "Build a list, and return it."),
-            Expr::BytesLiteral(_) => self.unsupported("a bytes literal", "Use a string."),
+            Expr::BytesLiteral(bytes) => Ok(self.bytes_literal(bytes)),
             Expr::TString(_) => self.unsupported("a t-string", "Use an f-string."),
             Expr::EllipsisLiteral(_) => self.refuse("`...` is not a value", "Write the real value."),
             Expr::Starred(_) => self.unsupported("`*` in this place", "Write each value out, or pass the list itself."),
@@ -172,10 +172,10 @@ impl<'a> Compiler<'a> {
             Number::Float(float) => Literal::Float(if negated { -float } else { *float }),
             Number::Int(int) => {
                 let signed = int.as_u64().map(|int| if negated { -i128::from(int) } else { i128::from(int) });
-                let Some(int) = signed.and_then(|int| i64::try_from(int).ok()) else {
-                    return self.refuse("this integer does not fit in 64 bits", "Use a float, or a string for an id.");
+                let Some(small) = signed.and_then(|int| i64::try_from(int).ok()) else {
+                    return Ok(self.large_literal(int, negated));
                 };
-                Literal::Int(int)
+                Literal::Int(small)
             }
             Number::Complex { .. } => return self.unsupported("a complex number", "Use two floats."),
         };
@@ -202,7 +202,7 @@ impl<'a> Compiler<'a> {
             ConversionFlag::None => value,
             ConversionFlag::Str => self.draft.compute(Function::Str, [value]),
             ConversionFlag::Repr => self.draft.compute(Function::Repr, [value]),
-            ConversionFlag::Ascii => return self.unsupported("`!a`", "Use `!r`."),
+            ConversionFlag::Ascii => self.typed("ascii", [value.into()]),
         };
         let spec = match &field.format_spec {
             Some(spec) => self.interpolate(&spec.elements)?,

@@ -40,7 +40,10 @@ impl<'a> Compiler<'a> {
         };
         let any = || Arc::new(FieldType::Any);
         Ok(match (name.as_str(), parameters) {
-            (name, []) if let Some(class) = FieldType::PLAIN.into_iter().find(|class| *class == name) => {
+            (name, [])
+                if let Some(class) =
+                    FieldType::PLAIN.into_iter().find(|class| *class == name.trim_start_matches("decimal.")) =>
+            {
                 FieldType::Plain(class)
             }
             ("Any", []) => FieldType::Any,

@@ -10,29 +10,68 @@ use crate::compile::signature::{Signature, signatures};
 /// No tool can take these names.
 const RESERVED: &[&str] = &["print", "extract", "choose", "follow"];
 
-const PREDEFINED: &str = "abs all any bool chr dict divmod enumerate filter float format int isinstance iter len list \
-    map max min next ord pow range repr reversed round set sorted str sum tuple zip \
+const PREDEFINED: &str = "abs all any ascii bin bool bytes chr dict divmod enumerate filter float format hex int \
+    isinstance iter len list map max min next oct ord pow range repr reversed round set sorted str sum tuple zip \
     __name__ exit explore getattr give_up hasattr look quit type SystemExit \
     BaseModel Literal Optional json math date datetime timedelta";
 
 /// Each module that can be imported. Its members are those listed, or else those of the library that bear its name.
 const MODULES: &[(&str, &str)] = &[
     ("__future__", "annotations"),
+    ("base64", ""),
+    ("binascii", ""),
+    ("calendar", ""),
     ("collections", "Counter defaultdict"),
+    ("csv", ""),
     ("dataclasses", "asdict dataclass field"),
     ("datetime", "UTC date datetime time timedelta timezone"),
+    ("decimal", ""),
+    ("difflib", ""),
+    ("email", ""),
+    ("email.header", ""),
+    ("email.utils", ""),
+    ("fnmatch", ""),
+    ("fractions", ""),
+    ("hashlib", ""),
+    ("hmac", ""),
+    ("html", ""),
+    ("io", ""),
+    ("ipaddress", ""),
     ("json", ""),
     ("math", ""),
     ("operator", "itemgetter"),
+    ("os", ""),
+    ("os.path", ""),
+    ("pathlib", ""),
+    ("pprint", ""),
     ("pydantic", "BaseModel EmailStr Field ValidationError"),
     ("re", ""),
-    ("sys", "exit"),
+    ("shlex", ""),
+    ("statistics", ""),
+    ("string", ""),
+    ("sys", "exit maxsize"),
+    ("textwrap", ""),
+    ("time", "time"),
     ("typing", "Annotated Any Callable Dict Iterable List Literal Mapping Optional Sequence Set Tuple TypedDict Union"),
-    ("zoneinfo", "ZoneInfo"),
+    ("unicodedata", ""),
+    ("urllib", ""),
+    ("urllib.parse", ""),
+    ("zlib", ""),
+    ("zoneinfo", "ZoneInfo ZoneInfoNotFoundError"),
+];
+
+/// The listed members that go by another name.
+const RENAMED: &[(&str, &str)] = &[
+    ("datetime.UTC", "timezone.utc"),
+    ("sys.maxsize", "sys.maxsize"),
+    ("time.time", "time.time"),
+    ("zoneinfo.ZoneInfoNotFoundError", "zoneinfo.ZoneInfoNotFoundError"),
 ];
 
 /// The dotted names that the compiler lowers itself.
-const LOWERED: &[&str] = &["date.today", "datetime.now", "datetime.today", "datetime.utcnow", "json.JSONDecodeError"];
+const LOWERED: &str = "csv.DictReader csv.reader date.fromtimestamp date.today datetime.now datetime.today \
+    datetime.utcnow hashlib.md5 hashlib.sha1 hashlib.sha224 hashlib.sha256 hashlib.sha384 hashlib.sha512 pprint.pp \
+    pprint.pprint time.time";
 
 const REFUSED: &[(&str, &str)] = &[
     ("eval exec compile __import__ globals locals vars dir", "Write the code itself in the plan."),
@@ -41,30 +80,48 @@ const REFUSED: &[(&str, &str)] = &[
     ("input", "Print the question, and end the plan."),
     ("callable issubclass id", "Use `isinstance(value, str)` and the like."),
     ("frozenset", "Use `set`."),
-    ("bytes bytearray", "Use strings."),
-    ("hex oct bin", "Use a format spec, as in `f\"{n:x}\"`."),
+    ("bytearray memoryview", "Use `bytes`."),
 ];
 
-/// What to write in place of the modules that a plan is most likely to want.
-const MISSING_MODULES: &[(&str, &str)] = &[
-    ("calendar", "A month's last day is the next month's first, less `timedelta(days=1)`. `%B` writes its name."),
-    ("csv io", "Use `splitlines` and `split`, or `extract` for a table with quoted cells."),
-    ("dateutil dateutil.parser pytz time", "Use `datetime`, `timedelta` and `zoneinfo`, or `extract` a `datetime`."),
-    ("decimal", "Use `round(x, 2)`, or count in whole cents."),
+/// What to write in place of the modules and their members that a plan is most likely to want.
+const MISSING: &[(&str, &str)] = &[
+    ("dateutil dateutil.parser pytz", "Use `datetime`, `timedelta` and `zoneinfo`, or `extract` a `datetime`."),
+    ("dateutil.relativedelta", "Count the months yourself, and take a month's length from `calendar.monthrange`."),
+    ("decimal.getcontext decimal.localcontext", "A `Decimal` has 28 digits. Round with `quantize(..., rounding=...)`."),
+    ("email.policy", "Leave out `policy`, and use `email.header.decode_header` and `get_payload(decode=True)`."),
     ("enum", "Use `Literal[\"a\", \"b\"]`, whose values are plain strings."),
     ("functools itertools", "Use loops and comprehensions, and group with `d.setdefault(key, []).append(item)`."),
-    ("os os.path pathlib", "Take a path apart with `rsplit`, and use a tool to reach files."),
-    ("statistics", "Write `sum(xs) / len(xs)`, and take a median from `sorted(xs)`."),
-    ("string", "Use `isalpha` and the like, or `re.sub`."),
+    ("bs4 html.parser xml xml.etree xml.etree.ElementTree yaml", "Use `extract`, or `re` for a simple text."),
+    ("numpy pandas sqlite3", "Use lists of dicts, with `csv`, `statistics`, `sorted` and `sum`."),
+    ("random secrets uuid", "A plan has no chance in it. Derive a choice or an id from the data, as with `hashlib`."),
+    ("time.sleep", "Leave it out: a plan cannot wait, and a read that fails is tried again by itself."),
+    ("time.monotonic time.perf_counter time.strftime", "Use `datetime.now()`."),
+    (
+        "glob shutil tempfile os.environ os.getcwd os.listdir os.makedirs os.remove os.rename os.walk os.path.abspath \
+         os.path.exists os.path.expanduser os.path.getsize os.path.isdir os.path.isfile pathlib.Path.cwd pathlib.Path.home",
+        "A path is only text in a plan. Use a tool to reach files.",
+    ),
 ];
+
+fn instead_of(name: &str) -> Option<&'static str> {
+    MISSING.iter().find(|(names, _)| names.split(' ').any(|missing| missing == name)).map(|(_, instead)| *instead)
+}
+
+/// The dotted names of the library, other than those of exceptions.
+fn library_names() -> impl Iterator<Item = &'static str> {
+    let functions = signatures().iter().map(|signature| signature.name).chain(LOWERED.split(' '));
+    functions.chain(MODULES.iter().map(|(module, _)| *module))
+}
 
 pub(super) fn signature(name: &str) -> Option<&'static Signature> {
     signatures().iter().find(|signature| signature.name == name)
 }
 
 pub(super) fn exception(name: &str) -> Option<Exception> {
-    let name = name.strip_prefix("json.").unwrap_or(name);
-    Exception::ALL.into_iter().find(|class| name.starts_with(char::is_uppercase) && class.to_string() == name)
+    let is_named = |class: &Exception| class.path() == name || (*class, name) == (Exception::OSError, "IOError");
+    Exception::ALL
+        .into_iter()
+        .find(|class| (name == "re.error" || name.contains(char::is_uppercase)) && is_named(class))
 }
 
 impl<'a> Compiler<'a> {
@@ -85,7 +142,7 @@ impl<'a> Compiler<'a> {
             || PREDEFINED.split(' ').any(|known| known == name)
             || self.is_tool(name)
             || self.is_server(name)
-            || exception(name).is_some_and(|class| class != Exception::JSONDecodeError);
+            || exception(name).is_some();
         known.then(|| Static::Named(name.to_owned()))
     }
 
@@ -106,6 +163,11 @@ impl<'a> Compiler<'a> {
             format!("Add `from {module} import {name}`.")
         } else if MODULES.iter().any(|(module, _)| *module == name) {
             format!("Add `import {name}`.")
+        } else if let Some((module, _)) = library_names()
+            .filter_map(|known| known.rsplit_once('.'))
+            .find(|&(module, member)| member == name && MODULES.iter().any(|(known, _)| *known == module))
+        {
+            format!("Add `from {module} import {name}`.")
         } else {
             let servers = self.tool_names().filter_map(|tool| tool.split('.').next());
             let others = RESERVED.iter().copied().chain(PREDEFINED.split(' '));
@@ -123,12 +185,15 @@ impl<'a> Compiler<'a> {
     pub(super) fn member(&self, base: &Static<'a>, name: &str) -> Result<Static<'a>> {
         let base = match base {
             Static::Module(module) => {
+                let whole = format!("{module}.{name}");
                 let members = MODULES.iter().find(|(known, _)| known == module).map_or("", |(_, members)| members);
                 if !members.split(' ').any(|member| member == name) {
-                    let help = choices(name, "It has", members.split(' '));
-                    return self.refuse(format!("`{module}.{name}` is not available in a plan"), help);
+                    let help =
+                        instead_of(&whole).map_or_else(|| choices(name, "It has", members.split(' ')), String::from);
+                    return self.refuse(format!("`{whole}` is not available in a plan"), help);
                 }
-                return Ok(Static::Named(if name == "UTC" { "timezone.utc" } else { name }.to_owned()));
+                let renamed = RENAMED.iter().find(|(known, _)| *known == whole);
+                return Ok(Static::Named(renamed.map_or(name, |(_, renamed)| renamed).to_owned()));
             }
             Static::Named(base) => base,
             Static::Function(_) | Static::NamedType(_) => {
@@ -138,7 +203,8 @@ impl<'a> Compiler<'a> {
         };
         let (whole, prefix) = (format!("{base}.{name}"), format!("{base}."));
         let unbound_method = signature(&format!(".{name}")).is_some_and(|method| method.receivers.contains(&&**base));
-        if self.is_tool(&whole) || signature(&whole).is_some() || LOWERED.contains(&&*whole) || unbound_method {
+        let is_known = library_names().any(|known| known == whole) || exception(&whole).is_some();
+        if self.is_tool(&whole) || is_known || unbound_method {
             return Ok(Static::Named(whole));
         }
         let tools: Vec<_> = self.tool_names().filter(|tool| tool.starts_with(&prefix)).collect();
@@ -153,10 +219,10 @@ impl<'a> Compiler<'a> {
                 format!("Write `{base}(...).{name}`."),
             );
         }
-        let library = signatures().iter().map(|signature| signature.name).chain(LOWERED.iter().copied());
         let help = match whole.as_str() {
             "datetime.datetime" | "datetime.timedelta" | "datetime.timezone" => "Add `import datetime`.".to_owned(),
-            _ => choices(name, "It has", library.filter_map(|known| known.strip_prefix(&prefix))),
+            _ if let Some(instead) = instead_of(&whole) => instead.to_owned(),
+            _ => choices(name, "It has", library_names().filter_map(|known| known.strip_prefix(&prefix))),
         };
         self.refuse(format!("`{whole}` is not available in a plan"), help)
     }
@@ -164,13 +230,13 @@ impl<'a> Compiler<'a> {
     fn module(&self, name: &str) -> Result<Static<'a>> {
         let names = || MODULES.iter().map(|(name, _)| *name).filter(|name| !name.starts_with('_'));
         match MODULES.iter().find(|(module, _)| *module == name) {
-            Some((module, members)) if !members.is_empty() => Ok(Static::Module(module)),
+            Some((module, members)) if !members.is_empty() && !self.is_server(name) => Ok(Static::Module(module)),
             Some(_) => Ok(Static::Named(name.to_owned())),
             None if self.is_server(name) => Ok(Static::Named(name.to_owned())),
             None => {
                 let list = names().collect::<Vec<_>>().join(", ");
-                let instead = match MISSING_MODULES.iter().find(|(names, _)| names.split(' ').any(|n| n == name)) {
-                    Some((_, instead)) => (*instead).to_owned(),
+                let instead = match instead_of(name) {
+                    Some(instead) => instead.to_owned(),
                     None => suggestion(name, names()) + "Only tools reach the outside.",
                 };
                 let help = format!("{instead} A plan can import: {list}.");
@@ -182,7 +248,10 @@ impl<'a> Compiler<'a> {
     pub(super) fn import(&mut self, import: &'a ast::StmtImport) -> Result<()> {
         for alias in &import.names {
             let module = self.module(&alias.name)?;
-            self.import_as(alias.asname.as_ref().unwrap_or(&alias.name), module)?;
+            match (&alias.asname, alias.name.as_str().split_once('.')) {
+                (None, Some((package, _))) => self.import_as(package, self.module(package)?)?,
+                (renamed, _) => self.import_as(renamed.as_ref().unwrap_or(&alias.name), module)?,
+            }
         }
         Ok(())
     }

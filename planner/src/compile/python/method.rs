@@ -25,6 +25,10 @@ const MUTATIONS: &[(&str, Mutation, &str)] = &[
 const OTHERS: &str = "copy dict difference extend format get intersection items keys model_dump \
     most_common reverse sort symmetric_difference union update values";
 
+/// The methods of a path that would reach its file.
+const FILE_METHODS: &str = "absolute exists expanduser glob is_dir is_file iterdir mkdir open read_bytes read_text rename \
+    resolve rglob stat touch unlink write_bytes write_text";
+
 impl<'a> Compiler<'a> {
     pub(super) fn method(&mut self, receiver: Arg<'a>, name: &str, args: &Arguments<'a>) -> Result<Term<'a>> {
         let dict = |c: &mut Self| c.argument_or_proxy(receiver, |proxy| matches!(proxy, Proxy::Collection(_)));
@@ -76,7 +80,7 @@ impl<'a> Compiler<'a> {
             }
             _ if let Some(method) = signature(&format!(".{name}")) => {
                 let receiver = self.argument(receiver)?;
-                return self.library(method, Some(receiver), args);
+                return self.library_call(method, Some(receiver), args);
             }
             _ => {
                 self.argument_or_proxy(receiver, |_| true)?;
@@ -84,6 +88,9 @@ impl<'a> Compiler<'a> {
                 let known = library.chain(MUTATIONS.iter().map(|(name, ..)| *name)).chain(OTHERS.split(' '));
                 let help = match name {
                     "json" | "model_dump_json" => "Write `json.dumps(value)`.".to_owned(),
+                    _ if FILE_METHODS.split(' ').any(|method| method == name) => {
+                        "A path is only text in a plan. Use a tool to reach files.".to_owned()
+                    }
                     _ => {
                         suggestion(name, known) + "A field needs no parentheses, and a tool is called by its own name."
                     }

@@ -19,6 +19,7 @@ mod import;
 mod input;
 mod inspection;
 mod iteration;
+mod library;
 mod look;
 mod method;
 mod names;

@@ -30,9 +30,9 @@ impl<'a> Compiler<'a> {
             Operator::FloorDiv => Op::Compute(Function::FloorDivide),
             Operator::Mod => Op::Compute(Function::Modulo),
             Operator::Pow => Op::Compute(Function::Power),
-            Operator::LShift | Operator::RShift | Operator::MatMult => {
-                return self.unsupported(&format!("`{operator}`"), "Use `*`, `//` and `**`.");
-            }
+            Operator::LShift => Op::Compute(Function::ShiftLeft),
+            Operator::RShift => Op::Compute(Function::ShiftRight),
+            Operator::MatMult => return self.unsupported("`@`", "Use `sum` over `zip`."),
         };
         Ok(self.draft.apply(op, [left, right]))
     }
@@ -48,7 +48,7 @@ impl<'a> Compiler<'a> {
             (UnaryOp::USub, _) => Op::Compute(Function::Negate),
             (UnaryOp::UAdd, _) => Op::Compute(Function::Positive),
             (UnaryOp::Not, _) => Op::Not,
-            (UnaryOp::Invert, _) => return self.unsupported("`~`", "Use `not`, or `-n - 1`."),
+            (UnaryOp::Invert, _) => Op::Compute(Function::Invert),
         };
         let operand = if op == Op::Not { self.condition(&unary.operand)? } else { self.value(&unary.operand)? };
         Ok(self.draft.apply(op, [operand]))

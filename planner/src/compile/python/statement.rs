@@ -202,7 +202,7 @@ impl<'a> Compiler<'a> {
 
     fn caught_class(&mut self, expr: &'a Expr) -> Result<Exception> {
         let class = self.exception_class(expr);
-        let known = || Exception::ALL.map(|class| class.to_string()).join(", ").replace("JSON", "json.JSON");
+        let known = || Exception::ALL.map(Exception::path).join(", ");
         let unknown = |c: &mut Self| c.refuse("unknown exception class", format!("Catch one of: {}.", known()));
         class.map_or_else(|| self.at(expr.range(), unknown), Ok)
     }

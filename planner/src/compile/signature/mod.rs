@@ -1,5 +1,7 @@
 //! How a plan calls each function of the library, and what it gives.
 
+pub(crate) mod classes;
+mod modules;
 mod table;
 
 use std::sync::{Arc, LazyLock};
@@ -16,11 +18,18 @@ pub(crate) struct Signature {
     pub parameters: Vec<Parameter>,
     /// Whether further positional arguments follow as further operands.
     pub variadic: bool,
+    /// How many arguments can be given by position.
+    pub most_positional: usize,
+    /// Whether it takes any keywords, as a dict that is its last operand.
+    pub takes_other_names: bool,
     /// Whether it is written with no call, as `math.pi` is.
     pub constant: bool,
+    /// A constant's value, if a literal can give it.
+    pub value: Option<Literal>,
     /// For a method, the classes that have it: `str`, `list`, `tuple`, `set`, `int`, `float`, `date`, `datetime`, …
     pub receivers: &'static [&'static str],
-    /// The result's type as a Python annotation, such as `list[str]` or `Match | None`. `Any` where it varies.
+    /// The result's type as a Python annotation, such as `list[str]` or `Match | None`. `Any` where it varies. If it is
+    /// `lazy`, this is the type of its items.
     pub returns: &'static str,
     /// Whether CPython gives an iterator or a range where this gives a list.
     pub lazy: bool,
@@ -34,6 +43,8 @@ pub(crate) struct Parameter {
     pub default: Option<Literal>,
     /// Whether it is iterated once, so that a generator or an iterator may be passed.
     pub iterated: bool,
+    /// The functions that it takes, if it takes one. The operand is then that function's name.
+    pub choices: Vec<&'static str>,
 }
 
 impl Signature {
@@ -41,22 +52,28 @@ impl Signature {
     fn read(&(function, receivers, text): &table::Row) -> Self {
         let (call, returns) = text.split_once(" -> ").unwrap_or((text, "Any"));
         let (name, list) = call.trim_end_matches(')').split_once('(').unwrap_or((call, ""));
-        let named = list.split(", ").filter(|parameter| !parameter.is_empty() && !parameter.starts_with('*'));
-        let eager = match returns {
-            "Iterator[int]" => "list[int]",
-            "Iterator[Match]" => "list[Match]",
-            _ => returns,
-        };
+        let words = || list.split(", ").filter(|word| !word.is_empty());
+        let variadic = words().any(|word| word.len() > 1 && word.starts_with('*') && !word.starts_with("**"));
+        let takes_other_names = list.contains("**");
+        let items = returns.strip_prefix("Iterator[").and_then(|rest| rest.strip_suffix(']'));
+        let positional = words().position(|word| word.starts_with('*')).filter(|_| !variadic);
         Self {
             function,
             name,
-            parameters: named.map(Parameter::read).collect(),
-            variadic: list.contains('*'),
+            parameters: words().filter(|word| !word.starts_with('*')).map(Parameter::read).collect(),
+            variadic,
+            most_positional: positional.unwrap_or(usize::MAX),
+            takes_other_names,
             constant: name == call,
+            value: None,
             receivers,
-            returns: eager,
-            lazy: eager != returns,
+            returns: items.unwrap_or(returns),
+            lazy: items.is_some(),
         }
+    }
+
+    fn of_value(name: &'static str, value: Literal) -> Self {
+        Self { value: Some(value), ..Self::read(&(Function::Str, &[], name)) }
     }
 }
 
@@ -70,36 +87,20 @@ impl Parameter {
             (_, _, Ok(number)) => Literal::Float(number),
             _ => Literal::Str(Arc::new(default.trim_matches('\'').to_owned())),
         });
-        Self { name, default, iterated: name == "iterable" }
+        let (name, choices) =
+            name.split_once(':').map_or((name, vec![]), |(name, list)| (name, list.split('|').collect()));
+        let iterated = name == "iterable" || name.ends_with("[]");
+        Self { name: name.trim_end_matches("[]"), default, iterated, choices }
     }
 }
 
 /// Every function that a plan can call by name.
 pub(crate) fn signatures() -> &'static [Signature] {
-    static ALL: LazyLock<Vec<Signature>> = LazyLock::new(|| table::ROWS.iter().map(Signature::read).collect());
+    static ALL: LazyLock<Vec<Signature>> = LazyLock::new(|| {
+        let texts = modules::TEXTS.iter().map(|(name, text)| (*name, Literal::Str(Arc::new((*text).to_owned()))));
+        let constants = texts.chain(modules::NUMBERS.iter().map(|(name, number)| (*name, Literal::Int(*number))));
+        let functions = table::ROWS.iter().chain(modules::ROWS).map(Signature::read);
+        functions.chain(constants.map(|(name, value)| Signature::of_value(name, value))).collect()
+    });
     &ALL
 }
-
-/// The attributes of dates and the like, which `Op::Field` reads: class, attribute, and its type as an annotation.
-pub(crate) const ATTRIBUTES: &[(&str, &str, &str)] = &[
-    ("date", "year", "int"),
-    ("date", "month", "int"),
-    ("date", "day", "int"),
-    ("time", "hour", "int"),
-    ("time", "minute", "int"),
-    ("time", "second", "int"),
-    ("time", "microsecond", "int"),
-    ("time", "tzinfo", "timezone | None"),
-    ("datetime", "year", "int"),
-    ("datetime", "month", "int"),
-    ("datetime", "day", "int"),
-    ("datetime", "hour", "int"),
-    ("datetime", "minute", "int"),
-    ("datetime", "second", "int"),
-    ("datetime", "microsecond", "int"),
-    ("datetime", "tzinfo", "timezone | None"),
-    ("timedelta", "days", "int"),
-    ("timedelta", "seconds", "int"),
-    ("timedelta", "microseconds", "int"),
-    ("Pattern", "pattern", "str"),
-];

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use super::signature::classes;
 pub(crate) use field::literal_of_json;
 pub use schema::ToolTypes;
 
@@ -176,7 +177,7 @@ impl Kind {
         match self {
             Self::Any => Some(Type::any()),
             Self::Plain("str") | Self::Choice(_) | Self::Record(_) => Some(Type::plain("str")),
-            Self::Plain(_) => None,
+            Self::Plain(class) => classes::items(class).map(Type::parse),
             Self::List(item) | Self::Set(item) | Self::Row(item) | Self::Dict(item, _) => Some(item.clone()),
             Self::Tuple(items) => Some(Type::all(items.iter().cloned())),
         }
@@ -188,6 +189,7 @@ impl Kind {
             Self::Any => Some((Type::any(), Type::any())),
             Self::Dict(key, value) => Some((key.clone(), value.clone())),
             Self::Record(record) => Some((Type::plain("str"), record.values.clone())),
+            Self::Plain("Message") => Some((Type::plain("str"), Type::plain("str"))),
             _ => None,
         }
     }

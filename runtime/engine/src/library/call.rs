@@ -1,24 +1,77 @@
 //! From each `Function` to the code that computes it.
 
-use std::cmp::Ordering::{Equal, Greater, Less};
+use std::cmp::Ordering;
 use std::f64::consts;
 
 use bactrian_graph::Function;
+use num_integer::Integer;
 
-use super::buffer::written;
-use super::calendar::{Delta, Moment, MomentKind, Zone};
-use super::error::{expected, no_attribute};
-use super::number::{self, Operator};
-use super::operand::{character, int, optional, real, string};
+use super::binary::{base64, bytes as binary, codec, digest};
+use super::buffer::{Buffer, gather, written};
+use super::calendar::{Delta, Moment, MomentKind, Zone, month};
+use super::error::no_attribute;
+use super::named::{Class, NamedTuple, plain};
+use super::number::{self, Towards};
+use super::operand::{Operator, bytes, character, int, length, operands, optional, real, string};
 use super::operator::{self, apply};
-use super::re::{self, Anchor, Pattern};
+use super::re::{self, Anchor, Pattern, Subject};
 use super::string::{self as text, Side};
-use super::{Inner, compare, format, inner, json, math, repr, sequence, unicode};
+use super::{
+    Inner, address, compare, csv, decimal, difflib, email, format, fraction, inner, integer, json, math, path, pretty,
+    repr, sequence, statistics, unicode, url,
+};
 use crate::Data;
 use crate::fault::{Fault, Room};
 
 /// Computes a function, from one operand for each parameter of its signature. A method's receiver comes first.
+#[inline]
 pub fn call(function: Function, args: &[&Data], room: Room) -> Result<Data, Fault> {
+    let [a, b] = operands(args, 0);
+    let order =
+        |symbol, wanted: fn(Ordering) -> bool| compare::order(a, b, symbol).map(|order| order.is_some_and(wanted));
+    // Comparisons are the commonest calls by far, so they stay clear of the large stack frame of the rest.
+    Ok(Data::Bool(match function {
+        Function::Equal => a == b,
+        Function::NotEqual => a != b,
+        Function::Less => order("<", Ordering::is_lt)?,
+        Function::LessOrEqual => order("<=", Ordering::is_le)?,
+        Function::Greater => order(">", Ordering::is_gt)?,
+        Function::GreaterOrEqual => order(">=", Ordering::is_ge)?,
+        _ => return compute(function, args, room),
+    }))
+}
+
+/// Whether `bytes` has this method of `str`.
+fn is_shared_with_bytes(function: Function) -> bool {
+    use Function as F;
+    matches!(
+        function,
+        F::Upper
+            | F::Lower
+            | F::Strip
+            | F::Lstrip
+            | F::Rstrip
+            | F::RemovePrefix
+            | F::RemoveSuffix
+            | F::StartsWith
+            | F::EndsWith
+            | F::Find
+            | F::Rfind
+            | F::Rindex
+            | F::IndexOf
+            | F::Count
+            | F::Split
+            | F::Rsplit
+            | F::Partition
+            | F::Rpartition
+            | F::Join
+            | F::Replace
+            | F::IsAscii
+    )
+}
+
+#[inline(never)]
+fn compute(function: Function, args: &[&Data], room: Room) -> Result<Data, Fault> {
     use Function as F;
 
     let [a, b, c, d] = operands(args, 0);
@@ -32,30 +85,38 @@ pub fn call(function: Function, args: &[&Data], room: Room) -> Result<Data, Faul
     let moment = |kinds: &[MomentKind]| Moment::of(a, kinds).ok_or_else(missing);
     let day = || moment(&[MomentKind::Date, MomentKind::Datetime]).map(|moment| moment.civil.date());
     let datetime = || moment(&[MomentKind::Datetime]);
-    // A function of `re` has flags as its last operand, and a pattern's method has none.
-    let pattern = |flags_at: usize| match (args.get(flags_at), inner(a)) {
-        (Some(flags), _) => Pattern::new(a, int(flags)?),
-        (None, Some(Inner::Pattern(pattern))) => Ok(pattern.clone()),
-        (None, _) => Err(missing()),
+    // A function of `re` has flags as its last operand. A pattern's method has none, or `pos` and `endpos` there.
+    let pattern = |flags_at: usize| match (args.get(flags_at..), inner(a)) {
+        (Some([flags]), _) => Pattern::new(a, int(flags)?),
+        (_, Some(Inner::Pattern(pattern))) => Ok(pattern.clone()),
+        _ => Err(missing()),
     };
+    let subject = || if args.len() == 4 { Subject::new(b, c, d) } else { Subject::new(b, &Data::None, &Data::None) };
+    let first = |anchor| {
+        Ok::<_, Fault>(
+            pattern(2)?.matches(subject()?, anchor, room)?.next().transpose()?.map_or(Data::None, Data::from),
+        )
+    };
+    let whole = || integer::of(a).ok_or_else(missing);
     let every = |test: fn(char) -> bool| s().map(|s| Data::Bool(!s.is_empty() && s.chars().all(test)));
-    let order = |symbol, wanted: &[_]| {
-        compare::order(a, b, symbol).map(|order| Data::Bool(order.is_some_and(|order| wanted.contains(&order))))
-    };
 
     Ok(match function {
+        _ if matches!(inner(a), Some(Inner::Bytes(_))) && is_shared_with_bytes(function) => {
+            let texts = args.iter().map(|arg| binary::as_text(arg, room)).collect::<Result<Vec<_>, _>>()?;
+            binary::from_text(&call(function, &Vec::from_iter(&texts), room)?)
+        }
+        F::Equal | F::NotEqual | F::Less | F::LessOrEqual | F::Greater | F::GreaterOrEqual => {
+            call(function, args, room)?
+        }
         F::Divide => apply(Operator::Divide, a, b, room)?,
         F::FloorDivide => apply(Operator::FloorDivide, a, b, room)?,
         F::Modulo => apply(Operator::Modulo, a, b, room)?,
         F::Power => apply(Operator::Power, a, b, room)?,
-        F::Negate => operator::unary(a, "unary -", |n| -n, |x| -x)?,
-        F::Positive => operator::unary(a, "unary +", |n| n, |x| x)?,
-        F::Equal => Data::Bool(a == b),
-        F::NotEqual => Data::Bool(a != b),
-        F::Less => order("<", &[Less])?,
-        F::LessOrEqual => order("<=", &[Less, Equal])?,
-        F::Greater => order(">", &[Greater])?,
-        F::GreaterOrEqual => order(">=", &[Greater, Equal])?,
+        F::ShiftLeft => apply(Operator::ShiftLeft, a, b, room)?,
+        F::ShiftRight => apply(Operator::ShiftRight, a, b, room)?,
+        F::Invert => integer::new(!integer::operand(a)?)?,
+        F::Negate => operator::signed(a, "unary -", |_| true)?,
+        F::Positive => operator::signed(a, "unary +", |_| false)?,
         F::IsBool => Data::Bool(matches!((a, b), (Data::Bool(a), Data::Bool(b)) if a == b)),
         F::Str => written(room, |out| repr::write_text(a, out))?,
         F::Repr => written(room, |out| repr::write_repr(a, out))?,
@@ -67,22 +128,29 @@ pub fn call(function: Function, args: &[&Data], room: Room) -> Result<Data, Faul
             Data::Bool(rest(1).iter().flat_map(|class| string(class)).any(|class| compare::is_a(a, class)))
         }
 
-        F::ClassName => Data::text(if let Data::Error(class, _) = a { class.to_string() } else { a.class().into() }),
+        F::ClassName => Data::text(if let Data::Error(class, _) = a { class.name() } else { a.class().into() }),
         F::Stop => return Err(Fault::Fatal(string(a)?.into())),
 
-        F::Int if super::operand::large_int(a).is_some() && matches!(b, Data::None) => a.clone(),
         F::Int => number::to_int(a, b)?,
         F::Float => number::to_float(a)?,
-        F::Abs => operator::unary(a, "abs()", i128::abs, f64::abs)?,
+        F::Abs => operator::signed(a, "abs()", |is_negative| is_negative)?,
         F::Round => number::round(a, optional(b, int)?)?,
         F::Divmod => Data::tuple([apply(Operator::FloorDivide, a, b, room)?, apply(Operator::Modulo, a, b, room)?]),
         F::Pow if matches!(c, Data::None) => apply(Operator::Power, a, b, room)?,
-        F::Pow => number::modular_power(int(a)?, int(b)?, int(c)?)?,
+        F::Pow => integer::modular_power(a, b, c)?,
         F::Sum => operator::sum(a, b, room)?,
         F::Range => sequence::range(int(a)?, optional(b, int)?, int(c)?, room)?,
         F::Ord => Data::Int(u32::from(character(a)?).into()),
         F::Chr => Data::text(unicode::from_code(int(a)?)?),
         F::FromKeys => sequence::from_keys(a, b, room)?,
+        F::Hex => integer::with_prefix(a, "0x", 16)?,
+        F::Oct => integer::with_prefix(a, "0o", 8)?,
+        F::Bin => integer::with_prefix(a, "0b", 2)?,
+        F::AsciiRepr => written(room, |out| format::convert(a, 'a', out).and_then(|text| out.push(&text)))?,
+        F::Bytes => binary::construct(a, b, room)?,
+        F::FromHex => binary::from_hex(string(a)?)?,
+        F::FromBytes => binary::to_int(a, b, c.is_true())?,
+        F::MakeTrans => text::translation(a, b, c)?,
 
         F::Upper => Data::text(s()?.to_uppercase()),
         F::Lower => Data::text(s()?.to_lowercase()),
@@ -100,11 +168,17 @@ pub fn call(function: Function, args: &[&Data], room: Room) -> Result<Data, Faul
         F::Find => text::find(s()?, b, c, d, Side::Left)?.map_or(Data::Int(-1), Data::count),
         F::Rfind => text::find(s()?, b, c, d, Side::Right)?.map_or(Data::Int(-1), Data::count),
         F::Rindex => text::index(s()?, b, c, d, Side::Right)?,
-        F::IndexOf => match a {
-            Data::List(list) | Data::Tuple(list) => sequence::index_of(list.data(), b, c, d)?,
+        F::IndexOf => match plain(a) {
+            Data::List(list) | Data::Tuple(list) => match sequence::index_of(list.data(), b, c, d)? {
+                Some(position) => position,
+                None if a.class() == "list" => {
+                    return Err(Fault::value_error(repr::repr(b, room)? + " is not in list"));
+                }
+                None => return Err(Fault::value_error("tuple.index(x): x not in tuple")),
+            },
             _ => text::index(s()?, b, c, d, Side::Left)?,
         },
-        F::Count => match a {
+        F::Count => match plain(a) {
             Data::List(list) | Data::Tuple(list) => sequence::count(list.data(), b, c, d)?,
             _ => text::count(s()?, b, c, d)?,
         },
@@ -139,6 +213,24 @@ pub fn call(function: Function, args: &[&Data], room: Room) -> Result<Data, Faul
         F::IsSubset => Data::Bool(sequence::overlap(set()?.keys(), b, room)?.only_ours == 0),
         F::IsSuperset => Data::Bool(sequence::overlap(set()?.keys(), b, room)?.only_theirs == 0),
         F::IsDisjoint => Data::Bool(sequence::overlap(set()?.keys(), b, room)?.shared == 0),
+        F::IsIdentifier => Data::Bool(unicode::is_identifier(s()?)),
+        F::IsPrintable => Data::Bool(s()?.chars().all(unicode::is_printable)),
+        F::ExpandTabs => written(room, |out| text::expand_tabs(s()?, b, out))?,
+        F::Translate => written(room, |out| text::translate(s()?, b, out))?,
+        F::Encode => Data::bytes(codec::encode(s()?, string(b)?, string(c)?)?),
+        F::Decode => Data::text(codec::decode(bytes(a).map_err(|_| missing())?, string(b)?, string(c)?)?),
+        F::HexOf => binary::hex(bytes(a).map_err(|_| missing())?, b)?,
+        F::ToBytes => {
+            room.for_bytes(length(b)?).and_then(|()| binary::of_int(&whole()?, length(b)?, c, d.is_true()))?
+        }
+        F::BitLength => Data::Int(whole()?.bits() as i64),
+        F::BitCount => Data::Int(whole()?.magnitude().count_ones() as i64),
+        F::AsIntegerRatio => {
+            let (top, bottom) = fraction::finite(a)?.reduced().into_raw();
+            Data::tuple([integer::new(top)?, integer::new(bottom)?])
+        }
+        F::ReplaceFields => NamedTuple::of(a).ok_or_else(missing)?.replace(b)?,
+        F::AsDict => Data::record(NamedTuple::of(a).ok_or_else(missing)?.fields().map(|(name, it)| (name, it.clone()))),
 
         F::Date => Moment::new(MomentKind::Date, args)?.into(),
         F::Time => Moment::new(MomentKind::Time, args)?.into(),
@@ -175,7 +267,7 @@ pub fn call(function: Function, args: &[&Data], room: Room) -> Result<Data, Faul
         F::IsoCalendar => {
             let week = day()?.iso_week_date();
             let parts = [week.year().into(), week.week().into(), week.weekday().to_monday_one_offset().into()];
-            Data::tuple(parts.map(Data::Int))
+            NamedTuple::new(Class::IsoCalendarDate, parts.map(Data::Int)).into()
         }
         F::ToOrdinal => Data::Int(day()?.duration_since(Moment::MIN.civil.date()).as_hours() / 24 + 1),
         F::DateOf => datetime()?.part(MomentKind::Date).into(),
@@ -186,17 +278,38 @@ pub fn call(function: Function, args: &[&Data], room: Room) -> Result<Data, Faul
         }
         F::TzName => moment(&MomentKind::CLOCKS)?.zone_name().map_or(Data::None, Data::text),
         F::TotalSeconds => Data::Float(Delta::of(a).ok_or_else(missing)?.total_seconds()),
+        F::Dst => {
+            moment(&MomentKind::CLOCKS)?.summer_shift().map_or(Data::None, |shift| Delta::of_seconds(shift).into())
+        }
+        F::TimeTuple => moment(&[MomentKind::Date, MomentKind::Datetime])?.time_tuple().into(),
+        F::Ctime => written(room, |out| moment(&[MomentKind::Date, MomentKind::Datetime])?.strftime("%c", out))?,
+        F::DateFromOrdinal => Moment::from_ordinal(MomentKind::Date, int(a)?)?.into(),
+        F::DatetimeFromOrdinal => Moment::from_ordinal(MomentKind::Datetime, int(a)?)?.into(),
+        F::DateFromIsoCalendar => Moment::from_week(MomentKind::Date, int(a)?, int(b)?, int(c)?)?.into(),
+        F::DatetimeFromIsoCalendar => Moment::from_week(MomentKind::Datetime, int(a)?, int(b)?, int(c)?)?.into(),
+        F::UtcFromTimestamp => Moment::from_timestamp(a, &Zone::UTC.into())?.part(MomentKind::Datetime).into(),
+        F::TimedeltaMin => Delta::MIN.into(),
+        F::TimedeltaMax => Delta::MAX.into(),
 
-        F::Loads => json::loads(string(a).map_err(|_| expected("a str of JSON", a))?, room)?,
+        F::Loads => match bytes(a) {
+            Ok(bytes) => json::loads(&codec::decode(bytes, "utf-8-sig", "strict")?, string(b)?, c.is_true(), room)?,
+            Err(_) => {
+                let not_text = |_| {
+                    Fault::type_error(format!("the JSON object must be str, bytes or bytearray, not {}", a.class()))
+                };
+                json::loads(string(a).map_err(not_text)?, string(b)?, c.is_true(), room)?
+            }
+        },
+        F::Unserializable => json::unserializable(a, operands(args, 1), room)?,
         F::Dumps => written(room, |out| json::dumps(a, operands(args, 1), out))?,
 
         F::Pi => Data::Float(consts::PI),
         F::E => Data::Float(consts::E),
         F::Inf => Data::Float(f64::INFINITY),
         F::Nan => Data::Float(f64::NAN),
-        F::Floor => number::whole(a, f64::floor)?,
-        F::Ceil => number::whole(a, f64::ceil)?,
-        F::Trunc => number::whole(a, f64::trunc)?,
+        F::Floor => number::whole(a, Towards::Down)?,
+        F::Ceil => number::whole(a, Towards::Up)?,
+        F::Trunc => number::whole(a, Towards::Zero)?,
         F::Fabs => Data::Float(real(a)?.abs()),
         F::Sqrt => math::checked(a, f64::sqrt)?,
         F::Exp => math::checked(a, f64::exp)?,
@@ -213,12 +326,27 @@ pub fn call(function: Function, args: &[&Data], room: Room) -> Result<Data, Faul
         F::Atan2 => Data::Float(real(a)?.atan2(real(b)?)),
         F::Radians => Data::Float(real(a)? * (consts::PI / 180.0)),
         F::Degrees => Data::Float(real(a)? * (180.0 / consts::PI)),
-        F::Gcd => math::gcd(args)?,
+        F::Gcd => math::common(args, 0, Integer::gcd)?,
         F::Prod => math::product(a, b, room)?,
         F::IsNan => Data::Bool(real(a)?.is_nan()),
         F::IsInf => Data::Bool(real(a)?.is_infinite()),
         F::IsFinite => Data::Bool(real(a)?.is_finite()),
         F::IsClose => Data::Bool(math::is_close(real(a)?, real(b)?, real(c)?, real(d)?)?),
+        F::Tau => Data::Float(consts::TAU),
+        F::Lcm => math::common(args, 1, Integer::lcm)?,
+        F::Isqrt => math::whole_root(a)?,
+        F::Factorial | F::Perm => math::ways(a, b, true)?,
+        F::Comb => math::ways(a, b, false)?,
+        F::Fsum => Data::Float(math::float_sum(a)?),
+        F::Hypot => math::norm(args.iter().map(|part| real(part)))?,
+        F::Dist => math::distance(a, b)?,
+        F::Copysign => Data::Float(real(a)?.copysign(real(b)?)),
+        F::Fmod => math::remainder(real(a)?, real(b)?)?,
+        F::Modf => math::fraction_and_whole(real(a)?),
+        F::Cbrt => math::checked(a, f64::cbrt)?,
+        F::Log1p => math::positive(&Data::Float(real(a)? + 1.0)).and_then(|_| math::checked(a, f64::ln_1p))?,
+        F::Expm1 => math::checked(a, f64::exp_m1)?,
+        F::Tanh => math::checked(a, f64::tanh)?,
 
         F::IgnoreCase => Data::Int(re::IGNORECASE),
         F::Multiline => Data::Int(re::MULTILINE),
@@ -227,13 +355,22 @@ pub fn call(function: Function, args: &[&Data], room: Room) -> Result<Data, Faul
         F::Ascii => Data::Int(re::ASCII),
         F::Compile => Inner::Pattern(pattern(1)?.checked()?).into(),
         F::Escape => Data::text(re::escape(string(a)?)),
-        F::Search => pattern(2)?.first(string(b)?, Anchor::Nowhere, room)?.map_or(Data::None, Data::from),
-        F::Match => pattern(2)?.first(string(b)?, Anchor::Start, room)?.map_or(Data::None, Data::from),
-        F::FullMatch => pattern(2)?.first(string(b)?, Anchor::Both, room)?.map_or(Data::None, Data::from),
-        F::FindAll => pattern(2)?.find_all(string(b)?, room)?,
-        F::FindIter => pattern(2)?.matches(string(b)?, room)?,
-        F::Sub => written(room, |out| pattern(4)?.substitute(string(b)?, string(c)?, int(d)?, out))?,
-        F::SubEach => written(room, |out| pattern(3)?.substitute_each(string(b)?, c, out))?,
+        F::Search => first(Anchor::Nowhere)?,
+        F::Match if let Some(Inner::Path(path)) = inner(a) => Data::Bool(path.matches(b, room)?),
+        F::Match => first(Anchor::Start)?,
+        F::FullMatch => first(Anchor::Both)?,
+        F::FindAll => pattern(2)?.find_all(subject()?, room)?,
+        F::FindIter => {
+            let matches = pattern(2)?.matches(subject()?, Anchor::Nowhere, room)?;
+            Data::list(gather(matches.map(|found| found.map(Data::from)), room)?)
+        }
+        F::Sub | F::Subn => {
+            let mut out = Buffer::new(room);
+            let count = pattern(4)?.substitute(string(b)?, string(c)?, int(d)?, &mut out)?;
+            let text = Data::text(out.finish());
+            if function == F::Sub { text } else { Data::tuple([text, Data::count(count)]) }
+        }
+        F::SubEach => written(room, |out| pattern(3)?.substitute_each(string(b)?, c, out).map(drop))?,
         F::SplitByPattern => pattern(3)?.split(string(b)?, int(c)?, room)?,
         F::Group => found()?.group(rest(1))?,
         F::Groups => found()?.groups(b),
@@ -241,12 +378,28 @@ pub fn call(function: Function, args: &[&Data], room: Room) -> Result<Data, Faul
         F::Start => Data::Int(found()?.span(b)?.0),
         F::End => Data::Int(found()?.span(b)?.1),
         F::Span => Data::tuple(<[_; 2]>::from(found()?.span(b)?).map(Data::Int)),
-    })
-}
+        F::Expand => written(room, |out| found()?.expand(string(b)?, out))?,
 
-/// The operands from `first` on, with `None` for any that are not there.
-fn operands<'a, const N: usize>(args: &[&'a Data], first: usize) -> [&'a Data; N] {
-    std::array::from_fn(|at| args.get(first + at).copied().unwrap_or(&Data::None))
+        F::Fraction => fraction::construct(a, b)?,
+        F::LimitDenominator => {
+            fraction::limit_denominator(fraction::of(a).ok_or_else(missing)?, &integer::operand(b)?)?
+        }
+        F::Pformat => written(room, |out| pretty::format(a, operands(args, 1), out))?,
+
+        F::Base64(function) => base64::call(function, args)?,
+        F::Calendar(function) => month::call(function, args)?,
+        F::Csv(function) => csv::call(function, args, room)?,
+        F::Decimal(function) => decimal::call(function, args)?,
+        F::Difflib(function) => difflib::call(function, args, room)?,
+        F::Email(function) => email::call(function, args, room)?,
+        F::Hash(function) => digest::call(function, args)?,
+        F::Ip(function) => address::call(function, args, room)?,
+        F::OsPath(function) => path::os::call(function, args, room)?,
+        F::Path(function) => path::call(function, args, room)?,
+        F::Statistics(function) => statistics::call(function, args, room)?,
+        F::Text(function) => super::text::call(function, args, room)?,
+        F::Url(function) => url::call(function, args, room)?,
+    })
 }
 
 fn user_zone(now: &Data) -> Data {
@@ -261,6 +414,7 @@ fn method_name(function: Function) -> String {
         Function::FormatTemplate => "format".into(),
         Function::IsInteger => "is_integer".into(),
         Function::TotalSeconds => "total_seconds".into(),
+        Function::HexOf => "hex".into(),
         _ => format!("{function:?}").to_lowercase(),
     }
 }

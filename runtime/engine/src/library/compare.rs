@@ -4,8 +4,9 @@ use std::cmp::Ordering;
 
 use bactrian_graph::Exception;
 
-use super::operand::large_int;
-use super::{Inner, inner};
+use super::decimal::{Decimal, invalid_operation};
+use super::named::plain;
+use super::{Inner, exact, inner};
 use crate::Data;
 use crate::fault::Fault;
 
@@ -20,8 +21,10 @@ pub(super) fn order(a: &Data, b: &Data, symbol: &str) -> Result<Option<Ordering>
         let (a, b) = (a.class(), b.class());
         Fault::type_error(format!("'{symbol}' not supported between instances of '{a}' and '{b}'"))
     };
-    let int = |data: &Data| data.as_int().map(i128::from).or_else(|| large_int(data).map(i128::from));
+    let int = |data: &Data| data.as_int().map(i128::from);
     Ok(match (a, b) {
+        (Data::Int(a), Data::Int(b)) => Some(a.cmp(b)),
+        (Data::Object(_), _) | (_, Data::Object(_)) => of_objects(a, b, symbol)?.ok_or_else(refused)?,
         (Data::Str(a), Data::Str(b)) => Some(a.cmp(b)),
         (Data::Float(a), Data::Float(b)) => a.partial_cmp(b),
         (Data::Float(a), _) => int_to_float(int(b).ok_or_else(refused)?, *a).map(Ordering::reverse),
@@ -36,12 +39,24 @@ pub(super) fn order(a: &Data, b: &Data, symbol: &str) -> Result<Option<Ordering>
             let (small, large) = if a.len() <= b.len() { (a, b) } else { (b, a) };
             small.keys().all(|key| large.find(key).is_some()).then(|| a.len().cmp(&b.len()))
         }
-        _ => Some(match (inner(a), inner(b)) {
-            (Some(Inner::Delta(a)), Some(Inner::Delta(b))) => a.micros().cmp(&b.micros()),
-            (Some(Inner::Moment(a)), Some(Inner::Moment(b))) if a.kind == b.kind => a.since(b, "compare")?.cmp(&0),
-            _ => int(a).zip(int(b)).map(|(a, b)| a.cmp(&b)).ok_or_else(refused)?,
-        }),
+        _ => Some(int(a).zip(int(b)).map(|(a, b)| a.cmp(&b)).ok_or_else(refused)?),
     })
+}
+
+/// The same, where one is an object, unless their classes do not compare.
+fn of_objects(a: &Data, b: &Data, symbol: &str) -> Result<Option<Option<Ordering>>, Fault> {
+    Ok(Some(Some(match (inner(a), inner(b)) {
+        (Some(Inner::Delta(a)), Some(Inner::Delta(b))) => a.micros().cmp(&b.micros()),
+        (Some(Inner::Moment(a)), Some(Inner::Moment(b))) if a.kind == b.kind => a.since(b, "compare")?.cmp(&0),
+        (Some(Inner::Bytes(a)), Some(Inner::Bytes(b))) => a.cmp(b),
+        (Some(Inner::Path(a)), Some(Inner::Path(b))) => a.parts().cmp(b.parts()),
+        (Some(Inner::Address(a)), Some(Inner::Address(b))) => return Ok(a.order(b).map(Some)),
+        (Some(Inner::Named(_)), _) | (_, Some(Inner::Named(_))) => return order(plain(a), plain(b), symbol).map(Some),
+        _ => match exact::order(a, b) {
+            Some(None) if Decimal::of(a).or(Decimal::of(b)).is_some() => return Err(invalid_operation()),
+            order => return Ok(order),
+        },
+    })))
 }
 
 /// Exact, though a large integer has no float of its own.
@@ -52,9 +67,17 @@ fn int_to_float(int: i128, float: f64) -> Option<Ordering> {
 /// `isinstance(value, class)`
 pub(super) fn is_a(value: &Data, class: &str) -> bool {
     if let Data::Error(kind, _) = value
-        && Exception::ALL.iter().any(|&parent| kind.is_a(parent) && parent.to_string() == class)
+        && Exception::ALL.iter().any(|&parent| kind.is_a(parent) && parent.name() == class)
     {
         return true;
     }
-    value.class() == class || matches!((value.class(), class), ("bool", "int") | ("datetime", "date") | (_, "object"))
+    let is_subclass = matches!(
+        (value.class(), class),
+        ("bool", "int")
+            | ("datetime", "date")
+            | ("PosixPath", "Path")
+            | ("PosixPath" | "PurePosixPath", "PurePath" | "PurePosixPath")
+            | (_, "object")
+    );
+    is_subclass || value.class() == class || plain(value).class() == class
 }

@@ -8,7 +8,10 @@ use std::rc::Rc;
 use regex::{Captures, Regex};
 
 use super::calendar::{Delta, Moment, MomentKind, Zone};
+use super::decimal::Decimal;
 use super::error::unsupported;
+use super::exact;
+use super::float::float_repr;
 use super::number::to_int;
 use crate::Data;
 use crate::fault::Fault;
@@ -24,6 +27,7 @@ pub fn convert(class: &str, data: &Data) -> Result<Option<Data>, Fault> {
     Ok(match class {
         "int" => return int(data),
         "float" => float(data).map(Data::Float),
+        "Decimal" => decimal(data).map(Decimal::into_data).transpose()?,
         "bool" => boolean(data).map(Data::Bool),
         "date" => datetime(data)
             .filter(|it| it.civil.time() == jiff::civil::Time::MIN)
@@ -69,6 +73,9 @@ fn int(data: &Data) -> Result<Option<Data>, Fault> {
                 None => None,
             }
         }
+        _ if exact::ratio(data).is_some_and(|ratio| ratio.reduced().is_integer()) && data.as_object().is_some() => {
+            Some(to_int(data, &Data::None)?)
+        }
         _ => None,
     })
 }
@@ -78,8 +85,18 @@ fn float(data: &Data) -> Option<f64> {
         Data::Float(number) => Some(*number),
         Data::Str(text) if text.starts_with('_') || text.ends_with('_') || text.contains("__") => None,
         Data::Str(text) => text.trim().parse().or_else(|_| text.replace('_', "").parse()).ok(),
-        _ => data.as_int().map(|number| number as f64),
+        _ => exact::approximate(data),
     }
+}
+
+fn decimal(data: &Data) -> Option<Decimal> {
+    let number = match data {
+        Data::Bool(_) => None,
+        Data::Str(text) => Decimal::parse(text).ok(),
+        Data::Float(number) => Decimal::parse(&float_repr(*number)).ok(),
+        _ => Decimal::operand(data),
+    };
+    number.filter(|number| number.ratio().is_some())
 }
 
 fn boolean(data: &Data) -> Option<bool> {

@@ -5,12 +5,21 @@ use std::sync::Arc;
 
 use bactrian_graph::Literal;
 
+use super::{Inner, Object};
 use crate::Data;
 use crate::fault::Fault;
 
 impl Data {
     pub(crate) fn text(text: impl Into<crate::Text>) -> Self {
         Self::Str(text.into())
+    }
+
+    pub(crate) fn bytes(bytes: impl Into<Vec<u8>>) -> Self {
+        Inner::Bytes(bytes.into()).into()
+    }
+
+    pub(crate) fn as_object(&self) -> Option<&Object> {
+        if let Self::Object(object) = self { Some(object) } else { None }
     }
 
     pub(crate) fn count(count: usize) -> Self {
@@ -87,7 +96,7 @@ impl PartialEq for Data {
             (Self::Set(a), Self::Set(b)) | (Self::Dict(a), Self::Dict(b)) => {
                 a.len() == b.len() && a.data().all(|(key, value)| b.find(key) == Some(value))
             }
-            (Self::Object(a), Self::Object(b)) => a == b,
+            (Self::Object(_), _) | (_, Self::Object(_)) => Object::equal(self, other),
             (Self::Error(_, a), Self::Error(_, b)) => Arc::ptr_eq(a, b),
             _ => self.whole().is_some_and(|number| other.whole() == Some(number)),
         }
@@ -105,8 +114,14 @@ impl Hash for Data {
                 items.len().hash(state);
                 items.data().for_each(|item| item.hash(state));
             }
-            (Self::Object(object), _) => object.hash(state),
+            (Self::Object(object), _) => object.hash_as(self, state),
             _ => state.write_u8(0),
         }
     }
 }
+
+/// A value as the key of one of Rust's own maps.
+#[derive(PartialEq, Hash)]
+pub(super) struct Key<'a>(pub &'a Data);
+
+impl Eq for Key<'_> {}

@@ -22,8 +22,10 @@ pub(super) fn unsupported(what: &str, instead: &str) -> Fault {
     Fault::Fatal(format!("the plan language does not support {what}; {instead}"))
 }
 
-pub(super) fn too_large() -> Fault {
-    unsupported("integers beyond 64 bits", "use a float, or keep the digits as a string")
+/// A method of the library, called on what does not have it.
+pub(super) fn no_method(value: &Data, method: impl std::fmt::Debug) -> Fault {
+    let snake_case = |c: char| c.is_uppercase().then_some('_').into_iter().chain(c.to_lowercase());
+    no_attribute(value, &String::from_iter(format!("{method:?}").chars().flat_map(snake_case).skip(1)))
 }
 
 pub fn not_subscriptable(value: &Data) -> Fault {

@@ -3,22 +3,34 @@
 //! Nothing here can read or set a label, since labels are private to the evaluator, which labels each result. What
 //! cannot keep CPython's meaning is `Fault::Fatal`.
 
+mod address;
+mod binary;
 mod buffer;
 mod calendar;
 mod call;
 mod compare;
 mod convert;
+mod csv;
 mod data;
+mod decimal;
+mod difflib;
+mod email;
 pub mod error;
+mod exact;
 pub mod fields;
 mod float;
 mod format;
+mod fraction;
+mod integer;
 mod json;
 mod math;
+mod named;
 mod number;
 mod object;
 mod operand;
 mod operator;
+mod path;
+mod pretty;
 mod probe;
 mod quote;
 mod re;
@@ -27,18 +39,32 @@ mod scan;
 mod schema;
 mod sequence;
 mod sort;
+mod statistics;
 mod string;
 #[cfg(test)]
 mod tests;
+mod text;
 mod unicode;
+mod url;
 
 use std::sync::Arc;
 
+use num_bigint::BigInt;
+use num_rational::BigRational;
+
+use self::address::Address;
+use self::binary::digest::Digest;
 use self::calendar::{Delta, Moment, Zone};
 pub use self::call::call;
 pub use self::convert::field_pattern;
-pub use self::object::attribute;
+use self::decimal::Decimal;
+use self::difflib::Matcher;
+use self::email::Message;
+use self::named::NamedTuple;
+pub use self::object::{attribute, mapping};
+pub use self::operand::all_items;
 pub use self::operator::arithmetic;
+use self::path::PurePath;
 pub use self::probe::{probe, sample, spec_operands};
 use self::re::{Match, Pattern};
 pub use self::repr::{exception, missing_key, repr, text};
@@ -46,19 +72,29 @@ pub use self::sequence::{contains, index, len, position, positions, slice};
 pub use self::sort::{extreme_position, sorted_positions};
 use crate::Data;
 
-/// A date, a duration, a pattern or the like.
-#[derive(PartialEq, Hash)]
+/// A date, a `Decimal`, a path, a pattern or the like. None can be changed.
 pub struct Object(Inner);
 
-#[derive(PartialEq, Hash)]
 enum Inner {
-    Moment(Moment),
+    Address(Address),
+    Bytes(Vec<u8>),
+    Comparison(Box<Matcher>),
+    Decimal(Decimal),
     Delta(Delta),
-    Zone(Zone),
-    Pattern(Pattern),
+    Digest(Box<Digest>),
+    /// In lowest terms.
+    Fraction(BigRational),
+    /// An `int` that does not fit in 64 bits with its sign.
+    LargeInt(BigInt),
     Match(Match),
-    /// An `int` from 2^63 up, which is most likely an id. It can be compared, printed and sent, but not computed with.
-    LargeInt(u64),
+    Message(Box<Message>),
+    Moment(Moment),
+    Named(NamedTuple),
+    Path(PurePath),
+    Pattern(Pattern),
+    /// A `string.Template`.
+    Template(String),
+    Zone(Zone),
 }
 
 impl From<Inner> for Data {

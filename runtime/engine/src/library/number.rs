@@ -1,33 +1,25 @@
-//! Integers and floats. Integers are computed in 128 bits, and a result must fit in 64.
+//! Arithmetic on integers and floats, and conversions between numbers.
 
 use std::cmp::Ordering;
-use std::num::IntErrorKind;
 
 use bactrian_graph::Exception;
+use num_bigint::BigInt;
+use num_integer::Integer;
+use num_rational::BigRational;
+use num_traits::{Signed, Zero};
 
-use super::error::{raise, too_large, unsupported};
-use super::operand::{int, optional, real};
+use super::decimal::Decimal;
+use super::error::{expected, raise, unsupported};
+use super::operand::{Operator, bytes, int, optional, real};
 use super::quote::quoted;
-use super::unicode;
+use super::unicode::in_ascii;
+use super::{exact, fraction, integer};
 use crate::Data;
 use crate::fault::Fault;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Operator {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    FloorDivide,
-    Modulo,
-    Power,
-    Or,
-    And,
-    Xor,
-}
-
+#[inline]
 pub(super) fn narrow(number: i128) -> Result<Data, Fault> {
-    number.try_into().map(Data::Int).map_err(|_| too_large())
+    number.try_into().map(Data::Int).or_else(|_| integer::new(number))
 }
 
 pub(super) fn by_zero(what: &str) -> Fault {
@@ -63,20 +55,44 @@ pub(super) fn ratio(a: i128, b: i128) -> Result<f64, Fault> {
     Ok(if (a < 0) == (b < 0) { size } else { -size })
 }
 
+/// Integers of 64 bits, whose results mostly fit in 128.
 pub(super) fn on_ints(operator: Operator, a: i128, b: i128) -> Result<Data, Fault> {
     narrow(match operator {
         Operator::Add => a + b,
         Operator::Subtract => a - b,
         Operator::Multiply => a * b,
         Operator::Divide => return ratio(a, b).map(Data::Float),
-        Operator::FloorDivide => floor_divide(a, b)?.0,
-        Operator::Modulo => floor_divide(a, b).map_err(|_| by_zero("integer modulo"))?.1,
-        Operator::Power if b < 0 => return power(a as f64, b as f64).map(Data::Float),
-        // Past 128 only the exponent's parity can matter: any base but 0, 1 and -1 has overflowed.
-        Operator::Power => a.checked_pow(b.min(128 + b % 2) as u32).ok_or_else(too_large)?,
+        Operator::FloorDivide if b != 0 => floor_divide(a, b)?.0,
+        Operator::Modulo if b != 0 => floor_divide(a, b)?.1,
+        _ => return on_large_ints(operator, a.into(), b.into()),
+    })
+}
+
+pub(super) fn on_large_ints(operator: Operator, a: BigInt, b: BigInt) -> Result<Data, Fault> {
+    integer::new(match operator {
+        Operator::Add => a + b,
+        Operator::Subtract => a - b,
+        Operator::Multiply => a * b,
+        Operator::Divide if b.is_zero() => return Err(by_zero("division")),
+        Operator::FloorDivide if b.is_zero() => return Err(by_zero("integer division or modulo")),
+        Operator::Modulo if b.is_zero() => return Err(by_zero("integer modulo")),
+        Operator::Divide => {
+            let size = exact::to_float(&BigRational::new_raw(a.abs(), b.abs()));
+            if size.is_infinite() {
+                return Err(raise(Exception::OverflowError, "integer division result too large for a float"));
+            }
+            return Ok(Data::Float(if a.is_negative() == b.is_negative() { size } else { -size }));
+        }
+        Operator::FloorDivide => a.div_floor(&b),
+        Operator::Modulo => a.mod_floor(&b),
+        Operator::Power if b.is_negative() => {
+            return power(integer::to_float(&a)?, integer::to_float(&b)?).map(Data::Float);
+        }
+        Operator::Power => integer::power(&a, &b)?,
         Operator::Or => a | b,
         Operator::And => a & b,
         Operator::Xor => a ^ b,
+        Operator::ShiftLeft | Operator::ShiftRight => return integer::shift(a, &b, operator == Operator::ShiftLeft),
     })
 }
 
@@ -85,14 +101,14 @@ pub(super) fn on_floats(operator: Operator, a: f64, b: f64) -> Result<Option<f64
         Operator::Add => a + b,
         Operator::Subtract => a - b,
         Operator::Multiply => a * b,
-        Operator::Divide | Operator::FloorDivide | Operator::Modulo if b == 0.0 => {
-            return Err(by_zero("float division"));
-        }
+        Operator::Divide if b == 0.0 => return Err(by_zero("float division")),
+        Operator::FloorDivide if b == 0.0 => return Err(by_zero("float floor division")),
+        Operator::Modulo if b == 0.0 => return Err(raise(Exception::ZeroDivisionError, "float modulo")),
         Operator::Divide => a / b,
         Operator::FloorDivide => float_divmod(a, b).0,
         Operator::Modulo => float_divmod(a, b).1,
         Operator::Power => power(a, b)?,
-        Operator::Or | Operator::And | Operator::Xor => return Ok(None),
+        Operator::Or | Operator::And | Operator::Xor | Operator::ShiftLeft | Operator::ShiftRight => return Ok(None),
     }))
 }
 
@@ -118,18 +134,6 @@ fn power(base: f64, exponent: f64) -> Result<f64, Fault> {
     }
 }
 
-pub(super) fn modular_power(base: i64, exponent: i64, modulus: i64) -> Result<Data, Fault> {
-    if modulus == 0 {
-        return Err(Fault::value_error("pow() 3rd argument cannot be 0"));
-    }
-    if exponent < 0 {
-        return Err(unsupported("modular inverses", "use an exponent that is not negative"));
-    }
-    let (base, modulus) = (i128::from(base), i128::from(modulus));
-    let step = |result: i128, bit: u32| result * result % modulus * if exponent >> bit & 1 == 1 { base } else { 1 };
-    narrow(floor_divide((0..63).rev().fold(1, |result, bit| step(result, bit) % modulus), modulus)?.1)
-}
-
 /// A float's whole part. It saturates, so that any bound which the caller checks is passed.
 pub(super) fn truncate(number: f64) -> Result<i128, Fault> {
     if number.is_nan() {
@@ -141,29 +145,62 @@ pub(super) fn truncate(number: f64) -> Result<i128, Fault> {
     }
 }
 
-/// A number as an integer, by one way of rounding.
-pub(super) fn whole(number: &Data, round: fn(f64) -> f64) -> Result<Data, Fault> {
-    number.as_int().map_or_else(|| narrow(truncate(round(real(number)?))?), |number| Ok(Data::Int(number)))
+/// A way from a number to an integer.
+#[derive(Clone, Copy)]
+pub(super) enum Towards {
+    Down,
+    Up,
+    Zero,
+    Nearest,
 }
 
-pub(super) fn round(number: &Data, digits: Option<i64>) -> Result<Data, Fault> {
-    let Some(digits) = digits else { return whole(number, f64::round_ties_even) };
-    let unit = 10_i128.pow(digits.clamp(-36, 0).unsigned_abs() as u32);
-    if let Some(number) = number.as_int() {
-        return narrow(divide_nearest(number.into(), unit)? * unit);
+/// A number as an integer.
+pub(super) fn whole(number: &Data, towards: Towards) -> Result<Data, Fault> {
+    if let Data::Float(number) = *number
+        && number.abs() < 1e18
+    {
+        let rounded = match towards {
+            Towards::Down => number.floor(),
+            Towards::Up => number.ceil(),
+            Towards::Zero => number,
+            Towards::Nearest => number.round_ties_even(),
+        };
+        return Ok(Data::Int(rounded as i64));
     }
-    let number = real(number)?;
-    Ok(Data::Float(match usize::try_from(digits) {
-        _ if !number.is_finite() => number,
+    let Some(ratio) = exact::ratio(number) else {
+        return Err(truncate(real(number)?).err().unwrap_or_else(|| expected("real number", number)));
+    };
+    integer::new(match towards {
+        Towards::Down => ratio.numer().div_floor(ratio.denom()),
+        Towards::Up => Integer::div_ceil(ratio.numer(), ratio.denom()),
+        Towards::Zero => ratio.numer() / ratio.denom(),
+        Towards::Nearest => exact::nearest(&ratio),
+    })
+}
+
+pub(super) fn round(number: &Data, places: Option<i64>) -> Result<Data, Fault> {
+    if matches!(number, Data::None | Data::Str(_)) {
+        return Err(Fault::type_error(format!("type {} doesn't define __round__ method", number.class())));
+    }
+    let Some(places) = places else { return whole(number, Towards::Nearest) };
+    match (number, Decimal::of(number)) {
+        (_, Some(number)) => return number.rounded(places)?.into_data(),
+        (Data::Float(float), _) if !float.is_finite() => return Ok(number.clone()),
         // No float has a digit that matters past the 400th place.
-        Ok(digits) => format!("{number:.*}", digits.min(400)).parse().unwrap_or(number),
-        Err(_) if number.abs() < 1e35 => {
-            // In halves, where any fraction counts as one half: that is enough to break a tie.
-            let halves = 2 * number.abs() as i128 + i128::from(number.fract() != 0.0);
-            ((divide_nearest(halves, 2 * unit)? * unit) as f64).copysign(number)
+        (Data::Float(float), _) if let Ok(places) = usize::try_from(places) => {
+            return Ok(Data::Float(format!("{float:.*}", places.min(400)).parse().unwrap_or(*float)));
         }
-        Err(_) => return Err(unsupported("rounding a float past 1e35 to tens or more", "format it with `e`")),
-    }))
+        _ => {}
+    }
+    let ratio = exact::ratio(number).ok_or_else(|| expected("real number", number))?;
+    let unit = BigRational::from(integer::power_of_ten(places.unsigned_abs().min(integer::MAX_BITS)));
+    let unit = if places < 0 { unit } else { unit.recip() };
+    let rounded = &unit * exact::nearest(&(ratio / &unit));
+    match number {
+        Data::Float(float) => Ok(Data::Float(integer::to_float(&rounded.to_integer())?.copysign(*float))),
+        _ if fraction::of(number).is_some() => fraction::new(rounded),
+        _ => integer::new(rounded.to_integer()),
+    }
 }
 
 pub(super) fn to_int(value: &Data, base: &Data) -> Result<Data, Fault> {
@@ -172,13 +209,20 @@ pub(super) fn to_int(value: &Data, base: &Data) -> Result<Data, Fault> {
             Err(Fault::value_error("int() base must be >= 2 and <= 36, or 0"))
         }
         (Data::Str(text), base) => parse_int(text, base.unwrap_or(10)),
+        (_, base) if let Ok(bytes) = bytes(value) => parse_int(&ascii_only(bytes), base.unwrap_or(10)),
         (_, Some(_)) => Err(Fault::type_error("int() can't convert non-string with explicit base")),
-        (Data::Bool(_) | Data::Int(_) | Data::Float(_), None) => whole(value, f64::trunc),
+        _ if let Some(number) = value.as_int() => Ok(Data::Int(number)),
+        _ if let Some(number) = value.as_object().and_then(super::Object::to_int) => integer::new(number),
+        _ if exact::approximate(value).is_some() => whole(value, Towards::Zero),
         _ => Err(Fault::type_error(format!(
             "int() argument must be a string, a bytes-like object or a real number, not '{}'",
             value.class()
         ))),
     }
+}
+
+fn ascii_only(bytes: &[u8]) -> String {
+    bytes.iter().map(|&byte| if byte.is_ascii() { byte.into() } else { char::REPLACEMENT_CHARACTER }).collect()
 }
 
 fn parse_int(text: &str, base: i64) -> Result<Data, Fault> {
@@ -192,14 +236,10 @@ fn parse_int(text: &str, base: i64) -> Result<Data, Fault> {
     let (digits, radix) = prefixed.unwrap_or((unsigned, if base == 0 { 10 } else { base }));
     let digits = without_underscores(digits, radix as u32).ok_or_else(invalid)?;
     let like_octal = base == 0 && prefixed.is_none() && digits.starts_with('0') && digits.contains(|c| c != '0');
-    if like_octal || !digits.chars().all(|digit| digit.is_digit(radix as u32)) {
+    if like_octal || digits.is_empty() || !digits.chars().all(|digit| digit.is_digit(radix as u32)) {
         return Err(invalid());
     }
-    match i128::from_str_radix(&digits, radix as u32) {
-        Ok(size) => narrow(if plain.starts_with('-') { -size } else { size }),
-        Err(error) if *error.kind() == IntErrorKind::PosOverflow => Err(too_large()),
-        Err(_) => Err(invalid()),
-    }
+    integer::parse(&digits, radix as u32, plain.starts_with('-'))
 }
 
 pub(super) fn to_float(value: &Data) -> Result<Data, Fault> {
@@ -207,16 +247,14 @@ pub(super) fn to_float(value: &Data) -> Result<Data, Fault> {
         Data::Str(text) => without_underscores(&in_ascii(text), 10)
             .and_then(|text| text.parse().ok())
             .ok_or_else(|| Fault::value_error(format!("could not convert string to float: {}", quoted(text)))),
-        _ => real(value).map_err(|_| {
-            Fault::type_error(format!("float() argument must be a string or a real number, not '{}'", value.class()))
-        }),
+        _ if let Ok(bytes) = bytes(value) => return to_float(&Data::text(ascii_only(bytes))),
+        _ if exact::approximate(value).is_some() => real(value),
+        _ => Err(Fault::type_error(format!(
+            "float() argument must be a string or a real number, not '{}'",
+            value.class()
+        ))),
     };
     number.map(Data::Float)
-}
-
-/// A number's text, trimmed and in small letters, with the digits of any script as ASCII.
-pub(super) fn in_ascii(text: &str) -> String {
-    text.trim().chars().map(|c| unicode::ascii_digit(c).unwrap_or(c.to_ascii_lowercase())).collect()
 }
 
 /// Drops the underscores, if each stands between two digits.

@@ -1,13 +1,40 @@
 //! Operands as Rust values.
 
-use super::error::{expected, not_an_integer, not_iterable, too_large};
-use super::{Inner, inner};
+use super::buffer::gather;
+use super::error::{expected, not_an_integer, not_iterable, unsupported};
+use super::{Inner, exact, inner, integer};
 use crate::Data;
-use crate::fault::Fault;
+use crate::fault::{Fault, Room};
 
+/// An operator with two operands.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    FloorDivide,
+    Modulo,
+    Power,
+    Or,
+    And,
+    Xor,
+    ShiftLeft,
+    ShiftRight,
+}
+
+/// The operands from `first` on, with `None` for any that are not there.
+#[inline]
+pub(super) fn operands<'a, const N: usize>(args: &[&'a Data], first: usize) -> [&'a Data; N] {
+    std::array::from_fn(|at| args.get(first + at).copied().unwrap_or(&Data::None))
+}
+
+/// A count, a position or a field of a date.
 pub(super) fn int(data: &Data) -> Result<i64, Fault> {
-    refuse_large_int(data)?;
-    data.as_int().ok_or_else(|| not_an_integer(data))
+    data.as_int().ok_or_else(|| match integer::large(data) {
+        Some(_) => unsupported("an integer beyond 64 bits as a count or a position", "use a smaller one"),
+        None => not_an_integer(data),
+    })
 }
 
 /// An integer as a length, where a negative one is as good as zero.
@@ -15,16 +42,25 @@ pub(super) fn length(data: &Data) -> Result<usize, Fault> {
     Ok(usize::try_from(int(data)?.max(0)).unwrap_or(usize::MAX))
 }
 
+/// A number of any class, as a float.
 pub(super) fn real(data: &Data) -> Result<f64, Fault> {
     match (data, data.as_int()) {
         (Data::Float(number), _) => Ok(*number),
         (_, Some(number)) => Ok(number as f64),
-        _ => refuse_large_int(data).and(Err(expected("real number", data))),
+        _ if let Some(number) = integer::large(data) => integer::to_float(number),
+        _ => exact::approximate(data).ok_or_else(|| expected("real number", data)),
     }
 }
 
 pub(super) fn string(data: &Data) -> Result<&str, Fault> {
     if let Data::Str(text) = data { Ok(text) } else { Err(expected("str", data)) }
+}
+
+pub(super) fn bytes(data: &Data) -> Result<&[u8], Fault> {
+    match inner(data) {
+        Some(Inner::Bytes(bytes)) => Ok(bytes),
+        _ => Err(Fault::type_error(format!("a bytes-like object is required, not '{}'", data.class()))),
+    }
 }
 
 /// A string of one character.
@@ -46,15 +82,19 @@ pub(super) fn items(data: &Data) -> Result<Box<dyn Iterator<Item = Data> + '_>, 
         Data::List(list) | Data::Tuple(list) => Box::new(list.data().cloned()),
         Data::Set(table) | Data::Dict(table) => Box::new(table.data().map(|(key, _)| key.clone())),
         Data::Str(text) => Box::new(text.chars().map(Data::text)),
-        _ => return Err(not_iterable(data)),
+        _ => data.as_object().and_then(super::Object::items).ok_or_else(|| not_iterable(data))?,
     })
 }
 
-pub(super) fn large_int(data: &Data) -> Option<u64> {
-    if let Some(Inner::LargeInt(number)) = inner(data) { Some(*number) } else { None }
+/// The same, all at once.
+pub fn all_items(data: &Data, room: Room) -> Result<Vec<Data>, Fault> {
+    gather(items(data)?.map(Ok), room)
 }
 
-/// Stops the run where CPython would compute with a large integer. A `TypeError` could be caught, and hide that.
-pub(super) fn refuse_large_int(data: &Data) -> Result<(), Fault> {
-    if large_int(data).is_some() { Err(too_large()) } else { Ok(()) }
+/// Exactly `N` items, as an assignment to `N` names takes them.
+pub(super) fn unpack<const N: usize>(data: &Data) -> Result<[Data; N], Fault> {
+    let found = Vec::from_iter(items(data)?.take(N + 1));
+    super::error::check_unpack(found.len(), N, false)?;
+    let mut found = found.into_iter();
+    Ok(std::array::from_fn(|_| found.next().unwrap_or(Data::None)))
 }

@@ -1,12 +1,15 @@
 //! The binary operators, by the classes of their operands.
 
 use bactrian_graph::Op;
+use num_traits::Signed;
 
 use super::buffer::written;
 use super::calendar::Delta;
-use super::number::{self, Operator};
-use super::operand::{items, length, real, refuse_large_int};
-use super::{Inner, format, inner};
+use super::decimal::Decimal;
+use super::named::plain;
+use super::operand::{Operator, bytes, items, length, real};
+use super::path::PurePath;
+use super::{Inner, format, fraction, inner, integer, number};
 use crate::Data;
 use crate::fault::{Fault, Room};
 
@@ -23,6 +26,8 @@ impl Operator {
             Self::Or => "|",
             Self::And => "&",
             Self::Xor => "^",
+            Self::ShiftLeft => "<<",
+            Self::ShiftRight => ">>",
         }
     }
 }
@@ -45,6 +50,12 @@ pub(super) fn apply(operator: Operator, a: &Data, b: &Data, room: Room) -> Resul
     use Operator::{Add, And, Modulo, Multiply, Or, Xor};
 
     let result = match (operator, a, b) {
+        (_, Data::Int(a), Data::Int(b)) => return number::on_ints(operator, (*a).into(), (*b).into()),
+        (Add, Data::Tuple(_) | Data::Object(_), _)
+            if matches!((plain(a), plain(b)), (Data::Tuple(_), Data::Tuple(_))) =>
+        {
+            Some(Data::tuple(items(a)?.chain(items(b)?)))
+        }
         (Or, Data::Bool(a), Data::Bool(b)) => Some(Data::Bool(a | b)),
         (And, Data::Bool(a), Data::Bool(b)) => Some(Data::Bool(a & b)),
         (Xor, Data::Bool(a), Data::Bool(b)) => Some(Data::Bool(a ^ b)),
@@ -60,7 +71,7 @@ pub(super) fn apply(operator: Operator, a: &Data, b: &Data, room: Room) -> Resul
             Some(written(room, |out| out.repeat(text, length(times)?))?)
         }
         (Modulo, Data::Str(template), _) => Some(written(room, |out| format::percent(template, b, out))?),
-        (_, Data::Object(_), _) | (_, _, Data::Object(_)) => on_objects(operator, a, b)?,
+        (_, Data::Object(_), _) | (_, _, Data::Object(_)) => on_objects(operator, a, b, room)?,
         _ => match (a.as_int().zip(b.as_int()), real(a), real(b)) {
             (Some((a, b)), ..) => Some(number::on_ints(operator, a.into(), b.into())?),
             (_, Ok(a), Ok(b)) => number::on_floats(operator, a, b)?.map(Data::Float),
@@ -73,11 +84,10 @@ pub(super) fn apply(operator: Operator, a: &Data, b: &Data, room: Room) -> Resul
     })
 }
 
-fn on_objects(operator: Operator, a: &Data, b: &Data) -> Result<Option<Data>, Fault> {
-    use Inner::{Delta, Moment};
-    use Operator::{Add, Multiply, Subtract};
+fn on_objects(operator: Operator, a: &Data, b: &Data, room: Room) -> Result<Option<Data>, Fault> {
+    use Inner::{Address, Bytes, Delta, Moment, Path};
+    use Operator::{Add, Divide, Multiply, Subtract};
 
-    refuse_large_int(a).and(refuse_large_int(b))?;
     Ok(match (operator, inner(a), inner(b)) {
         (Add, Some(Moment(moment)), Some(Delta(delta))) | (Add, Some(Delta(delta)), Some(Moment(moment))) => {
             moment.shifted(*delta, 1)?.map(Data::from)
@@ -87,16 +97,62 @@ fn on_objects(operator: Operator, a: &Data, b: &Data) -> Result<Option<Data>, Fa
         (_, Some(Delta(a)), Some(Delta(b))) => a.with_delta(operator, *b)?,
         (_, Some(Delta(delta)), None) => delta.with_number(operator, b)?.map(Data::from),
         (Multiply, None, Some(Delta(delta))) => delta.with_number(operator, a)?.map(Data::from),
-        _ => None,
+        (Divide, Some(Path(path)), _) | (Divide, _, Some(Path(path))) => {
+            let are_parts = [a, b].iter().all(|part| PurePath::text_of(part).is_ok());
+            are_parts.then(|| PurePath::new(path.class, &[a, b], room).map(Data::from)).transpose()?
+        }
+        (Add, Some(Bytes(a)), Some(Bytes(b))) => {
+            room.for_bytes(a.len() + b.len())?;
+            Some(Data::bytes([a.as_slice(), b].concat()))
+        }
+        (Multiply, Some(Bytes(_)), _) | (Multiply, _, Some(Bytes(_))) => {
+            let (bytes, times) = if let Ok(bytes) = bytes(a) { (bytes, length(b)?) } else { (bytes(b)?, length(a)?) };
+            room.for_bytes(bytes.len().saturating_mul(times))?;
+            Some(Data::bytes(bytes.repeat(times)))
+        }
+        (Add | Subtract, Some(Address(address)), _) => match integer::of(b) {
+            Some(step) => Some(address.moved(if operator == Add { step } else { -step })?.into()),
+            None => None,
+        },
+        _ => on_numbers(operator, a, b)?,
     })
 }
 
-/// A function of one integer, float or duration.
-pub(super) fn unary(a: &Data, name: &str, on_int: fn(i128) -> i128, on_float: fn(f64) -> f64) -> Result<Data, Fault> {
-    match (a, a.as_int(), Delta::of(a)) {
-        (Data::Float(number), ..) => Ok(Data::Float(on_float(*number))),
+/// Where one is a large integer, a `Fraction` or a `Decimal`.
+fn on_numbers(operator: Operator, a: &Data, b: &Data) -> Result<Option<Data>, Fault> {
+    if let (Some(a), Some(b)) = (integer::of(a), integer::of(b)) {
+        return number::on_large_ints(operator, a, b).map(Some);
+    }
+    if Decimal::of(a).or(Decimal::of(b)).is_some() {
+        let Some((a, b)) = Decimal::operand(a).zip(Decimal::operand(b)) else { return Ok(None) };
+        return a.apply(operator, &b)?.map(Decimal::into_data).transpose();
+    }
+    if let (Some(top), Some(bottom)) = (fraction::operand(a), fraction::operand(b))
+        && let Some(result) = fraction::apply(operator, &top, &bottom)?
+    {
+        // An integer to a whole power stays one.
+        let is_whole = operator == Operator::Power && fraction::of(a).is_none() && *bottom.numer() >= 0.into();
+        return if is_whole { number::whole(&result, number::Towards::Zero).map(Some) } else { Ok(Some(result)) };
+    }
+    if [a, b].iter().all(|number| matches!(number.class(), "bool" | "int" | "float" | "Fraction")) {
+        return Ok(number::on_floats(operator, real(a)?, real(b)?)?.map(Data::Float));
+    }
+    Ok(None)
+}
+
+/// `-a`, `+a` and `abs(a)`. `flips` says whether the sign changes, given whether it is a minus.
+pub(super) fn signed(a: &Data, name: &str, flips: fn(bool) -> bool) -> Result<Data, Fault> {
+    let on_int = |number: i128| if flips(number < 0) { -number } else { number };
+    match (a, a.as_int(), inner(a)) {
+        (Data::Float(number), ..) => Ok(Data::Float(if flips(number.is_sign_negative()) { -number } else { *number })),
         (_, Some(number), _) => number::narrow(on_int(number.into())),
-        (.., Some(delta)) => Delta::new(on_int(delta.micros())).map(Data::from),
+        (.., Some(Inner::Delta(delta))) => Delta::new(on_int(delta.micros())).map(Data::from),
+        (.., Some(Inner::Decimal(number))) => {
+            number.with_sign(number.is_negative != flips(number.is_negative)).into_data()
+        }
+        (.., Some(Inner::LargeInt(number))) if flips(number.is_negative()) => integer::new(-number),
+        (.., Some(Inner::Fraction(number))) if flips(number.is_negative()) => fraction::new(-number),
+        (.., Some(Inner::LargeInt(_) | Inner::Fraction(_))) => Ok(a.clone()),
         _ => Err(Fault::type_error(format!("bad operand type for {name}: '{}'", a.class()))),
     }
 }

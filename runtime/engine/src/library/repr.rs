@@ -2,11 +2,13 @@
 
 use bactrian_graph::Exception;
 
+use super::binary::bytes;
 use super::buffer::Buffer;
+use super::error::unsupported;
 use super::float::float_repr;
 use super::operand::{optional, string};
 use super::quote::quote;
-use super::{Inner, inner};
+use super::{Inner, Object, inner, integer};
 use crate::Data;
 use crate::fault::{Fault, Room};
 
@@ -39,6 +41,10 @@ pub(super) fn write_text(data: &Data, out: &mut Buffer) -> Result<(), Fault> {
         (_, Some(Inner::Moment(moment))) => out.push(&moment.iso(' ')),
         (_, Some(Inner::Delta(delta))) => out.push(&delta.text()),
         (_, Some(Inner::Zone(zone))) => out.push(&zone.text()),
+        (_, Some(Inner::Address(address))) => out.push(&address.text()),
+        (_, Some(Inner::Decimal(number))) => out.push(&number.text()),
+        (_, Some(Inner::Fraction(number))) => out.push(&number.to_string()),
+        (_, Some(Inner::Path(path))) => out.push(path.text()),
         _ => write_repr(data, out),
     }
 }
@@ -61,19 +67,38 @@ pub(super) fn write_repr(data: &Data, out: &mut Buffer) -> Result<(), Fault> {
             write_repr(value, out)
         }),
         // A `KeyError`'s message is its key's `repr` already.
-        Data::Error(class, message) if *class == Exception::KeyError || message.is_empty() => {
-            out.push(&format!("{class}({message})"))
+        Data::Error(class, message) if class.is_a(Exception::KeyError) || message.is_empty() => {
+            out.push(&format!("{}({message})", class.name()))
         }
-        Data::Error(class, message) => out.push(&format!("{class}({})", String::from_iter(quote(message)))),
-        Data::Object(object) => out.push(&match &object.0 {
-            Inner::Moment(moment) => moment.repr(),
-            Inner::Delta(delta) => delta.repr(),
-            Inner::Zone(zone) => zone.repr(),
-            Inner::Pattern(pattern) => pattern.repr(),
-            Inner::Match(found) => found.repr(),
-            Inner::LargeInt(number) => number.to_string(),
-        }),
+        Data::Error(class, message) => out.push(&format!("{}({})", class.name(), String::from_iter(quote(message)))),
+        Data::Object(object) => write_object(object, out),
     }
+}
+
+fn write_object(object: &Object, out: &mut Buffer) -> Result<(), Fault> {
+    out.push(&match &object.0 {
+        Inner::Address(address) => format!("{}('{}')", address.class(), address.text()),
+        Inner::Bytes(all) => return bytes::repr(all).try_for_each(|c| out.push_char(c)),
+        Inner::Decimal(number) => format!("Decimal('{}')", number.text()),
+        Inner::Delta(delta) => delta.repr(),
+        Inner::Fraction(number) => format!("Fraction({}, {})", number.numer(), number.denom()),
+        Inner::LargeInt(number) => integer::text(number)?,
+        Inner::Match(found) => found.repr(),
+        Inner::Moment(moment) => moment.repr(),
+        Inner::Named(named) => {
+            out.push(named.class.layout().0)?;
+            return write_all(["(", ")"], named.fields(), out, |(name, value), out| {
+                out.push(&format!("{name}="))?;
+                write_repr(value, out)
+            });
+        }
+        Inner::Path(path) => path.repr(),
+        Inner::Pattern(pattern) => pattern.repr(),
+        Inner::Zone(zone) => zone.repr(),
+        Inner::Comparison(_) | Inner::Digest(_) | Inner::Message(_) | Inner::Template(_) => {
+            return Err(unsupported(&format!("printing a `{}`", object.class()), "print what its methods give"));
+        }
+    })
 }
 
 fn write_all<T>(
@@ -96,7 +121,7 @@ pub fn missing_key(key: &Data, room: Room) -> Fault {
 
 /// An exception, as its constructor makes it.
 pub fn exception(kind: Exception, message: Option<&Data>, room: Room) -> Result<Data, Fault> {
-    let render = if kind == Exception::KeyError { repr } else { text };
+    let render = if kind.is_a(Exception::KeyError) { repr } else { text };
     let message = message.map(|message| render(message, room)).transpose()?;
     Ok(Data::Error(kind, message.unwrap_or_default().into()))
 }

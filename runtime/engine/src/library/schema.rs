@@ -85,7 +85,7 @@ impl Data {
             Self::Int(number) => Some((*number).into()),
             Self::Float(number) => serde_json::Number::from_f64(*number).map(Json::Number),
             Self::Str(text) => Some(text.as_str().into()),
-            Self::Object(object) => object.to_json(),
+            Self::Object(object) => object.to_json()?,
             _ => None,
         };
         json.ok_or_else(|| Fault::type_error(format!("this {} has no form in JSON", self.class())))

@@ -2,6 +2,7 @@
 
 use super::buffer::gather;
 use super::error::{not_subscriptable, out_of_range, unsupported};
+use super::named::plain;
 use super::operand::{int, items, optional};
 use super::{Inner, inner};
 use crate::Data;
@@ -18,13 +19,19 @@ pub fn index(value: &Data, key: &Data) -> Result<Data, Fault> {
             found.map(|at| Data::text(text.between(at..at + 1))).ok_or_else(|| out_of_range("string"))
         }
         (_, Some(Inner::Match(found))) => found.group(&[key]),
+        (_, Some(Inner::Message(message))) => message.get(key, &Data::None),
+        (_, Some(Inner::Address(network))) if network.is_network() => network.nth(key),
+        (Data::Object(object), _) if let Some(len) = object.len() => {
+            let (class, position) = (value.class(), position(value.class(), len, key)?);
+            object.items().and_then(|mut items| items.nth(position)).ok_or_else(|| out_of_range(class))
+        }
         _ => Err(not_subscriptable(value)),
     }
 }
 
 /// `value[start:stop:step]`, for what is not a list or a tuple.
 pub fn slice(value: &Data, start: &Data, stop: &Data, step: &Data) -> Result<Data, Fault> {
-    let Data::Str(text) = value else { return Err(not_subscriptable(value)) };
+    let Data::Str(text) = value else { return slice_object(value, [start, stop, step]) };
     let len = text.char_count();
     let Stride { first, step, count } = Stride::of_slice(len, start, stop, step)?;
     let every = usize::try_from(step.unsigned_abs()).unwrap_or(usize::MAX);
@@ -35,6 +42,19 @@ pub fn slice(value: &Data, start: &Data, stop: &Data, step: &Data) -> Result<Dat
         Err(_) => String::new(),
     };
     Ok(Data::text(picked))
+}
+
+fn slice_object(value: &Data, [start, stop, step]: [&Data; 3]) -> Result<Data, Fault> {
+    match (inner(value), plain(value)) {
+        (Some(Inner::Bytes(bytes)), _) => {
+            let taken = positions(bytes.len(), start, stop, step)?.filter_map(|position| bytes.get(position).copied());
+            Ok(Data::bytes(Vec::from_iter(taken)))
+        }
+        (_, Data::Tuple(items)) => {
+            Ok(Data::tuple(positions(items.len(), start, stop, step)?.filter_map(|at| items.at(at).cloned())))
+        }
+        _ => Err(not_subscriptable(value)),
+    }
 }
 
 /// The positions that a slice takes from `len` items.
@@ -103,10 +123,10 @@ pub(super) fn index_of<'a>(
     wanted: &Data,
     start: &Data,
     end: &Data,
-) -> Result<Data, Fault> {
+) -> Result<Option<Data>, Fault> {
     let (start, end) = window(list.len(), start, end)?;
     let found = list.take(end).skip(start).position(|item| item == wanted);
-    found.map(|found| Data::count(start + found)).ok_or_else(|| Fault::value_error("the value is not in list"))
+    Ok(found.map(|found| Data::count(start + found)))
 }
 
 pub(super) fn count<'a>(
@@ -156,6 +176,7 @@ pub fn contains(container: &Data, item: &Data) -> Result<bool, Fault> {
         (Data::Str(_), _) => {
             Err(Fault::type_error(format!("'in <string>' requires string as left operand, not {}", item.class())))
         }
+        (Data::Object(object), _) if let Some(found) = object.contains(item) => found,
         _ => Err(Fault::type_error(format!("argument of type '{}' is not iterable", container.class()))),
     }
 }
@@ -166,6 +187,7 @@ pub fn len(data: &Data) -> Result<Data, Fault> {
         Data::Str(text) => Ok(Data::count(text.char_count())),
         Data::List(items) | Data::Tuple(items) => Ok(Data::count(items.len())),
         Data::Set(table) | Data::Dict(table) => Ok(Data::count(table.len())),
+        Data::Object(object) if let Some(len) = object.len() => Ok(Data::count(len)),
         other => Err(Fault::type_error(format!("object of type '{}' has no len()", other.class()))),
     }
 }

@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::buffer::{gather, written};
+use super::buffer::{Buffer, gather, written};
+use super::error::unsupported;
 use super::operand::{character, int, items, length, optional, string};
 use super::scan::{cut, span};
 use super::sequence::window;
-use super::unicode::{is_line_break, is_space};
+use super::unicode::{from_code, is_line_break, is_space};
 use crate::fault::{Fault, Room};
 use crate::{Data, Text};
 
@@ -170,5 +171,53 @@ pub(super) fn zero_fill(text: &str, width: &Data, room: Room) -> Result<Data, Fa
         out.push(sign)?;
         out.repeat("0", length(width)?.saturating_sub(text.chars().count()))?;
         out.push(digits)
+    })
+}
+
+pub(super) fn expand_tabs(text: &str, size: &Data, out: &mut Buffer) -> Result<(), Fault> {
+    let (size, mut column) = (length(size)?, 0_usize);
+    for piece in text.split_inclusive('\t') {
+        let plain = piece.strip_suffix('\t').unwrap_or(piece);
+        out.push(plain)?;
+        column = match plain.rsplit_once(['\n', '\r']) {
+            Some((_, line)) => line.chars().count(),
+            None => column + plain.chars().count(),
+        };
+        if plain.len() < piece.len() && size > 0 {
+            out.repeat(" ", size - column % size)?;
+            column = 0;
+        }
+    }
+    Ok(())
+}
+
+/// `str.maketrans`
+pub(super) fn translation(from: &Data, to: &Data, dropped: &Data) -> Result<Data, Fault> {
+    let code = |c: char| Data::Int(u32::from(c).into());
+    if let (Data::Dict(dict), Data::None) = (from, to) {
+        let long_key = |_| Fault::value_error("string keys in translate table must be of length 1");
+        let key = |key: &Data| {
+            if let Data::Str(_) = key { character(key).map(code).map_err(long_key) } else { int(key).map(Data::Int) }
+        };
+        return Data::dict(
+            dict.data().map(|(old, new)| Ok((key(old)?, new.clone()))).collect::<Result<Vec<_>, Fault>>()?,
+        );
+    }
+    let (from, to) = (string(from)?.chars(), string(to)?.chars());
+    if from.clone().count() != to.clone().count() {
+        return Err(Fault::value_error("the first two maketrans arguments must have equal length"));
+    }
+    let dropped = optional(dropped, string)?.unwrap_or_default().chars().map(|c| (code(c), Data::None));
+    Data::dict(from.map(code).zip(to.map(code)).chain(dropped))
+}
+
+pub(super) fn translate(text: &str, table: &Data, out: &mut Buffer) -> Result<(), Fault> {
+    let Data::Dict(table) = table else { return Err(unsupported("this table", "make it with `str.maketrans`")) };
+    text.chars().try_for_each(|c| match table.find(&Data::Int(u32::from(c).into())) {
+        None => out.push_char(c),
+        Some(Data::None) => Ok(()),
+        Some(Data::Int(code)) => out.push_char(from_code(*code)?),
+        Some(Data::Str(new)) => out.push(new),
+        Some(_) => Err(Fault::type_error("character mapping must return integer, None or str")),
     })
 }

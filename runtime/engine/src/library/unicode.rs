@@ -60,6 +60,21 @@ pub(super) fn ascii_digit(c: char) -> Option<char> {
     char::from_digit((run.checked_sub(1)? % 10) as u32, 10)
 }
 
+/// A number's text, trimmed and in small letters, with the digits of any script as ASCII.
+pub(super) fn in_ascii(text: &str) -> String {
+    let plain = |c: char| if c.is_ascii() { c.to_ascii_lowercase() } else { ascii_digit(c).unwrap_or(c) };
+    text.trim().chars().map(plain).collect()
+}
+
+/// What `\w` matches.
+pub(super) fn is_word(c: char) -> bool {
+    if c.is_ascii() { c.is_ascii_alphanumeric() || c == '_' } else { is_letter(c) || c.is_numeric() }
+}
+
+pub(super) fn is_identifier(text: &str) -> bool {
+    text.starts_with(|c| c == '_' || unicode_ident::is_xid_start(c)) && text.chars().all(unicode_ident::is_xid_continue)
+}
+
 fn is_cased(c: char) -> bool {
     c.is_lowercase() || c.is_uppercase() || get_general_category(c) == GeneralCategory::TitlecaseLetter
 }

@@ -19,13 +19,16 @@ pub fn tuple(items: impl IntoIterator<Item = Value>) -> Value {
     Value::literal(Data::Tuple(Arc::new(List::of(items))))
 }
 
-/// What iterating over a value gives, and the label around those items. A string's characters are computed from it.
+/// What iterating over a value gives, and the label around those items. The items of a string, of bytes or the like are computed from it.
 pub fn items(value: &Value, room: Room) -> Result<(Arc<List>, Label), Fault> {
     match &value.data {
         Data::List(list) | Data::Tuple(list) => Ok((list.clone(), value.label.clone())),
         Data::Set(table) | Data::Dict(table) => Ok((Arc::new(view(table, |key, _| key)), value.label.clone())),
         Data::Str(text) => Ok((Arc::new(List::of_characters(text, room)?), value.label.computed())),
-        other => Err(error::not_iterable(other)),
+        other => {
+            let items = library::all_items(other, room)?.into_iter().map(Value::literal);
+            Ok((Arc::new(List::of(items)), value.label.computed()))
+        }
     }
 }
 

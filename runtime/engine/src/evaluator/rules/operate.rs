@@ -84,8 +84,11 @@ pub fn apply(op: &Op, args: &[&Value], room: Room) -> Result<Value, Fault> {
         (Op::Index, [value, key]) => index(value, key, room),
         (Op::Field(name), [value]) => match &value.data {
             Data::Dict(_) => index(value, &Value::literal(Data::text(&**name)), room),
-            other => library::attribute(other, name).map(computed),
+            other => library::attribute(other, name, room).map(computed),
         },
+        (Op::Get | Op::Keys | Op::Values | Op::Items, [Value { data: Data::Object(_), .. }, ..]) => {
+            library::mapping(op, &Vec::from_iter(args.iter().map(|arg| &arg.data))).map(computed)
+        }
         // Unlike `d[key]`, `d.get(key)` shows whether the key is there. So that picks the value, or the default.
         (Op::Get, &[value, key, default]) => {
             key.data.check_hashable()?;

@@ -6,8 +6,8 @@ use super::{DAY, SECOND};
 use crate::Data;
 use crate::fault::Fault;
 use crate::library::error::{raise, unsupported};
-use crate::library::number::{Operator, divide_nearest, floor_divide, narrow, ratio, truncate};
-use crate::library::operand::real;
+use crate::library::number::{divide_nearest, floor_divide, narrow, ratio, truncate};
+use crate::library::operand::{Operator, real};
 use crate::library::{Inner, inner};
 
 /// Microseconds, less than a billion days either way.
@@ -19,6 +19,9 @@ fn overflow() -> Fault {
 }
 
 impl Delta {
+    pub const MIN: Self = Self(-999_999_999 * DAY);
+    pub const MAX: Self = Self(1_000_000_000 * DAY - 1);
+
     pub fn new(micros: i128) -> Result<Self, Fault> {
         if micros.div_euclid(DAY).abs() < 1_000_000_000 { Ok(Self(micros)) } else { Err(overflow()) }
     }

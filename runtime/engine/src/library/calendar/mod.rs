@@ -1,8 +1,9 @@
-//! The modules `datetime` and `zoneinfo`.
+//! The modules `datetime`, `zoneinfo` and `calendar`.
 
 mod delta;
 mod iso;
 mod moment;
+pub(super) mod month;
 mod strftime;
 mod strptime;
 mod zone;
@@ -13,11 +14,11 @@ pub(super) use strptime::pattern_of as strptime_pattern;
 pub(super) use zone::Zone;
 
 /// Microseconds, which is the unit of everything here.
-const SECOND: i128 = 1_000_000;
+pub(super) const SECOND: i128 = 1_000_000;
 const DAY: i128 = 86_400 * SECOND;
 
-const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
-const MONTHS: [&str; 12] = [
+pub(super) const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+pub(super) const MONTHS: [&str; 12] = [
     "January",
     "February",
     "March",

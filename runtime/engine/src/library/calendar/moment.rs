@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
 use bactrian_graph::Exception;
-use jiff::civil::{self, DateTime};
+use jiff::civil::{self, DateTime, ISOWeekDate, Weekday};
 use jiff::tz::AmbiguousOffset;
 use jiff::{SignedDuration, Timestamp};
 
@@ -12,6 +12,7 @@ use super::{DAY, Delta, SECOND, Zone};
 use crate::Data;
 use crate::fault::Fault;
 use crate::library::error::{expected, raise, unsupported};
+use crate::library::named::{Class, NamedTuple};
 use crate::library::number::{ratio, truncate};
 use crate::library::operand::{int, optional, real};
 use crate::library::{Inner, inner};
@@ -96,7 +97,7 @@ impl Moment {
         Self::of_fields(kind, fields, Zone::of(args.get(kind.fields().len()).unwrap_or(&&Data::None))?)
     }
 
-    pub(super) fn of_fields(kind: MomentKind, fields: [i64; 7], zone: Option<Zone>) -> Result<Self, Fault> {
+    pub fn of_fields(kind: MomentKind, fields: [i64; 7], zone: Option<Zone>) -> Result<Self, Fault> {
         let no_such_day = || Fault::value_error("day is out of range for month");
         match fields.into_iter().zip(FIELDS).find(|(field, (_, least, most))| field < least || field > most) {
             Some((year, ("year", ..))) => return Err(Fault::value_error(format!("year {year} is out of range"))),
@@ -110,6 +111,25 @@ impl Moment {
         let [month, day, hour, minute, second] = small.map(|field| field as i8);
         let civil = DateTime::new(year as i16, month, day, hour, minute, second, micros as i32 * 1000);
         Ok(Self { zone, ..Self::naive(kind, civil.map_err(|_| no_such_day())?) })
+    }
+
+    /// At midnight of the day with this number, where the first day of year 1 has 1.
+    pub fn from_ordinal(kind: MomentKind, day: i64) -> Result<Self, Fault> {
+        let refused = || Fault::value_error(if day < 1 { "ordinal must be >= 1" } else { "year is out of range" });
+        Ok(Self::naive(kind, add(Self::MIN.civil, (i128::from(day) - 1) * DAY).ok_or_else(refused)?))
+    }
+
+    /// `fromisocalendar`
+    pub fn from_week(kind: MomentKind, year: i64, week: i64, day: i64) -> Result<Self, Fault> {
+        let invalid = |what: &str, number| Fault::value_error(format!("{what}: {number}"));
+        let year = i16::try_from(year)
+            .ok()
+            .filter(|year| (1..=9999).contains(year))
+            .ok_or_else(|| invalid("Year is out of range", year))?;
+        let monday = i8::try_from(week).ok().and_then(|week| ISOWeekDate::new(year, week, Weekday::Monday).ok());
+        let monday = monday.ok_or_else(|| invalid("Invalid week", week))?.date().at(0, 0, 0, 0);
+        let civil = (1..=7).contains(&day).then(|| add(monday, i128::from(day - 1) * DAY)).flatten();
+        Ok(Self::naive(kind, civil.ok_or_else(|| Fault::value_error(format!("Invalid day: {day} (range is [1, 7])")))?))
     }
 
     pub fn now(now: &jiff::ZonedDateTime) -> Self {
@@ -204,6 +224,9 @@ impl Moment {
         if name == "tzinfo" && self.kind != MomentKind::Date {
             return Some(self.zone.clone().map_or(Data::None, Data::from));
         }
+        if name == "fold" && self.kind != MomentKind::Date {
+            return Some(Data::Int(self.fold.into()));
+        }
         self.own_fields().find(|field| field.0 == name).map(|field| Data::Int(field.1))
     }
 
@@ -226,16 +249,34 @@ impl Moment {
         self.offsets().map(|(first, second)| if self.fold { second } else { first })
     }
 
+    /// When to look up its zone's rules. A time that the clock skips has those from before the jump.
+    fn in_force_at(&self) -> Option<Timestamp> {
+        let (first, second) = self.offsets()?;
+        Some(instant(self.micros_at(if first < second && !self.fold { second } else { self.offset()? })))
+    }
+
     pub fn zone_name(&self) -> Option<String> {
         match self.zone.as_ref()? {
-            Zone::Named(zone) => {
-                // A time that the clock skips has the name from before the jump.
-                let (first, second) = self.offsets()?;
-                let offset = if first < second && !self.fold { second } else { self.offset()? };
-                Some(zone.to_offset_info(instant(self.micros_at(offset))).abbreviation().into())
-            }
+            Zone::Named(zone) => Some(zone.to_offset_info(self.in_force_at()?).abbreviation().into()),
             fixed => Some(fixed.text()),
         }
+    }
+
+    /// The seconds by which summer time has moved its clock, if its zone has rules.
+    pub fn summer_shift(&self) -> Option<i32> {
+        let (Zone::Named(zone), at) = (self.zone.as_ref()?, self.in_force_at()?) else { return None };
+        let now = zone.to_offset_info(at);
+        let standard = zone.preceding(at).chain(zone.following(at).take(2)).filter(|change| !change.dst().is_dst());
+        let shift =
+            || { standard }.map(|change| now.offset().seconds() - change.offset().seconds()).find(|&shift| shift != 0);
+        Some(if now.dst().is_dst() { shift().unwrap_or(3600) } else { 0 })
+    }
+
+    pub fn time_tuple(&self) -> NamedTuple {
+        let [fields @ .., _] = self.fields();
+        let is_summer = self.summer_shift().map_or(-1, |shift| (shift != 0).into());
+        let more = [self.civil.weekday().to_monday_zero_offset().into(), self.civil.day_of_year().into(), is_summer];
+        NamedTuple::new(Class::StructTime, fields.into_iter().chain(more).map(Data::Int))
     }
 
     fn micros_at(&self, offset: i32) -> i128 {

@@ -34,6 +34,8 @@ impl Moment {
         Some(match code {
             "Y" => (year, 1),
             "y" => (year % 100, 2),
+            "C" => (year / 100, 1),
+            "g" => (i64::from(week.year()) % 100, 2),
             "m" => (month, 2),
             "d" | "e" => (day, 2),
             "H" | "k" => (hour, 2),

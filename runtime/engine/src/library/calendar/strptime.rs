@@ -1,15 +1,14 @@
 //! `strptime`. As in CPython, the format becomes a regular expression, which decides how digits are shared out.
 
 use super::moment::BLANK;
-use super::{MONTHS, Moment, MomentKind, SECOND, WEEKDAYS, Zone};
+use super::{DAY, Delta, MONTHS, Moment, MomentKind, SECOND, WEEKDAYS, Zone};
 use crate::Data;
 use crate::fault::{Fault, Room};
 use crate::library::error::unsupported;
-use crate::library::number::in_ascii;
 use crate::library::quote::quoted;
 use crate::library::re::{Anchor, IGNORECASE, Pattern, escape};
 use crate::library::scan::cut;
-use crate::library::unicode::is_space;
+use crate::library::unicode::{in_ascii, is_space};
 
 impl Moment {
     pub fn strptime(text: &str, format: &str, room: Room) -> Result<Self, Fault> {
@@ -42,13 +41,51 @@ impl Moment {
             }
         }
         let zone = part('z').map(|offset| Zone::fixed(read_offset(offset)?, part('Z'))).transpose()?;
+        if let Some(counted) = counted_day(year, &parts)? {
+            [year, month, day] = counted;
+        }
         Self::of_fields(MomentKind::Datetime, [year, month, day, hour, minute, second, micros], zone)
     }
 }
 
+/// The year, month and day, where the text gives a day of the year or a day of a week.
+fn counted_day(year: i64, parts: &[(char, &str)]) -> Result<Option<[i64; 3]>, Fault> {
+    let number =
+        |wanted: char| parts.iter().find(|part| part.0 == wanted).and_then(|part| in_ascii(part.1).parse::<i64>().ok());
+    let since_monday = parts.iter().rev().find_map(|&(code, text)| match code {
+        'A' | 'a' => {
+            WEEKDAYS.iter().position(|name| cut(name, 3).0.eq_ignore_ascii_case(cut(text, 3).0)).map(|day| day as i64)
+        }
+        'u' | 'w' => Some((number(code)? + 6) % 7),
+        _ => None,
+    });
+    let january = |year, day| Moment::of_fields(MomentKind::Date, [year, 1, day, 0, 0, 0, 0], None);
+    let weekday = |moment: &Moment| i64::from(moment.civil.weekday().to_monday_zero_offset());
+    let (start, days) = match (number('G'), number('V'), number('j'), since_monday) {
+        (Some(year), Some(week), None, Some(day)) => {
+            (january(year, 4)?, 7 * (week - 1) + day - weekday(&january(year, 4)?))
+        }
+        (Some(_), ..) | (_, Some(_), None, _) => {
+            return Err(Fault::value_error("'%G' and '%V' must be used together, with a weekday directive"));
+        }
+        (_, _, Some(day), _) => (january(year, 1)?, day - 1),
+        (.., Some(day)) if let Some(week) = number('W').or(number('U')) => {
+            // The days before the first Monday, or the first Sunday, are week 0.
+            let [first, day] =
+                [weekday(&january(year, 1)?), day].map(|day| (day + i64::from(number('W').is_none())) % 7);
+            (january(year, 1)?, day + if week == 0 { -first } else { (7 - first) % 7 + 7 * (week - 1) })
+        }
+        _ => return Ok(None),
+    };
+    let shifted = start.shifted(Delta::new(i128::from(days) * DAY)?, 1)?;
+    Ok(shifted.map(|moment| moment.fields()).map(|[year, month, day, ..]| [year, month, day]))
+}
+
 /// A pattern with one group for each directive, and those directives.
 pub(in crate::library) fn pattern_of(format: &str) -> Result<(Pattern, Vec<char>), Fault> {
-    let (mut source, mut codes, mut rest) = (String::new(), Vec::new(), format.chars().peekable());
+    let spelled = |part: &str| part.replace("%c", "%a %b %d %X %Y").replace("%x", "%m/%d/%y").replace("%X", "%H:%M:%S");
+    let spelled = Vec::from_iter(format.split("%%").map(spelled)).join("%%");
+    let (mut source, mut codes, mut rest) = (String::new(), Vec::new(), spelled.chars().peekable());
     while let Some(c) = rest.next() {
         if is_space(c) {
             while rest.next_if(|&c| is_space(c)).is_some() {}
@@ -75,7 +112,7 @@ fn directive(code: char) -> Result<String, Fault> {
         'a' => names(&WEEKDAYS, 3),
         'B' => names(&MONTHS, usize::MAX),
         'b' => names(&MONTHS, 3),
-        'Y' => r"\d{4}".into(),
+        'Y' | 'G' => r"\d{4}".into(),
         'y' => r"\d{2}".into(),
         'm' | 'I' => "1[012]|0?[1-9]".into(),
         'd' => r"3[01]|[12]\d|[0 ]?[1-9]".into(),
@@ -86,9 +123,11 @@ fn directive(code: char) -> Result<String, Fault> {
         'p' => "[ap]m".into(),
         'z' => r"[-+]\d{2}:?[0-5]\d(?::?[0-5]\d(?:\.\d{1,6})?)?|(?-i:Z)".into(),
         'Z' => "utc|gmt".into(),
-        'c' | 'x' | 'X' | 'j' | 'U' | 'W' | 'G' | 'V' | 'u' | 'w' => {
-            return Err(unsupported(&format!("`%{code}` in `strptime`"), "spell out the year, the month and the day"));
-        }
+        'j' => r"36[0-6]|3[0-5]\d|[12]\d\d|0?[1-9]\d|0{0,2}[1-9]".into(),
+        'U' | 'W' => r"5[0-3]|[0-4]?\d".into(),
+        'V' => r"5[0-3]|0[1-9]|[1-4]?\d".into(),
+        'u' => "[1-7]".into(),
+        'w' => "[0-6]".into(),
         _ => return Err(Fault::value_error(format!("'{code}' is a bad directive in format"))),
     })
 }

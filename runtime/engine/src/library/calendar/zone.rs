@@ -41,7 +41,7 @@ impl Zone {
 
     /// `ZoneInfo(key)`
     pub fn named(key: &str) -> Result<Self, Fault> {
-        let missing = || raise(Exception::KeyError, quoted(&format!("No time zone found with key {key}")));
+        let missing = || raise(Exception::ZoneInfoNotFoundError, quoted(&format!("No time zone found with key {key}")));
         TimeZone::get(key).ok().filter(|zone| zone.iana_name() == Some(key)).map(Self::Named).ok_or_else(missing)
     }
 

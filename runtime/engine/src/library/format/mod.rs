@@ -8,7 +8,6 @@ pub(super) use percent::percent;
 pub(super) use template::template;
 
 use super::buffer::Buffer;
-use super::error::too_large;
 use super::quote::escaped;
 use super::repr::{repr, text, write_text};
 use super::{Inner, inner};
@@ -22,15 +21,16 @@ pub(super) fn value(value: &Data, spec: &str, out: &mut Buffer) -> Result<(), Fa
         _ if spec.is_empty() => write_text(value, out),
         (Data::Str(text), ..) => Spec::parse(spec)?.text(text, out),
         (Data::Float(number), ..) => Spec::parse(spec)?.float(*number, out),
-        (_, Some(number), _) => Spec::parse(spec)?.int(number, out),
-        (.., Some(Inner::LargeInt(_))) => Err(too_large()),
+        (_, Some(number), _) => Spec::parse(spec)?.int(&number.into(), out),
+        (.., Some(Inner::LargeInt(number))) => Spec::parse(spec)?.int(number, out),
+        (.., Some(Inner::Decimal(number))) => Spec::parse(spec)?.decimal(number, out),
         (.., Some(Inner::Moment(moment))) => moment.strftime(spec, out),
         _ => Err(Fault::type_error(format!("unsupported format string passed to {}.__format__", value.class()))),
     }
 }
 
 /// A value as text, by `s`, `r` or `a`.
-fn convert(value: &Data, conversion: char, out: &mut Buffer) -> Result<String, Fault> {
+pub(super) fn convert(value: &Data, conversion: char, out: &mut Buffer) -> Result<String, Fault> {
     let ascii = |c: char| if c.is_ascii() { c.into() } else { escaped(c) };
     let converted = match conversion {
         's' => text(value, out.room)?,

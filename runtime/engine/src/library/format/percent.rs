@@ -8,14 +8,16 @@ use crate::Data;
 use crate::fault::Fault;
 use crate::library::buffer::Buffer;
 use crate::library::error::raise;
-use crate::library::number::whole;
+use crate::library::integer;
+use crate::library::named::plain;
+use crate::library::number::{Towards, whole};
 use crate::library::operand::{character, int, real};
 use crate::library::quote::quoted;
 use crate::library::scan::{cut, span};
 
 pub(in crate::library) fn percent(mut rest: &str, given: &Data, out: &mut Buffer) -> Result<(), Fault> {
     // The next value is the last.
-    let mut values = if let Data::Tuple(values) = given { values.data().rev().collect() } else { vec![given] };
+    let mut values = if let Data::Tuple(values) = plain(given) { values.data().rev().collect() } else { vec![given] };
     while let Some((plain, after)) = rest.split_once('%') {
         out.push(plain)?;
         rest = after;
@@ -72,8 +74,8 @@ fn write(spec: Spec, value: &Data, out: &mut Buffer) -> Result<(), Fault> {
             Spec { precision: spec.precision, ..plain }.text(&convert(value, style, out)?, out)
         }
         'c' => plain.text(&value.as_int().map_or_else(|| character(value), code_point)?.to_string(), out),
-        'd' | 'i' | 'u' => spec.whole(int(&whole(value, f64::trunc)?)?, out),
-        'o' | 'x' | 'X' => spec.whole(int(value)?, out),
+        'd' | 'i' | 'u' => spec.whole(&integer::operand(&whole(value, Towards::Zero)?)?, out),
+        'o' | 'x' | 'X' => spec.whole(&integer::operand(value)?, out),
         'e' | 'E' | 'f' | 'F' | 'g' | 'G' => spec.float(real(value)?, out),
         other => Err(Fault::value_error(format!("unsupported format character '{other}'"))),
     }

@@ -1,12 +1,16 @@
 //! The format spec: `[[fill]align][sign][z][#][0][width][grouping][.precision][type]`.
 
+use num_bigint::BigInt;
+use num_traits::{Signed, ToPrimitive};
+
 use super::{take, take_number};
 use crate::fault::Fault;
 use crate::library::buffer::Buffer;
+use crate::library::decimal::Decimal;
 use crate::library::error::unsupported;
-use crate::library::float;
 use crate::library::scan::{cut, span};
 use crate::library::unicode::from_code;
+use crate::library::{float, integer};
 
 /// The most digits that a number can be asked for.
 const MAX_PRECISION: usize = 1000;
@@ -61,9 +65,9 @@ impl Spec {
         self.pad("", self.precision.map_or(text, |count| cut(text, count).0), '<', out)
     }
 
-    pub fn int(self, number: i64, out: &mut Buffer) -> Result<(), Fault> {
+    pub fn int(self, number: &BigInt, out: &mut Buffer) -> Result<(), Fault> {
         if self.style.is_some_and(|style| "eEfFgG%".contains(style)) {
-            return self.float(number as f64, out);
+            return self.float(integer::to_float(number)?, out);
         }
         self.check("int", "bcdnoxX", if self.grouping == Some('_') { "bdoxX" } else { "d" })?;
         if self.precision.is_some() || self.no_negative_zero {
@@ -74,21 +78,21 @@ impl Spec {
         } else if self.sign.is_some() || self.alternate {
             Err(Fault::value_error("Sign not allowed with integer format specifier 'c'"))
         } else {
-            self.number(false, "", "", &code_point(number)?.to_string(), out)
+            self.number(false, "", "", &code_point(number.to_i64().unwrap_or(-1))?.to_string(), out)
         }
     }
 
     /// An integer, with at least as many digits as the precision.
-    pub fn whole(self, number: i64, out: &mut Buffer) -> Result<(), Fault> {
-        let (size, least) = (number.unsigned_abs(), self.bounded_precision()?.unwrap_or(0));
+    pub fn whole(self, number: &BigInt, out: &mut Buffer) -> Result<(), Fault> {
+        let (size, least) = (number.magnitude(), self.bounded_precision()?.unwrap_or(0));
         let (prefix, digits) = match self.style {
             Some('b') => ("0b", format!("{size:0least$b}")),
             Some('o') => ("0o", format!("{size:0least$o}")),
             Some('x') => ("0x", format!("{size:0least$x}")),
             Some('X') => ("0X", format!("{size:0least$X}")),
-            _ => ("", format!("{size:0least$}")),
+            _ => ("", format!("{:0>least$}", integer::text(&number.abs())?)),
         };
-        self.number(number < 0, if self.alternate { prefix } else { "" }, &digits, "", out)
+        self.number(number.is_negative(), if self.alternate { prefix } else { "" }, &digits, "", out)
     }
 
     pub fn float(self, number: f64, out: &mut Buffer) -> Result<(), Fault> {
@@ -106,6 +110,19 @@ impl Spec {
         text.push_str(unit);
         let (digits, rest) = span(&text, |c| c.is_ascii_digit());
         self.number(number.is_sign_negative() && !number.is_nan() && !vanishes, "", digits, rest, out)
+    }
+
+    pub fn decimal(mut self, number: &Decimal, out: &mut Buffer) -> Result<(), Fault> {
+        let is_refused = self.alternate || self.grouping == Some('_') || (self.zero && self.align.is_some());
+        if is_refused || self.check("Decimal", "eEfFgGn%", "eEfFgG%").is_err() {
+            return Err(Fault::value_error("invalid format string"));
+        }
+        let style = self.style.map_or('G', |style| if style == 'n' { 'g' } else { style });
+        let text = number.unsigned(style, self.bounded_precision()?);
+        let (digits, rest) = span(&text, |c| c.is_ascii_digit());
+        self.zero &= !digits.is_empty();
+        let vanishes = self.no_negative_zero && text.trim_end_matches('%').parse() == Ok(0.0);
+        self.number(number.is_negative && !vanishes, "", digits, rest, out)
     }
 
     fn bounded_precision(self) -> Result<Option<usize>, Fault> {

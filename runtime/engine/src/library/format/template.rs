@@ -86,7 +86,9 @@ impl Fields<'_> {
         while !path.is_empty() {
             let (mark, rest) = cut(path, 1);
             if mark == "." {
-                return Err(unsupported("attributes in `str.format`", "use an f-string"));
+                let (name, after) = span(rest, |c| c != '.' && c != '[');
+                (value, path) = (field_of(&value, name, out)?, after);
+                continue;
             }
             let inside = rest.split_once(']').filter(|(key, _)| mark == "[" && !key.is_empty());
             let (key, after) = inside.ok_or_else(|| Fault::value_error("Missing ']' in format string"))?;
@@ -98,6 +100,15 @@ impl Fields<'_> {
 
 fn key_of(text: &str) -> Data {
     text.parse().ok().filter(|_| !text.starts_with(['+', '-'])).map_or_else(|| Data::text(text), Data::Int)
+}
+
+/// `{0.name}`. An instance of a plan's class is a dict.
+fn field_of(value: &Data, name: &str, out: &Buffer) -> Result<Data, Fault> {
+    let found = match value {
+        Data::Dict(record) => record.find(&Data::text(name)).cloned(),
+        _ => value.as_object().map(|object| object.attribute(name, out.room)).transpose()?.flatten(),
+    };
+    found.ok_or_else(|| unsupported("this attribute in `str.format`", "use an f-string"))
 }
 
 fn item(container: &Data, key: &Data, out: &mut Buffer) -> Result<Data, Fault> {

@@ -1,13 +1,16 @@
 //! `re.Match`
 
-use std::hash::{Hash, Hasher};
+use std::ops::Range;
+use std::sync::Arc;
 
 use bactrian_graph::Exception;
 
-use super::program::{Search, Spans};
+use super::tree::{Groups, Spans};
+use super::{part, replacement};
 use crate::Data;
 use crate::fault::{CELL, Fault, Room};
 use crate::library::Inner;
+use crate::library::buffer::Buffer;
 use crate::library::error::raise;
 use crate::library::operand::string;
 use crate::library::quote::quote;
@@ -16,24 +19,41 @@ use crate::library::quote::quote;
 pub(in crate::library) struct Match {
     /// From group 0: its start and end in characters, and its text. One that took no part has -1, -1 and `None`.
     groups: Vec<((i64, i64), Data)>,
-    names: Vec<(String, usize)>,
+    layout: Arc<Groups>,
+    size: usize,
 }
 
 impl Match {
     /// `start` counts the characters before the match.
-    pub(super) fn new(search: &Search, spans: &Spans, start: usize, room: Room) -> Result<Self, Fault> {
+    pub(super) fn new(text: &str, spans: &Spans, start: usize, layout: Arc<Groups>, room: Room) -> Result<Self, Fault> {
         let all = || [Some(&spans.whole)].into_iter().chain(spans.groups.iter().map(Option::as_ref));
-        room.for_bytes(all().flatten().map(ExactSizeIterator::len).sum())?;
-        let place = |at| (start + search.slice(spans.whole.start..at).chars().count()) as i64;
-        let group =
-            |span: &std::ops::Range<_>| ((place(span.start), place(span.end)), Data::text(search.slice(span.clone())));
-        let groups = all().map(|span| span.map_or(((-1, -1), Data::None), group)).collect();
-        Ok(Self { groups, names: search.shape().names.clone() })
+        let size = all().map(|span| 3 * CELL + span.map_or(0, ExactSizeIterator::len)).sum();
+        room.for_bytes(size)?;
+        // A group in a lookbehind lies before the match.
+        let count = |span| part(text, span).chars().count();
+        let place = |at| (start + count(spans.whole.start..at) - count(at..spans.whole.start)) as i64;
+        let group = |span: &Range<_>| ((place(span.start), place(span.end)), Data::text(part(text, span.clone())));
+        Ok(Self { groups: all().map(|span| span.map_or(((-1, -1), Data::None), group)).collect(), layout, size })
     }
 
     pub fn size(&self) -> usize {
-        let names = self.names.iter().map(|(name, _)| CELL + name.len());
-        self.groups.iter().map(|(_, text)| CELL + text.size()).chain(names).sum()
+        self.size
+    }
+
+    pub fn attribute(&self, name: &str) -> Option<Data> {
+        let end = |group: &usize| self.groups.get(*group).map_or(-1, |((_, end), _)| *end);
+        let last = self.layout.closed.iter().copied().filter(|group| end(group) >= 0).max_by_key(end);
+        let named = self.layout.names.iter().find(|(_, group)| Some(*group) == last);
+        match name {
+            "lastindex" => Some(last.map_or(Data::None, Data::count)),
+            "lastgroup" => Some(named.map_or(Data::None, |(name, _)| Data::text(name))),
+            _ => None,
+        }
+    }
+
+    pub fn expand(&self, template: &str, out: &mut Buffer) -> Result<(), Fault> {
+        let pieces = replacement::parse(template, &self.layout, out.room)?;
+        replacement::write(&pieces, |number| self.texts().nth(number), out)
     }
 
     /// Each group's text, from group 0.
@@ -43,7 +63,7 @@ impl Match {
 
     fn get(&self, key: &Data) -> Result<&((i64, i64), Data), Fault> {
         let number = match key {
-            Data::Str(key) => self.names.iter().find(|(name, _)| name == &**key).map(|named| named.1),
+            Data::Str(key) => self.layout.names.iter().find(|(name, _)| name == key.as_str()).map(|named| named.1),
             _ => key.as_int().and_then(|number| number.try_into().ok()),
         };
         number.and_then(|number| self.groups.get(number)).ok_or_else(|| raise(Exception::IndexError, "no such group"))
@@ -67,7 +87,7 @@ impl Match {
     }
 
     pub fn group_dict(&self, default: &Data) -> Result<Data, Fault> {
-        Data::dict(self.names.iter().map(|(name, number)| (Data::text(name), self.text_or(*number, default))))
+        Data::dict(self.layout.names.iter().map(|(name, number)| (Data::text(name), self.text_or(*number, default))))
     }
 
     pub fn span(&self, key: &Data) -> Result<(i64, i64), Fault> {
@@ -78,19 +98,6 @@ impl Match {
         let span = self.span(&Data::Int(0)).unwrap_or_default();
         let text: String = quote(self.texts().next().unwrap_or_default()).take(50).collect();
         format!("<re.Match object; span={span:?}, match={text}>")
-    }
-}
-
-/// A match equals only itself.
-impl PartialEq for Match {
-    fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other)
-    }
-}
-
-impl Hash for Match {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        std::ptr::hash(self, state);
     }
 }
 

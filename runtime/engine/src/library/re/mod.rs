@@ -1,27 +1,35 @@
-//! The module `re`, on an engine that never backtracks.
+//! The module `re`. A search takes time linear in the text, or else counts its steps against a limit.
 
+mod backtrack;
 mod found;
+mod glob;
+mod linear;
+mod parse;
 mod program;
 mod replacement;
-mod translate;
+mod tree;
+
+use std::ops::Range;
 
 use bactrian_graph::Exception;
 
-pub(super) use found::Match;
-
+pub(super) use self::found::Match;
+pub(super) use self::glob::matches_glob;
+use self::program::{Program, Search};
+use self::tree::Spans;
 use super::buffer::{Buffer, gather};
 use super::error::{raise, unsupported};
-use super::operand::{items, optional, string};
+use super::operand::{items, length, optional, string};
 use super::quote::quoted;
+use super::scan::cut;
 use super::{Inner, inner};
 use crate::Data;
 use crate::fault::{Fault, Room};
-use program::{Program, Search};
-use replacement::Piece;
 
 pub(super) const IGNORECASE: i64 = 2;
 pub(super) const MULTILINE: i64 = 8;
 pub(super) const DOTALL: i64 = 16;
+const UNICODE: i64 = 32;
 pub(super) const VERBOSE: i64 = 64;
 pub(super) const ASCII: i64 = 256;
 
@@ -56,10 +64,10 @@ impl Pattern {
             (Data::Str(source), _) if source.len() > MAX_PATTERN_BYTES => {
                 Err(unsupported(&format!("a pattern of more than {MAX_PATTERN_BYTES} bytes"), "use several"))
             }
-            _ if flags & !(IGNORECASE | MULTILINE | DOTALL | VERBOSE | ASCII) != 0 => {
+            _ if flags & !(IGNORECASE | MULTILINE | DOTALL | UNICODE | VERBOSE | ASCII) != 0 => {
                 Err(unsupported("these flags", "use `re.I`, `re.M`, `re.S`, `re.X` or `re.A`"))
             }
-            (Data::Str(source), _) => Ok(Self { source: source.to_string(), flags }),
+            (Data::Str(source), _) => Ok(Self { source: source.to_string(), flags: flags & !UNICODE }),
             (_, Some(Inner::Pattern(pattern))) if flags == 0 => Ok(pattern.clone()),
             (_, Some(Inner::Pattern(_))) => {
                 Err(Fault::value_error("cannot process flags argument with a compiled pattern"))
@@ -70,7 +78,7 @@ impl Pattern {
 
     /// `re.compile`, which refuses a bad pattern before its first use.
     pub fn checked(self) -> Result<Self, Fault> {
-        let flags = Program::get(&self, Anchor::Nowhere, true)?.shape.flags;
+        let flags = Program::get(&self, Anchor::Nowhere, true)?.tree.flags;
         Ok(Self { flags, ..self })
     }
 
@@ -79,33 +87,44 @@ impl Pattern {
         format!("re.compile({}{}{})", quoted(&self.source), if names.is_empty() { "" } else { ", " }, names.join("|"))
     }
 
+    pub fn attribute(&self, name: &str) -> Result<Option<Data>, Fault> {
+        let groups = || Program::get(self, Anchor::Nowhere, true).map(|program| program.tree.groups.clone());
+        Ok(Some(match name {
+            "pattern" => Data::text(self.source.as_str()),
+            "flags" => Data::Int(if self.flags & ASCII == 0 { self.flags | UNICODE } else { self.flags }),
+            "groups" => Data::count(groups()?.closed.len()),
+            "groupindex" => {
+                Data::record(groups()?.names.iter().map(|(name, group)| (name.as_str(), Data::count(*group))))
+            }
+            _ => return Ok(None),
+        }))
+    }
+
     pub fn first(&self, text: &str, anchor: Anchor, room: Room) -> Result<Option<Match>, Fault> {
-        let search = Search::new(self, anchor, text)?;
-        search
-            .at(0)
-            .map(|spans| Match::new(&search, &spans, search.before(&spans, 0).chars().count(), room))
-            .transpose()
+        self.matches(Subject { text, start: 0 }, anchor, room)?.next().transpose()
     }
 
-    /// `finditer`
-    pub fn matches(&self, text: &str, room: Room) -> Result<Data, Fault> {
-        let search = Search::new(self, Anchor::Nowhere, text)?;
-        let (mut bytes, mut characters) = (0, 0);
-        let matches = search.all(0).map(|spans| {
+    pub fn matches<'t>(
+        &self,
+        Subject { text, start }: Subject<'t>,
+        anchor: Anchor,
+        room: Room,
+    ) -> Result<impl Iterator<Item = Result<Match, Fault>> + use<'t>, Fault> {
+        let search = Search::new(self, anchor, text, start, room)?;
+        let (groups, mut bytes, mut characters) = (search.program.tree.groups.clone(), 0, 0);
+        Ok(search.map(move |spans| {
             let spans = spans?;
-            let passed = search.before(&spans, bytes);
-            (bytes, characters) = (bytes + passed.len(), characters + passed.chars().count());
-            Match::new(&search, &spans, characters, room).map(Data::from)
-        });
-        gather(matches, room).map(Data::list)
+            (bytes, characters) =
+                (spans.whole.start, characters + part(text, bytes..spans.whole.start).chars().count());
+            Match::new(text, &spans, characters, groups.clone(), room)
+        }))
     }
 
-    pub fn find_all(&self, text: &str, room: Room) -> Result<Data, Fault> {
-        let search = Search::new(self, Anchor::Nowhere, text)?;
-        let found = search.all(0).map(|spans| {
+    pub fn find_all(&self, Subject { text, start }: Subject, room: Room) -> Result<Data, Fault> {
+        let found = Search::new(self, Anchor::Nowhere, text, start, room)?.map(|spans| {
             let spans = spans?;
-            let group = |number| Data::text(search.group(&spans, number).unwrap_or_default());
-            match search.shape().groups.len() {
+            let group = |number| Data::text(group(text, &spans, number).unwrap_or_default());
+            match spans.groups.len() {
                 count @ (0 | 1) => Ok(group(count)),
                 count => gather((1..=count).map(|number| Ok(group(number))), room).map(Data::tuple),
             }
@@ -114,12 +133,11 @@ impl Pattern {
     }
 
     pub fn split(&self, text: &str, most: i64, room: Room) -> Result<Data, Fault> {
-        let search = Search::new(self, Anchor::Nowhere, text)?;
         let (mut parts, mut bytes, mut done) = (Vec::new(), 0, 0);
-        for spans in search.all(most) {
+        for spans in Search::new(self, Anchor::Nowhere, text, 0, room)?.take(limit(most)) {
             let spans = spans?;
-            let groups = (1..=search.shape().groups.len()).map(|number| search.group(&spans, number));
-            for part in [Some(search.before(&spans, done))].into_iter().chain(groups) {
+            let groups = (1..=spans.groups.len()).map(|number| group(text, &spans, number));
+            for part in [Some(part(text, done..spans.whole.start))].into_iter().chain(groups) {
                 let part = part.map_or(Data::None, Data::text);
                 bytes += part.size();
                 room.for_bytes(bytes)?;
@@ -130,38 +148,74 @@ impl Pattern {
         Ok(Data::list(parts.into_iter().chain(text.get(done..).map(Data::text))))
     }
 
-    pub fn substitute(&self, replacement: &str, text: &str, most: i64, out: &mut Buffer) -> Result<(), Fault> {
-        let search = Search::new(self, Anchor::Nowhere, text)?;
-        let pieces = replacement::parse(replacement, search.shape(), out.room)?;
-        let mut done = 0;
-        for spans in search.all(most) {
-            let spans = spans?;
-            out.push(search.before(&spans, done))?;
-            for piece in &pieces {
-                match piece {
-                    Piece::Text(text) => out.push(text)?,
-                    Piece::Group(number) => match search.group(&spans, *number) {
-                        None | Some("") => out.spend(1)?,
-                        Some(group) => out.push(group)?,
-                    },
-                }
-            }
-            done = spans.whole.end;
-        }
-        out.push(text.get(done..).unwrap_or_default())
+    /// `sub`, which gives how many matches it replaced.
+    pub fn substitute(&self, replacement: &str, text: &str, most: i64, out: &mut Buffer) -> Result<usize, Fault> {
+        let search = Search::new(self, Anchor::Nowhere, text, 0, out.room)?;
+        let pieces = replacement::parse(replacement, &search.program.tree.groups, out.room)?;
+        replace(text, search.take(limit(most)), out, |spans, out| {
+            replacement::write(&pieces, |number| group(text, spans, number), out)
+        })
     }
 
-    /// `sub`, given what a function made of each match.
-    pub fn substitute_each(&self, text: &str, replacements: &Data, out: &mut Buffer) -> Result<(), Fault> {
-        let (search, mut done) = (Search::new(self, Anchor::Nowhere, text)?, 0);
-        for (spans, replacement) in search.all(0).zip(items(replacements)?) {
-            let spans = spans?;
-            out.push(search.before(&spans, done))?;
-            out.push(optional(&replacement, string)?.unwrap_or_default())?;
-            done = spans.whole.end;
-        }
-        out.push(text.get(done..).unwrap_or_default())
+    /// `sub`, given what a function made of each of the first matches.
+    pub fn substitute_each(&self, text: &str, replacements: &Data, out: &mut Buffer) -> Result<usize, Fault> {
+        let search = Search::new(self, Anchor::Nowhere, text, 0, out.room)?.take(items(replacements)?.count());
+        let mut replacements = items(replacements)?;
+        replace(text, search, out, |_, out| {
+            out.push(optional(&replacements.next().unwrap_or(Data::None), string)?.unwrap_or_default())
+        })
     }
+}
+
+/// A text, and the byte at which a search of it starts.
+#[derive(Clone, Copy)]
+pub(super) struct Subject<'t> {
+    text: &'t str,
+    start: usize,
+}
+
+impl<'t> Subject<'t> {
+    /// From `string`, `pos` and `endpos`.
+    pub fn new(text: &'t Data, start: &Data, end: &Data) -> Result<Self, Fault> {
+        let text = string(text)
+            .map_err(|_| Fault::type_error(format!("expected string or bytes-like object, got '{}'", text.class())))?;
+        let (start, end) = (optional(start, length)?.unwrap_or(0), optional(end, length)?);
+        if end.is_some_and(|end| end < start) {
+            return Err(unsupported("an `endpos` before `pos`", "compare them first"));
+        }
+        let text = end.map_or(text, |end| cut(text, end).0);
+        Ok(Self { text, start: cut(text, start).0.len() })
+    }
+}
+
+/// How many matches a `count` or a `maxsplit` allows.
+pub(super) fn limit(most: i64) -> usize {
+    if most == 0 { usize::MAX } else { most.try_into().unwrap_or(0) }
+}
+
+fn part(text: &str, span: Range<usize>) -> &str {
+    text.get(span).unwrap_or_default()
+}
+
+fn group<'t>(text: &'t str, spans: &Spans, number: usize) -> Option<&'t str> {
+    let span = number.checked_sub(1).map_or(Some(&spans.whole), |place| spans.groups.get(place)?.as_ref());
+    span.map(|span| part(text, span.clone()))
+}
+
+fn replace(
+    text: &str,
+    matches: impl Iterator<Item = Result<Spans, Fault>>,
+    out: &mut Buffer,
+    mut write: impl FnMut(&Spans, &mut Buffer) -> Result<(), Fault>,
+) -> Result<usize, Fault> {
+    let (mut done, mut count) = (0, 0);
+    for spans in matches {
+        let spans = spans?;
+        out.push(part(text, done..spans.whole.start))?;
+        write(&spans, out)?;
+        (done, count) = (spans.whole.end, count + 1);
+    }
+    out.push(part(text, done..text.len())).map(|()| count)
 }
 
 pub(super) fn escape(text: &str) -> String {
@@ -169,9 +223,8 @@ pub(super) fn escape(text: &str) -> String {
     text.chars().flat_map(|c| mark(c).into_iter().chain([c])).collect()
 }
 
-/// `re.error`, which only `except Exception` catches.
 fn error(message: impl Into<String>) -> Fault {
-    raise(Exception::Exception, message)
+    raise(Exception::PatternError, message)
 }
 
 /// The character that a backslash and this letter stand for, in a pattern's class or in a replacement.

@@ -2,9 +2,10 @@
 
 use bactrian_graph::Exception;
 
-use super::translate::PatternShape;
+use super::tree::Groups;
 use super::{control, error, octal};
 use crate::fault::{Fault, Room};
+use crate::library::buffer::Buffer;
 use crate::library::error::raise;
 use crate::library::scan::{cut, span};
 
@@ -13,11 +14,11 @@ pub(super) enum Piece {
     Group(usize),
 }
 
-pub(super) fn parse(mut rest: &str, shape: &PatternShape, room: Room) -> Result<Vec<Piece>, Fault> {
+pub(super) fn parse(mut rest: &str, groups: &Groups, room: Room) -> Result<Vec<Piece>, Fault> {
     room.for_items(rest.matches('\\').count())?;
     let mut pieces = Vec::new();
     while let Some((plain, escape)) = rest.split_once('\\') {
-        let (piece, after) = read_escape(escape, shape)?;
+        let (piece, after) = read_escape(escape, groups)?;
         pieces.extend([Piece::Text(plain.into()), piece]);
         rest = after;
     }
@@ -25,7 +26,21 @@ pub(super) fn parse(mut rest: &str, shape: &PatternShape, room: Room) -> Result<
     Ok(pieces)
 }
 
-fn read_escape<'a>(text: &'a str, shape: &PatternShape) -> Result<(Piece, &'a str), Fault> {
+pub(super) fn write<'t>(
+    pieces: &[Piece],
+    group: impl Fn(usize) -> Option<&'t str>,
+    out: &mut Buffer,
+) -> Result<(), Fault> {
+    pieces.iter().try_for_each(|piece| match piece {
+        Piece::Text(text) => out.push(text),
+        Piece::Group(number) => match group(*number) {
+            None | Some("") => out.spend(1),
+            Some(group) => out.push(group),
+        },
+    })
+}
+
+fn read_escape<'a>(text: &'a str, groups: &Groups) -> Result<(Piece, &'a str), Fault> {
     if let Some((c, rest)) = octal(text)? {
         return Ok((Piece::Text(c.into()), rest));
     }
@@ -41,8 +56,8 @@ fn read_escape<'a>(text: &'a str, shape: &PatternShape) -> Result<(Piece, &'a st
         _ if letter.is_ascii_alphabetic() => return Err(error(format!("bad escape \\{letter}"))),
         _ => return Ok((Piece::Text(format!("\\{letter}")), rest)),
     };
-    let number = match (name.parse(), shape.names.iter().find(|named| named.0 == name)) {
-        (Ok(number), _) if number > shape.groups.len() => {
+    let number = match (name.parse(), groups.names.iter().find(|named| named.0 == name)) {
+        (Ok(number), _) if number > groups.closed.len() => {
             return Err(error(format!("invalid group reference {number}")));
         }
         (Ok(number), _) | (_, Some(&(_, number))) => number,
