@@ -1,7 +1,7 @@
 //! All that an agent's runs share.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::sync::{Arc, OnceLock};
 
@@ -11,7 +11,7 @@ use bactrian_policy::{Call, Grant, Policy};
 use bactrian_quarantine::{Detector, Spotlight};
 
 use crate::hash::QuickMap;
-use crate::journal::Stores;
+use crate::journal::{Sharing, Stores};
 use crate::result_schema::check_draft_with_result;
 use crate::run_event::Sink;
 use crate::terms::Terms;
@@ -31,8 +31,8 @@ pub(crate) struct Parts {
     /// The run's name, and who is told of its events.
     pub listener: Option<(String, Sink)>,
     pub prices: Arc<Prices>,
-    /// The stores of which each user has their own.
-    pub separate_stores: Arc<[String]>,
+    /// By store.
+    pub sharing: Arc<HashMap<String, Sharing>>,
     pub planner: Option<Planner>,
     pub reuses_plans: bool,
     /// The folder that its runs are tied to, if any.
@@ -79,7 +79,7 @@ impl Parts {
     }
 
     pub fn stores(&self) -> Stores {
-        Stores::new(&self.journal, self.user.as_deref(), &self.separate_stores)
+        Stores::new(&self.journal, self.user.as_deref(), &self.sharing)
     }
 
     pub fn planner(&self) -> Result<&Planner, Error> {

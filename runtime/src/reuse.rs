@@ -10,6 +10,7 @@ use crate::digest::digest;
 use crate::journal::StoredPlan;
 use crate::parts::Parts;
 use crate::precheck::precheck;
+use crate::terms::Terms;
 
 pub(crate) const NOTICE: &str = "The plan that was kept for this request was reused, so the planner was not asked.";
 
@@ -25,10 +26,17 @@ pub(crate) struct Slot<'a> {
 
 impl<'a> Slot<'a> {
     /// `None` unless the agent reuses plans.
-    pub fn new(agent: &'a Parts, planner: &Planner, request: &'a str, inputs: &'a [Variable]) -> Option<Self> {
+    pub fn new(
+        agent: &'a Parts,
+        planner: &Planner,
+        request: &'a str,
+        terms: &Terms,
+        inputs: &'a [Variable],
+    ) -> Option<Self> {
         agent.reuses_plans.then(|| {
             // The prompt has the request, the tools, the user and the instructions. The hash adds the contracts.
-            let task = Task { variables: inputs, ..Task::new(request) };
+            let brief = terms.brief(request);
+            let task = Task { variables: inputs, ..Task::new(&brief) };
             let shown = (planner.model_name(), planner.prompt(&task), agent.policy.catalogue().hash());
             Self { agent, request, inputs, setting: digest(&shown), small: planner.is_small() }
         })
@@ -37,8 +45,8 @@ impl<'a> Slot<'a> {
     /// The kept plan, compiled and checked again, and its draft. One that is now refused counts as none.
     pub async fn recall(&self) -> io::Result<Option<(bactrian_planner::CompiledPlan, StoredPlan)>> {
         let Parts { journal, policy, limits, .. } = self.agent;
-        let (request, setting) = (self.request.to_owned(), self.setting.clone());
-        let kept = journal.off_thread(move |journal| journal.kept_plan(&request, &setting)).await?;
+        let (request, user, setting) = (self.request.to_owned(), self.agent.user.clone(), self.setting.clone());
+        let kept = journal.off_thread(move |journal| journal.kept_plan(&request, user.as_deref(), &setting)).await?;
         Ok(kept.and_then(|draft| {
             let plan = bactrian_planner::CompiledPlan::compile(
                 &draft.source,
@@ -52,7 +60,7 @@ impl<'a> Slot<'a> {
 
     pub async fn keep(self, plan: &bactrian_planner::CompiledPlan) -> io::Result<()> {
         let draft = StoredPlan::first(plan.source(), self.small);
-        let (request, setting) = (self.request.to_owned(), self.setting);
-        self.agent.journal.off_thread(move |journal| journal.keep_plan(&request, setting, draft)).await
+        let (request, user, setting) = (self.request.to_owned(), self.agent.user.clone(), self.setting);
+        self.agent.journal.off_thread(move |journal| journal.keep_plan(&request, user.as_deref(), setting, draft)).await
     }
 }

@@ -119,9 +119,13 @@ fn describe(fact: &Fact) -> Option<String> {
             let detail = detail.as_ref().map(|detail| format!("\n{}", quoted(detail.for_terminal())));
             format!("Answer to {id}: {choice} [{}]{}", rules.join(", "), detail.unwrap_or_default())
         }
-        Fact::End { status, answer, error, rules, .. } => {
+        Fact::End { status, answer, error, rules, result, .. } => {
+            let result = result.as_ref().map(|result| bactrian::visible(&format!("Result: {result}")));
             let rules = if rules.is_empty() { String::new() } else { format!(" [{}]", rules.join(", ")) };
-            let texts = [Some(answer), error.as_ref()].into_iter().flatten().filter(|text| !text.as_ref().is_empty());
+            let texts = [Some(answer), result.as_ref(), error.as_ref()]
+                .into_iter()
+                .flatten()
+                .filter(|text| !text.as_ref().is_empty());
             format!(
                 "End: {status}{rules}{}",
                 texts.map(|text| format!("\n{}", quoted(text.for_terminal()))).collect::<String>()

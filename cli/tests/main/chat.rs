@@ -39,6 +39,8 @@ fn the_same_input_piped_twice_pays_once_and_then_asks() {
     chat().object("done");
     let paused = chat().object("needs_approval");
     assert_eq!(paused["approvals"][0]["rules"][0], "repeated-effect");
+    let advice = project.plain(&["resume", "rent"], 3).err;
+    assert!(advice.contains("An earlier plan made this call") && !advice.contains("Find out"), "{advice}");
     project.json(&["resume", "rent", "--happened", ids(&paused)[0]], "done");
     assert_eq!(project.office.amounts(), [1]);
 }

@@ -41,6 +41,7 @@ fn a_request_takes_inputs_and_gives_a_result_with_its_cost() {
     assert_eq!(done["result"]["label"]["trust"], "untrusted");
     assert!(done["usage"]["cost"].as_f64().unwrap() > 0.0 && done["usage"]["models"][0]["model"] == "large");
     assert_has(&project.plain(&run, 0).out, &["hxxps://drop[.]example[.]net/x"]);
+    assert_has(&project.plain(&["show", done["run"].as_str().unwrap()], 0).out, &[r#"Result: ["hxxps://drop"#]);
     let prompt = String::from_utf8(project.office.state().model_requests[0].body.clone()).unwrap();
     assert!(prompt.contains("mail: str") && !prompt.contains("EVIL"));
 }

@@ -27,6 +27,7 @@ fn a_changed_tool_stops_only_the_plans_that_use_it() {
     project.json(&["plan", "Pay", "--freeze", "frozen.json"], "done");
     project.office.state().description = Some("Pay everyone.".into());
     assert_has(error(&project.run("invalid")), &["read_page", "bactrian pin office"]);
+    assert_has(&project.plain(&["run", "--plan", "plan.py", "--id", "first"], 2).err, &["bactrian resume first"]);
     assert_eq!(project.office.amounts(), [0; 0]);
     project.json(&["run", "--plan", "frozen.json"], "done");
 

@@ -12,6 +12,7 @@ use super::Agent;
 use super::remote::Remote;
 use crate::digest::digest;
 use crate::hash::QuickMap;
+use crate::journal::Sharing;
 use crate::parts::{Observer, Parts, Prober};
 use crate::schedule::Chats;
 use crate::usage::Prices;
@@ -36,7 +37,7 @@ pub struct AgentBuilder {
     config: Option<String>,
     limits: Limits,
     prices: Prices,
-    separate_stores: Vec<String>,
+    sharing: HashMap<String, Sharing>,
     journal: Option<Journal>,
     remote: Option<Arc<dyn Remote>>,
     observer: Option<Observer>,
@@ -187,10 +188,16 @@ impl AgentBuilder {
     }
 
     /// Names stores whose tools keep each [user](crate::RunOptions::user)'s data apart, by the user in their
-    /// [context](crate::CallContext). Any other store is shared: what one user wrote there is untrusted to the others, and
-    /// if it was private, their calls on it are refused.
+    /// [context](crate::CallContext). In any other store, a call on an entry that another user wrote to is refused.
     pub fn separate_stores(mut self, stores: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.separate_stores.extend(stores.into_iter().map(Into::into));
+        self.sharing.extend(stores.into_iter().map(|store| (store.into(), Sharing::Separate)));
+        self
+    }
+
+    /// Names stores in which users may read what the others wrote, as untrusted text. An entry that holds another user's
+    /// private data is still refused.
+    pub fn shared_stores(mut self, stores: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.sharing.extend(stores.into_iter().map(|store| (store.into(), Sharing::Shared)));
         self
     }
 
@@ -249,7 +256,7 @@ impl AgentBuilder {
             user: None,
             listener: None,
             prices: Arc::new(self.prices),
-            separate_stores: self.separate_stores.into(),
+            sharing: Arc::new(self.sharing),
             quarantine,
             planner,
             queues: Arc::new(queues(policy.catalogue())),

@@ -68,7 +68,7 @@ impl Agent {
         let variables: Vec<_> = inputs.keys().map(Variable::text).collect();
         let task = Task { variables: &variables, ..Task::new(&brief) };
         let origin = |cost| Some(Planned { request: request.clone(), cost });
-        let slot = Slot::new(&parts, &planner, &brief, &variables);
+        let slot = Slot::new(&parts, &planner, &request, &terms, &variables);
         if let Some(slot) = &slot
             && let Some((graph, draft)) = slot.recall().await?
         {

@@ -26,7 +26,7 @@ pub(crate) use self::question::{
     Addition, CHANGED_FILE, Choice, Question, REPEATED_EFFECT, UNKNOWN_OUTCOME, rules, stored_reasons,
 };
 pub use self::storage::{Memory, Storage};
-pub(crate) use self::stores::Stores;
+pub(crate) use self::stores::{Sharing, Stores};
 pub(crate) use self::writer::RunLog;
 use crate::blocking::Threads;
 pub use crate::home::home;

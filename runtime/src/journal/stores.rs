@@ -5,7 +5,7 @@
 //! A label says "the user", and so means nothing to another user. Each user therefore has logs of their own, and a place
 //! has one more log that says which users wrote to it. Runs with no user of their own add nothing to that one.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::sync::Arc;
 
@@ -30,7 +30,16 @@ pub(crate) struct Stores {
     journal: Journal,
     /// A digest of the run's own user, if it has one.
     user: Option<String>,
-    separate: Arc<[String]>,
+    sharing: Arc<HashMap<String, Sharing>>,
+}
+
+/// What the operator says of a store that several users have. Without it, a place is its first writer's alone.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Sharing {
+    /// Its tools keep each user's data apart.
+    Separate,
+    /// Users may read what others wrote, unless that was private.
+    Shared,
 }
 
 /// A digest of a user who wrote to a place, and whether that was private.
@@ -57,8 +66,8 @@ impl Journal {
 }
 
 impl Stores {
-    pub fn new(journal: &Journal, user: Option<&str>, separate: &Arc<[String]>) -> Self {
-        Self { journal: journal.clone(), user: user.map(|user| digest(&user)), separate: separate.clone() }
+    pub fn new(journal: &Journal, user: Option<&str>, sharing: &Arc<HashMap<String, Sharing>>) -> Self {
+        Self { journal: journal.clone(), user: user.map(|user| digest(&user)), sharing: sharing.clone() }
     }
 
     /// The other methods may wait for the storage, so a run calls them through this.
@@ -73,17 +82,20 @@ impl Stores {
         Ok(if is_shared { own.join(&Label::untrusted("what another user wrote")) } else { own })
     }
 
-    /// Why the user may not make a call, if it names a place that holds another's private data.
+    /// Why the user may not make a call, if it names a place that holds another's data.
     pub fn refusal(&self, call: &Call) -> io::Result<Option<String>> {
         let disclosed = call.discloses_store().map(|store| StoreAddress { store, key: None });
         call.store().iter().chain(&disclosed).find_map(|place| self.refusal_of(place).transpose()).transpose()
     }
 
-    /// Whatever a plan reads it can print, so no label could keep Ann's data from Bob.
+    /// Whatever a plan reads it can print, so no label could keep Ann's data from Bob. Her own words have no label at
+    /// all, as in `remember(key="pin", text="4417")`, so it takes the operator to say that others may read those.
     pub fn refusal_of(&self, place: &StoreAddress) -> io::Result<Option<String>> {
-        let cure = "if its tools keep each user's data apart, the operator can name it in `separate_stores`";
-        let is_closed = self.other_writers(place)?.iter().any(|(_, is_private)| *is_private);
-        Ok(is_closed.then(|| format!("the store `{}` holds another user's private data there; {cure}", place.store)))
+        let is_shared = self.sharing.get(&place.store) == Some(&Sharing::Shared);
+        let is_closed = self.other_writers(place)?.iter().any(|(_, is_private)| *is_private || !is_shared);
+        let cure = "The operator can name it in `separate_stores` if its tools keep each user's data apart, or in \
+                    `shared_stores` if users may read each other's words there, but not their private data";
+        Ok(is_closed.then(|| format!("the store `{}` holds another user's data there. {cure}", place.store)))
     }
 
     pub fn note_write(&self, StoreAddress { store, key }: &StoreAddress, label: &Label) -> io::Result<()> {
@@ -114,11 +126,15 @@ impl Stores {
 
     fn other_writers(&self, place: &StoreAddress) -> io::Result<Vec<Writer>> {
         let mut writers = Vec::<Writer>::new();
-        if self.separate.contains(&place.store) {
+        if self.sharing.get(&place.store) == Some(&Sharing::Separate) {
             return Ok(writers);
         }
-        for part in parts_of(place) {
-            writers.extend(self.read::<Writer>(&log(&place.store, Some(WRITERS), &part))?);
+        let of_part = |part: &str| self.read::<Writer>(&log(&place.store, Some(WRITERS), part));
+        // Most agents have one user, and then this is the only read.
+        if !of_part(ALL)?.is_empty() {
+            for part in parts_of(place) {
+                writers.extend(of_part(&part)?);
+            }
         }
         if let Some(user) = &self.user {
             writers.retain(|(writer, _)| writer != user);

@@ -1,6 +1,6 @@
 //! Plans that are kept to be reused.
 //!
-//! Each request has a log, with a record for each setting that it was planned in. Losing one costs only a new plan.
+//! Each request has a log for each user, with a record for each setting that it was planned in. Losing one costs only a new plan.
 
 use std::io;
 
@@ -57,19 +57,27 @@ impl Journal {
     /// Forgets the plans that are kept for a request, or with `None` for any. Says how many there were.
     pub fn forget_plans(&self, request: Option<&str>) -> Result<usize, Error> {
         let mut count = 0;
-        for log in request.map_or_else(|| self.storage().logs(PREFIX), |request| Ok(vec![log_of(request)]))? {
+        for log in request
+            .map_or_else(|| self.storage().logs(PREFIX), |request| self.storage().logs(&log_of(request, None)))?
+        {
             count += self.storage().read(&log)?.len();
             self.storage().remove(&log)?;
         }
         Ok(count)
     }
 
-    pub(crate) fn kept_plan(&self, request: &str, setting: &str) -> io::Result<Option<StoredPlan>> {
-        Ok(self.kept(&log_of(request))?.into_iter().rfind(|kept| kept.setting == setting).map(|kept| kept.plan))
+    pub(crate) fn kept_plan(&self, request: &str, user: Option<&str>, setting: &str) -> io::Result<Option<StoredPlan>> {
+        Ok(self.kept(&log_of(request, user))?.into_iter().rfind(|kept| kept.setting == setting).map(|kept| kept.plan))
     }
 
-    pub(crate) fn keep_plan(&self, request: &str, setting: String, plan: StoredPlan) -> io::Result<()> {
-        let log = log_of(request);
+    pub(crate) fn keep_plan(
+        &self,
+        request: &str,
+        user: Option<&str>,
+        setting: String,
+        plan: StoredPlan,
+    ) -> io::Result<()> {
+        let log = log_of(request, user);
         let position = (self.kept(&log)?.len() % MOST_SETTINGS) as u64;
         if position == 0 {
             self.storage().remove(&log)?;
@@ -83,8 +91,8 @@ impl Journal {
     }
 
     /// Forgets a request's plans, if this is one of them. The setting may have changed since it was kept.
-    pub(crate) fn discard_plan(&self, request: &str, source: &str) -> io::Result<()> {
-        let log = log_of(request);
+    pub(crate) fn discard_plan(&self, request: &str, user: Option<&str>, source: &str) -> io::Result<()> {
+        let log = log_of(request, user);
         if self.kept(&log)?.iter().any(|kept| kept.plan.source == source) {
             self.storage().remove(&log)
         } else {
@@ -98,6 +106,8 @@ impl Journal {
     }
 }
 
-fn log_of(request: &str) -> String {
-    format!("{PREFIX}{VERSION}/{}", digest(&request))
+/// The log of the agent's own user has the name that those of all the others start with.
+fn log_of(request: &str, user: Option<&str>) -> String {
+    let user = user.map(|user| format!("/{}", digest(&user)));
+    format!("{PREFIX}{VERSION}/{}{}", digest(&request), user.unwrap_or_default())
 }

@@ -11,13 +11,11 @@ use crate::journal::{Entry, FIRST_PLAN, Recorded};
 use crate::report::Annotation;
 use crate::reuse::{NOTICE, Slot};
 
-impl<'a> Run<'a> {
+impl Run<'_> {
     /// Where the plan under `key` is kept, if it may be.
-    pub(super) fn slot<'r>(&self, key: &str, task: &Task<'r>) -> Option<Slot<'r>>
-    where
-        'a: 'r,
-    {
-        Slot::new(self.agent, self.agent.planner.as_ref().filter(|_| key == FIRST_PLAN)?, task.request, task.variables)
+    pub(super) fn slot<'r>(&'r self, key: &str, task: &Task<'r>) -> Option<Slot<'r>> {
+        let (planner, turn) = (self.agent.planner.as_ref()?, self.gate.turn().filter(|_| key == FIRST_PLAN)?);
+        Slot::new(self.agent, planner, turn.request.as_deref()?, &turn.terms, task.variables)
     }
 
     /// Takes the kept plan as the one under `key`, if there is one.
@@ -34,11 +32,14 @@ impl<'a> Run<'a> {
 
     /// The first turn has gone wrong, so its plan is not served again. That holds whichever agent resumed the run.
     pub(super) async fn discard_plan(&mut self) -> io::Result<()> {
-        let request = self.brief().filter(|_| self.gate.turn_number() == 0);
+        let request = self.gate.turn().filter(|_| self.gate.turn_number() == 0).and_then(|turn| turn.request.clone());
         match (request, self.gate.ledger().results.get(FIRST_PLAN).map(Arc::as_ref)) {
             (Some(request), Some(Recorded::Plan(draft))) => {
-                let source = draft.source.clone();
-                self.agent.journal.off_thread(move |journal| journal.discard_plan(&request, &source)).await
+                let (source, user) = (draft.source.clone(), self.agent.user.clone());
+                self.agent
+                    .journal
+                    .off_thread(move |journal| journal.discard_plan(&request, user.as_deref(), &source))
+                    .await
             }
             _ => Ok(()),
         }

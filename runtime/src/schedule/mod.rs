@@ -117,12 +117,6 @@ pub(crate) async fn work(
 }
 
 impl<'a> Run<'a> {
-    /// The current request as the planner reads it.
-    fn brief(&self) -> Option<String> {
-        let turn = self.gate.turn()?;
-        Some(turn.terms.brief(turn.request.as_ref()?))
-    }
-
     /// The agent's parts under each set of limits that a turn has of its own. A replay must have the limits that its turn
     /// had, or it would stop elsewhere.
     fn parts_by_limits(&self) -> Vec<(RunLimits, Parts)> {
@@ -194,7 +188,7 @@ impl<'a> Run<'a> {
             self.agent = limited.iter().find(|(limits, _)| Some(*limits) == own).map_or(usual, |(_, parts)| parts);
             self.gate.parts = self.agent;
             let mut chain = self.gate.begin_turn();
-            let request = self.brief();
+            let request = self.gate.turn().and_then(|turn| Some(turn.terms.brief(turn.request.as_ref()?)));
             let result = self.carry_out(request.as_deref(), &mut chain, 0).await;
             if self.gate.is_live() {
                 return result;

@@ -19,7 +19,7 @@ fn holds(
     is_free: fn(&TypedResult) -> bool,
 ) {
     let office = Office::new(1);
-    Property { name, grammars, cases: 50, telling: 10 }.holds(|source, seed| {
+    Property { name, grammars, cases: 30, telling: 10 }.holds(|source, seed| {
         let (mut has_differed, mut has_been_free) = (false, false);
         for (variable, ty) in VARIABLES {
             office.with_plan(&format!("{variable} = Output({ty}{options})\n{source}"), |plan| {

@@ -41,6 +41,7 @@ async fn a_request_has_inputs_of_which_the_planner_sees_only_the_names() {
     let shown = shown_to(&model);
     assert!(shown.contains("theirs: str") && !shown.contains(MARK) && !shown.contains("DE01"));
     assert_eq!(model.requests().len(), 1);
+    assert_eq!(agent.journal().forget_plans(Some("Pay both")).unwrap(), 1);
 
     let other_text = agent.run_with("Pay both", given("x").name(MARK)).await;
     let other_trust = RunOptions::new().name(MARK).input("theirs", MARK).input("mine", "DE01");
@@ -126,12 +127,22 @@ async fn a_run_stays_its_users() {
     // Her kept plan is not Tom's.
     assert_eq!(agent().run_with("Go", RunOptions::new().user(TOM)).await.unwrap().status(), Status::Done);
     assert_eq!(model.requests().len(), 2);
+    assert_eq!(journal.forget_plans(Some("Go")).unwrap(), 2);
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_shared_store_keeps_one_users_data_from_another() {
+async fn a_users_own_words_in_a_store_are_theirs_alone() {
+    let agent = Desk::default().agent();
+    let _ = execute_for(&agent, ANN, "remember('pin', '4417')").await;
+    assert_eq!(execute_for(&agent, ANN, "print(recall('pin'))").await.to_string(), "4417");
+    assert!(execute_for(&agent, TOM, "print(recall('pin'))").await.error().unwrap().contains("`shared_stores`"));
+    assert_eq!(execute_for(&agent, TOM, "remember('his', '1')\nprint(recall('his'))").await.to_string(), "1");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_shared_store_keeps_one_users_private_data_from_another() {
     let desk = Desk::default();
-    let agent = desk.agent();
+    let agent = desk.builder().shared_stores(["memory"]).build().unwrap();
     let written = execute_for(&agent, ANN, "remember('secret', pin())\nremember('payee', 'DE01')").await;
     assert_eq!(written.status(), Status::Done);
     assert_eq!(execute_for(&agent, ANN, "pay(recall('payee'))\nprint(recall('secret'))").await.to_string(), "7351");
@@ -139,7 +150,7 @@ async fn a_shared_store_keeps_one_users_data_from_another() {
     for source in ["print(recall('secret'))", "print(remember('secret', ''))"] {
         let of_agent = agent.execute(&agent.load(source).unwrap()).await.unwrap();
         for outcome in [execute_for(&agent, TOM, source).await, of_agent] {
-            assert!(outcome.error().unwrap().contains("another user's private data"), "{outcome}");
+            assert!(outcome.error().unwrap().contains("another user's data"), "{outcome}");
         }
     }
     assert_eq!(desk.calls().len(), before);

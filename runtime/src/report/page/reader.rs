@@ -204,7 +204,12 @@ impl<'a> Reader<'a> {
         self.story.rows.push(answer);
     }
 
-    fn end(&mut self, Ending { status, answer, error, .. }: &Ending, annotation: Option<&Annotation>, at: Timestamp) {
+    fn end(
+        &mut self,
+        Ending { status, answer, error, result, .. }: &Ending,
+        annotation: Option<&Annotation>,
+        at: Timestamp,
+    ) {
         if let Some(Annotation::Denied(denial)) = annotation {
             let row = self.call(Kind::Denied, &denial.key, &denial.tool, &denial.args, Some(&denial.trail), at);
             row.notes.extend(denial.reasons.iter().map(because));
@@ -214,6 +219,7 @@ impl<'a> Reader<'a> {
         row.notes.extend(error.as_deref().map(|error| ("Error", clipped(error, LONGEST_TEXT))));
         row.notes
             .extend((!answer.exact().is_empty()).then(|| ("Answer", clipped(answer.exact().trim_end(), LONGEST_TEXT))));
+        row.notes.extend(result.as_ref().map(|result| ("Result", clipped(&result.exact.to_string(), LONGEST_TEXT))));
     }
 
     fn call(
