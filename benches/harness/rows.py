@@ -46,6 +46,20 @@ def calls(bench: Bench, journal: bool) -> Iterator[Row]:
         yield Row(what, seconds(peer), seconds(ours), at_least=CALL_TARGETS[name, journal])
 
 
+def python_tool(bench: Bench) -> Iterator[Row]:
+    size = str(bench.size(10_000))
+    commands: list[list[str | Path]] = [
+        [sys.executable, HERE / "python_tool.py", bench.binaries / "bactrian", size],
+        [sys.executable, HERE / "peers.py", "chain", size],
+    ]
+    pairs = [[bench.report(command, journal=True) for command in commands] for _ in range(bench.repeats)]
+    ours, theirs = map(list, zip(*pairs, strict=True))
+    if len({sample["answer"] for sample in ours + theirs}) > 1:
+        raise Failed("the chain of Python tools has several answers")
+    what = "10,000 calls to a Python tool, chain, SQLite: LangGraph / Bactrian"
+    yield Row(what, seconds(theirs), seconds(ours), at_least=3)
+
+
 def extractions(bench: Bench) -> Iterator[Row]:
     [ours] = bench.take(Job("extractions", 1000, journal=True))
     path = LATENCY * -(-bench.size(1000) // AT_ONCE)
@@ -143,6 +157,7 @@ def model(bench: Bench) -> Iterator[Row]:
 GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "calls": partial(calls, journal=False),
     "journal": partial(calls, journal=True),
+    "python": python_tool,
     "extractions": extractions,
     "records": records,
     "load": load,

@@ -110,6 +110,36 @@ impl Models {
         }
     }
 
+    /// These models, with those of a program's own settings in their roles. This reads their keys.
+    pub(crate) fn replaced_by(self, settings: &Config) -> Result<Self, Error> {
+        let mut shared = SharedModels::default();
+        let given = Self::of(settings, |table, model| table.ready(model, &mut shared))?;
+        Ok(Self {
+            planner: given.planner.or(self.planner),
+            quarantine: given.quarantine.or(self.quarantine),
+            explorer: given.explorer.or(self.explorer),
+            detector: given.detector.or(self.detector),
+            critic: given.critic.or(self.critic),
+            are_elsewhere: self.are_elsewhere,
+        })
+    }
+
+    pub(crate) fn set(&mut self, role: &str, model: Arc<dyn Model>) -> Result<(), Error> {
+        let place = match role {
+            "planner" => &mut self.planner,
+            "quarantine" => &mut self.quarantine,
+            "explorer" => &mut self.explorer,
+            "detector" => &mut self.detector,
+            "critic" => &mut self.critic,
+            _ => {
+                let help = "The roles are planner, quarantine, explorer, detector and critic.";
+                return Err(Error::invalid(format!("there is no role `{role}`")).help(help));
+            }
+        };
+        *place = Some(RoleModel::Ready(model));
+        Ok(())
+    }
+
     /// Gives each model its role in an agent.
     pub fn add_to(&self, builder: AgentBuilder) -> AgentBuilder {
         let builder = self.planner.iter().map(RoleModel::model).fold(builder, AgentBuilder::planner);

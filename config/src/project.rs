@@ -1,5 +1,7 @@
 //! A config with its policies read and its tables checked, ready to become an agent.
 
+mod program;
+
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 

@@ -53,6 +53,15 @@ impl Output {
         }
     }
 
+    /// A structured result, from its JSON. The error says what is wrong with the result, and quotes none of it.
+    pub fn from_json(text: &str) -> Result<Self, String> {
+        let value = Packed::parse(text, usize::MAX).map_err(|error| format!("cannot be read as JSON: {error}"))?;
+        if value.has_large_float() && has_oversized_integer(text) {
+            return Err("has an integer beyond 64 bits, which would be rounded; give it as a string".into());
+        }
+        Ok(Self::Packed(value))
+    }
+
     /// About the bytes that it takes once it is packed.
     pub fn bytes(&self) -> usize {
         match self {

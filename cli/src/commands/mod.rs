@@ -15,6 +15,7 @@ mod sample;
 mod serve;
 mod show;
 mod sign_in;
+mod stdio;
 mod stores;
 mod tools;
 mod worker;
@@ -43,6 +44,7 @@ pub enum Command {
     Runs(runs::RunsArgs),
     Plans(plans::PlansArgs),
     Stores(stores::StoresArgs),
+    Stdio(stdio::StdioArgs),
     Worker(worker::WorkerArgs),
 }
 
@@ -64,7 +66,7 @@ impl Command {
 
     /// Whether a signal makes it hand its work over and end.
     pub fn stops_by_itself(&self) -> bool {
-        matches!(self, Self::Serve(_) | Self::Worker(_))
+        matches!(self, Self::Serve(_) | Self::Stdio(_) | Self::Worker(_))
     }
 
     pub async fn execute(self, session: &mut Session) -> Result<CommandReport, Error> {
@@ -86,6 +88,7 @@ impl Command {
             Self::Runs(command) => command.execute(session).await,
             Self::Plans(command) => command.execute(session).await,
             Self::Stores(command) => command.execute(session).await,
+            Self::Stdio(command) => command.execute(session).await,
             Self::Worker(command) => command.execute(session).await,
         }
     }

@@ -27,6 +27,7 @@ mod run;
 mod sample;
 mod serve;
 mod sign_in;
+mod stdio;
 mod stored;
 #[cfg(feature = "temporal")]
 mod temporal;

@@ -2,6 +2,7 @@
 
 mod limits;
 mod price;
+mod settings;
 mod tables;
 
 use std::collections::BTreeMap;

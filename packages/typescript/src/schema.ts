@@ -1,0 +1,31 @@
+/** Schemas, through the Standard Schema interface that zod and others have. */
+
+import type { JsonObject } from "./json.js";
+
+type Side = "input" | "output";
+type Issue = { readonly message: string; readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] };
+type Checked<T> = { readonly value: T; readonly issues?: undefined } | { readonly issues: readonly Issue[] };
+
+/** A schema that can check a value and describe itself in JSON Schema, such as one of zod 4.2 or later. */
+export interface Schema<T = unknown> {
+  readonly "~standard": {
+    readonly validate: (value: unknown) => Checked<T> | Promise<Checked<T>>;
+    readonly jsonSchema: Record<Side, (options: { readonly target: "draft-2020-12" }) => JsonObject>;
+  };
+}
+
+export function jsonSchemaOf(schema: Schema, side: Side): JsonObject {
+  const describe = schema["~standard"]?.jsonSchema;
+  if (!describe) {
+    throw new TypeError("a schema must give its JSON Schema, as those of zod 4.2 and later do; upgrade zod");
+  }
+  return describe[side]({ target: "draft-2020-12" });
+}
+
+/** The value as the schema reads it. `refuse` makes the error, from what is wrong. */
+export async function validate<T>(schema: Schema<T>, value: unknown, refuse: (problem: string) => Error): Promise<T> {
+  const checked = await schema["~standard"].validate(value);
+  if (!checked.issues) return checked.value;
+  const place = (issue: Issue) => (issue.path ?? []).map((step) => String(typeof step === "object" ? step.key : step));
+  throw refuse(checked.issues.map((issue) => `\`${place(issue).join(".")}\`: ${issue.message}`).join("; "));
+}
