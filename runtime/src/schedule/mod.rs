@@ -161,6 +161,10 @@ impl<'a> Run<'a> {
             }
             let (folder, config) = (self.agent.folder.clone(), self.agent.config.clone());
             self.gate.log.write(Entry::Checked { fingerprint: fingerprint.into(), folder, config })?;
+            // A run that crashes while its planner is at work must still name its config.
+            if self.agent.config.is_some() {
+                self.gate.log.save().await?;
+            }
         }
         let cancel = self.cancel;
         let halt = tokio::select! {

@@ -139,3 +139,15 @@ async fn a_planner_that_fails_is_told_of_and_the_run_goes_on_later() {
     assert_eq!(server.answer("first", json!([]), 200).await["answer"], "3");
     assert_eq!(server.get("/api/runs/first").await["problem"], Value::Null);
 }
+
+#[tokio::test]
+async fn a_run_that_crashed_before_it_had_a_plan_can_go_on_here() {
+    let project = Project::pinned();
+    always_plans(&project, "print(1)", Duration::from_secs(600));
+    let server = Server::start(&project, &[]);
+    let mut events = server.events("").await;
+    server.post("/api/runs", json!({ "name": "first", "request": "Count" }), 202).await;
+    events.until("planning").await;
+    drop(server);
+    Server::start(&project, &[]).post("/api/runs/first/answers", json!({ "decisions": [] }), 202).await;
+}
