@@ -9,8 +9,8 @@ use tracing_subscriber::{Layer, Registry};
 
 use crate::telemetry::Telemetry;
 
-/// What explains a long wait: a model's rate limit, and trouble with Temporal.
-const DEFAULT: &str = "bactrian_model::openai::pace=warn,bactrian_temporal=warn";
+/// What explains a long wait: a model's rate limit, and trouble with Temporal. Also what `bactrian mcp` keeps from its caller.
+const DEFAULT: &str = "bactrian_model::openai::pace=warn,bactrian_temporal=warn,bactrian_mcp_server=error";
 
 /// Hands spans and events to the log, and to `telemetry`.
 pub fn start(telemetry: &Telemetry) -> Result<(), Error> {

@@ -24,7 +24,7 @@ const SMALL_PLANNER: &str = "small-planner";
 const SMALL_PLANNER_NOTE: &str = "The planner is a small model that makes mistakes, so every effect asks.";
 
 /// What every command takes.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_display_order = 100)]
 pub struct GlobalOptions {
     /// The config [default: bactrian.toml, or else your own]
@@ -40,6 +40,10 @@ pub struct GlobalOptions {
 
 pub struct Session {
     pub options: GlobalOptions,
+    /// Where the config is looked for, if not in the working folder.
+    folder: PathBuf,
+    /// That folder's own config, which need not exist.
+    project_config: PathBuf,
     /// The user's own config, if that is the one in use.
     user_config: Option<PathBuf>,
     pub keyboard: Keyboard,
@@ -57,10 +61,18 @@ pub struct Session {
 
 impl Session {
     pub fn new(options: GlobalOptions, interrupt: Interrupt) -> Self {
+        Self::in_folder(options, interrupt, Path::new(""))
+    }
+
+    /// A session that finds its config as if the command had been started in `folder`.
+    pub fn in_folder(options: GlobalOptions, interrupt: Interrupt, folder: &Path) -> Self {
+        let project_config = folder.join(DEFAULT_PATH);
         // A project's config that cannot be read is an error. It never gives way to the user's, which may be laxer.
         let is_absent = |path: &Path| path.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound);
-        let has_no_other = options.config.is_none() && is_absent(DEFAULT_PATH.as_ref());
+        let has_no_other = options.config.is_none() && is_absent(&project_config);
         Self {
+            folder: folder.into(),
+            project_config,
             user_config: Config::user_path().filter(|path| options.user || (has_no_other && !is_absent(path))),
             options,
             keyboard: Keyboard::new(interrupt.clone()),
@@ -79,7 +91,7 @@ impl Session {
     }
 
     pub fn config_path(&self) -> &Path {
-        self.options.config.as_deref().or(self.user_config.as_deref()).unwrap_or(Path::new(DEFAULT_PATH))
+        self.options.config.as_deref().or(self.user_config.as_deref()).unwrap_or(&self.project_config)
     }
 
     /// The config that the flags name, whether or not another would serve in its place.
@@ -88,7 +100,7 @@ impl Session {
             let homeless = || Error::invalid("this user has no home folder").help("Name a config with --config.");
             return self.user_config.clone().ok_or_else(homeless);
         }
-        Ok(self.options.config.clone().unwrap_or(DEFAULT_PATH.into()))
+        Ok(self.options.config.clone().unwrap_or(self.project_config.clone()))
     }
 
     pub fn read_config(&self) -> Result<Config, Error> {
@@ -104,7 +116,7 @@ impl Session {
         if self.user_config.is_none() {
             return Ok(config);
         }
-        let folder = std::env::current_dir();
+        let folder = if self.folder.is_absolute() { Ok(self.folder.clone()) } else { std::env::current_dir() };
         Ok(config.serving(folder.map_err(|error| Error::failed(format!("cannot find the working folder: {error}")))?))
     }
 

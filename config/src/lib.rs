@@ -45,6 +45,7 @@ mod models;
 mod project;
 mod sample;
 mod secret;
+mod supplied;
 #[cfg_attr(not(feature = "temporal"), path = "temporal/absent.rs")]
 mod temporal;
 

@@ -72,6 +72,17 @@ pub struct ServerConfig {
     pub contracts: Option<Ready>,
     /// Contracts, by the server's names for its tools.
     pub tools: BTreeMap<String, Contract>,
+    /// Set if another program supplies it, and no config file.
+    #[serde(skip)]
+    pub supplied: Option<Supplied>,
+}
+
+/// Marks a server that another program supplies, as an editor does. It is this user's alone, so its pin is kept with their
+/// consent, and not in the project's lock file.
+#[derive(Clone, Debug)]
+pub struct Supplied {
+    /// The variables and headers that hold keys. Its review goes back to that program, and does not show their values.
+    pub keys: BTreeSet<String>,
 }
 
 /// A server that Bactrian has contracts for.

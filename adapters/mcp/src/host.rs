@@ -185,6 +185,11 @@ impl Host {
         Ok(())
     }
 
+    /// Whether [`open`](Self::open) could use the server of this name. Nothing is started.
+    pub fn is_pinned(&self, name: &str) -> bool {
+        self.server(name).and_then(|server| self.supervise(server, &self.lock()?)).is_ok()
+    }
+
     /// Gives the pinned tools, and starts nothing. A server starts when a plan needs it. One that is down, or a tool that
     /// has changed, stops only the plans that could call it.
     ///
@@ -303,7 +308,13 @@ impl Host {
     }
 
     fn lock(&self) -> Result<Lock, Error> {
-        if self.servers.is_empty() { Ok(Lock::default()) } else { Lock::read(&self.folder) }
+        let mut lock = if self.servers.is_empty() { Lock::default() } else { Lock::read(&self.folder)? };
+        for server in self.servers.iter().filter(|server| server.supplied.is_some()) {
+            if let Some(record) = ConsentRecord::read(server)? {
+                lock.insert(server, record.offer);
+            }
+        }
+        Ok(lock)
     }
 }
 

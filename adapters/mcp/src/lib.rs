@@ -63,7 +63,7 @@ mod undescribed;
 mod wire;
 
 pub use async_trait::async_trait;
-pub use config::{OAuthConfig, Ready, Sandbox, ServerConfig};
+pub use config::{OAuthConfig, Ready, Sandbox, ServerConfig, Supplied};
 pub use elicit::Terminal;
 pub use error::Error;
 pub use host::Host;

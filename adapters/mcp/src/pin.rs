@@ -112,8 +112,10 @@ impl Host {
         // Otherwise each member of a team would write the lock file anew, and outdate the frozen plans of the others.
         lock.offer(server).into_iter().for_each(|shared| offer.keep_wording_of(shared));
         ConsentRecord { launch: server.launch.clone(), offer: offer.clone() }.write(server)?;
-        lock.insert(server, offer.clone());
-        lock.write(&self.folder)?;
+        if server.supplied.is_none() {
+            lock.insert(server, offer.clone());
+            lock.write(&self.folder)?;
+        }
 
         let entries = tools::entries(server, offer);
         let each_draft = draft::contracts(server, &listing.tools, &entries);

@@ -74,6 +74,10 @@ impl Review {
         if !server.launch.roots().is_empty() {
             text += "!! It is told the full paths of its roots, and may reach them in place of any other folders.\n";
         }
+        if server.supplied.is_some() {
+            text.extend(server.ready.map(|ready| format!("Its tools get the ready contracts `{ready}`.\n")));
+            text += "!! It is not in your config. A project's own settings for the editor may have named it.\n";
+        }
         text.extend(warnings.iter().map(|warning| format!("!! {warning}\n")));
         Self { server: server.name.clone(), text, question }
     }
@@ -122,6 +126,10 @@ impl Review {
 fn launch_lines(server: &Server, launch: &Launch) -> String {
     let words = |words: Vec<String>| words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ");
     let paths = |paths: &[PathBuf]| words(paths.iter().map(|path| path.to_string_lossy().into_owned()).collect());
+    let shown = |name: &String, value: &String| match &server.supplied {
+        Some(supplied) if supplied.keys.contains(name) => "(a key, not shown)".to_owned(),
+        _ => value.clone(),
+    };
     let mut rows = Vec::new();
     match launch {
         Launch::Program(ProgramLaunch { env, pass_env, optional_env, sandbox, command: _, args: _, roots: _ }) => {
@@ -131,7 +139,8 @@ fn launch_lines(server: &Server, launch: &Launch) -> String {
                 rows.push(("`.` is", "whichever folder you start Bactrian in".into()));
             }
             rows.extend(
-                env.iter().map(|(name, value)| ("sets", format!("{}={}", shell_word(name), shell_word(value)))),
+                env.iter()
+                    .map(|(name, value)| ("sets", format!("{}={}", shell_word(name), shell_word(&shown(name, value))))),
             );
             rows.push(("gets your", words(INHERITED.map(String::from).into_iter().chain(pass_env.clone()).collect())));
             if !optional_env.is_empty() {
@@ -148,7 +157,9 @@ fn launch_lines(server: &Server, launch: &Launch) -> String {
         }
         Launch::Remote(RemoteLaunch { url, headers, header_env, api_key_env, oauth, roots: _ }) => {
             rows.push(("address", url.to_string()));
-            rows.extend(headers.iter().map(|(name, value)| ("header", line(&format!("{name}: {value}")))));
+            rows.extend(
+                headers.iter().map(|(name, value)| ("header", line(&format!("{name}: {}", shown(name, value))))),
+            );
             rows.extend(header_env.iter().map(|(name, value)| ("header", line(&format!("{name}, from {value}")))));
             rows.extend(api_key_env.iter().map(|name| ("gets your", shell_word(name))));
             rows.extend(oauth.settings().map(|setting| ("oauth", line(&setting))));

@@ -9,7 +9,7 @@ use std::{
 use bactrian::Contract;
 
 use crate::{
-    Error, Ready, ServerConfig,
+    Error, Ready, ServerConfig, Supplied,
     config::{Launch, PageLaunch},
     stored,
     text::line,
@@ -53,6 +53,7 @@ pub(crate) struct Server {
     pub exclude: Exclusions,
     pub contracts: BTreeMap<String, Contract>,
     pub ready: Option<Ready>,
+    pub supplied: Option<Supplied>,
     /// Bactrian's own files and folders, which ready contracts protect.
     pub own: Vec<PathBuf>,
     /// The files that the config's servers run, which ready contracts protect too.
@@ -75,6 +76,7 @@ impl Server {
             exclude: Exclusions { named: config.exclude, all_but: config.include },
             contracts: config.tools,
             ready: config.contracts,
+            supplied: config.supplied,
             own: vec![home.to_owned()],
             scripts: Vec::new(),
         })

@@ -1,10 +1,12 @@
 //! The commands. Each has a file here, a variant of [`Command`] and a line in [`Command::execute`].
 
+mod acp;
 mod chat;
 mod check;
 mod demo;
 mod doctor;
 mod init;
+mod mcp;
 mod pin;
 mod plan;
 mod plans;
@@ -39,6 +41,8 @@ pub enum Command {
     Run(run::RunArgs),
     Chat(chat::ChatArgs),
     Serve(serve::ServeArgs),
+    Acp(acp::AcpArgs),
+    Mcp(mcp::McpArgs),
     Resume(resume::ResumeArgs),
     Show(show::ShowArgs),
     Runs(runs::RunsArgs),
@@ -66,7 +70,7 @@ impl Command {
 
     /// Whether a signal makes it hand its work over and end.
     pub fn stops_by_itself(&self) -> bool {
-        matches!(self, Self::Serve(_) | Self::Stdio(_) | Self::Worker(_))
+        matches!(self, Self::Serve(_) | Self::Acp(_) | Self::Mcp(_) | Self::Stdio(_) | Self::Worker(_))
     }
 
     pub async fn execute(self, session: &mut Session) -> Result<CommandReport, Error> {
@@ -83,6 +87,8 @@ impl Command {
             Self::Run(command) => command.execute(session).await,
             Self::Chat(command) => command.execute(session).await,
             Self::Serve(command) => command.execute(session).await,
+            Self::Acp(command) => command.execute(session).await,
+            Self::Mcp(command) => command.execute(session).await,
             Self::Resume(command) => command.execute(session).await,
             Self::Show(command) => command.execute(session).await,
             Self::Runs(command) => command.execute(session).await,

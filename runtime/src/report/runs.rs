@@ -6,7 +6,7 @@ use bactrian_policy::{Inert, inert, visible};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::journal::{Entry, Journal, Stamped};
+use crate::journal::{Entry, Journal, Stamped, log_of};
 use crate::{Error, Status};
 
 /// One run, in brief.
@@ -48,6 +48,12 @@ impl Journal {
         }
         runs.sort_by_key(|run| run.started);
         Ok(runs)
+    }
+
+    /// Where one run stands. It is [`Error::Busy`] while any process is working on that run.
+    pub fn status(&self, run: &str) -> Result<Status, Error> {
+        let _claim = self.storage().try_claim(&log_of(run))?.ok_or_else(|| Error::Busy(run.into()))?;
+        Ok(self.summary(run)?.ok_or_else(|| Error::unknown_run(run))?.status)
     }
 
     /// One run in brief, if there is one of that name.
