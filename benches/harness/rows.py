@@ -50,7 +50,7 @@ def python_tool(bench: Bench) -> Iterator[Row]:
     size = str(bench.size(10_000))
     commands: list[list[str | Path]] = [
         [sys.executable, HERE / "python_tool.py", bench.binaries / "bactrian", size],
-        [sys.executable, HERE / "peers.py", "chain", size],
+        [sys.executable, "-m", "harness.peers", "chain", size],
     ]
     pairs = [[bench.report(command, journal=True) for command in commands] for _ in range(bench.repeats)]
     ours, theirs = map(list, zip(*pairs, strict=True))

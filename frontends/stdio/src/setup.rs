@@ -37,6 +37,7 @@ struct Setup {
     journal: Option<PathBuf>,
     reuse_plans: bool,
     separate_stores: Vec<String>,
+    shared_stores: Vec<String>,
 }
 
 /// Gives the service and the reply. `host` is set even if that fails, so that the caller can close it.
@@ -62,7 +63,8 @@ pub async fn initialize(
     }
     let (project, recordings) = models::install(project.with_settings(&setup.settings)?, setup.models, peer)?;
 
-    let mut builder = Agent::builder().reuse_plans(setup.reuse_plans).separate_stores(setup.separate_stores);
+    let mut builder = Agent::builder().reuse_plans(setup.reuse_plans);
+    builder = builder.separate_stores(setup.separate_stores).shared_stores(setup.shared_stores);
     if is_just_the_config {
         builder = builder.config_file(&project.config().absolute_path());
     }
@@ -101,5 +103,6 @@ impl Setup {
             && self.models.is_empty()
             && self.journal.is_none()
             && self.separate_stores.is_empty()
+            && self.shared_stores.is_empty()
     }
 }

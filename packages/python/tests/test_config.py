@@ -25,6 +25,14 @@ def test_a_pinned_server_works_beside_the_programs_own_tools(pinned_files: Path)
     assert len(family) > 1 and not any(map(is_alive, family))
 
 
+def test_a_run_names_its_config_only_if_that_is_the_whole_agent(folder: Path) -> None:
+    (folder / "bactrian.toml").touch()
+    agents = [Agent(config=True), Agent(config=True, confirm_all=True), Agent()]
+    runs = [execute(agent, "print(1)").run for agent in agents]
+    named = [agents[0]._ask("audit", run=run).wait_sync()["summary"].get("config") for run in runs]
+    assert named == [str(folder.resolve() / "bactrian.toml"), None, None]
+
+
 def test_a_change_after_the_pin_needs_consent_again(pinned_files: Path, folder: Path) -> None:
     config = folder / "bactrian.toml"
     pinned = config.read_text()

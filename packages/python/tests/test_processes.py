@@ -112,7 +112,7 @@ def test_if_the_program_ends_no_child_is_left_and_the_run_goes_on(pinned_files: 
         if ending == signal.SIGINT:
             os.killpg(victim.pid, ending)  # As a terminal sends it.
             victim.wait(60)
-            assert not any(map(is_alive, family)) and "KeyboardInterrupt" in victim.stderr.read()
+            assert not any(map(is_alive, family)) and "resume_sync('rent')" in victim.stderr.read()
         else:
             victim.kill()
             wait_until(lambda: not any(map(is_alive, family)))

@@ -143,6 +143,18 @@ def test_settings_and_policies_reach_the_binary() -> None:
     assert execute(office(confirm_all=True)[0], REPLY).approvals[0].tool == "inbox"
 
 
+@pytest.mark.parametrize(
+    ("sharing", "read"), [({}, "refused"), ({"shared_stores": ["notes"]}, "hi"), ({"separate_stores": ["notes"]}, "hi")]
+)
+def test_users_share_a_store_only_if_the_agent_says_how(sharing: dict[str, Any], read: str) -> None:
+    agent = Agent(**sharing)
+    agent.tool(lambda text: None, name="save", audience=[], content=["args.text"], store={"name": "notes"})
+    agent.tool(lambda: "hi", name="recall", effect="read", audience=[], store={"name": "notes"})
+    assert execute(agent, "save(text='hi')", user="ann@example.com").status == "done"
+    source = "try:\n    print(recall())\nexcept ToolError:\n    print('refused')"
+    assert execute(agent, source, user="bob@example.com").output == read
+
+
 def test_events_tell_the_run_in_order_and_print_each_line_once() -> None:
     agent, _ = office(Scripted(STEERED))
     stream = agent.stream("Greet them", on_approval=lambda _: True)

@@ -148,7 +148,7 @@ def test_an_exception_in_an_effect_is_an_unknown_outcome(error: BaseException) -
 
 def test_a_tool_error_can_be_caught_and_a_fatal_one_cannot() -> None:
     def refuse(fatal: bool) -> None:
-        raise ToolError.fatal("closed") if fatal else ToolError("no such account")
+        raise ToolError.fatal("closed") if fatal else ToolError("no such account \ud800")
 
     source = "try:\n    write(fatal={})\nexcept ToolError:\n    print('caught')"
     assert execute(writer(refuse), source.format(False)).answer == "caught"

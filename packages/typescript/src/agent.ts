@@ -39,6 +39,7 @@ export class Agent implements AsyncDisposable {
       policies,
       reusePlans,
       separateStores,
+      sharedStores,
       limits = {},
       ...settings
     } = rest;
@@ -63,7 +64,7 @@ export class Agent implements AsyncDisposable {
       settings: { ...snakeCased({ ...settings, limits: ownLimits }), ...models.tables },
       models: models.declarations,
       journal: journal === undefined || journal === IN_MEMORY ? journal : resolve(journal),
-      ...snakeCased({ policies, reusePlans, separateStores }),
+      ...snakeCased({ policies, reusePlans, separateStores, sharedStores }),
     };
   }
 

@@ -12,6 +12,7 @@ const VERSION = 1;
 const MESSAGE_BYTES = 256 * 2 ** 20;
 /** Longer than the binary takes to cancel its runs and close its servers. */
 const PATIENCE_MS = 30_000;
+const ERROR_CHARACTERS = 100_000;
 const LINE_END = 10;
 
 /** Whoever waits for a request. */
@@ -179,8 +180,13 @@ function line(message: JsonObject): string {
 }
 
 function describe(error: unknown): JsonObject {
-  if (error instanceof ToolError) {
-    return { message: error.message, data: { kind: error.kind, retry_after: error.retryAfter } };
-  }
-  return { message: error instanceof Error || typeof error === "string" ? String(error) : "something was thrown" };
+  const isOwn = error instanceof ToolError;
+  const text = isOwn
+    ? error.message
+    : error instanceof Error || typeof error === "string"
+      ? String(error)
+      : "no message";
+  const data = isOwn ? { kind: error.kind, retry_after: error.retryAfter } : {};
+  // Half of a surrogate pair is not Unicode, and the binary could not read the error at all.
+  return { message: Buffer.from(text.slice(0, ERROR_CHARACTERS)).toString(), data };
 }

@@ -64,6 +64,7 @@ export interface AgentOptions extends Settings {
   policies?: Record<string, string>;
   reusePlans?: boolean;
   separateStores?: readonly string[];
+  sharedStores?: readonly string[];
 }
 
 type Answer = Decision | boolean | undefined;

@@ -87,7 +87,7 @@ test.each([new Error("lost"), "lost", ToolError.unknownOutcome("lost")])(
 test("a tool error can be caught, and a fatal one cannot", async () => {
   const throwing = (error: Error) =>
     agentWith({ tools: { call: tool({ execute: () => Promise.reject(error), ...WRITE }) } });
-  expect((await execute(throwing(new ToolError("no")), CAUGHT)).output).toBe("caught");
+  expect((await execute(throwing(new ToolError("no \ud800")), CAUGHT)).output).toBe("caught");
   expect(await execute(throwing(ToolError.fatal("no")), CAUGHT)).toMatchObject({ status: "failed", answer: "" });
 });
 

@@ -64,6 +64,7 @@ class Agent:
         policies: Mapping[str, str] | None = None,
         reuse_plans: bool = False,
         separate_stores: Iterable[str] = (),
+        shared_stores: Iterable[str] = (),
         **settings: Unpack[Settings],
     ) -> None:
         self._models = Models()
@@ -89,6 +90,7 @@ class Agent:
             "journal": journal if journal in (None, IN_MEMORY) else os.path.abspath(journal or ""),
             "reuse_plans": reuse_plans,
             "separate_stores": list(separate_stores),
+            "shared_stores": list(shared_stores),
         }
         self._tools: dict[str, Tool] = {}
         self._connection: Connection | None = None

@@ -13,6 +13,8 @@ from typing import Any
 from ._context import RunContext
 from ._errors import ToolError
 
+ERROR_CHARACTERS = 100_000
+
 
 class Threads:
     """A pool that grows as needed. Unlike an executor's, its threads do not keep a program from ending."""
@@ -133,4 +135,5 @@ class Invocation:
             message, data = str(error), {"kind": error.kind, "retry_after": error.retry_after}
         else:
             message = traceback.format_exception_only(error)[0].strip()
-        self._respond("error", {"code": -32000, "message": message.encode(errors="replace").decode(), "data": data})
+        message = message[:ERROR_CHARACTERS].encode(errors="replace").decode()
+        self._respond("error", {"code": -32000, "message": message, "data": data})

@@ -1,5 +1,6 @@
 """A run from its request to its outcome, through the questions that a callback answers."""
 
+import asyncio
 import contextlib
 import inspect
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Generator, Iterator, Mapping
@@ -101,7 +102,7 @@ class RunStream(Generic[T]):
         except BaseException as error:
             if isinstance(error, BactrianError):
                 error.run = error.run or self.run
-            if isinstance(error, KeyboardInterrupt) or (isinstance(error, BactrianError) and error.kind == "died"):
+            if isinstance(error, KeyboardInterrupt | asyncio.CancelledError) or getattr(error, "kind", "") == "died":
                 error.add_note(f"To go on with the run: agent.resume_sync({self.run!r})")
             raise
 
