@@ -26,11 +26,18 @@ def test_a_pinned_server_works_beside_the_programs_own_tools(pinned_files: Path)
 
 
 def test_a_run_names_its_config_only_if_that_is_the_whole_agent(folder: Path) -> None:
+    """`bactrian serve` goes on with such a run under that config alone, and so without the program's rules."""
     (folder / "bactrian.toml").touch()
-    agents = [Agent(config=True), Agent(config=True, confirm_all=True), Agent()]
-    runs = [execute(agent, "print(1)").run for agent in agents]
-    named = [agents[0]._ask("audit", run=run).wait_sync()["summary"].get("config") for run in runs]
-    assert named == [str(folder.resolve() / "bactrian.toml"), None, None]
+
+    def is_named_after(agent: Agent) -> bool:
+        with agent:
+            execute(agent, "print(1)")
+        return any(
+            b"bactrian.toml" in file.read_bytes() for file in folder.glob("home/journal.sqlite*") if file.is_file()
+        )
+
+    assert not is_named_after(Agent(config=True, trust=["ann@example.com"]))
+    assert is_named_after(Agent(config=True))
 
 
 def test_a_change_after_the_pin_needs_consent_again(pinned_files: Path, folder: Path) -> None:

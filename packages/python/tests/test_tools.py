@@ -9,7 +9,7 @@ from datetime import date
 from typing import Annotated, Any, Literal
 
 import pytest
-from bactrian import Agent, BactrianError, Decision, RunContext, Tool, ToolError
+from bactrian import Agent, BactrianError, Decision, RunContext, Tool, ToolError, _threads
 from bactrian.testing import Scripted
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from langchain_core.tools import tool as langchain_tool
@@ -193,6 +193,20 @@ def test_calls_overlap() -> None:
     barrier = threading.Barrier(8, timeout=60)
     agent = reader(lambda n: barrier.wait() * 0 + n)
     assert execute(agent, "print(sum([read(n=n) for n in range(8)]))").output == "28"
+
+
+def test_a_tool_that_was_quick_holds_nothing_up_when_it_is_slow(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(_threads, "QUICK", 60)
+    barrier = threading.Barrier(4, timeout=60)
+    agent = reader(lambda n, meet: n + (barrier.wait() * 0 if meet else 0))
+    plan = agent.load_sync("one = read(n=1, meet=False)\nprint(sum([read(n=one + n, meet=True) for n in range(4)]))")
+    assert [agent.run_sync(plan).output for _ in range(10)] == ["10"] * 10
+
+
+def test_a_tool_can_use_its_own_agent(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(_threads, "QUICK", 60)
+    agent: Agent = reader(lambda n: execute(agent, f"print({n} + 1)").output)
+    assert execute(agent, "print(read(n=read(n=read(n=1))))").output == "4"
 
 
 def test_a_call_that_times_out_is_cancelled() -> None:

@@ -82,16 +82,17 @@ class Agent:
         if isinstance(seconds := sent.get("limits", {}).get("tool_timeout"), int | float):
             sent["limits"] = {**sent["limits"], "tool_timeout": f"{round(seconds * 1000)}ms"}
         self._flags = [] if isinstance(config, bool) or config is None else ["--config", os.path.abspath(config)]
-        self._setup = {
+        setup = {
             "config": bool(config),
             "settings": sent,
             "policies": dict(policies or {}),
             "models": self._models.declarations,
-            "journal": journal if journal in (None, IN_MEMORY) else os.path.abspath(journal or ""),
+            "journal": journal if journal is None or journal == IN_MEMORY else os.path.abspath(journal),
             "reuse_plans": reuse_plans,
             "separate_stores": list(separate_stores),
             "shared_stores": list(shared_stores),
         }
+        self._setup = {key: value for key, value in setup.items() if value}
         self._tools: dict[str, Tool] = {}
         self._connection: Connection | None = None
         for tool in tools:

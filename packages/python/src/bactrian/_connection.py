@@ -22,7 +22,8 @@ from . import _models
 from ._binary import binary
 from ._context import RunContext
 from ._errors import BactrianError
-from ._invocation import Invocation, Threads
+from ._invocation import Invocation
+from ._threads import Threads
 from ._tools import Tool
 
 VERSION = 1
@@ -59,7 +60,8 @@ class Connection:
         self._ids = itertools.count(1)
         self._callers: dict[int, Caller] = {}
         self._invocations: dict[int, Invocation] = {}
-        self._threads = Threads()
+        self._threads = Threads(self._read)
+        self._gone = threading.Event()
         self._lock, self._write_lock = threading.Lock(), threading.Lock()
         # Why no request can succeed any more.
         self._failure: BactrianError | None = None
@@ -84,8 +86,8 @@ class Connection:
         finally:
             theirs.close()
         self._callers[0] = Caller(self._initialized)
-        self._reader = threading.Thread(target=self._read, name="bactrian-reader", daemon=True)
-        self._reader.start()
+        self._lines = open(self._socket.fileno(), "rb", closefd=False)  # noqa: SIM115 (it outlasts each reader)
+        self._threads.start()
         _connections.add(self)
         self._write(first)
 
@@ -123,10 +125,9 @@ class Connection:
         if self.is_inherited:
             return
         self._hang_up()
-        self._reader.join(PATIENCE)
-        if self._reader.is_alive():
+        if not self._gone.wait(PATIENCE):
             self._process.kill()
-            self._reader.join()
+            self._gone.wait()
 
     def _hang_up(self) -> None:
         self.is_retired = True
@@ -152,12 +153,12 @@ class Connection:
 
     def _read(self) -> None:
         try:
-            with contextlib.suppress(OSError), open(self._socket.fileno(), "rb", closefd=False) as lines:
-                for line in lines:
-                    if line.endswith(b"\n"):
-                        self._receive(from_json(line))
+            with contextlib.suppress(OSError):
+                while self._threads.is_reader() and (line := self._lines.readline()).endswith(b"\n"):
+                    self._receive(from_json(line))
         finally:
-            self._bury()
+            if self._threads.is_reader():
+                self._bury()
 
     def _receive(self, message: dict[str, Any]) -> None:
         method, params = message.get("method"), message.get("params", {})
@@ -166,11 +167,13 @@ class Connection:
             tool, given = self._tools[params["tool"]], params["context"]
             context = RunContext(given["run"], given["user"], given["key"], given["line"], caller.deps)
             call = partial(tool._call, params["args"], context)
-            self._invoke(message["id"], caller, tool._is_async, call, tool._reply, context)
+            self._invoke(message["id"], caller, None if tool._is_async else tool, call, tool._reply, context)
         elif method == "complete":
             model = self._models[params["role"]]
             call = partial(_models.ask, model, params)
-            self._invoke(message["id"], caller, _models.is_async(model), call, _models.reply_of, None)
+            self._invoke(
+                message["id"], caller, None if _models.is_async(model) else params["role"], call, _models.reply_of, None
+            )
         elif method == "event":
             caller.deliver(params["event"])
         elif method == "cancel":
@@ -188,13 +191,14 @@ class Connection:
         self,
         id: int,
         caller: Caller,
-        is_async: bool,
+        plain_function: object,
         call: Callable[[], Any],
         reply_of: Callable[[Any], Any],
         context: RunContext | None,
     ) -> None:
         invocation = self._invocations[id] = Invocation(call, reply_of, partial(self._respond, id), context)
-        invocation.start(is_async, self._threads, caller.loop, caller.variables)
+        in_thread = None if plain_function is None else partial(self._threads.call, plain_function)
+        invocation.start(in_thread, caller.loop, caller.variables)
 
     def _respond(self, id: int, key: str, value: Any) -> None:
         line = _line({"id": id, key: value})
@@ -215,6 +219,7 @@ class Connection:
         self._threads.close()
         while self._callers:
             self._callers.popitem()[1].deliver(Reply(error=copy.copy(self._failure)))
+        self._gone.set()
 
 
 def _line(message: dict[str, Any]) -> bytes:

@@ -4,7 +4,6 @@ import asyncio
 import contextvars
 import inspect
 import os
-import queue
 import threading
 import traceback
 from collections.abc import Callable
@@ -14,34 +13,6 @@ from ._context import RunContext
 from ._errors import ToolError
 
 ERROR_CHARACTERS = 100_000
-
-
-class Threads:
-    """A pool that grows as needed. Unlike an executor's, its threads do not keep a program from ending."""
-
-    def __init__(self) -> None:
-        self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
-        self._lock = threading.Lock()
-        self._idle = 0
-
-    def submit(self, job: Callable[[], None]) -> None:
-        with self._lock:
-            if self._idle:
-                self._idle -= 1
-            else:
-                threading.Thread(target=self._work, name="bactrian-tool", daemon=True).start()
-        self._jobs.put(job)
-
-    def close(self) -> None:
-        self._jobs.put(None)
-
-    def _work(self) -> None:
-        while job := self._jobs.get():
-            job()
-            del job
-            with self._lock:
-                self._idle += 1
-        self._jobs.put(None)
 
 
 class _SpareLoop:
@@ -83,14 +54,18 @@ class Invocation:
         self._task: asyncio.Task[None] | None = None
 
     def start(
-        self, is_async: bool, threads: Threads, loop: asyncio.AbstractEventLoop | None, variables: contextvars.Context
+        self,
+        in_thread: Callable[[Callable[[], None]], None] | None,
+        loop: asyncio.AbstractEventLoop | None,
+        variables: contextvars.Context,
     ) -> None:
+        """`in_thread` runs a plain function. An async one has none."""
         self._loop = loop
         try:
-            if is_async:
+            if in_thread is None:
                 self._schedule(self._call, variables.copy())
             else:
-                threads.submit(lambda: variables.copy().run(self._run))
+                in_thread(lambda: variables.copy().run(self._run))
         except RuntimeError as error:
             self._fail(ToolError.unavailable(f"the call could not be started: {error}"))
 
