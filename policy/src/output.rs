@@ -62,7 +62,7 @@ impl Output {
         Ok(Self::Packed(value))
     }
 
-    /// About the bytes that it takes once it is packed.
+    /// About the bytes that it takes. It must have been through [`pack`](Self::pack).
     pub fn bytes(&self) -> usize {
         match self {
             Self::Json(_) => 0,

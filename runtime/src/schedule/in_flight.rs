@@ -19,6 +19,8 @@ pub(super) struct InFlight {
     pub keys: QuickSet<Key>,
     /// Why a request ended with no result to record.
     pub troubles: QuickMap<Key, Trouble>,
+    /// The bytes of the largest result so far.
+    pub largest: usize,
     /// What is to be written beside the reply of each model that is being asked.
     pub annotations: QuickMap<Key, Annotation>,
 }

@@ -58,6 +58,8 @@ impl Run<'_> {
         let limits = &self.agent.limits;
         let most_lead = limits.concurrency.saturating_mul(LEAD_PER_CALL);
         let most_lead = most_lead.min(limits.calls.saturating_sub(self.calls).try_into().unwrap_or(usize::MAX));
+        // The results that it has started wait in memory until the evaluator comes to them.
+        let most_lead = most_lead.min(limits.memory_bytes / 2 / self.in_flight.largest.max(1));
         let mut ahead = frame.lookahead.take().unwrap_or_else(|| Lookahead::new(frame));
         ahead.wary |= self.gate.has_effects_ahead();
         while ahead.lead < most_lead && self.has_room() {

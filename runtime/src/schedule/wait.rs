@@ -93,6 +93,9 @@ impl Run<'_> {
                 return Ok(());
             }
         };
+        if let Recorded::Tool { output: Ok(output), .. } = &*result {
+            self.in_flight.largest = self.in_flight.largest.max(output.bytes());
+        }
         self.tell_result(&key, &result);
         let annotation = self.in_flight.annotations.remove(&key);
         self.gate.log.write_with(Entry::Answered { key, result, cost }, annotation)

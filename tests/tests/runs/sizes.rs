@@ -4,7 +4,7 @@ use bactrian::journal::Fact;
 use bactrian::{Agent, Contract, Journal, LabelRule, Limits, Outcome, Tool};
 use serde_json::json;
 
-use crate::desk::{USER, execute, rules};
+use crate::desk::{Desk, USER, execute, rules};
 
 fn agent(journal: &Journal, limits: Limits) -> Agent {
     #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -66,4 +66,19 @@ async fn a_result_too_large_for_the_memory_stops_the_run_and_is_kept_for_the_res
     assert!(matches!(resumed, Outcome::Done(_)) && resumed.answer().as_str() == "100", "{resumed}");
     let audit = journal.audit(stopped.run()).unwrap();
     assert_eq!(audit.records.iter().filter(|it| matches!(it.fact, Fact::Read(_))).count(), 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn large_results_do_not_pile_up_ahead_of_the_plan() {
+    let most_at_once = async |memory_bytes| {
+        let (desk, mut limits) = (Desk::default(), Limits::default());
+        limits.memory_bytes = memory_bytes;
+        let page =
+            Tool::new("page", "", |()| async { Ok("a".repeat(100_000)) }).contract(Contract::read().audience([]));
+        let agent = desk.builder().tools([page]).limits(limits).build().unwrap();
+        let outcome = execute(&agent, "page()\nfor n in range(len(page()) // 10_000):\n    sleep(n + 1)").await;
+        assert!(matches!(outcome, Outcome::Done(_)), "{outcome}");
+        desk.state().most_in_flight
+    };
+    assert_eq!((most_at_once(100_000_000).await, most_at_once(500_000).await), (10, 3));
 }
