@@ -285,8 +285,11 @@ where
     Fut: Future<Output = Result<R, ToolError>> + Send,
 {
     async fn call_with(&self, permit: Permit, context: CallContext) -> Result<Output, ToolError> {
-        let arguments = if self.is_unit { serde_json::Value::Null } else { permit.into_args().into() };
-        let call = (self.function)(serde_json::from_value(arguments).map_err(ToolError::failed)?, context);
+        let call = {
+            let arguments =
+                if self.is_unit { A::deserialize(serde_json::Value::Null) } else { A::deserialize(permit.args()) };
+            (self.function)(arguments.map_err(ToolError::failed)?, context)
+        };
         Ok(Output::of(&call.await?)?)
     }
 }

@@ -34,7 +34,8 @@ pub struct Call {
     /// The contract after `when`.
     pub(crate) compiled: Arc<CompiledContract>,
     pub(crate) labelled: Vec<(String, Labelled)>,
-    pub(crate) args: Map<String, Value>,
+    /// Its permit shares them.
+    pub(crate) args: Arc<Map<String, Value>>,
     pub(crate) control: Influence,
     pub(crate) spelled_out: bool,
     /// See [`Call::with_own_words`].
@@ -86,7 +87,7 @@ impl Policy {
             tool: tool.clone(),
             compiled: tool.0.compiled.clone(),
             labelled: args,
-            args: json,
+            args: Arc::new(json),
             control,
             spelled_out,
             own_words: Vec::new(),
@@ -143,7 +144,7 @@ impl Call {
                 path.clone_from(&new.real.path);
             }
         });
-        Self { args: to_json(&self.labelled), paths: resolved, resolved: true, ..self }.settle()
+        Self { args: Arc::new(to_json(&self.labelled)), paths: resolved, resolved: true, ..self }.settle()
     }
 
     /// Gives the literals that the plan writes into the arguments. Their links are the user's own.

@@ -243,7 +243,7 @@ impl Objects {
                 touched.push(Touched { id, kind: kind.clone(), is_disclosed, is_written });
             }
         }
-        for (name, value) in &call.args {
+        for (name, value) in call.args() {
             if compiled.is_all_content(name) || declared.iter().any(|path| path.name == *name) {
                 continue;
             }

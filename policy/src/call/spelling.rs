@@ -11,7 +11,7 @@ use crate::{Call, Tool};
 
 /// The arguments as rules see them: those that name the audience are in canonical form.
 pub(crate) fn canonical_args(call: &Call) -> Map<String, Value> {
-    let mut args = call.args.clone();
+    let mut args = call.args().clone();
     for (name, value) in &call.labelled {
         let mut copy = None;
         for query in audience_queries(&call.tool) {

@@ -84,7 +84,7 @@ impl PendingPermit {
     /// }
     /// ```
     pub fn approve(self, proof: &Approved) -> Option<Permit> {
-        (*self.permit.tool == proof.tool && self.permit.args == proof.args).then_some(self.permit)
+        (*self.permit.tool == proof.tool && *self.permit.args == proof.args).then_some(self.permit)
     }
 }
 
@@ -109,7 +109,7 @@ pub struct Approved {
 #[debug("Permit {{ tool: {:?}, .. }}", self.tool)]
 pub struct Permit {
     pub(crate) tool: Arc<str>,
-    pub(crate) args: Map<String, Value>,
+    pub(crate) args: Arc<Map<String, Value>>,
     pub(crate) audience: Vec<String>,
     pub(crate) is_effect: bool,
     pub(crate) paths: Vec<ResolvedPath>,
@@ -138,7 +138,7 @@ impl Permit {
 
     /// Spends the permit.
     pub fn into_args(self) -> Map<String, Value> {
-        self.args
+        Arc::unwrap_or_clone(self.args)
     }
 
     /// Who sees the call, for the audit: `["anyone"]` if it is public. The names come from data.

@@ -37,8 +37,8 @@ pub(crate) struct Received {
     pub call: Call,
     /// The value, or else the tool's error.
     pub result: Result<Labelled, String>,
-    /// The label of an error.
-    pub error: Label,
+    /// The label of its store.
+    stored: Label,
 }
 
 impl Gate<'_> {
@@ -143,9 +143,9 @@ impl Gate<'_> {
         if gives_objects && !self.now.awaited_objects.remove(&key) {
             self.now.objects.expire();
         }
-        if let Ok(Received { call, result, error }) = &received
+        if let Ok(received @ Received { call, result, .. }) = &received
             && !self.past.sources.contains(call.tool())
-            && !result.as_ref().map_or_else(|_| error.clone(), Labelled::deep).is_public()
+            && !result.as_ref().map_or_else(|_| received.error(), Labelled::deep).is_public()
         {
             self.past.sources.insert(call.tool().into());
         }
@@ -231,6 +231,11 @@ impl Received {
             Ok(Err(bad)) => Err(bad.to_string()),
             Err(error) => Err(error.clone()),
         };
-        Ok(Self { error: call.error_label().join(stored), call, result })
+        Ok(Self { call, result, stored: stored.clone() })
+    }
+
+    /// The label of an error.
+    pub fn error(&self) -> Label {
+        self.call.error_label().join(&self.stored)
     }
 }

@@ -46,9 +46,10 @@ impl Findings<'_> {
     }
 
     /// What the plan gets, and what is withheld. A text passes only if it was found harmless.
-    pub fn screen(&self, Received { call, result, error }: Received) -> (Result<EngineReply, Halt>, Withheld) {
+    pub fn screen(&self, received: Received) -> (Result<EngineReply, Halt>, Withheld) {
         let mut withheld = Withheld::default();
-        let (mut value, ledger) = match (result, self.0) {
+        let (error, call) = (received.error(), received.call);
+        let (mut value, ledger) = match (received.result, self.0) {
             (Ok(value), Some(ledger)) => (value, ledger),
             (Ok(value), None) => return (Ok(EngineReply::Result(value)), withheld),
             (Err(text), _) => return (Ok(EngineReply::ToolError(text, error)), withheld),

@@ -16,7 +16,7 @@ use super::back_off::BackOff;
 use super::frame::Frame;
 use super::in_flight::{Completion, Trouble};
 use crate::action::shorten;
-use crate::gate::{Cleared, Prepared, Ruling, Settled, Sources};
+use crate::gate::{Cleared, Prepared, Received, Ruling, Settled, Sources};
 use crate::halt::Halt;
 use crate::journal::{Choice, Entry, Layer, Recorded};
 use crate::layers::tokens::is_too_long;
@@ -61,7 +61,10 @@ impl Run<'_> {
                          name that one."
                     ));
                 }
-                return self.screen(frame, &key, received).await;
+                return match (received, &self.agent.detector) {
+                    (Received { result: Ok(value), .. }, None) => Ok(EngineReply::Result(value)),
+                    (received, _) => Box::pin(self.screen(frame, &key, received)).await,
+                };
             }
             self.gate.check_live()?;
             self.make_room().await?;

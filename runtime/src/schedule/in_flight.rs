@@ -1,5 +1,6 @@
 //! The requests to tools and models that are in flight.
 
+use std::collections::VecDeque;
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,6 +17,8 @@ use crate::report::Annotation;
 #[derive(Default)]
 pub(super) struct InFlight {
     futures: FuturesUnordered<BoxFuture<'static, (Key, Completion)>>,
+    /// Those that ended as they started.
+    ended: VecDeque<(Key, Completion)>,
     pub keys: QuickSet<Key>,
     /// Why a request ended with no result to record.
     pub troubles: QuickMap<Key, Trouble>,
@@ -85,27 +88,28 @@ impl InFlight {
         if matches!(self.troubles.get(key)?, Trouble::Unknown(_)) { None } else { self.troubles.remove(key) }
     }
 
-    /// Starts a call to a tool.
-    pub fn start(&mut self, key: Key, call: impl Future<Output = Completion> + Send + 'static) {
+    /// Starts a request. It leaves now, and not after every reply that is ready. Otherwise all would wait for each other.
+    pub fn start(&mut self, key: Key, request: impl Future<Output = Completion> + Send + 'static) {
         self.keys.insert(key.clone());
-        self.futures.push(call.map(|completion| (key, completion)).boxed());
+        let mut request = Box::pin(request);
+        match request.as_mut().now_or_never() {
+            Some(completion) => self.ended.push_back((key, completion)),
+            None => self.futures.push(request.map(|completion| (key, completion)).boxed()),
+        }
     }
 
     /// Starts a request to a model.
     pub fn ask(&mut self, key: Key, line: Option<u32>, request: impl Future<Output = Completion> + Send + 'static) {
         self.annotations.insert(key.clone(), Annotation::Model { began: jiff::Timestamp::now(), line });
-        self.keys.insert(key.clone());
-        // Its request leaves now, and not after every reply that is ready. Otherwise all would wait for each other.
-        let mut request = request.map(|completion| (key, completion)).boxed();
-        match request.as_mut().now_or_never() {
-            Some(ended) => self.futures.push(std::future::ready(ended).boxed()),
-            None => self.futures.push(request),
-        }
+        self.start(key, request);
     }
 
     /// The next request to end, if any is in flight.
     pub async fn next(&mut self) -> Option<(Key, Completion)> {
-        let ended = self.futures.next().await?;
+        let ended = match self.ended.pop_front() {
+            Some(ended) => ended,
+            None => self.futures.next().await?,
+        };
         self.keys.remove(&ended.0);
         Some(ended)
     }

@@ -54,7 +54,10 @@ impl Machine {
                 let args = args.iter().zip(operands).filter(|((name, _), arg)| !rules::is_left_out(step, name, arg));
                 let args = args.map(|((name, _), arg)| Ok((name.clone(), rules::argument(arg)?)));
                 let args = args.collect::<Result<_, Fault>>()?;
-                let has_others_words = Value::deep_of(operands).has_untrusted_author();
+                let is_wordless =
+                    |it: &Value| matches!(it.data, Data::None | Data::Bool(_) | Data::Int(_) | Data::Float(_));
+                let has_others_words =
+                    !operands.iter().all(is_wordless) && Value::deep_of(operands).has_untrusted_author();
                 let own_words = if has_others_words { rules::own_words(plan, step) } else { Vec::new() };
                 // A planner that has seen a private value can spell it in which calls it writes, and not just tell one bit.
                 let spelled_out = *spelled_out && self.literals.is_public();
