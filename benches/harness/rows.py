@@ -79,6 +79,7 @@ def load(bench: Bench) -> Iterator[Row]:
         ours, peer = bench.take(job, replace(job, peer=True))
         what = f"load 100,000 records over MCP with {schema}, then filter, sort and group: Bactrian / CPython"
         yield Row(what, seconds(ours), seconds(peer), at_most=1)
+    [ours] = bench.take(Job("hold-typed", 100_000, journal=True))
     peaks, text = [sample["peak"] for sample in ours], float(len(shop.compact(shop.orders(bench.size(100_000)))))
     yield Row("100,000 records in one result: peak memory / their JSON", peaks, [text] * len(ours), at_most=8, unit="B")
 

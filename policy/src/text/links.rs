@@ -47,7 +47,8 @@ impl AllowedHosts {
     /// The links to other hosts. They may overlap, since a link in markup is also found by its own form.
     pub(super) fn other_links<'a>(&self, text: &'a str) -> Vec<Link<'a>> {
         let (mut links, mut stops) = (Vec::new(), Vec::new());
-        if !text.bytes().any(|byte| matches!(byte, b'.' | b':' | b'&' | b']' | b'<')) {
+        let has_sign = text.bytes().any(|byte| matches!(byte, b'.' | b':' | b'&' | b']' | b'<'));
+        if !has_sign || is_plain_mail_address(text) {
             return links;
         }
         let mut add = |range: Range<usize>, loads, markup| {

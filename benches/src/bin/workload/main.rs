@@ -2,7 +2,7 @@
 //!
 //!     workload NAME SIZE [JOURNAL]
 //!
-//! `load-typed` and `load-untyped` run the plan `load` over MCP, and need a journal.
+//! With `-typed` or `-untyped` after its name, a plan's tools are an MCP server's. That needs a journal.
 
 mod endpoint;
 mod shop;

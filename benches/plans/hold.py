@@ -1,0 +1,2 @@
+orders = shop.list_orders()["orders"]
+print(len(orders))
