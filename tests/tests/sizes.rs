@@ -117,6 +117,7 @@ fn four_times_the_job_takes_about_four_times_the_steps_and_the_copying() {
         (grown(entry, "d['K'.lower()] = d.get('K'.lower(), '') + x"), 200),
         (grown(list, "s = s + [x, i]"), 2),
         (grown(list, "s += [x, i]"), 2),
+        (grown("s = set()", "s |= {i, -1 - i}"), 2),
         (grown(list, "s = s + mails(first=3 * i, count=3)"), 3),
         (grown("d = {'k': []}", "d['k'] = d['k'] + [x]"), 1),
         ("s = []\nfor m in mails(first=0, count=N):\n    s = s + [m]\nprint(len(s))".into(), 1),
@@ -148,12 +149,15 @@ fn a_sum_that_grows_in_place_has_the_labels_of_a_copy() {
         ("[]", "s + [m['n'], 'x']"),
         ("mails(first=50, count=2)", "s + [x for x in mails(first=m['n'], count=2) if x['n'] % 3]"),
         ("[]", "s + ([] if m['n'] % 3 else [1])"),
+        ("set()", "s | {m['n'] % 12, m['sender']}"),
+        ("{1}", "s | ({2} if m['n'] % 3 else set())"),
         ("'x' * 100", "s + m['sender'] + str(10 // (m['n'] % 4))"),
         ("'x' * 100", "f\"{s}{m['n']}\""),
         ("'x' * 100", "s + '-' + (m['n'] if m['n'] % 5 == 0 else '')"),
     ];
     for (start, sum) in sums {
-        for also in ["pass", "s += s[:1]", "s = s[1:]"] {
+        let others = if sum.contains('|') { ["s.add(m['n'])", "s.discard(1)"] } else { ["s += s[:1]", "s = s[1:]"] };
+        for also in others {
             let [grown, copied] = [format!("s = {sum}"), format!("s = [{sum}][0]")].map(|store| {
                 let turn =
                     format!("try: {store}\n    except Exception as e: keep(value=str(e))\n    if m['n'] == 9: {also}");

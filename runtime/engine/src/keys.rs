@@ -17,6 +17,8 @@ pub(crate) struct Keys {
     /// A gap is `Data::Unknown`, which equals nothing.
     keys: Vec<Data>,
     gaps: usize,
+    /// Whether a key has ever been removed.
+    pub has_lost: bool,
     index: Option<Box<Index>>,
 }
 
@@ -29,7 +31,7 @@ struct Index {
 
 impl Keys {
     pub fn with_capacity(capacity: usize) -> Self {
-        Self { keys: Vec::with_capacity(capacity), gaps: 0, index: None }
+        Self { keys: Vec::with_capacity(capacity), ..Self::default() }
     }
 
     #[inline]
@@ -86,7 +88,7 @@ impl Keys {
     /// Takes out the key at this position, and drops the same positions from `slots` if it closes the gaps.
     pub fn remove<T>(&mut self, position: usize, slots: &mut Vec<T>) -> Option<Data> {
         let key = std::mem::replace(self.keys.get_mut(position)?, Data::Unknown);
-        self.gaps += 1;
+        (self.gaps, self.has_lost) = (self.gaps + 1, true);
         if let Some(index) = &mut self.index
             && let Ok(entry) = index.positions.find_entry(index.hasher.hash_one(&key), |&at| at == position)
         {

@@ -63,9 +63,9 @@ impl Code {
     }
 }
 
-/// Whether an operation can put its operands end to end.
+/// Whether an operation can add to its first operand.
 pub(super) fn is_sum(op: &Op) -> bool {
-    matches!(op, Op::Add | Op::Compute(Function::Concatenate))
+    matches!(op, Op::Add | Op::Or | Op::Compute(Function::Concatenate))
 }
 
 /// The sums in `s = s + a + b` or in `d[k] = d[k] + a`. They own their operands, so that `grow.rs` can add in place.

@@ -1,4 +1,5 @@
-//! `s = s + x` and `xs = xs + page`, with no copy of what was there. The value and its labels are the same as with one.
+//! `s = s + x`, `xs = xs + page` and `seen |= {x}`, with no copy of what was there.
+//! The value and its labels are the same as with one.
 
 use std::sync::Arc;
 
@@ -21,12 +22,16 @@ impl Machine {
         self.memory.give_back(stack, first);
         match operands.as_mut_slice() {
             [Value { data: Data::Str(head), .. }, ..] if head.len() >= LONG_TEXT => self.set_aside(plan, id, head),
-            [list @ Value { data: Data::List(_), .. }, more @ Value { data: Data::List(_), .. }] if *op == Op::Add => {
-                return self.add_lists(plan, id, list, more);
+            [old, more] if rules::can_grow(op, old, more) && self.has_room_to_grow(old, more) => {
+                return self.grow(plan, id, take(old), more);
             }
             _ => {}
         }
-        self.apply_to(id, op, &operands)
+        let mut next = self.apply_to(id, op, &operands);
+        if let Next::Give(Ok(Value { data: Data::List(sum), .. })) = &mut next {
+            Arc::make_mut(sum).note_sum();
+        }
+        next
     }
 
     /// In `s = s + a + b`, `s` must stay as it is until `b` is known, since that can fail. So the sums are made with an
@@ -59,21 +64,18 @@ impl Machine {
         Next::Give(Ok(sum))
     }
 
-    fn add_lists(&mut self, plan: &Plan, id: StepId, list: &mut Value, more: &Value) -> Next {
-        let has_room = self.memory.room().for_bytes(list.data.size().saturating_add(more.data.size())).is_ok();
-        if has_room && rules::can_grow(list) && !self.memory.is_too_costly(&list.data) {
-            self.vacate(plan, &list.data);
-            self.charge_copy(&list.data);
-            let risk = Value::deep_of([&*list, more]);
-            let (sum, relabelled) = rules::grow(take(list), more);
-            self.charge(cost::of_copies(relabelled).saturating_add(cost::of_copy(&more.data)));
-            return self.conclude(id, Ok(sum), || risk, &[]);
-        }
-        let mut next = self.apply(id, &Op::Add, &[&*list, more]);
-        if let Next::Give(Ok(Value { data: Data::List(sum), .. })) = &mut next {
-            Arc::make_mut(sum).note_sum();
-        }
-        next
+    fn has_room_to_grow(&self, old: &Value, more: &Value) -> bool {
+        let bytes = old.data.size().saturating_add(more.data.size());
+        self.memory.room().for_bytes(bytes).is_ok() && !self.memory.is_too_costly(&old.data)
+    }
+
+    fn grow(&mut self, plan: &Plan, id: StepId, old: Value, more: &Value) -> Next {
+        self.vacate(plan, &old.data);
+        self.charge_copy(&old.data);
+        let risk = Value::deep_of([&old, more]);
+        let (sum, relabelled) = rules::grow(old, more, self.memory.room());
+        self.charge(cost::of_copies(relabelled).saturating_add(cost::of_copy(&more.data)));
+        self.conclude(id, sum, || risk, &[])
     }
 
     /// If the next step stores a value in place of `old`, this empties that place.
@@ -95,6 +97,7 @@ fn vacate(target: &mut Value, path: &[Value], old: &Data) {
         let is_old = match (&target.data, old) {
             (Data::Str(ours), Data::Str(old)) => ours.is(old),
             (Data::List(ours), Data::List(old)) => Arc::ptr_eq(ours, old),
+            (Data::Set(ours), Data::Set(old)) => Arc::ptr_eq(ours, old),
             _ => false,
         };
         if is_old {

@@ -136,6 +136,10 @@ impl Table {
         })
     }
 
+    pub(super) fn has_lost_a_key(&self) -> bool {
+        self.keys.has_lost
+    }
+
     pub(super) fn absent(&self) -> &Influence {
         &self.contents.labels.absent
     }

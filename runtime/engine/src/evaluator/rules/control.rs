@@ -87,7 +87,7 @@ impl Machine {
             self.decided.prints.absorb(decider);
         }
         // After `if stranger_asks: send(…)` and a failure, the planner is told whether that line sent anything.
-        if code.follows || !code.tools.is_disjoint(&self.effectful) {
+        if code.follows || code.tools.iter().any(|tool| self.effectful.contains(tool)) {
             self.decided.effects.absorb(decider);
         }
         // After `if secret: return`, the rest of the function runs only because the secret is false. So for each jump.

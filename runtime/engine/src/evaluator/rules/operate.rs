@@ -176,21 +176,31 @@ fn binary(op: &Op, args: &[&Value], a: &Value, b: &Value, room: Room) -> Result<
     Ok(of_same_kind(arranged?, a))
 }
 
-/// Whether [`grow`] can add to this value.
-pub fn can_grow(list: &Value) -> bool {
-    matches!(&list.data, Data::List(items) if items.is_sum()) && list.label.is_only_influence()
+/// Whether [`grow`] can do this operation. A copy would drop the labels of items that are gone, and spread any authors.
+pub fn can_grow(op: &Op, old: &Value, more: &Value) -> bool {
+    let is_whole = match (op, &old.data, &more.data) {
+        (Op::Add, Data::List(items), Data::List(_)) => items.is_sum(),
+        (Op::Or, Data::Set(items), Data::Set(_)) => !items.has_lost_a_key(),
+        _ => false,
+    };
+    is_whole && old.label.is_only_influence()
 }
 
-/// `list + more`, with just the labels that [`binary`] gives it, but in place. It also tells how many old items changed.
-pub fn grow(list: Value, more: &Value) -> (Value, usize) {
-    let (kind, Value { mut data, label }, mut changed) = (list.influence_on_kind(), list, 0);
-    if let (Data::List(items), Data::List(added)) = (&mut data, &more.data) {
-        let items = Arc::make_mut(items);
-        changed = items.pick_items(label.as_ref());
-        arrange::extend(items, added, &more.label, &Influence::NONE);
-        items.contents.labels.note_kind(&kind);
+/// `list + more` or `set | more`, with just the labels that [`binary`] gives it, but in place. It also tells how many
+/// old items it changed. A set keeps its label, which covers its items. A list hands its own to them.
+pub fn grow(mut old: Value, more: &Value, room: Room) -> (Result<Value, Fault>, usize) {
+    let kind = old.influence_on_kind();
+    match (&mut old.data, &more.data) {
+        (Data::List(items), Data::List(added)) => {
+            let items = Arc::make_mut(items);
+            let changed = items.pick_items(old.label.as_ref());
+            arrange::extend(items, added, &more.label, &Influence::NONE);
+            items.contents.labels.note_kind(&kind);
+            (Ok(Value::literal(old.data)), changed)
+        }
+        (Data::Set(items), _) => (arrange::add_items(Arc::make_mut(items), more, room).map(|()| old), 0),
+        _ => (Err(Fault::Fatal("this value cannot grow in place".into())), 0),
     }
-    (Value::literal(data), changed)
 }
 
 /// Whatever decided the type of an operand decided that of the result:
