@@ -140,6 +140,7 @@ impl AsRef<Self> for Influence {
 
 impl Parts {
     /// One of the two is reused where it can be, so that a join in a loop allocates nothing.
+    #[inline(never)]
     fn absorb(ours: &mut Arc<Self>, theirs: &Arc<Self>) {
         if !ours.covers(theirs) {
             *ours = if theirs.covers(ours) { theirs.clone() } else { Arc::new(ours.join(theirs)) };

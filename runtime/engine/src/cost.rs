@@ -101,6 +101,12 @@ pub(crate) fn of_items(value: &impl Measured) -> usize {
     }
 }
 
+/// The bytes that a change to a value must copy first.
+#[inline]
+pub(crate) fn of_change(data: &Data) -> usize {
+    if data.is_shared() { of_copy(data) } else { 0 }
+}
+
 /// The bytes that copying a value works through, when its items can be shared.
 pub(crate) fn of_copy(data: &Data) -> usize {
     match data {

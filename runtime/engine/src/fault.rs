@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use bactrian_graph::Exception;
 
+use crate::Data;
+
 /// The bytes that a value takes in a container, beside what it points to.
-pub const CELL: usize = 48;
+pub const CELL: usize = 56;
 /// The bytes of an empty list or tuple, with what the allocator adds.
 pub const LIST: usize = 144;
 /// Likewise of an empty dict or set.
@@ -83,6 +85,13 @@ impl Room {
             return Err(Fault::bound("memory_bytes", self.memory_bytes));
         }
         Ok(())
+    }
+
+    /// Checks a new value against the bounds.
+    #[inline]
+    pub(crate) fn admit(self, data: &Data) -> Result<(), Fault> {
+        self.for_depth(data.depth() as usize)?;
+        self.for_bytes(data.size())
     }
 
     /// The room for the next part of a value that has these bytes so far.

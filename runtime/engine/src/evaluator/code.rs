@@ -21,7 +21,16 @@ pub(super) enum Form {
     Variable(bactrian_graph::Var),
     /// An operation, and how deeply it nests.
     Operation(u8),
+    /// Any other step whose one or two operands are direct. It needs no stack for them.
+    Simple(StepId, Option<StepId>),
     Indirect,
+}
+
+impl Form {
+    #[inline]
+    pub fn is_direct(&self) -> bool {
+        !matches!(self, Self::Simple(..) | Self::Indirect)
+    }
 }
 
 impl Code {
@@ -45,6 +54,17 @@ impl Code {
                     *form = Form::Indirect;
                 }
             }
+            let is_direct = |id: StepId| code.form(id).is_direct();
+            if let (Step::Apply(..), _) | (_, Some(_)) = (step, operand(step, 2)) {
+                continue;
+            }
+            if let (Some(first), second) = (operand(step, 0), operand(step, 1))
+                && is_direct(first)
+                && second.is_none_or(is_direct)
+                && let Some(form) = code.forms.last_mut()
+            {
+                *form = Form::Simple(first, second);
+            }
         }
         code
     }
@@ -58,7 +78,7 @@ impl Code {
         match self.form(id) {
             Form::Literal(_) | Form::Variable(_) => 0,
             Form::Operation(depth) => *depth,
-            Form::Indirect => DEEPEST,
+            Form::Simple(..) | Form::Indirect => DEEPEST,
         }
     }
 }
@@ -89,5 +109,35 @@ fn growing_sums(plan: &Plan, store: &Step) -> Vec<StepId> {
     match (store, plan.step(first)) {
         (Step::Assign(var, _) | Step::Update { var, .. }, Step::Load(loaded)) if var == loaded => sums,
         _ => Vec::new(),
+    }
+}
+
+/// The `n`th step that is evaluated before `step` is performed.
+#[inline]
+pub(super) fn operand(step: &Step, n: usize) -> Option<StepId> {
+    let nth = |steps: &[StepId]| steps.get(n).copied();
+    match step {
+        Step::Assign(_, only)
+        | Step::If { condition: only, .. }
+        | Step::For { items: only, .. }
+        | Step::Return(only)
+        | Step::Raise { value: only, .. }
+        | Step::Print(only)
+        | Step::Follow { text: only, .. } => nth(&[*only]),
+        Step::Apply(_, args) | Step::Invoke { args, .. } => nth(args),
+        Step::Update { path, args, .. } => path.iter().chain(args).nth(n).copied(),
+        Step::Explore { operands, .. } => nth(operands),
+        Step::Call { args, .. } | Step::Look { values: args, .. } => args.get(n).map(|(_, arg)| *arg),
+        Step::Extract { instruction, data, .. } => nth(&[*instruction, *data]),
+        Step::Choose { instruction, options, data, .. } => nth(&[*instruction, *options, *data]),
+        Step::Literal(_)
+        | Step::Load(_)
+        | Step::Block(_)
+        | Step::Loop { .. }
+        | Step::Break
+        | Step::Continue
+        | Step::Scope { .. }
+        | Step::Try { .. }
+        | Step::Now { .. } => None,
     }
 }

@@ -12,6 +12,7 @@ use crate::Data;
 use crate::cost::Measured;
 use crate::fault::{CELL, Fault};
 use crate::keys::Keys;
+use crate::library::Object;
 use crate::library::error::no_attribute;
 
 impl Data {
@@ -67,7 +68,7 @@ impl Data {
         CELL.saturating_add(match self {
             Self::Str(text) => text.size(),
             Self::Error(_, text) => CELL + text.len(),
-            Self::Object(object) => object.size(),
+            Self::Object(object) => size_of_object(object),
             _ => self.contents().map_or(0, |contents| contents.size),
         })
     }
@@ -80,7 +81,7 @@ impl Data {
 
     /// Whether a change to it must copy it first.
     #[inline]
-    pub(super) fn is_shared(&self) -> bool {
+    pub(crate) fn is_shared(&self) -> bool {
         match self {
             Self::Str(text) => text.is_shared(),
             Self::List(list) | Self::Tuple(list) => Arc::strong_count(list) > 1,
@@ -108,6 +109,12 @@ impl Data {
     pub(super) fn as_dict(&self, method: &str) -> Result<&Table, Fault> {
         if let Self::Dict(dict) = self { Ok(dict) } else { Err(no_attribute(self, method)) }
     }
+}
+
+/// Inlined, this would make each count of bytes too large to inline in its turn.
+#[inline(never)]
+fn size_of_object(object: &Object) -> usize {
+    object.size()
 }
 
 fn table(pairs: impl IntoIterator<Item = (Data, Data)>, previous: Option<&Data>) -> Result<Arc<Table>, Fault> {

@@ -3,7 +3,7 @@
 use bactrian_graph::{Exception, Mutation, Op, Plan, Step, StepId, Var};
 use smallvec::SmallVec;
 
-use super::code::{Code, Form, is_sum};
+use super::code::{Code, Form, is_sum, operand};
 use super::value::Value;
 use super::{Continuation, Flow, Jump, Machine, Next, Region, Stop, cost, none, rules, take, validate};
 use crate::Data;
@@ -43,25 +43,41 @@ impl Machine {
         stop
     }
 
-    #[inline]
-    pub(super) fn check_steps(&mut self, id: StepId) -> Result<(), Next> {
-        if self.steps > self.step_limit { Err(self.stop(id, Fault::bound("steps", self.step_limit))) } else { Ok(()) }
+    #[cold]
+    pub(super) fn out_of_steps(&mut self, id: StepId) -> Next {
+        self.stop(id, Fault::bound("steps", self.step_limit))
     }
 
     fn enter(&mut self, code: &Code, id: StepId) -> Next {
-        if !matches!(code.form(id), Form::Indirect) {
-            return self.evaluate(code, id).map_or_else(|next| next, |value| Next::Give(Ok(value)));
+        let form = code.form(id);
+        if form.is_direct() {
+            return self.evaluate(code, id);
         }
         self.steps += 1;
-        if let Err(next) = self.check_steps(id) {
-            return next;
+        if self.steps > self.step_limit {
+            return self.out_of_steps(id);
         }
-        match code.plan.step(id) {
-            Step::Block(_) => self.continue_block(&code.plan, id, 0),
+        match (form, code.plan.step(id)) {
+            (&Form::Simple(first, second), _) => self.enter_simple(code, id, first, second),
+            (_, Step::Block(_)) => self.continue_block(&code.plan, id, 0),
             _ => self.gather(code, id, 0),
         }
     }
 
+    fn enter_simple(&mut self, code: &Code, id: StepId, first: StepId, second: Option<StepId>) -> Next {
+        let failure = match (self.evaluate(code, first), second) {
+            (Next::Give(Ok(only)), None) => return self.perform(&code.plan, id, &mut [only]),
+            (Next::Give(Ok(first)), Some(second)) => match self.evaluate(code, second) {
+                Next::Give(Ok(second)) => return self.perform(&code.plan, id, &mut [first, second]),
+                failure => failure,
+            },
+            (failure, _) => failure,
+        };
+        self.continuations.push(Continuation::Operands(id, 0));
+        failure
+    }
+
+    #[inline]
     fn resume(&mut self, code: &Code, waiting: Continuation, flow: Flow) -> Next {
         match (waiting, flow) {
             (Continuation::Region(region), flow) => self.leave(&code.plan, region, flow),
@@ -79,6 +95,7 @@ impl Machine {
         }
     }
 
+    #[inline]
     fn continue_block(&mut self, plan: &Plan, id: StepId, done: usize) -> Next {
         match plan.step(id) {
             Step::Block(steps) if let Some(&step) = steps.get(done) => {
@@ -93,16 +110,13 @@ impl Machine {
     }
 
     /// Evaluates a step's next operand, or performs the step once it has them all.
+    #[inline(never)]
     fn gather(&mut self, code: &Code, id: StepId, mut done: usize) -> Next {
         let step = code.plan.step(id);
         while let Some(operand) = operand(step, done) {
-            let value = match code.form(operand) {
-                Form::Indirect => Err(Next::Enter(operand)),
-                _ => self.evaluate(code, operand),
-            };
-            match value {
-                Ok(value) => self.memory.push(value),
-                Err(next) => {
+            match if code.form(operand).is_direct() { self.evaluate(code, operand) } else { Next::Enter(operand) } {
+                Next::Give(Ok(value)) => self.memory.push(value),
+                next => {
                     self.continuations.push(Continuation::Operands(id, done));
                     return next;
                 }
@@ -172,15 +186,16 @@ impl Machine {
     }
 
     /// `operands` are `depth` keys that lead into the variable, and then the mutation's arguments.
-    fn update(&mut self, id: StepId, var: Var, depth: usize, mutation: Mutation, operands: &[Value]) -> Next {
-        let Some(target) = self.memory.take(var) else { return self.unbound(id, var) };
-        if target.is_unknown() || operands.iter().any(Value::is_unknown) {
+    fn update(&mut self, id: StepId, var: Var, depth: usize, mutation: Mutation, operands: &mut [Value]) -> Next {
+        let Some(target) = self.memory.get(var) else { return self.unbound(id, var) };
+        if target.is_unknown() || self.memory.is_too_costly(&target.data) || operands.iter().any(Value::is_unknown) {
             self.memory.set(var, Some(Value::literal(Data::Unknown)));
             return self.unknown();
         }
-        self.charge_copy(&target.data);
-        self.charge(cost::of_mutation(mutation, &target, operands));
-        self.mutate(id, (var, target), mutation, operands.split_at(depth.min(operands.len())))
+        let (copy, work) = (cost::of_change(&target.data), cost::of_mutation(mutation, target, operands));
+        self.charge_copy(copy);
+        self.charge(work);
+        self.mutate(id, var, mutation, operands.split_at_mut(depth.min(operands.len())))
     }
 
     /// Whether a `try` around the current step has a handler for this class.
@@ -227,33 +242,4 @@ fn apply(op: &Op, args: &[&Value], room: Room) -> Result<Value, Fault> {
 pub fn apply_to_literals(op: &Op, args: Vec<Data>, room: Room) -> Result<Data, Fault> {
     let args: Vec<_> = args.into_iter().map(Value::literal).collect();
     Ok(apply(op, &Vec::from_iter(&args), room)?.data)
-}
-
-/// The `n`th step that is evaluated before `step` is performed.
-fn operand(step: &Step, n: usize) -> Option<StepId> {
-    let nth = |steps: &[StepId]| steps.get(n).copied();
-    match step {
-        Step::Assign(_, only)
-        | Step::If { condition: only, .. }
-        | Step::For { items: only, .. }
-        | Step::Return(only)
-        | Step::Raise { value: only, .. }
-        | Step::Print(only)
-        | Step::Follow { text: only, .. } => nth(&[*only]),
-        Step::Apply(_, args) | Step::Invoke { args, .. } => nth(args),
-        Step::Update { path, args, .. } => path.iter().chain(args).nth(n).copied(),
-        Step::Explore { operands, .. } => nth(operands),
-        Step::Call { args, .. } | Step::Look { values: args, .. } => args.get(n).map(|(_, arg)| *arg),
-        Step::Extract { instruction, data, .. } => nth(&[*instruction, *data]),
-        Step::Choose { instruction, options, data, .. } => nth(&[*instruction, *options, *data]),
-        Step::Literal(_)
-        | Step::Load(_)
-        | Step::Block(_)
-        | Step::Loop { .. }
-        | Step::Break
-        | Step::Continue
-        | Step::Scope { .. }
-        | Step::Try { .. }
-        | Step::Now { .. } => None,
-    }
 }

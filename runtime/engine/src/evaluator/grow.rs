@@ -55,7 +55,7 @@ impl Machine {
                 return self.unknown();
             }
             self.vacate(plan, &whole);
-            self.charge_copy(&whole);
+            self.charge_copy(cost::of_change(&whole));
             if let Data::Str(head) = &mut whole {
                 head.push_str(tail);
             }
@@ -71,7 +71,7 @@ impl Machine {
 
     fn grow(&mut self, plan: &Plan, id: StepId, old: Value, more: &Value) -> Next {
         self.vacate(plan, &old.data);
-        self.charge_copy(&old.data);
+        self.charge_copy(cost::of_change(&old.data));
         let risk = Value::deep_of([&old, more]);
         let (sum, relabelled) = rules::grow(old, more, self.memory.room());
         self.charge(cost::of_copies(relabelled).saturating_add(cost::of_copy(&more.data)));
@@ -86,9 +86,10 @@ impl Machine {
             Step::Update { var, path, mutation: Mutation::SetItem, .. } if done == path.len() + 1 => *var,
             _ => return,
         };
-        let Some(mut target) = self.memory.take(var) else { return };
-        vacate(&mut target, self.memory.last_operands(done), old);
-        self.memory.set(var, Some(target));
+        if self.memory.get(var).is_some_and(|target| !self.memory.is_too_costly(&target.data)) {
+            let path = self.memory.last_operands(done).to_vec();
+            self.memory.change(var, |target, _| vacate(target, &path, old));
+        }
     }
 }
 

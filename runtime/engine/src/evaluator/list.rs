@@ -6,7 +6,7 @@ use bactrian_label::{Influence, Label};
 
 use super::contents::Contents;
 use super::value::{Item, Value};
-use crate::fault::{Fault, LIST, Room};
+use crate::fault::{CELL, Fault, LIST, Room};
 use crate::keys::push;
 use crate::{Data, library};
 
@@ -22,6 +22,8 @@ pub struct List {
 /// For each item, what [`List::pick_items`] has joined to it. Each includes the next.
 #[derive(Clone, Default)]
 struct Picks(Vec<Influence>);
+
+const _: () = assert!(size_of::<Item>() <= CELL);
 
 impl Default for List {
     fn default() -> Self {

@@ -11,6 +11,7 @@ use super::{Jump, Machine, Next};
 use crate::Data;
 
 impl Value {
+    #[inline]
     pub(super) fn is_unknown(&self) -> bool {
         matches!(self.data, Data::Unknown)
     }

@@ -4,14 +4,14 @@ use bactrian_graph::Var;
 
 use super::value::Value;
 use crate::Data;
-use crate::fault::{Bounds, Fault, Room};
+use crate::fault::{Bounds, Room};
 
 /// The lookahead gives up on changing a value larger than this, which it would first have to copy.
 const WORTH_COPYING: usize = 128 << 10;
 
 #[derive(Clone)]
 pub(super) struct Memory {
-    variables: Vec<Option<Value>>,
+    variables: Box<[Option<Value>]>,
     operands: Vec<Value>,
     room: Room,
     frugal: bool,
@@ -21,7 +21,7 @@ pub(super) struct Memory {
 
 impl Memory {
     pub fn new(variables: usize, bounds: Bounds) -> Self {
-        let variables = vec![None; variables];
+        let variables = vec![None; variables].into();
         Self { variables, operands: Vec::new(), room: Room::new(bounds), frugal: false, free_copies: 0 }
     }
 
@@ -35,6 +35,7 @@ impl Memory {
     }
 
     /// How many bytes of a copy the plan pays for.
+    #[inline]
     pub fn paid_part(&mut self, bytes: usize) -> usize {
         let free = bytes.min(self.free_copies);
         self.free_copies -= free;
@@ -46,39 +47,39 @@ impl Memory {
         self.room
     }
 
-    /// Checks a new value against the bounds.
     #[inline]
-    pub fn admit(&self, value: &Value) -> Result<(), Fault> {
-        self.room.for_depth(value.data.depth() as usize)?;
-        self.room.for_bytes(value.data.size())
-    }
-
     pub fn get(&self, var: Var) -> Option<&Value> {
         self.variables.get(var.index())?.as_ref()
     }
 
-    /// Binds or unbinds a variable, and gives what it held.
+    /// Binds or unbinds a variable.
     #[inline]
-    pub fn set(&mut self, var: Var, value: Option<Value>) -> Option<Value> {
-        let (added, slot) = (value.as_ref().map_or(0, size), self.variables.get_mut(var.index())?);
-        let old = std::mem::replace(slot, value);
-        self.hold(added);
-        self.release(old.as_ref().map_or(0, size));
-        old
+    pub fn set(&mut self, var: Var, value: Option<Value>) {
+        if let Some(slot) = self.variables.get_mut(var.index()) {
+            let (added, removed) = (value.as_ref().map_or(0, size), slot.as_ref().map_or(0, size));
+            self.room.held = self.room.held.saturating_add(added).saturating_sub(removed);
+            *slot = value;
+        }
     }
 
-    /// Takes a variable's value out, to be changed in place.
-    pub fn take(&mut self, var: Var) -> Option<Value> {
-        let value = self.set(var, None)?;
-        Some(if self.is_too_costly(&value.data) { Value::literal(Data::Unknown) } else { value })
+    /// Changes a variable's value in place. The room that `change` is given is for the whole of the new value.
+    #[inline]
+    pub fn change<T>(&mut self, var: Var, change: impl FnOnce(&mut Value, Room) -> T) -> Option<T> {
+        let value = self.variables.get_mut(var.index())?.as_mut()?;
+        self.room.held = self.room.held.saturating_sub(size(value));
+        let given = change(value, self.room);
+        self.room.held = self.room.held.saturating_add(size(value));
+        Some(given)
     }
 
     /// A variable's value, for a change of label alone.
+    #[inline]
     pub fn relabel(&mut self, var: Var) -> Option<&mut Value> {
         self.variables.get_mut(var.index())?.as_mut()
     }
 
     /// Like [`relabel`](Self::relabel), for a change to a container, which is copied if it is shared.
+    #[inline]
     pub fn change_labels(&mut self, var: Var) -> Option<&mut Value> {
         if self.is_too_costly(&self.get(var)?.data) {
             self.set(var, Some(Value::literal(Data::Unknown)));
@@ -93,12 +94,12 @@ impl Memory {
 
     /// The variables, for a direct step to borrow from. It cannot change any.
     #[inline]
-    pub fn lend_variables(&mut self) -> Vec<Option<Value>> {
+    pub fn lend_variables(&mut self) -> Box<[Option<Value>]> {
         std::mem::take(&mut self.variables)
     }
 
     #[inline]
-    pub fn give_back_variables(&mut self, variables: Vec<Option<Value>>) {
+    pub fn give_back_variables(&mut self, variables: Box<[Option<Value>]>) {
         self.variables = variables;
     }
 
@@ -107,7 +108,7 @@ impl Memory {
         self.room.held
     }
 
-    /// Releases all that has been held since [`held`](Self::held) gave this.
+    /// Goes back to a count of bytes that comes from [`held`](Self::held).
     #[inline]
     pub fn release_to(&mut self, held: usize) {
         self.room.held = held;

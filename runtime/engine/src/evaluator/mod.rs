@@ -209,13 +209,11 @@ impl Machine {
         self.steps = self.steps.saturating_add((bytes / cost::BYTES_PER_STEP) as u64);
     }
 
-    /// Pays for the copy that a change to this data makes, if it has a second holder.
+    /// Pays for copying a value that had a second holder when it was changed.
     #[inline]
-    fn charge_copy(&mut self, data: &Data) {
-        if data.is_shared() {
-            let bytes = self.memory.paid_part(cost::of_copy(data));
-            self.charge(bytes);
-        }
+    fn charge_copy(&mut self, bytes: usize) {
+        let bytes = self.memory.paid_part(bytes);
+        self.charge(bytes);
     }
 
     /// Pays for unbinding or relabelling this many variables.

@@ -52,6 +52,7 @@ impl Data {
         }
     }
 
+    #[inline]
     pub(crate) fn check_hashable(&self) -> Result<(), Fault> {
         match self {
             Self::List(_) | Self::Set(_) | Self::Dict(_) => {

@@ -61,6 +61,7 @@ impl Control {
     }
 
     /// All that decided that the current step runs.
+    #[inline]
     pub fn all(&self) -> Influence {
         join_all([&self.branch, &self.continued, &self.broke, &self.returned, &self.raised])
     }
@@ -131,6 +132,7 @@ impl Machine {
     }
 }
 
+#[inline]
 pub fn join_all<const N: usize>(parts: [&Influence; N]) -> Influence {
     let mut all = Influence::NONE;
     for part in parts {
@@ -139,6 +141,7 @@ pub fn join_all<const N: usize>(parts: [&Influence; N]) -> Influence {
     all
 }
 
+#[inline]
 pub fn leaves_loop(body: &Footprint) -> bool {
     body.breaks || body.returns || !body.raises.is_empty()
 }

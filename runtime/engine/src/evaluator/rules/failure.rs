@@ -32,7 +32,7 @@ impl Machine {
         risk: impl FnOnce() -> Label,
         quoted: &[&Value],
     ) -> Next {
-        match result.and_then(|value| self.memory.admit(&value).map(|()| value)) {
+        match self.admit(result) {
             Ok(value) => {
                 if self.control.in_try {
                     self.control.raised.absorb(&risk());
@@ -43,7 +43,16 @@ impl Machine {
         }
     }
 
+    #[inline]
+    fn admit(&self, result: Result<Value, Fault>) -> Result<Value, Fault> {
+        if let Ok(value) = &result {
+            self.memory.room().admit(&value.data)?;
+        }
+        result
+    }
+
     /// Fails because of what `label` covers. The message is computed from that, since `int(mail)` quotes the mail.
+    #[cold]
     pub(crate) fn fail(&mut self, id: StepId, fault: Fault, label: &Label) -> Next {
         self.throw(PlanFailure::new(self.plan.line(id), fault), label.computed())
     }
@@ -74,6 +83,7 @@ impl Machine {
 
     /// After `if secret: x = 1`, an unbound `x` has no label that says why it is unbound. So no plan may catch this, and
     /// anyone may have caused it.
+    #[cold]
     pub(crate) fn unbound(&mut self, id: StepId, var: Var) -> Next {
         let name = self.plan.variable_name(var);
         let cause = Influence::of(&Label::untrusted(&format!("whatever left `{name}` with no value")));

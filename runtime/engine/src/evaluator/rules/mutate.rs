@@ -12,43 +12,57 @@ use super::position::of_change;
 use super::{arrange, operate};
 use crate::Data;
 use crate::evaluator::value::Item;
-use crate::evaluator::{List, Machine, Next, Table, Value, none};
+use crate::evaluator::{List, Machine, Next, Table, Value, none, take};
 use crate::fault::{Fault, Room};
 use crate::library::error::{self, out_of_range};
 use crate::library::{missing_key, position};
 
 /// The keys that lead into a variable, and the arguments of the change that is made there.
-type Operands<'a> = (&'a [Value], &'a [Value]);
+type Operands<'a> = (&'a mut [Value], &'a mut [Value]);
 /// What a change gives. It is `None` if the container has no such change.
 type Given = Result<Option<Value>, Fault>;
 
 struct Change<'a> {
     mutation: Mutation,
-    args: &'a [Value],
+    args: &'a mut [Value],
     control: Influence,
     room: Room,
 }
 
 impl Machine {
-    /// Changes the value that was taken out of a variable, and puts it back.
-    pub(crate) fn mutate(&mut self, id: StepId, taken: (Var, Value), mutation: Mutation, operands: Operands) -> Next {
-        let ((var, mut target), (path, args)) = (taken, operands);
-        // `out.append(secret)` can fail only because of what `out` is.
-        let risk_of = |target: &Value| match mutation {
-            Mutation::Append if path.is_empty() => target.kind(),
-            _ => Value::deep_of([target].into_iter().chain(path).chain(args)),
-        };
-        // Outside `try` only a failure needs it. That has then added no more to the target than the plan's end gets anyway.
-        let risk = if self.control.in_try { Some(risk_of(&target)) } else { None };
-        let change = Change { mutation, args, control: self.control.all(), room: self.memory.room() };
-        let result = change.at(&mut target, path).and_then(|given| self.memory.admit(&target).map(|()| given));
-        let risk = risk.unwrap_or_else(|| if result.is_ok() { Label::LITERAL } else { risk_of(&target) });
-        self.memory.set(var, Some(target));
-        self.conclude(id, result, || risk, &[])
+    /// Changes the value of a variable that has one.
+    #[inline]
+    pub(crate) fn mutate(&mut self, id: StepId, var: Var, mutation: Mutation, (path, args): Operands) -> Next {
+        let (control, in_try, mut risk) = (self.control.all(), self.control.in_try, Label::LITERAL);
+        let result = self.memory.change(var, |target, room| {
+            let mut change = Change { mutation, args, control, room };
+            if in_try {
+                risk = change.risk(target, path);
+            }
+            let result = change.at(target, path).and_then(|given| room.admit(&target.data).map(|()| given));
+            // Outside `try`, a failure ends the plan. The target has by then lost no label, and gained only those of
+            // the operands and the control, which the ending gets anyway.
+            if !in_try && result.is_err() {
+                risk = change.risk(target, path);
+            }
+            result
+        });
+        match result {
+            Some(result) => self.conclude(id, result, || risk, &[]),
+            None => self.unbound(id, var),
+        }
     }
 }
 
 impl Change<'_> {
+    /// What decides whether it fails. `out.append(secret)` can fail only because of what `out` is.
+    fn risk(&self, target: &Value, path: &[Value]) -> Label {
+        match self.mutation {
+            Mutation::Append if path.is_empty() => target.kind(),
+            _ => Value::deep_of([target].into_iter().chain(path).chain(&*self.args)),
+        }
+    }
+
     /// Each key on the way picks all of its container, since the parts that stay show where the change went:
     ///
     /// ```python
@@ -64,9 +78,10 @@ impl Change<'_> {
     ///     else: draft["to"] += "b"
     /// send(to=draft["to"])    # asks
     /// ```
-    fn at(&self, target: &mut Value, path: &[Value]) -> Result<Value, Fault> {
+    fn at(&mut self, target: &mut Value, path: &[Value]) -> Result<Value, Fault> {
         let [key, rest @ ..] = path else { return self.make(target) };
         target.label.pick(&of_change(target, key));
+        let room = self.room;
         let inside = |part: &mut Value| {
             part.label.absorb(&target.label);
             self.at(part, rest)
@@ -78,7 +93,7 @@ impl Change<'_> {
             }
             Data::Dict(dict) => {
                 key.data.check_hashable()?;
-                Arc::make_mut(dict).change(&key.data, inside).ok_or_else(|| missing_key(&key.data, self.room))?
+                Arc::make_mut(dict).change(&key.data, inside).ok_or_else(|| missing_key(&key.data, room))?
             }
             other => Err(error::not_subscriptable(other)),
         };
@@ -92,9 +107,13 @@ impl Change<'_> {
     /// except AttributeError: pass
     /// for row in page.rows: pay(row)    # asks
     /// ```
-    fn make(&self, target: &mut Value) -> Result<Value, Fault> {
+    fn make(&mut self, target: &mut Value) -> Result<Value, Fault> {
         let kind = target.influence_on_kind();
-        if let (Mutation::AddAssign { shared }, [added]) = (self.mutation, self.args) {
+        if let (Mutation::Append, [item], Data::List(items)) = (self.mutation, &mut *self.args, &mut target.data) {
+            Arc::make_mut(items).push(Item { presence: self.control.join(&kind), value: take(item) });
+            return Ok(none());
+        }
+        if let (Mutation::AddAssign { shared }, [added]) = (self.mutation, &*self.args) {
             match (&mut target.data, &added.data) {
                 (Data::List(_), _) if shared => return Err(error::shared_list()),
                 (Data::List(_), _) => {}
@@ -111,7 +130,7 @@ impl Change<'_> {
                 }
             }
         }
-        if let (Mutation::SetItem, [key, _]) = (self.mutation, self.args) {
+        if let (Mutation::SetItem, [key, _]) = (self.mutation, &*self.args) {
             target.label.pick(&of_change(target, key));
         }
         // An append has no use for the shape, and only `remove` compares the items.
@@ -142,8 +161,7 @@ impl Change<'_> {
         deep: &Influence,
     ) -> Given {
         label.pick(shape);
-        match (self.mutation, self.args) {
-            (Mutation::Append, [item]) => items.push(Item { presence: why, value: item.clone() }),
+        match (self.mutation, &*self.args) {
             (Mutation::Extend | Mutation::AddAssign { .. }, [more]) => {
                 let (more, around) = arrange::items(more, self.room)?;
                 self.room.for_work(more.contents.size.saturating_add(items.contents.size))?;
@@ -184,7 +202,7 @@ impl Change<'_> {
 
     /// What `setdefault` and `pop` give, and leave, depends on the key and on which keys are there.
     fn in_dict(&self, dict: &mut Table, label: &mut Label, shape: &Influence) -> Given {
-        match (self.mutation, self.args) {
+        match (self.mutation, &*self.args) {
             (Mutation::SetItem, [key, value]) => {
                 arrange::set_key(dict, label, key.clone(), &Influence::NONE, value.clone())?
             }
@@ -217,7 +235,7 @@ impl Change<'_> {
 
     /// After `seen.discard(secret)`, what is left in the set shows the secret.
     fn in_set(&self, set: &mut Table, label: &mut Label) -> Given {
-        match (self.mutation, self.args) {
+        match (self.mutation, &*self.args) {
             (Mutation::Add, [item]) => arrange::insert(set, item.clone(), &Influence::NONE, none())?,
             (Mutation::Update, others) => {
                 others.iter().try_for_each(|items| arrange::add_items(set, items, self.room))?
