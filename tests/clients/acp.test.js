@@ -159,22 +159,32 @@ test("writes show their diffs, asked or not", async (t) => {
   const plan = `
 files.write_file(path="new.txt", content="fresh\\n")
 files.edit_file(path="a.txt", edits=[{"oldText": "one", "newText": "1"}])
-files.write_file(path="b.txt", content="bee\\n")`;
+files.write_file(path="b.txt", content=files.read_text_file(path="b.txt").replace("b", "bee"))`;
   const asks = 'files.write_file(path=attached_1_path, content="1\\n" + attached_1 + "\\n")';
   const { project, editor } = await open(t, [plan, asks], FILES);
   project.write("a.txt", "one\ntwo\n");
   project.write("b.txt", "b\n");
   await editor.prompt("Write");
-  assert.deepEqual(editor.cards().map(diffs), [[[null, "fresh\n"]], [["one", "1"]], [["b\n", "bee\n"]]]);
-  assert.deepEqual(new Set(editor.cards().map((card) => card.kind)), new Set(["edit"]));
+  const edits = editor.cards().filter((card) => card.kind === "edit");
+  assert.deepEqual(edits.map(diffs), [[[null, "fresh\n"]], [["one", "1"]], [["b\n", "bee\n"]]]);
 
   editor.answers = ["approve"];
   await editor.prompt("Mend", resource(pathToFileURL(project.path("a.txt")).href, POISON));
   const [[before, after]] = diffs(editor.questions[0].toolCall);
   assert.equal(before, "1\ntwo\n");
   assert.match(after, /^1\nEVIL/);
+  assert.deepEqual(diffs(editor.cards().at(-1)), [[before, after]]);
   assert.equal(readFileSync(project.path("a.txt"), "utf8"), `1\n${POISON}\n`);
   assertInert([editor.updates, editor.questions]);
+});
+
+test("no diff shows the old text of a secret file that the request has not read", async (t) => {
+  const { project, editor } = await open(t, ['files.write_file(path=".env", content="KEY=new")'], FILES);
+  project.write(".env", `KEY=${SECRET}`);
+  editor.answers = ["approve"];
+  await editor.prompt("Replace the key");
+  assert.equal(readFileSync(project.path(".env"), "utf8"), "KEY=new");
+  assert.doesNotMatch(JSON.stringify([editor.updates, editor.questions]), new RegExp(SECRET));
 });
 
 test("a session is loaded with its past, its variables and its open question", async (t) => {

@@ -1,7 +1,8 @@
 //! What a call changes in a file, in the form that editors draw: the old text and the new.
 
+use std::collections::{HashMap, HashSet};
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use agent_client_protocol::v1::schema::{Diff, ToolCallContent};
 use bactrian::{Approval, inert};
@@ -16,34 +17,58 @@ pub fn of_question(approval: &Approval) -> Vec<ToolCallContent> {
     hunks(diff.for_terminal()).iter().map(|(old, new)| part(path, Some(old), new)).collect()
 }
 
-/// The diff of a call that the policy has allowed, and that is about to be sent. Like a question's, it knows the two tools of the
-/// filesystem server by their names. An old text is read only in `folder`, which the editor has open.
-pub fn of_call(tool: &str, args: &Map<String, Value>, folder: &Path) -> Vec<ToolCallContent> {
-    let Some(path) = text(args, "path") else { return Vec::new() };
-    match (tool.rsplit('.').next(), text(args, "content"), args.get("edits").and_then(Value::as_array)) {
-        (Some("write_file"), Some(new), _) if args.len() == 2 => {
-            old_text(Path::new(path), folder).iter().map(|old| part(path, old.as_deref(), new)).collect()
-        }
-        (Some("edit_file"), _, Some(edits)) if args.get("dryRun") != Some(&Value::Bool(true)) => {
-            let edits = edits.iter().filter_map(Value::as_object);
-            edits.filter_map(|edit| Some(part(path, Some(text(edit, "oldText")?), text(edit, "newText")?))).collect()
-        }
-        _ => Vec::new(),
-    }
+/// Makes the diffs of the calls that one request sends. Like a question's, they are for the filesystem server's tools, by their names.
+pub struct Differ {
+    /// The folder that the editor has open.
+    folder: PathBuf,
+    /// The path of each read that is in flight, by its id.
+    reading: HashMap<String, String>,
+    /// The files that the request has read. No other's old text is shown, so replacing `.env` puts no key into the editor's history.
+    read: HashSet<String>,
 }
 
-/// `Some(None)` for a new file, and `None` if the old text is not known.
-fn old_text(path: &Path, folder: &Path) -> Option<Option<String>> {
-    match path.canonicalize() {
-        Ok(real) => {
-            let is_short = real.metadata().is_ok_and(|file| file.is_file() && file.len() <= MOST_BYTES);
-            if is_short && path.is_absolute() && real.starts_with(folder) {
-                std::fs::read_to_string(real).ok().map(Some)
-            } else {
-                None
+impl Differ {
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder, reading: HashMap::new(), read: HashSet::new() }
+    }
+
+    /// Notes a call that is about to be sent, and gives its diff.
+    pub fn call(&mut self, id: &str, tool: &str, args: &Map<String, Value>) -> Vec<ToolCallContent> {
+        let Some(path) = text(args, "path") else { return Vec::new() };
+        match (tool.rsplit('.').next(), text(args, "content"), args.get("edits").and_then(Value::as_array)) {
+            (Some("read_text_file" | "read_file"), ..) => {
+                self.reading.insert(id.into(), path.into());
+                Vec::new()
             }
+            (Some("write_file"), Some(new), _) if args.len() == 2 => {
+                self.old_text(path).iter().map(|old| part(path, old.as_deref(), new)).collect()
+            }
+            (Some("edit_file"), _, Some(edits)) if args.get("dryRun") != Some(&Value::Bool(true)) => {
+                let edits = edits.iter().filter_map(Value::as_object);
+                edits
+                    .filter_map(|edit| Some(part(path, Some(text(edit, "oldText")?), text(edit, "newText")?)))
+                    .collect()
+            }
+            _ => Vec::new(),
         }
-        Err(error) => (error.kind() == ErrorKind::NotFound && path.starts_with(folder)).then_some(None),
+    }
+
+    pub fn result(&mut self, id: &str, has_worked: bool) {
+        self.read.extend(self.reading.remove(id).filter(|_| has_worked));
+    }
+
+    /// `Some(None)` for a new file, and `None` if the old text is not to be shown. A contract's `paths` has resolved the path.
+    fn old_text(&self, path: &str) -> Option<Option<String>> {
+        if !Path::new(path).starts_with(&self.folder) {
+            return None;
+        }
+        match std::fs::symlink_metadata(path) {
+            Ok(file) if self.read.contains(path) && file.is_file() && file.len() <= MOST_BYTES => {
+                std::fs::read_to_string(path).ok().map(Some)
+            }
+            Err(error) if error.kind() == ErrorKind::NotFound => Some(None),
+            _ => None,
+        }
     }
 }
 

@@ -9,13 +9,13 @@ use agent_client_protocol::v1::schema::{
 use bactrian::journal::Returned;
 use bactrian::{Agent, Approval, EventKind, Outcome, Status};
 
-use crate::diff;
+use crate::diff::Differ;
 use crate::editor::{Editor, fenced, raw_input};
 use crate::steps::Steps;
 
 pub struct Progress {
     editor: Editor,
-    folder: PathBuf,
+    differ: Differ,
     steps: Steps,
     /// The answer so far, and the number of events that it came in. A resume prints from the start again.
     printed: String,
@@ -32,7 +32,7 @@ pub struct Progress {
 impl Progress {
     pub fn new(editor: Editor, folder: PathBuf) -> Self {
         let (steps, printed, pieces, asked, shown, unsettled, notices) = Default::default();
-        Self { editor, folder, steps, printed, pieces, asked, shown, unsettled, notices }
+        Self { editor, differ: Differ::new(folder), steps, printed, pieces, asked, shown, unsettled, notices }
     }
 
     pub fn note(&mut self, event: EventKind, agent: &Agent) {
@@ -47,7 +47,10 @@ impl Progress {
                 self.editor.think(&format!("The plan failed:\n{}", fenced("", error.as_ref())));
             }
             EventKind::Call { id, tool, line, effect, args, inert_args, .. } => {
-                let diff = if effect { diff::of_call(&tool, &args, &self.folder) } else { Vec::new() };
+                let mut diff = self.differ.call(&id, &tool, &args);
+                if diff.is_empty() {
+                    diff = self.shown.get(&id).cloned().unwrap_or_default();
+                }
                 let call = ToolCall::new(id, &*tool).kind(kind(effect, !diff.is_empty())).content(diff.clone());
                 self.show(call.status(ToolCallStatus::InProgress).raw_input(raw_input(&tool, &inert_args)), diff);
                 if effect {
@@ -61,6 +64,7 @@ impl Progress {
                 let fields = ToolCallUpdateFields::new();
                 self.editor.update_call(&id, fields.status(call_status(status)).content(content));
                 self.unsettled.remove(&*id);
+                self.differ.result(&id, status == Returned::Result);
                 self.steps.result(line, &tool, status == Returned::Result);
             }
             EventKind::Extracting { line, .. } => self.steps.extract(line),

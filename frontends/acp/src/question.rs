@@ -6,7 +6,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use agent_client_protocol::v1::schema::{
-    PermissionOption, PermissionOptionKind, RequestPermissionOutcome, ToolCall, ToolCallStatus,
+    PermissionOption, PermissionOptionKind, RequestPermissionOutcome, ToolCall, ToolCallContent, ToolCallStatus,
 };
 use bactrian::{Approval, Batch, Decision, inert};
 use indexmap::IndexMap;
@@ -120,7 +120,8 @@ impl Asker<'_> {
             let kind = if allows { PermissionOptionKind::AllowOnce } else { PermissionOptionKind::RejectOnce };
             PermissionOption::new(id.to_owned(), name, kind)
         });
-        self.progress().show(call.clone(), Vec::new());
+        let diff = call.content.iter().filter(|part| matches!(part, ToolCallContent::Diff(_))).cloned().collect();
+        self.progress().show(call.clone(), diff);
         match self.editor.ask(call, options.into()).await {
             Some(RequestPermissionOutcome::Selected(selected)) => {
                 let chosen = choices.iter().find(|(_, id, _)| **id == *selected.option_id.0);
