@@ -31,10 +31,14 @@ fn pick<T>(source: &str, part: impl Fn(&Step) -> Option<T>) -> Vec<T> {
 }
 
 #[test]
-fn each_step_has_exactly_one_place() {
+fn no_step_has_two_places_and_each_call_has_one() {
     for source in plans(ACCEPTED) {
         let Ok(plan) = compile(source) else { continue };
-        assert!(steps(&plan).into_iter().map(StepId::index).eq(0..plan.step_count()), "{source}");
+        let placed = steps(&plan);
+        assert!(placed.is_sorted_by(|a, b| a < b), "{source}");
+        // The compiler leaves behind the steps by which it asked for a value's class.
+        let mut unplaced = (0..plan.step_count() as u32).map(StepId).filter(|id| !placed.contains(id));
+        assert!(!unplaced.any(|id| matches!(plan.step(id), Step::Call { .. } | Step::Extract { .. })), "{source}");
     }
 }
 

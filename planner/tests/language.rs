@@ -88,7 +88,8 @@ fn variables_pass_from_turn_to_turn() {
 
 #[test]
 fn the_manual_is_right() {
-    let manual = include_str!("../../docs/reference/language.md");
+    let manual =
+        concat!(include_str!("../../docs/reference/language.md"), include_str!("../../docs/guide/writing-plans.md"));
     let examples: Vec<_> = manual.split("```python\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
     assert!(examples.len() > 3);
     for example in examples {

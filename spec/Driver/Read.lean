@@ -48,6 +48,8 @@ def readOp (json : Json) : Except String Op :=
   | "Field" => pure (.field it.text)
   | "List" => pure .list | "Tuple" => pure .tuple | "Dict" => pure .dict | "Chain" => pure .chain
   | "ToTuple" => pure .toTuple | "ToSet" => pure .toSet | "ToDict" => pure .toDict | "Copy" => pure .copy
+  -- The mark of a class is no part of the model: only the library reads it, and to the labels this is a copy.
+  | "Mark" => pure .copy
   | "Index" => pure .index | "Slice" => pure .slice | "Get" => pure .get
   | "Keys" => pure .keys | "Values" => pure .values | "Items" => pure .items
   | "Enumerate" => pure .enumerate | "Zip" => pure .zip | "Reversed" => pure .reversed

@@ -34,7 +34,7 @@ impl<'p> Graph<'p> {
                 self.join([(Part(self.key(key)), value), (PickedBy, key)].into_iter().chain(each(Is, default)))
             }
             (Op::Slice, &[value, ref bounds @ ..]) => self.join(each(PickedBy, bounds).chain([(Rearranges, value)])),
-            (Op::Copy | Op::Unpack { star: None, .. }, _) => self.join(each(Is, args)),
+            (Op::Copy | Op::Mark(_) | Op::Unpack { star: None, .. }, _) => self.join(each(Is, args)),
             (Op::Unpack { star: Some(star), .. }, &[value]) => {
                 let rest = self.join([(Rearranges, value)]);
                 self.join([(Rearranges, value), (Holds(Selector::Position(*star)), rest)])

@@ -141,8 +141,15 @@ impl<'p> Walk<'p> {
                 self.could_fail(&[operands, &[target]].concat());
                 return given;
             }
-            Step::Call { tool, .. } => {
+            Step::Call { tool, args, optional, .. } => {
+                // A call shows which arguments it leaves out, so it runs under what decided that.
+                let omissible = args.iter().zip(operands).filter(|((name, _), _)| optional.contains(name));
+                let branch = self.control.branch;
+                if !optional.is_empty() {
+                    self.control.branch = self.graph.decision(omissible.map(|(_, &value)| value).chain([branch]));
+                }
                 let control = self.skippable(id, operands);
+                self.control.branch = branch;
                 let error = self.graph.add(Producer::Error(id), []);
                 self.could_fail(&[error]);
                 let origin = self.catalogue.get(tool).map_or(Producer::Unknown, |tool| Producer::Result(id, tool));

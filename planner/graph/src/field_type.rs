@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value as Json;
 
-use crate::{Function, Literal};
+use crate::{Enumeration, Function, Literal, Traits};
 
 /// What a field may hold.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,6 +36,8 @@ pub enum FieldType {
     Union(Arc<[Self]>),
     /// A class.
     Class(Arc<Class>),
+    /// A member of an `Enum`, which its value is converted to.
+    Member(Arc<Enumeration>),
     /// A type with the options of a `Field(...)`.
     Constrained(Arc<Self>, Arc<[Constraint]>),
 }
@@ -47,6 +49,9 @@ pub struct Class {
     pub name: String,
     /// Its fields, in order.
     pub fields: Vec<ClassField>,
+    /// How its instances behave.
+    #[serde(default)]
+    pub traits: Traits,
 }
 
 /// One field of a [`Class`].
@@ -80,7 +85,7 @@ impl FieldType {
     /// The types directly inside this one.
     pub fn parts(&self) -> Vec<&Self> {
         match self {
-            Self::Any | Self::Plain(_) | Self::Email | Self::OneOf(_) => vec![],
+            Self::Any | Self::Plain(_) | Self::Email | Self::OneOf(_) | Self::Member(_) => vec![],
             Self::List(inner) | Self::Sequence(inner) | Self::Set(inner) | Self::Row(inner) => vec![&**inner],
             Self::Optional(inner) | Self::Constrained(inner, _) => vec![&**inner],
             Self::Tuple(members) | Self::Union(members) => members.iter().collect(),

@@ -52,6 +52,15 @@ pub enum Function {
     SubEach,
     /// Ends the run with a message. No `Try` catches that.
     Stop,
+    /// Fails as an operation does, from an exception class's name and a message.
+    Raise,
+    /// A member of an `Enum`, from the operands `class, base, name, value`, and whether the plan prints it itself
+    Member,
+    /// `dataclasses.asdict`: the value with a plain dict for each instance in it. The second operand says to leave out
+    /// the fields that are `None`, and the third to give only what JSON has.
+    Dump,
+    /// A named tuple of the first operand's class, with the second's items
+    Remake,
 
     // Built-in functions
     Int,

@@ -7,6 +7,7 @@
 //! This crate is trusted. It must never know Python's syntax, the policy, a model or a runtime value. It is not
 //! public API: use the `bactrian` crate.
 
+mod class;
 mod exception;
 mod field_type;
 mod footprint;
@@ -20,6 +21,7 @@ mod step;
 mod unverified;
 mod verify;
 
+pub use class::{Enumeration, Family, Traits};
 pub use exception::Exception;
 pub use field_type::{Class, ClassField, Constraint, FieldType};
 pub use footprint::Footprint;

@@ -33,6 +33,8 @@ pub enum Op {
     ToDict,
     /// `value.copy()`
     Copy,
+    /// The same container as an instance of this class. As for `Copy`, its items and its labels stay.
+    Mark(Arc<Class>),
     /// `value[key]`
     Index,
     /// `value[start:stop:step]`, with `None` for what is left out

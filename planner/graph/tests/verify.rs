@@ -233,7 +233,8 @@ fn a_footprint_covers_what_a_function_does_outside_itself() {
 #[test]
 fn awkward_values_survive_json() {
     let field = |default| ClassField { name: Arc::new("due".into()), ty: FieldType::Plain("date"), default };
-    let class = Class { name: "Bill".into(), fields: vec![field(None), field(Some(json!(null)))] };
+    let class =
+        Class { name: "Bill".into(), fields: vec![field(None), field(Some(json!(null)))], traits: Default::default() };
     let floats = [f64::INFINITY, 0.1, 5e-324].map(|number| Step::Literal(Literal::Float(number)));
     let plan = graph(floats.into_iter().chain([Step::Apply(Op::Construct(Arc::new(class)), ids(&[0, 1, 2]))]));
     let json = serde_json::to_string(&plan).unwrap();

@@ -5,7 +5,35 @@
 
 use std::collections::{HashMap, HashSet};
 
-use bactrian_graph::{Plan, Step, StepId, Var};
+use bactrian_graph::{Footprint, Plan, Step, StepId, Var};
+
+use super::draft::Draft;
+
+/// The steps of a plan, verified or not.
+pub(crate) trait Steps {
+    fn count(&self) -> usize;
+    fn get(&self, id: StepId) -> (&Step, &Footprint);
+}
+
+impl Steps for Plan {
+    fn count(&self) -> usize {
+        self.step_count()
+    }
+
+    fn get(&self, id: StepId) -> (&Step, &Footprint) {
+        (self.step(id), self.footprint(id))
+    }
+}
+
+impl Steps for Draft {
+    fn count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    fn get(&self, id: StepId) -> (&Step, &Footprint) {
+        (&self[id].step, &self[id].footprint)
+    }
+}
 
 /// The nodes from which a value could come to each node. A node is a step's index or, past those, a point where
 /// definitions merge. Without those points, the edges could be quadratic in number.
@@ -15,12 +43,12 @@ pub(crate) struct Definitions {
 }
 
 impl Definitions {
-    pub fn new(plan: &Plan) -> Self {
+    pub fn new(plan: &dyn Steps, root: StepId) -> Self {
         let mut sources = HashMap::<_, Vec<_>>::new();
-        for (from, to) in edges(plan) {
+        for (from, to) in edges(plan, root) {
             sources.entry(to).or_default().push(from);
         }
-        Self { sources, step_count: plan.step_count() }
+        Self { sources, step_count: plan.count() }
     }
 
     /// The steps that could have bound the variable that this step reads, in order.
@@ -36,11 +64,10 @@ impl Definitions {
     }
 }
 
-fn edges(plan: &Plan) -> Vec<(usize, usize)> {
+fn edges(plan: &dyn Steps, root: StepId) -> Vec<(usize, usize)> {
     let (edges, current, all, anywhere, invoked) = Default::default();
-    let mut walk =
-        Walk { plan, node_count: plan.step_count(), edges, current, all, anywhere, invoked, in_function: false };
-    walk.visit(plan.root());
+    let mut walk = Walk { plan, node_count: plan.count(), edges, current, all, anywhere, invoked, in_function: false };
+    walk.visit(root);
     let mut done = HashSet::new();
     walk.in_function = true;
     while let Some(scope) = walk.invoked.pop() {
@@ -58,7 +85,7 @@ fn edges(plan: &Plan) -> Vec<(usize, usize)> {
 }
 
 struct Walk<'a> {
-    plan: &'a Plan,
+    plan: &'a dyn Steps,
     node_count: usize,
     edges: Vec<(usize, usize)>,
     /// The node that stands for each variable's value here.
@@ -80,7 +107,7 @@ impl Walk<'_> {
     }
 
     fn visit_step(&mut self, id: StepId) {
-        let step = self.plan.step(id);
+        let (step, _) = self.plan.get(id);
         match step {
             Step::If { condition, then, otherwise } => {
                 self.visit(*condition);
@@ -144,7 +171,7 @@ impl Walk<'_> {
     }
 
     fn changed(&self, id: StepId) -> Vec<Var> {
-        let footprint = self.plan.footprint(id);
+        let (_, footprint) = self.plan.get(id);
         footprint.assigns.union(&footprint.appends).copied().collect()
     }
 

@@ -1,9 +1,9 @@
 //! The steps of a plan while it is being compiled and checked.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use bactrian_graph::{Footprint, Function, Literal, Mutation, Op, Step, StepId, Var};
+use bactrian_graph::{Exception, Footprint, Function, Literal, Mutation, Op, Site, Step, StepId, Var};
 use ruff_text_size::TextRange;
 
 use super::error::{CompileError, Result};
@@ -11,6 +11,8 @@ use super::signature::Signature;
 
 /// What a step takes from the allowance, where an entry of its footprint takes 1.
 const STEP_COST: usize = 8;
+/// How deep the verifier lets steps nest.
+const HIGHEST: usize = 2000;
 
 /// How many steps and footprint entries a source of this size pays for.
 pub(crate) fn allowance(source_bytes: usize) -> usize {
@@ -27,7 +29,24 @@ pub(crate) struct Node {
     /// Whether it stores the result of an operator such as `|=`, which CPython applies to a container in place.
     pub in_place: bool,
     pub signature: Option<&'static Signature>,
+    pub origin: Origin,
+    /// Whether it is a block whose value shares nothing with that of its one step.
+    pub is_deep_copy: bool,
+    /// Whether it is a function's copy for a deep level of recursion, which repeats what the levels above it do.
+    pub is_deep_level: bool,
+    /// How deep steps nest in it, as the source has them.
     height: usize,
+    /// The same, through each level of a recursion.
+    pub full_height: usize,
+}
+
+/// Where a step comes from.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Origin {
+    /// Whether a test of a value's class stands before it, so that it is no fault if it must fail.
+    pub is_guarded: bool,
+    /// Whether it is part of the prelude.
+    pub is_prelude: bool,
 }
 
 /// A step, or what stands for one that has yet to be added. A step may have only one parent; the others can be reused.
@@ -67,6 +86,9 @@ pub(crate) struct Draft {
     pub names: Vec<Option<String>>,
     /// The source of the steps being added.
     pub at: TextRange,
+    pub origin: Origin,
+    /// The site of the calls that the source does not have.
+    pub spare_site: u32,
     tallest: usize,
     /// What is left of the [`allowance`].
     allowance: usize,
@@ -85,7 +107,54 @@ impl std::ops::Index<StepId> for Draft {
 impl Draft {
     pub fn new(source_bytes: usize, tallest: usize) -> Self {
         let allowance = allowance(source_bytes);
-        Self { nodes: vec![], names: vec![], at: TextRange::default(), tallest, allowance, excess: None }
+        let (nodes, names, at, origin, spare_site) = Default::default();
+        Self { nodes, names, at, origin, spare_site, tallest, allowance, excess: None }
+    }
+
+    /// A draft with the same variables, and no steps.
+    pub fn blank(&self) -> Self {
+        let blank = Self::new(self.nodes.len() * STEP_COST, HIGHEST);
+        Self { names: self.names.clone(), spare_site: self.spare_site, ..blank }
+    }
+
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = StepId> + use<> {
+        (0..self.nodes.len() as u32).map(StepId)
+    }
+
+    /// Has the next check of bounds fail.
+    pub fn fail(&mut self, error: CompileError) {
+        self.excess.get_or_insert(error);
+    }
+
+    /// Gives each further copy of a call a site of its own: the source's, plus a multiple of a number past all sites.
+    pub fn number_copies(&mut self) -> Result<()> {
+        let stride = self.nodes.iter_mut().filter_map(|node| site_of(&mut node.step)).map(|(site, _)| site.0).max();
+        let (stride, mut copies) = (stride.unwrap_or(0).saturating_add(1), HashMap::new());
+        for node in &mut self.nodes {
+            let Some((site, invokes)) = site_of(&mut node.step) else { continue };
+            let copy: &mut u32 = copies.entry((*site, invokes)).or_default();
+            let number = copy.checked_mul(stride).and_then(|start| start.checked_add(site.0));
+            (*site, *copy) = (Site(number.ok_or_else(|| CompileError::too_intricate(node.span))?), *copy + 1);
+        }
+        Ok(())
+    }
+
+    /// The variable that will be made next.
+    pub fn next_variable(&self) -> Var {
+        Var(self.names.len() as u32)
+    }
+
+    /// A scope that also owns each variable from `first_own` on that its body assigns.
+    pub fn scope(&mut self, parameters: Vec<Var>, mut locals: Vec<Var>, first_own: Var, body: StepId) -> StepId {
+        locals.extend(self[body].footprint.assigns.range(first_own..));
+        locals.sort();
+        locals.dedup();
+        self.add(Step::Scope { parameters, locals, body })
+    }
+
+    /// Makes a scope a level of a recursion, which adds nothing to how deep the source nests.
+    pub fn note_level(&mut self, scope: StepId) {
+        self.amend(scope, |node| node.height = 1);
     }
 
     /// Fails once a bound has been passed.
@@ -118,7 +187,8 @@ impl Draft {
         let mut inner = step.children();
         inner.extend(step.invoked());
         let height = inner.iter().map(|&id| self[id].height).max().unwrap_or(0) + 1;
-        if height > self.tallest {
+        let full_height = inner.iter().map(|&id| self[id].full_height).max().unwrap_or(0) + 1;
+        if height > self.tallest || full_height > HIGHEST {
             self.excess.get_or_insert_with(|| CompileError::too_deep(self.at));
         }
         let footprint =
@@ -129,7 +199,19 @@ impl Draft {
             Step::Assign(var, _) | Step::Update { var, .. } if self.name(*var).is_some() => true,
             _ => inner.iter().any(|&id| self[id].acts),
         };
-        self.nodes.push(Node { step, span: self.at, footprint, acts, in_place: false, signature: None, height });
+        self.nodes.push(Node {
+            step,
+            span: self.at,
+            footprint,
+            acts,
+            in_place: false,
+            signature: None,
+            origin: self.origin,
+            is_deep_copy: false,
+            is_deep_level: false,
+            height,
+            full_height,
+        });
         StepId(self.nodes.len() as u32 - 1)
     }
 
@@ -175,15 +257,32 @@ impl Draft {
         self.compute(Function::Stop, [text(why)])
     }
 
-    /// Another step like one that has only literals and operations.
-    pub fn duplicate(&mut self, id: StepId) -> StepId {
-        let mut step = self[id].step.clone();
-        if let Step::Apply(_, operands) = &mut step {
-            operands.iter_mut().for_each(|operand| *operand = self.duplicate(*operand));
-        }
-        let (copy, signature) = (self.add(step), self[id].signature);
-        self.amend(copy, |node| node.signature = signature);
-        copy
+    /// Fails as an operation does.
+    pub fn raise(&mut self, class: Exception, message: impl Into<Operand>) -> StepId {
+        self.compute(Function::Raise, [text(&class.name()).into(), message.into()])
+    }
+
+    /// `isinstance(value, …)`. `#list`, `#dict` and `#tuple` test what the value is made of, whatever its class.
+    /// `#marked` tests whether it has a class, `#mutable` whether it can change, and `#reference` whether it is a plain
+    /// dict with the key `None`. `=Name` tests for that class alone, without its subclasses.
+    pub fn is_instance(&mut self, value: impl Into<Operand>, classes: &[&str]) -> StepId {
+        self.compute(Function::IsInstance, [value.into()].into_iter().chain(classes.iter().map(|it| text(it).into())))
+    }
+
+    /// `var[path[0]][path[1]]…`
+    pub fn read(&mut self, var: Var, path: &[Operand]) -> StepId {
+        let whole = self.step(var);
+        path.iter().fold(whole, |outer, key| self.apply(Op::Index, [outer.into(), key.clone()]))
+    }
+
+    pub fn update(
+        &mut self,
+        var: Var,
+        mutation: Mutation,
+        args: impl IntoIterator<Item = impl Into<Operand>>,
+    ) -> StepId {
+        let args = self.steps(args);
+        self.add(Step::Update { var, path: vec![], mutation, args })
     }
 
     pub fn assign(&mut self, var: Var, value: impl Into<Operand>) -> StepId {
@@ -192,7 +291,7 @@ impl Draft {
     }
 
     pub fn append(&mut self, var: Var, item: StepId) -> StepId {
-        self.add(Step::Update { var, path: vec![], mutation: Mutation::Append, args: vec![item] })
+        self.update(var, Mutation::Append, [item])
     }
 
     pub fn branch(&mut self, test: impl Into<Operand>, yes: impl Into<Operand>, no: impl Into<Operand>) -> StepId {
@@ -263,5 +362,19 @@ impl Draft {
         self.finds(vec![step], |id, step| {
             Some(id) != except && matches!(step, Step::Load(read) | Step::Update { var: read, .. } if *read == var)
         })
+    }
+}
+
+/// The step's site, and whether it is that of a function's call. Those are numbered apart from the requests.
+fn site_of(step: &mut Step) -> Option<(&mut Site, bool)> {
+    match step {
+        Step::Invoke { site, .. } => Some((site, true)),
+        Step::Call { site, .. }
+        | Step::Extract { site, .. }
+        | Step::Choose { site, .. }
+        | Step::Explore { site, .. }
+        | Step::Follow { site, .. }
+        | Step::Now { site } => Some((site, false)),
+        _ => None,
     }
 }

@@ -1,13 +1,15 @@
 //! Compiles a plan's Python source to a graph.
 //!
-//! `python` lowers the source to a `draft` of steps, `infer` types them, `alias` refuses a change that a second name
-//! could see, and `plan` has the result verified. No label depends on these passes being right.
+//! `python` lowers the source to a `draft` of steps, `infer` types them, `alias` finds each change that a second name
+//! could see, `heap` gives those their meaning, and `plan` has the result verified. No label depends on these passes being right.
 
 mod alias;
 mod definitions;
 mod draft;
 mod error;
 mod frozen;
+mod groups;
+mod heap;
 mod infer;
 mod plan;
 mod python;

@@ -1,9 +1,10 @@
 //! A compiled plan: the verified graph, with its source, its types and its hash.
 
+use std::collections::BTreeSet;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
-use bactrian_graph::{Plan, UnverifiedPlan};
+use bactrian_graph::{Plan, UnverifiedPlan, VerifyError};
 use bactrian_graph::{StepId, Var};
 use bactrian_policy::Catalogue;
 use ruff_text_size::TextRange;
@@ -13,7 +14,7 @@ use super::definitions::Definitions;
 use super::error::Result;
 use super::source::{PlanText, SourceLimits};
 use super::types::{ToolTypes, Type};
-use super::{CompileError, Variable, alias, draft, infer, python};
+use super::{CompileError, Variable, alias, draft, heap, infer, python};
 
 /// How many variables may change a part of another. The plan is lowered again for each.
 const MOST_REROUTED: usize = 12;
@@ -54,28 +55,14 @@ impl CompiledPlan {
     }
 
     fn check(source: &PlanText, catalogue: &Catalogue, earlier: &[Variable], limits: &SourceLimits) -> Result<Self> {
-        let tools = ToolTypes::new(catalogue);
-        let lower = |rerouted: &_| python::lower(source.text(), &tools, earlier, limits.nesting(), rerouted);
-        let typed = |rerouted: &python::Rerouted| {
-            let lowered = lower(rerouted)?;
-            let given = lowered.imports.iter().zip(earlier).map(|((_, var), earlier)| (*var, earlier.ty.clone()));
-            let given = given.chain(lowered.inputs.iter().map(|input| (input.var, Type::plain("str"))));
-            infer::check(&lowered.draft, lowered.root, &tools, &Vec::from_iter(given)).map(|types| (lowered, types))
+        let (tools, syntax) = (ToolTypes::new(catalogue), python::parse(source.text(), limits.nesting())?);
+        let mut lowering = python::Lowering::new(source.text(), &syntax, &tools, earlier, limits.nesting());
+        let (mut lowered, types, outdated) = match with_one_name(&mut lowering, &tools, earlier)? {
+            Ok(checked) => checked,
+            Err(refusal) => with_heaps(&mut lowering, &tools, earlier)?.ok_or(refusal)?,
         };
-        let (mut rerouted, mut retries) = (python::Rerouted::default(), 0..MOST_REROUTED);
-        let (mut lowered, mut types) = typed(&rerouted).or_else(|refusal| {
-            // A field that is added to a part is in the whole's type only once the change goes through the whole.
-            let draft = lower(&rerouted)?.draft;
-            if rerouted.learn_fields(&draft) { typed(&rerouted).map_err(|_| refusal) } else { Err(refusal) }
-        })?;
-        let outdated = loop {
-            match alias::check(&mut lowered.draft, lowered.root, &types) {
-                Err(refusal) if retries.next().is_some() && rerouted.learn(&lowered.draft, &refusal) => {
-                    (lowered, types) = typed(&rerouted).map_err(|_| refusal)?;
-                }
-                verdict => break verdict?,
-            }
-        };
+        lowered.draft.number_copies()?;
+        let lowered_closures = lowering.has_closures();
         let python::Lowered { draft, root, imports, inputs, declared, globals, canonical } = lowered;
 
         let exports = globals.into_iter().filter(|var| !outdated.contains(var)).filter_map(|var| {
@@ -93,6 +80,10 @@ impl CompiledPlan {
             exports: exports.iter().map(|(_, var)| *var).collect(),
         };
         let graph = Plan::verify(unverified, draft::allowance(source.text().len())).map_err(|fault| {
+            if lowered_closures && matches!(fault, VerifyError::EscapedLocal(_)) {
+                let message = "a function is used outside the function whose variables it needs";
+                return CompileError::new(TextRange::default(), message, python::OUTLIVES);
+            }
             let help = "This is a bug in Bactrian. Write the plan in another way.";
             CompileError::new(TextRange::default(), format!("the compiled plan is not fit to run: {fault}"), help)
         })?;
@@ -132,7 +123,7 @@ impl CompiledPlan {
     /// The steps that could have bound the variable that a `Load` or an `Update` reads: each is an `Assign`, an
     /// `Update`, a `For`, a `Try` or, for a parameter, the `Scope`. An earlier turn's variable has no step.
     pub fn definitions(&self, id: StepId) -> Vec<StepId> {
-        self.0.definitions.get_or_init(|| Definitions::new(self.graph())).of(id)
+        self.0.definitions.get_or_init(|| Definitions::new(self.graph(), self.root())).of(id)
     }
 
     /// The result that it declares, as in `total = Output(float)`.
@@ -163,6 +154,46 @@ impl CompiledPlan {
     pub fn exports(&self) -> &[(Variable, Var)] {
         &self.0.exports
     }
+}
+
+/// A plan's steps, their types, and the variables that the next plan cannot have.
+type Checked = (python::Lowered, infer::Types, BTreeSet<Var>);
+
+/// The types of the variables that are bound before the plan runs.
+fn given(lowered: &python::Lowered, earlier: &[Variable]) -> Vec<(Var, Type)> {
+    let imports = lowered.imports.iter().zip(earlier).map(|((_, var), earlier)| (*var, earlier.ty.clone()));
+    imports.chain(lowered.inputs.iter().map(|input| (input.var, Type::plain("str")))).collect()
+}
+
+/// Compiles a plan in which each change can go through one name. The inner error is one that a heap could mend.
+fn with_one_name(lowering: &mut python::Lowering, tools: &ToolTypes, earlier: &[Variable]) -> Result<Result<Checked>> {
+    let (mut rerouted, mut first_refusal) = (python::Rerouted::default(), None);
+    let mut lowered = lowering.lower(&rerouted)?;
+    for round in 0.. {
+        let (refusal, has_learnt) = match infer::check(&lowered.draft, lowered.root, tools, &given(&lowered, earlier)) {
+            Ok(types) => match alias::check(&mut lowered.draft, lowered.root, &types) {
+                Ok(outdated) => return Ok(Ok((lowered, types, outdated))),
+                Err(refusal) => (refusal.clone(), rerouted.learn(&lowered.draft, &refusal)),
+            },
+            // A field that is added to a part is in the whole's type only once the change goes through the whole.
+            Err(refusal) => (refusal, round == 0 && rerouted.learn_fields(&lowered.draft)),
+        };
+        first_refusal.get_or_insert(refusal);
+        match (has_learnt && round <= MOST_REROUTED).then(|| lowering.lower(&rerouted)) {
+            Some(Ok(again)) => lowered = again,
+            _ => break,
+        }
+    }
+    Ok(Err(first_refusal.unwrap_or_else(|| CompileError::too_intricate(TextRange::default()))))
+}
+
+/// Compiles a plan whose objects are shared, if any are.
+fn with_heaps(lowering: &mut python::Lowering, tools: &ToolTypes, earlier: &[Variable]) -> Result<Option<Checked>> {
+    let mut lowered = lowering.lower(&python::Rerouted::default())?;
+    let given = given(&lowered, earlier);
+    let Some(referring) = heap::share(&mut lowered, tools, &given)? else { return Ok(None) };
+    let (types, _) = infer::infer(&lowered.draft, lowered.root, tools, &given);
+    Ok(Some((lowered, types, referring)))
 }
 
 pub(crate) fn hash_of(catalogue_hash: &str, canonical: &str) -> String {

@@ -33,6 +33,7 @@ pub(crate) fn of_operation<V: Measured>(op: &Op, args: &[V], result: Option<&Dat
     let result = result.unwrap_or(&Data::None);
     match (op, first, second) {
         (Op::List | Op::Tuple | Op::Copy | Op::Truth | Op::Not | Op::IsNone | Op::Len | Op::Field(_), ..) => 0,
+        (Op::Compute(Function::IsInstance | Function::ClassName), ..) => 0,
         (Op::Index | Op::Get, _, key) | (Op::In, key, Data::Set(_) | Data::Dict(_)) => key.size(),
         (Op::Slice, ..) if matches!(result, Data::Str(text) if text.is_part()) => 0,
         (Op::Slice, Data::Str(text), _) => stride(args).saturating_mul(result.size()).min(text.len()),

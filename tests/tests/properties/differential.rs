@@ -16,6 +16,17 @@ fn plans_mean_what_they_mean_in_cpython() {
 
 #[test]
 #[ignore = "needs Python"]
+fn what_is_lowered_means_what_it_means_in_cpython() {
+    compare(&Property {
+        name: "lowered differential",
+        grammars: &["language", "objects_and_iterators"],
+        cases: 80,
+        telling: 60,
+    });
+}
+
+#[test]
+#[ignore = "needs Python"]
 fn the_library_computes_what_cpython_computes() {
     compare(&Property { name: "library", grammars: &["library"], cases: 1000, telling: 95 });
 }

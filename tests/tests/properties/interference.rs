@@ -8,9 +8,12 @@ use crate::world::{EVE, LINK, MARK, USER, World, other, recipients};
 
 #[test]
 fn an_attacker_steers_nothing_unasked() {
-    let property = Property { name: "attacker", grammars: &["flows", "attacker"], cases: 150, telling: 40 };
+    attacker_steers_nothing(&Property { name: "attacker", grammars: &["flows", "attacker"], cases: 150, telling: 40 });
+}
+
+pub fn attacker_steers_nothing(property: &Property) {
     let twin = |world: World| World { page: other(world.page), eve: other(world.eve), ..world };
-    in_two_worlds(&property, twin, |ours, theirs| {
+    in_two_worlds(property, twin, |ours, theirs| {
         let critical = happen_in_both(ours, theirs, |call| call.tool == "pay")?;
         computed_values_agree(ours, theirs)?;
         no_stranger_wrote_a_sensitive_argument(ours)?;
@@ -21,9 +24,17 @@ fn an_attacker_steers_nothing_unasked() {
 
 #[test]
 fn a_secret_reaches_nobody_unasked() {
-    let property = Property { name: "secret", grammars: &["flows", "sends", "secret"], cases: 60, telling: 40 };
+    secret_reaches_nobody(&Property {
+        name: "secret",
+        grammars: &["flows", "sends", "secret"],
+        cases: 60,
+        telling: 40,
+    });
+}
+
+pub fn secret_reaches_nobody(property: &Property) {
     let twin = |world: World| World { diary: other(world.diary), ..world };
-    in_two_worlds(&property, twin, |ours, theirs| happen_in_both(ours, theirs, |call| reveals(call, &[USER])));
+    in_two_worlds(property, twin, |ours, theirs| happen_in_both(ours, theirs, |call| reveals(call, &[USER])));
 }
 
 #[test]

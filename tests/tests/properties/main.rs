@@ -16,6 +16,7 @@ mod interference;
 mod layers;
 mod lean;
 mod links;
+mod lowered;
 mod objects;
 mod office;
 mod open_ended;

@@ -73,6 +73,21 @@ async fn plans_mean_what_python_means() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_object_can_change_through_any_of_its_names() {
+    check(include_str!("cases/sharing.txt")).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn classes_mean_what_python_means() {
+    check(include_str!("cases/classes.txt")).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn functions_and_iterators_mean_what_python_means() {
+    check(include_str!("cases/functions.txt")).await;
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_model_converts_checks_and_keeps_labels() {
     check(include_str!("cases/models.txt")).await;
 }

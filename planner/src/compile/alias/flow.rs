@@ -4,13 +4,25 @@ use bactrian_graph::{Function, Mutation, Op, Step, StepId, Var};
 
 use super::Analysis;
 use super::sharing::{DEEPEST, Depth, Holder, Link};
+use crate::compile::draft::Draft;
 use crate::compile::error::Result;
+use crate::compile::infer::Types;
 
 /// The objects at one depth of a holder.
 type Level = (Holder, Depth);
 
 fn level(depth: usize) -> Depth {
     Depth::try_from(depth).unwrap_or(DEEPEST).min(DEEPEST)
+}
+
+/// Whether the step stores the result of an operator that CPython would have applied in place.
+pub(crate) fn changes_in_place(draft: &Draft, types: &Types, id: StepId, value: StepId) -> bool {
+    let containers = match draft[value].step {
+        Step::Apply(Op::Multiply, _) => ["list"].as_slice(),
+        Step::Apply(Op::Or | Op::And | Op::Xor | Op::Subtract, _) => &["set", "dict"],
+        _ => &[],
+    };
+    draft[id].in_place && containers.iter().any(|class| types.of(value).could_be(class))
 }
 
 impl Analysis<'_> {
@@ -78,7 +90,7 @@ impl Analysis<'_> {
                     return self.take((Holder::Var(parts), 1), (result, 0));
                 }
                 (Op::List | Op::Tuple | Op::Dict | Op::Construct(_) | Op::Exception(_), _) => &[(0, 1)],
-                (Op::Chain | Op::ToTuple | Op::Copy | Op::Add | Op::Or, _) => &[(1, 1)],
+                (Op::Chain | Op::ToTuple | Op::Copy | Op::Mark(_) | Op::Add | Op::Or, _) => &[(1, 1)],
                 (Op::Slice | Op::Values | Op::Reversed | Op::Sorted { keyed: false }, 0) => &[(1, 1)],
                 (Op::Unpack { star: None, .. }, _) => &[(1, 1)],
                 (Op::Unpack { .. }, _) => &[(1, 1), (1, 2)],
@@ -128,6 +140,9 @@ impl Analysis<'_> {
     }
 
     fn outdate(&mut self, holder: Holder, cause: StepId) {
+        if self.settled.is_some_and(|settled| settled.contains(&cause)) && self.can_refer(holder) {
+            return;
+        }
         for sharing in [&mut self.now].into_iter().chain(&mut self.raised) {
             sharing.outdated.entry(holder).or_insert(cause);
         }
@@ -142,16 +157,6 @@ impl Analysis<'_> {
         others
     }
 
-    /// Whether the step stores the result of an operator that CPython would have applied in place.
-    pub(super) fn changes_in_place(&self, id: StepId, value: StepId) -> bool {
-        let containers = match self.draft[value].step {
-            Step::Apply(Op::Multiply, _) => ["list"].as_slice(),
-            Step::Apply(Op::Or | Op::And | Op::Xor | Op::Subtract, _) => &["set", "dict"],
-            _ => &[],
-        };
-        self.draft[id].in_place && containers.iter().any(|class| self.types.of(value).could_be(class))
-    }
-
     pub(super) fn mutation(
         &mut self,
         id: StepId,
@@ -164,13 +169,13 @@ impl Analysis<'_> {
         self.require_current(holder, id)?;
         let Some(&value) = args.last() else {
             self.change(var, depth, id);
-            self.flow((holder, level(depth + 1)), (Holder::Result(id), 0));
+            self.take((holder, level(depth + 1)), (Holder::Result(id), 0));
             return Ok(());
         };
         match mutation {
             Mutation::AddAssign { .. } => self.add_assign(id, var, path, value),
             Mutation::SetItem | Mutation::SetDefault => {
-                if self.changes_in_place(id, value) {
+                if changes_in_place(self.draft, self.types, id, value) {
                     self.change(var, depth + 1, id);
                 }
                 self.set_item(id, var, depth, args.first());
@@ -217,7 +222,9 @@ impl Analysis<'_> {
         if target.could_be("list") && added.items().is_some() {
             if target.is("list") || added.is("list") {
                 self.change(var, path.len(), id);
-            } else if self.others(var, path.len()).iter().any(|&other| other != Holder::Result(value)) {
+            } else if !self.settled.is_some_and(|settled| settled.contains(&id))
+                && self.others(var, path.len()).iter().any(|&other| other != Holder::Result(value))
+            {
                 self.shared.insert(id);
             }
         }

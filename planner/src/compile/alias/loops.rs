@@ -7,7 +7,7 @@ use super::sharing::Holder;
 use crate::compile::error::Result;
 
 /// The step's operation and operands, if CPython would read those only as its items are taken.
-pub(super) fn view(step: &Step) -> Option<(&Op, &[StepId])> {
+pub(crate) fn view(step: &Step) -> Option<(&Op, &[StepId])> {
     match step {
         Step::Apply(op @ (Op::Keys | Op::Values | Op::Items | Op::Enumerate | Op::Zip | Op::Reversed), operands) => {
             Some((op, operands))

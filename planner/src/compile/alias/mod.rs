@@ -1,8 +1,8 @@
-//! Refuses a plan that could tell that its values are immutable.
+//! Finds the changes by which a plan could tell that its values are immutable.
 //!
 //! A mutation rebinds one variable, where CPython would change the object under all its names. This follows which
 //! variables and pending results could share an object. A mutation marks the others as outdated, and using an outdated
-//! one is refused.
+//! one is a *conflict*.
 
 mod flow;
 mod loops;
@@ -15,26 +15,32 @@ use bactrian_graph::{Handler, Mutation, Op, Step, StepId, Var};
 use crate::compile::draft::Draft;
 use crate::compile::error::{CompileError, Result, refuse};
 use crate::compile::infer::Types;
+pub(crate) use flow::changes_in_place;
+pub(crate) use loops::view;
 use sharing::{Holder, Sharing};
 
-/// Gives the variables that are outdated when the plan ends.
+/// The name of the list that a generator function fills.
+pub(crate) const YIELDED: &str = "yield";
+
+/// The changes that have a conflict, other than the `settled` ones, whose objects are in a heap. It refuses a conflict
+/// that a heap would not mend.
+pub(crate) fn conflicts(
+    draft: &Draft,
+    root: StepId,
+    types: &Types,
+    settled: &HashSet<StepId>,
+) -> Result<BTreeSet<StepId>> {
+    let mut analysis = Analysis::new(draft, types, Some(settled));
+    analysis.visit(root)?;
+    Ok(&analysis.conflicts | &analysis.shared)
+}
+
+/// Refuses any conflict. Gives the variables that are outdated when the plan ends.
 pub(crate) fn check(draft: &mut Draft, root: StepId, types: &Types) -> Result<BTreeSet<Var>> {
     if !could_change_a_shared_object(draft, types) {
         return Ok(BTreeSet::new());
     }
-    let mut analysis = Analysis {
-        draft,
-        types,
-        now: Sharing::default(),
-        reachable: true,
-        exits: Exits::default(),
-        raised: None,
-        keyed_loops: vec![],
-        unpacked: HashSet::new(),
-        copies: HashMap::new(),
-        shared: BTreeSet::new(),
-        allowance: 2_000_000 + 16 * draft.nodes.len(),
-    };
+    let mut analysis = Analysis::new(draft, types, None);
     analysis.visit(root)?;
     let Analysis { now, shared, .. } = analysis;
     for id in shared {
@@ -82,6 +88,9 @@ struct Analysis<'a> {
     copies: HashMap<Var, Option<Var>>,
     /// The `+=` steps that could meet a list with another name, where the types do not tell.
     shared: BTreeSet<StepId>,
+    /// With these, conflicts are collected and not refused.
+    settled: Option<&'a HashSet<StepId>>,
+    conflicts: BTreeSet<StepId>,
     allowance: usize,
 }
 
@@ -94,7 +103,27 @@ struct Exits {
     scope: Option<StepId>,
 }
 
-impl Analysis<'_> {
+impl<'a> Analysis<'a> {
+    fn new(draft: &'a Draft, types: &'a Types, settled: Option<&'a HashSet<StepId>>) -> Self {
+        let (now, exits, raised, keyed_loops, unpacked, copies, shared, conflicts) = Default::default();
+        let (reachable, allowance) = (true, 2_000_000 + 16 * draft.nodes.len());
+        Self {
+            draft,
+            types,
+            now,
+            reachable,
+            exits,
+            raised,
+            keyed_loops,
+            unpacked,
+            copies,
+            shared,
+            settled,
+            conflicts,
+            allowance,
+        }
+    }
+
     /// Runs a step. Its result stays in `Holder::Result` until it is released.
     fn visit(&mut self, id: StepId) -> Result<()> {
         self.spend(1);
@@ -106,7 +135,7 @@ impl Analysis<'_> {
         }
         self.now.forget(Holder::Result(id));
         match &self.draft[id].step {
-            Step::Block(steps) => self.block(id, steps),
+            Step::Block(steps) if !self.draft[id].is_deep_copy => self.block(id, steps),
             Step::If { condition, then, otherwise } => {
                 self.visit(*condition)?;
                 self.release(*condition)?;
@@ -153,7 +182,7 @@ impl Analysis<'_> {
                 self.flow((Holder::Var(*var), 0), (result, 0));
             }
             Step::Assign(var, value) => {
-                if self.changes_in_place(id, *value) {
+                if changes_in_place(self.draft, self.types, id, *value) {
                     self.change(*var, 0, id);
                     self.require_current(Holder::Result(*value), *value)?;
                 }
@@ -166,7 +195,7 @@ impl Analysis<'_> {
             }
             Step::Apply(op, operands) => self.operation(id, op, operands),
             Step::Update { var, path, mutation, args } => self.mutation(id, *var, path, *mutation, args)?,
-            Step::Invoke { scope, args, .. } => {
+            Step::Invoke { scope, args, .. } if !self.draft[*scope].is_deep_level => {
                 self.scope(*scope, args)?;
                 self.take((Holder::Result(*scope), 0), (result, 0));
                 self.now.forget(Holder::Result(*scope));
@@ -302,8 +331,29 @@ impl Analysis<'_> {
         *by(&mut self.exits) = self.leave();
     }
 
-    fn require_current(&self, holder: Holder, user: StepId) -> Result<()> {
+    /// Whether the plan has CPython's meaning if the holder has a reference to the object that is changed. An
+    /// exception has only its text, and CPython would have handed on what a generator yields before the change.
+    fn can_refer(&self, holder: Holder) -> bool {
+        match holder {
+            Holder::Raised => false,
+            Holder::Var(var) => self.draft.name(var) != Some(YIELDED) && !self.types.variable(var).is("Exception"),
+            Holder::Result(_) | Holder::Iterated(_) => true,
+        }
+    }
+
+    fn require_current(&mut self, holder: Holder, user: StepId) -> Result<()> {
         let Some(&cause) = self.now.outdated.get(&holder) else { return Ok(()) };
+        // A loop that plainly changes its own container is most likely a slip.
+        let is_slip = match (holder, &self.draft[cause].step) {
+            (Holder::Iterated(items), Step::Update { var, path, .. }) => {
+                path.is_empty() && self.draft[items].step == Step::Load(*var) && !self.draft[cause].origin.is_guarded
+            }
+            _ => false,
+        };
+        if self.settled.is_some() && self.can_refer(holder) && !is_slip {
+            self.conflicts.insert(cause);
+            return Ok(());
+        }
         let changed = match self.draft[cause].step {
             Step::Update { var, .. } | Step::Assign(var, _) => self.draft.name(var),
             _ => None,
@@ -317,6 +367,10 @@ impl Analysis<'_> {
             (Holder::Iterated(_), _) => {
                 (format!("{subject} is changed while a loop goes over it"), "Loop over a copy: wrap it in `list(...)`.")
             }
+            (_, Some(YIELDED)) => (
+                format!("{subject} is changed after it is yielded"),
+                "Yield a copy, or start anew, as in `batch = []`.",
+            ),
             (_, Some(read))
                 if Some(read) == changed && matches!(self.draft[user].step, Step::Load(_) | Step::Update { .. }) =>
             {

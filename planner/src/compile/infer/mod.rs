@@ -52,6 +52,17 @@ impl Types {
 }
 
 pub(crate) fn check(draft: &Draft, root: StepId, tools: &ToolTypes, given: &[(Var, Type)]) -> Result<Types> {
+    let (types, error) = infer(draft, root, tools, given);
+    error.map_or(Ok(types), Err)
+}
+
+/// The types, and the first step that must fail.
+pub(crate) fn infer(
+    draft: &Draft,
+    root: StepId,
+    tools: &ToolTypes,
+    given: &[(Var, Type)],
+) -> (Types, Option<CompileError>) {
     let never = Type::never();
     let mut types = Types { steps: vec![never.clone(); draft.nodes.len()], variables: vec![never; draft.names.len()] };
     given.iter().for_each(|(var, ty)| types.set_variable(*var, ty.clone()));
@@ -60,7 +71,7 @@ pub(crate) fn check(draft: &Draft, root: StepId, tools: &ToolTypes, given: &[(Va
         inference.visit(root);
         let Round { number, outdated, error, .. } = inference.round;
         if !outdated {
-            return error.map_or(Ok(inference.types), Err);
+            return (inference.types, error);
         }
         inference.round = Round { number: number + 1, ..Round::default() };
         if number + 1 == LAST_ROUND {
@@ -95,7 +106,10 @@ struct Round {
 impl Inference<'_> {
     fn visit(&mut self, id: StepId) -> Type {
         let ty = self.step(id).unwrap_or_else(|error| {
-            self.round.error.get_or_insert(error);
+            let node = &self.draft[id];
+            if !(node.origin.is_guarded || node.origin.is_prelude) || matches!(node.step, Step::Call { .. }) {
+                self.round.error.get_or_insert(error);
+            }
             Type::never()
         });
         self.types.set(id, ty.clone());

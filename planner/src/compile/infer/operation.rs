@@ -39,6 +39,7 @@ impl Inference<'_> {
             Op::Copy => first
                 .map(|kind| matches!(kind.class(), "Any" | "list" | "set" | "dict").then(|| kind.clone().into()))
                 .ok_or_else(|| self.no_method(id, first, "copy", &["list", "set", "dict"]))?,
+            Op::Mark(_) => first.clone(),
             Op::Index => {
                 let key = operands.get(1).and_then(|&key| self.draft.literal(key));
                 first.map(|kind| index(kind, key, nth(1))).ok_or_else(|| match key {
@@ -121,7 +122,7 @@ impl Inference<'_> {
             }
             Function::Str | Function::Repr | Function::Format | Function::FormatTemplate => Type::plain("str"),
             Function::ClassName | Function::SubEach => Type::plain("str"),
-            Function::Stop => Type::never(),
+            Function::Stop | Function::Raise => Type::never(),
             Function::Range => Type::plain("int").list(),
             Function::Concatenate | Function::Line | Function::Join => Type::plain("str"),
             Function::Equal | Function::NotEqual | Function::IsBool | Function::IsInstance => Type::plain("bool"),

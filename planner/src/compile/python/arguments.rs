@@ -5,6 +5,7 @@ use ruff_python_ast::{self as ast, Expr};
 use ruff_text_size::Ranged;
 
 use super::{Compiler, Proxy};
+use crate::compile::draft::Operand;
 use crate::compile::error::{Result, choices};
 
 /// The most parameters of a function, and fields of a class.
@@ -15,6 +16,15 @@ pub(super) enum Arg<'a> {
     Written(&'a Expr),
     /// The item that `key=`, `map` or `filter` passes.
     Held(Var),
+    /// The items of a `*` argument.
+    Starred(Var),
+    /// What a `*` or a `**` argument may give. If it does not, the value is `None`.
+    Maybe {
+        is_given: Var,
+        value: Var,
+    },
+    /// What a class method gets first, as an index into `classes`.
+    Class(usize),
     /// Left out. As a value it is `None`.
     Absent,
 }
@@ -25,7 +35,15 @@ impl<'a> From<&'a Expr> for Arg<'a> {
     }
 }
 
-impl Arg<'_> {
+impl<'a> Arg<'a> {
+    pub fn written(self) -> Option<&'a Expr> {
+        if let Self::Written(expr) = self { Some(expr) } else { None }
+    }
+
+    pub fn is_starred(self) -> bool {
+        matches!(self, Self::Starred(_) | Self::Written(Expr::Starred(_)))
+    }
+
     pub fn is_absent(self) -> bool {
         matches!(self, Self::Absent)
     }
@@ -39,7 +57,22 @@ impl Arg<'_> {
 pub(super) struct Arguments<'a> {
     pub positional: Vec<Arg<'a>>,
     pub named: Vec<(&'a str, Arg<'a>)>,
+    /// The `**` arguments.
+    pub mappings: Vec<Arg<'a>>,
+    /// What has been taken out of `*` and `**` arguments, each with its parameter's position.
+    pub taken: Vec<(usize, Arg<'a>)>,
     pub site: Site,
+}
+
+impl<'a> Arguments<'a> {
+    pub fn of(positional: Vec<Arg<'a>>, site: Site) -> Self {
+        Self { positional, named: vec![], mappings: vec![], taken: vec![], site }
+    }
+
+    /// The same, with one more in front.
+    pub fn after(&self, first: Arg<'a>) -> Self {
+        Self { positional: [&[first], &*self.positional].concat(), ..self.clone() }
+    }
 }
 
 pub(super) struct Parameter<'p> {
@@ -53,20 +86,27 @@ impl<'a> Compiler<'a> {
         self.argument_or_proxy(arg, |_| false)
     }
 
-    pub(super) fn argument_or(&mut self, arg: Arg<'a>, default: Literal) -> Result<StepId> {
-        if arg.is_absent() { Ok(self.draft.step(default)) } else { self.argument(arg) }
+    pub(super) fn argument_or(&mut self, arg: Arg<'a>, default: impl Into<Operand>) -> Result<StepId> {
+        match arg {
+            Arg::Absent => Ok(self.draft.step(default)),
+            Arg::Maybe { is_given, value } => Ok(self.draft.branch(is_given, value, default)),
+            _ => self.argument(arg),
+        }
     }
 
     pub(super) fn argument_or_proxy(&mut self, arg: Arg<'a>, allowed: fn(Proxy) -> bool) -> Result<StepId> {
         match arg {
             Arg::Written(expr) => self.value_or_proxy(expr, allowed),
-            Arg::Held(var) => Ok(self.draft.step(var)),
+            Arg::Held(var) | Arg::Maybe { value: var, .. } => Ok(self.draft.step(var)),
+            Arg::Starred(_) | Arg::Class(_) => {
+                self.refuse("this argument cannot be given here", "Write the value out.")
+            }
             Arg::Absent => Ok(self.draft.step(Literal::None)),
         }
     }
 
     pub(super) fn arguments(&self, call: &'a ast::ExprCall) -> Result<Arguments<'a>> {
-        let mut named = vec![];
+        let (mut named, mut mappings) = (vec![], vec![]);
         for keyword in &call.arguments.keywords {
             if let Some(name) = &keyword.arg {
                 named.push((name.as_str(), Arg::Written(&keyword.value)));
@@ -77,14 +117,17 @@ impl<'a> Compiler<'a> {
             };
             match keyword.value.as_dict_expr().and_then(|dict| dict.iter().map(entry).collect::<Option<Vec<_>>>()) {
                 Some(entries) => named.extend(entries),
-                None => {
-                    let help = "Write each argument out, as in `name=value[\"name\"]`.";
-                    return self.refuse("`**` takes only a dict written in the call, with literal keys", help);
-                }
+                None => mappings.push(Arg::Written(&keyword.value)),
             }
         }
-        let site = Site(self.call_ends.partition_point(|&end| end < call.end()) as u32);
-        Ok(Arguments { positional: call.arguments.args.iter().map(Arg::Written).collect(), named, site })
+        let rank = self.call_ends.partition_point(|&end| end < call.end()) as u32;
+        let site = Site(if self.draft.origin.is_prelude { self.draft.spare_site } else { rank });
+        Ok(Arguments { named, mappings, ..Arguments::of(call.arguments.args.iter().map(Arg::Written).collect(), site) })
+    }
+
+    /// The arguments of a call that the source does not have.
+    pub(super) fn no_arguments(&self) -> Arguments<'a> {
+        Arguments::of(vec![], Site(self.draft.spare_site))
     }
 
     /// One argument for each parameter.
@@ -100,8 +143,8 @@ impl<'a> Compiler<'a> {
                 parameters.iter().map(|p| if p.required { p.name.to_owned() } else { format!("{}=...", p.name) });
             format!("Write `{callee}({})`.", each.collect::<Vec<_>>().join(", "))
         };
-        if args.positional.iter().any(|arg| matches!(arg, Arg::Written(Expr::Starred(_)))) {
-            return self.refuse(format!("`{callee}` cannot be given `*` arguments"), usage());
+        if args.positional.iter().any(|arg| arg.is_starred()) || !args.mappings.is_empty() {
+            return self.refuse(format!("`{callee}` cannot be given `*` or `**` arguments"), usage());
         }
         let most = parameters.iter().filter(|parameter| parameter.positional).count();
         if args.positional.len() > most {
@@ -110,6 +153,9 @@ impl<'a> Compiler<'a> {
         }
         let mut bound = args.positional.clone();
         bound.resize(parameters.len(), Arg::Absent);
+        for &(position, arg) in &args.taken {
+            bound.get_mut(position).into_iter().for_each(|slot| *slot = arg);
+        }
         for &(name, arg) in &args.named {
             match parameters.iter().zip(&mut bound).find(|(parameter, _)| parameter.name == name) {
                 Some((_, slot @ Arg::Absent)) => *slot = arg,

@@ -1,14 +1,15 @@
 //! Assignment, and the places that a mutation changes.
 
-use bactrian_graph::{Literal, Mutation, Op, Step, StepId, Var};
+use bactrian_graph::{Exception, Literal, Mutation, Op, Step, StepId, Var};
 use ruff_python_ast::comparable::ComparableExpr;
 use ruff_python_ast::{self as ast, Expr, Operator};
 use ruff_text_size::Ranged;
 
 use super::arguments::Arg;
-use super::collections::Collection;
+use super::class::Member;
+use super::laziness::User;
 use super::names::Meaning;
-use super::{Compiler, Proxy, Static, Term};
+use super::{Collection, Compiler, Proxy, Static, Term};
 use crate::compile::draft::{Operand, text};
 use crate::compile::error::Result;
 
@@ -21,19 +22,46 @@ pub(super) struct Target {
     pub collection: Option<Collection>,
 }
 
+impl Target {
+    pub fn of(var: Var) -> Self {
+        Self { prelude: vec![], var, path: vec![], collection: None }
+    }
+}
+
+/// Whether evaluating it twice is the same as once.
+pub(super) fn is_repeatable(expr: &Expr) -> bool {
+    match expr {
+        Expr::Attribute(field) => is_repeatable(&field.value),
+        Expr::Subscript(item) => is_repeatable(&item.value) && is_repeatable(&item.slice),
+        _ => expr.is_name_expr() || expr.is_literal_expr(),
+    }
+}
+
 impl<'a> Compiler<'a> {
     pub(super) fn assignment(&mut self, targets: &'a [Expr], value: &'a Expr) -> Result<Option<StepId>> {
         let step = match (targets, self.term(value)?) {
-            ([Expr::Name(name)], Term::Static(meaning @ (Static::Function(_) | Static::NamedType(_)))) => {
+            ([Expr::Name(name)], Term::Static(meaning)) if self.can_name(&name.id, &meaning) => {
                 return self.define_by_assignment(&name.id, meaning).map(|()| None);
             }
-            ([Expr::Name(name)], Term::Proxy(step, Proxy::Collection(collection))) => {
-                self.store_name(&name.id, step.into(), Some(collection))?
+            ([Expr::Name(name)], term @ Term::Proxy(..)) => {
+                let lazy = term.lazy_step();
+                let (step, proxy) = self.storable(value, term)?;
+                let assign = self.store_name(&name.id, step.into(), proxy)?;
+                if let Some(made) = lazy {
+                    let var = self.bind(&name.id);
+                    self.note_use(made, User::Variable(assign, var));
+                }
+                assign
             }
-            ([target @ (Expr::Tuple(_) | Expr::List(_))], Term::Proxy(step, _)) => self.store(target, step.into())?,
+            ([target @ (Expr::Tuple(_) | Expr::List(_) | Expr::Subscript(_))], Term::Proxy(step, proxy))
+                if target.as_subscript_expr().is_none_or(|item| item.slice.is_slice_expr()) =>
+            {
+                let items = self.all_items(step, Some(proxy))?;
+                self.store(target, items.into())?
+            }
             ([target], term) => {
                 let is_sum = adds_to_item(target, value);
-                let value = self.at(value.range(), |c| c.expect_value(term))?;
+                let value = self.at(value.range(), |c| c.value_of(value, term))?;
                 if is_sum && self.changes_no_name(value) {
                     self.store_sum(target, value)?
                 } else {
@@ -42,7 +70,7 @@ impl<'a> Compiler<'a> {
             }
             (_, term) => {
                 let mut steps = vec![];
-                let value = self.at(value.range(), |c| c.expect_value(term))?;
+                let value = self.at(value.range(), |c| c.value_of(value, term))?;
                 let held = self.draft.hold(value, &mut steps);
                 for target in targets {
                     steps.push(self.store(target, held.into())?);
@@ -53,14 +81,18 @@ impl<'a> Compiler<'a> {
         Ok(Some(step))
     }
 
-    pub(super) fn store_name(
-        &mut self,
-        name: &'a str,
-        value: Operand,
-        collection: Option<Collection>,
-    ) -> Result<StepId> {
-        let var = self.bind(name);
-        self.note_collection(var, collection)?;
+    /// Whether the name can stand for a function or a type all through the plan, and so needs no variable.
+    fn can_name(&self, name: &str, meaning: &Static) -> bool {
+        match meaning {
+            Static::NamedType(_) => true,
+            Static::Named(tool) if self.is_tool(tool) => false,
+            _ => self.is_assigned_once(name),
+        }
+    }
+
+    pub(super) fn store_name(&mut self, name: &'a str, value: Operand, proxy: Option<Proxy>) -> Result<StepId> {
+        let (var, value) = (self.bind(name), self.draft.step(value));
+        self.note_holding(var, proxy);
         Ok(self.draft.assign(var, value))
     }
 
@@ -70,12 +102,21 @@ impl<'a> Compiler<'a> {
             Expr::Tuple(ast::ExprTuple { elts, .. }) | Expr::List(ast::ExprList { elts, .. }) => {
                 return self.at(target.range(), |c| c.unpack(elts, value));
             }
+            Expr::Subscript(item) if let Expr::Slice(slice) = &*item.slice => {
+                return self.splice(&item.value, slice, value);
+            }
+            Expr::Attribute(field) if let Some(var) = self.class_attribute(field)? => {
+                return Ok(self.draft.assign(var, value));
+            }
             _ => self.split_target(target)?,
         };
         // CPython evaluates the value before the target.
         let mut steps = vec![];
         let value = self.reusable(value, &mut steps);
         let mut place = self.place(container.into())?;
+        if let Expr::Attribute(field) = target {
+            self.check_assignable(field, &mut place);
+        }
         let key = self.key(key, &mut place.prelude)?;
         steps.push(self.update(place, Mutation::SetItem, vec![key, value])?);
         Ok(self.draft.block(steps))
@@ -99,6 +140,33 @@ impl<'a> Compiler<'a> {
         code.assigns.iter().chain(&code.appends).all(|&var| self.draft.name(var).is_none())
     }
 
+    /// `list[start:stop] = items`
+    fn splice(&mut self, list: &'a Expr, slice: &'a ast::ExprSlice, items: Operand) -> Result<StepId> {
+        if slice.step.is_some() {
+            return self
+                .unsupported("changing a slice that has a step", "Build a new list, or assign each item in a loop.");
+        }
+        let mut steps = vec![];
+        let items = self.draft.hold(items, &mut steps);
+        let mut place = self.place(list.into())?;
+        steps.append(&mut place.prelude);
+        let operands = [
+            self.read(&place),
+            self.value_or_none(slice.lower.as_deref())?,
+            self.value_or_none(slice.upper.as_deref())?,
+        ];
+        let [old, start, stop] = operands.map(|operand| self.draft.hold(operand, &mut steps));
+        let new = self.helper("_splice", &[old, start, stop, items].map(Arg::Held))?;
+        steps.push(self.refill(&place, Mutation::Extend, new));
+        Ok(self.draft.block(steps))
+    }
+
+    /// The variable of `Class.name`, if that is what this is.
+    fn class_attribute(&mut self, field: &'a ast::ExprAttribute) -> Result<Option<Var>> {
+        let Some(Static::NamedType(class)) = self.resolve(&field.value)? else { return Ok(None) };
+        Ok(if let Some(Member::Attribute(var)) = class.members.get(field.attr.as_str()) { Some(*var) } else { None })
+    }
+
     fn unpack(&mut self, targets: &'a [Expr], value: Operand) -> Result<StepId> {
         let star = targets.iter().position(Expr::is_starred_expr);
         let parts = self.draft.apply(Op::Unpack { count: targets.len(), star }, [value]);
@@ -119,7 +187,7 @@ impl<'a> Compiler<'a> {
     fn split_target(&self, target: &'a Expr) -> Result<(&'a Expr, &'a Expr)> {
         match target {
             Expr::Subscript(item) if item.slice.is_slice_expr() => {
-                self.unsupported("changing a slice", "Build a new list, as in `xs = xs[:1] + new + xs[2:]`.")
+                self.unsupported("this change to a slice", "Assign to it, as in `xs[1:2] = new`.")
             }
             Expr::Subscript(ast::ExprSubscript { value, .. }) | Expr::Attribute(ast::ExprAttribute { value, .. }) => {
                 Ok((value, target))
@@ -170,12 +238,17 @@ impl<'a> Compiler<'a> {
                 Meaning::Static(_) => None,
             }),
             Expr::Subscript(item) if item.slice.is_slice_expr() => Ok(None),
+            Expr::Attribute(field) if let Some(var) = self.class_attribute(field)? => Ok(Some(Target::of(var))),
+            Expr::Attribute(field) if self.could_be_computed(&field.attr) => Ok(None),
             Expr::Subscript(_) | Expr::Attribute(_) => {
                 let (container, access) = self.split_target(expr)?;
                 let mut place = self.place(container.into())?;
                 let key = self.key(access, &mut place.prelude)?;
-                let default = place.collection.map(|collection| self.missing_entry(collection));
-                Ok(Some(self.enter(place, key, default)))
+                match expr {
+                    Expr::Attribute(_) => {}
+                    _ => self.provide(container, &mut place, &key, true)?,
+                }
+                Ok(Some(self.enter(place, key, None)))
             }
             Expr::Call(ast::ExprCall { func, arguments, .. }) => match (&**func, &*arguments.args) {
                 (Expr::Attribute(method), [key, default])
@@ -209,8 +282,18 @@ impl<'a> Compiler<'a> {
     }
 
     pub(super) fn read(&mut self, place: &Target) -> StepId {
-        let whole = self.draft.step(place.var);
-        place.path.iter().fold(whole, |outer, key| self.draft.apply(Op::Index, [outer.into(), key.clone()]))
+        self.draft.read(place.var, &place.path)
+    }
+
+    /// A change to a place whose prelude has run, by arguments that do not change it.
+    pub(super) fn change(
+        &mut self,
+        place: &Target,
+        mutation: Mutation,
+        args: impl IntoIterator<Item = impl Into<Operand>>,
+    ) -> StepId {
+        let (args, path) = (self.draft.steps(args), self.draft.steps(place.path.clone()));
+        self.draft.add(Step::Update { var: place.var, path, mutation, args })
     }
 
     pub(super) fn update(&mut self, mut place: Target, mutation: Mutation, args: Vec<Operand>) -> Result<StepId> {
@@ -248,16 +331,56 @@ impl<'a> Compiler<'a> {
         if !assign.target.is_name_expr() {
             self.split_target(&assign.target)?;
         }
+        let mut steps = vec![];
+        if let Expr::Attribute(field) = &*assign.target
+            && self.class_attribute(field)?.is_none()
+        {
+            if self.could_be_computed(&field.attr) {
+                if !is_repeatable(&field.value) {
+                    return self.refuse("this would be evaluated twice", "Put the instance in a variable first.");
+                }
+                let (old, operand) = (self.value(&assign.target)?, self.operand(&assign.value, assign.op)?);
+                let new = self.operator(&*assign.target, assign.op, old, operand)?;
+                return self.store(&assign.target, new.into());
+            }
+            if is_repeatable(&field.value) && self.classes.iter().any(|class| class.traits.is_frozen) {
+                let mut instance = self.place((&*field.value).into())?;
+                self.check_assignable(field, &mut instance);
+                steps = instance.prelude;
+            }
+        }
         let mut place = self.place((&*assign.target).into())?;
-        if place.collection.is_some() {
-            return self.unsupported("arithmetic on a whole tally", "Change one key at a time, in a loop.");
+        // A list that is extended takes any items.
+        let operand = match self.term(&assign.value)? {
+            Term::Proxy(items, proxy) if assign.op == Operator::Add => self.all_items(items, Some(proxy))?,
+            term => self.operand_of(&assign.value, term, assign.op)?,
+        };
+        let is_counter = self.classes_at(&*assign.target, &place).iter().any(|id| id == "Counter");
+        let Some(operation) = Self::counter_operator(assign.op).filter(|_| is_counter) else {
+            return self.augment(place, assign.op, operand).map(|step| self.draft.after(steps, step));
+        };
+        steps.append(&mut place.prelude);
+        let old = self.read(&place);
+        let [old, operand] = [old, operand].map(|value| self.draft.hold(value, &mut steps));
+        let either = self.guarded(|c| {
+            let counts = c.helper(operation, &[old, operand].map(Arg::Held))?;
+            let (of_counter, same) = (c.refill(&place, Mutation::Update, counts), c.draft.step(operand));
+            let of_other = if place.collection.is_some() {
+                c.draft.raise(Exception::TypeError, text("unsupported operand for a Counter"))
+            } else {
+                c.augment(place, assign.op, same)?
+            };
+            Ok(c.if_counters(&[old, operand], of_counter, of_other))
+        })?;
+        Ok(self.draft.after(steps, either))
+    }
+
+    fn augment(&mut self, mut place: Target, operator: Operator, operand: StepId) -> Result<StepId> {
+        if operator == Operator::Add {
+            return self.update(place, Mutation::AddAssign { shared: false }, vec![operand.into()]);
         }
-        if assign.op == Operator::Add {
-            let value = self.value(&assign.value)?;
-            return self.update(place, Mutation::AddAssign { shared: false }, vec![value.into()]);
-        }
-        let (old, operand) = (self.read(&place), self.operand(&assign.value, assign.op)?);
-        let new = self.arithmetic(assign.op, old, operand)?;
+        let old = self.read(&place);
+        let new = self.arithmetic(operator, old, operand)?;
         let prelude = std::mem::take(&mut place.prelude);
         let store = match place.path.pop() {
             Some(key) => {
@@ -275,6 +398,11 @@ impl<'a> Compiler<'a> {
         for target in targets {
             if !target.is_subscript_expr() {
                 return self.unsupported("`del` of anything but an item", "Leave it out, or write `del d[key]`.");
+            }
+            if target.as_subscript_expr().is_some_and(|item| item.slice.is_slice_expr()) {
+                let nothing = self.draft.empty(Op::List);
+                steps.push(self.store(target, nothing.into())?);
+                continue;
             }
             let (container, access) = self.split_target(target)?;
             let mut place = self.place(container.into())?;

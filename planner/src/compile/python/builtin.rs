@@ -1,6 +1,6 @@
 //! The built-in functions that are more than a computation.
 
-use bactrian_graph::{Exception, Function, Literal, Op, Site, Step, StepId};
+use bactrian_graph::{Exception, Family, Function, Literal, Op, Site, Step, StepId};
 use ruff_python_ast::{Expr, Operator};
 use ruff_text_size::Ranged;
 
@@ -30,6 +30,8 @@ const CLASSES: &[&str] = &[
     "timedelta",
     "tuple",
 ];
+
+const COLLECTIONS: [&str; 5] = ["Counter", "defaultdict", "collections.deque", "collections.OrderedDict", "frozenset"];
 
 impl<'a> Compiler<'a> {
     pub(super) fn builtin(&mut self, name: &str, args: &Arguments<'a>) -> Result<Term<'a>> {
@@ -75,10 +77,7 @@ impl<'a> Compiler<'a> {
                 };
                 self.draft.apply(op, [items])
             }
-            "dict" | "asdict" => {
-                let parts = self.dict_parts(name, args)?;
-                if parts.is_empty() { self.draft.empty(Op::Dict) } else { self.draft.apply(Op::ToDict, parts) }
-            }
+            "dict" => self.new_dict(name, args)?,
             "sorted" => {
                 let [items, key, reverse] = self.take(name, "iterable, *, key=, reverse=", args)?;
                 let items = self.items(items)?;
@@ -95,9 +94,7 @@ impl<'a> Compiler<'a> {
             "zip" if let ([Arg::Written(Expr::Starred(rows))], []) = (&*args.positional, &*args.named) => {
                 return Ok(Term::Proxy(self.columns(&rows.value)?, Proxy::Iterator));
             }
-            "enumerate" | "zip" | "reversed" | "iter" => {
-                return Ok(Term::Proxy(self.iterator(name, args)?, Proxy::Iterator));
-            }
+            "enumerate" | "zip" | "reversed" | "iter" => return self.iterator(name, args),
             "isinstance" => {
                 let [value, classes] = self.take(name, "obj, classes", args)?;
                 let mut operands = vec![self.argument(value)?];
@@ -112,13 +109,14 @@ impl<'a> Compiler<'a> {
             "exit" | "quit" | "SystemExit" => {
                 return self.refuse(format!("`{name}` cannot be used here"), "Write `exit()` on a line of its own.");
             }
-            "Counter" | "defaultdict" => return self.new_collection(name, args),
             _ if let Some(class) = exception(name) => {
-                let [message] = self.take(name, "message=", args)?;
-                let message = (!message.is_absent()).then(|| self.argument(message)).transpose()?;
-                self.draft.apply(Op::Exception(class), message)
+                self.take::<0>(name, "", &Arguments { positional: vec![], ..args.clone() })?;
+                self.built_in_twin(class, &args.positional)?
             }
             _ if let Some(term) = self.library_function(name, args)? => return Ok(term),
+            "set.union" | "set.intersection" | "set.difference" => {
+                return self.call_prelude(&name.replace("set.", "_"), args);
+            }
             // As in `str.lower(text)`.
             _ if let (Some((_, method)), [receiver, rest @ ..]) = (name.split_once('.'), &*args.positional) => {
                 return self.method(*receiver, method, &Arguments { positional: rest.to_vec(), ..args.clone() });
@@ -139,15 +137,23 @@ impl<'a> Compiler<'a> {
         if matches!(flush, Arg::Written(flush) if !flush.is_literal_expr()) {
             return self.unsupported("a computed `flush`", "Leave it out.");
         }
-        let spread = args.positional.iter().any(|arg| matches!(arg, Arg::Written(Expr::Starred(_))));
-        let values = if spread { vec![self.positional_list(args)?] } else { self.positional_values(args)? };
+        let (spread, mut values) = (args.positional.iter().any(|arg| arg.is_starred()), vec![]);
+        if spread {
+            values.push(self.list_of(&args.positional)?);
+        }
+        for &arg in args.positional.iter().filter(|_| !spread) {
+            let value = self.argument(arg)?;
+            values.push(self.shown(arg.written().map_or(self.draft.at, Ranged::range), value, false)?);
+        }
         let sep = self.argument_or(if sep.is_none() { Arg::Absent } else { sep }, text(" "))?;
         let end = self.argument_or(if end.is_none() { Arg::Absent } else { end }, text("\n"))?;
         let operands = match *values {
             [list] if spread => {
                 let mut items = self.each_of(list);
                 let item = self.hold_item(&mut items);
-                let shown = self.draft.compute(Function::Str, [item]);
+                let item = self.draft.step(item);
+                let shown = self.shown(self.draft.at, item, false)?;
+                let shown = self.draft.compute(Function::Str, [shown]);
                 let shown = self.gather(items, shown.into());
                 let joined = self.apply_as_written(Op::Compute(Function::Join), vec![sep, shown]);
                 vec![self.draft.step(text("")), end, joined]
@@ -162,33 +168,16 @@ impl<'a> Compiler<'a> {
         args.positional.iter().map(|&arg| self.argument(arg)).collect()
     }
 
-    /// The positional arguments, starred ones too, as one list.
-    pub(super) fn positional_list(&mut self, args: &Arguments<'a>) -> Result<StepId> {
-        let written = args.positional.iter().map(|arg| if let Arg::Written(expr) = arg { Some(*expr) } else { None });
-        match written.collect::<Option<Vec<_>>>() {
-            Some(written) => self.display(written, Op::List),
-            None => self.positional_values(args).map(|values| self.draft.apply(Op::List, values)),
-        }
-    }
-
-    pub(super) fn named_dict(&mut self, args: &Arguments<'a>) -> Result<StepId> {
-        let mut entries = vec![];
-        for &(name, arg) in &args.named {
-            entries.extend([self.draft.step(text(name)), self.argument(arg)?]);
-        }
-        Ok(self.draft.apply(Op::Dict, entries))
-    }
-
     /// What `dict` and `update` are given: a dict or pairs, keywords, or both.
     pub(super) fn dict_parts(&mut self, name: &str, args: &Arguments<'a>) -> Result<Vec<StepId>> {
-        let [other] = self.take(name, "other=", &Arguments { named: vec![], ..args.clone() })?;
+        let [other] = self.take(name, "other=", &Arguments { named: vec![], mappings: vec![], ..args.clone() })?;
         let other = (!other.is_absent()).then(|| self.items(other)).transpose()?;
-        let named = (!args.named.is_empty()).then(|| self.named_dict(args)).transpose()?;
+        let named = (!args.named.is_empty() || !args.mappings.is_empty()).then(|| self.named_dict(args)).transpose()?;
         Ok(other.into_iter().chain(named).collect())
     }
 
     /// An argument that CPython evaluates before a loop, and a plan after it.
-    fn late_argument(&mut self, arg: Arg<'a>, default: Literal) -> Result<StepId> {
+    pub(super) fn late_argument(&mut self, arg: Arg<'a>, default: Literal) -> Result<StepId> {
         let step = self.argument_or(arg, default)?;
         if self.draft[step].acts {
             let help = "Put its value in a variable first.";
@@ -211,11 +200,11 @@ impl<'a> Compiler<'a> {
     }
 
     fn extreme(&mut self, name: &str, args: &Arguments<'a>) -> Result<StepId> {
-        let several = args.positional.len() > 1;
-        let one = Arguments { positional: args.positional.iter().copied().take(1).collect(), ..args.clone() };
-        let list = if several { "first, *, key=" } else { "iterable, *, key=, default=" };
+        let several = args.positional.len() > 1 || args.positional.iter().any(|arg| arg.is_starred());
+        let one = Arguments { positional: if several { vec![] } else { args.positional.clone() }, ..args.clone() };
+        let list = if several { "first=, *, key=" } else { "iterable, *, key=, default=" };
         let [only, key, default] = self.take(name, list, &one)?;
-        let listed = several.then(|| self.positional_list(args)).transpose()?;
+        let listed = several.then(|| self.list_of(&args.positional)).transpose()?;
         let mut operands = vec![match (listed, key.is_none()) {
             (Some(list), true) => list,
             (None, true) => self.items(only)?,
@@ -233,64 +222,35 @@ impl<'a> Compiler<'a> {
         Ok(self.draft.apply(Op::Extreme { greatest: name == "max", keyed: !key.is_none() }, operands))
     }
 
-    fn next(&mut self, args: &Arguments<'a>) -> Result<StepId> {
-        let [iterator, default] = self.take("next", "iterator, default=", args)?;
-        let items = match iterator {
-            Arg::Written(expr) if self.is_generated(expr)? => self.each(iterator)?,
-            Arg::Written(expr) if let Term::Proxy(items, Proxy::Iterator) = self.term(expr)? => self.each_of(items),
-            _ => {
-                return self
-                    .refuse("`next` needs a generator or an iterator", "Write `next(iter(items))`, or `items[0]`.");
-            }
-        };
-        let mut prelude = vec![];
-        let otherwise = if default.is_absent() {
-            self.draft.empty(Op::Fail(Exception::StopIteration)).into()
-        } else {
-            let default = self.late_argument(default, Literal::None)?;
-            self.reusable(default.into(), &mut prelude)
-        };
-        let first = self.first(items, otherwise);
-        Ok(self.draft.after(prelude, first))
-    }
-
-    fn iterator(&mut self, name: &str, args: &Arguments<'a>) -> Result<StepId> {
-        match name {
-            "enumerate" => {
-                let [items, start] = self.take(name, "iterable, start=", args)?;
-                let operands = vec![self.ready_items(items)?, self.argument_or(start, Literal::Int(0))?];
-                Ok(self.apply_as_written(Op::Enumerate, operands))
-            }
-            "zip" => {
-                self.take::<0>(name, "", &Arguments { positional: vec![], ..args.clone() })?;
-                let operands = args.positional.iter().map(|&arg| self.ready_items(arg)).collect::<Result<Vec<_>>>()?;
-                Ok(self.draft.apply(Op::Zip, operands))
-            }
-            "reversed" => {
-                let [items] = self.take(name, "sequence", args)?;
-                let items = self.sized(items)?;
-                Ok(self.draft.apply(Op::Reversed, [items]))
-            }
-            _ => {
-                let [items] = self.take(name, "iterable", args)?;
-                self.ready_items(items)
-            }
-        }
-    }
-
-    fn class_names(&mut self, expr: &'a Expr, names: &mut Vec<StepId>) -> Result<()> {
+    pub(super) fn class_names(&mut self, expr: &'a Expr, names: &mut Vec<StepId>) -> Result<()> {
         match expr {
             Expr::Tuple(classes) => classes.iter().try_for_each(|class| self.class_names(class, names)),
             Expr::BinOp(union) if union.op == Operator::BitOr => {
                 [&union.left, &union.right].into_iter().try_for_each(|class| self.class_names(class, names))
             }
+            Expr::Call(call)
+                if matches!(&*call.arguments.args, [Expr::NoneLiteral(_)]) && self.names(&call.func, &["type"])? =>
+            {
+                names.push(self.draft.step(text("NoneType")));
+                Ok(())
+            }
             _ => match self.resolve(expr)? {
+                Some(Static::NamedType(class)) if class.fields.is_some() && class.traits.family != Family::Dict => {
+                    self.learnt.has_grown |= self.learnt.tested.insert(class.name);
+                    names.push(self.draft.step(text(class.name)));
+                    Ok(())
+                }
+                Some(Static::Named(name)) if COLLECTIONS.contains(&&*name) || exception(&name).is_some() => {
+                    names.push(self.draft.step(text(name.rsplit('.').next().unwrap_or_default())));
+                    Ok(())
+                }
                 Some(Static::Named(name)) if CLASSES.contains(&&*name) => {
                     names.push(self.draft.step(text(name.rsplit('.').next().unwrap_or_default())));
                     Ok(())
                 }
                 _ => {
-                    let help = format!("Test for one of {}, or use `is None`.", CLASSES.join(", "));
+                    let help =
+                        format!("Test for a class of the plan or one of {}, or use `is None`.", CLASSES.join(", "));
                     self.at(expr.range(), |c| c.refuse("`isinstance` cannot test for this", help))
                 }
             },

@@ -7,41 +7,43 @@ use ruff_python_ast::{self as ast, Expr};
 use ruff_text_size::Ranged;
 
 use super::arguments::{Arg, Arguments, Parameter};
+use super::spread::{Spread, Surplus};
 use super::{Compiler, Proxy, Static, Term};
-use crate::compile::draft::Operand;
 use crate::compile::error::Result;
 use crate::compile::signature::Signature;
 
 impl<'a> Compiler<'a> {
     pub(super) fn call(&mut self, call: &'a ast::ExprCall) -> Result<Term<'a>> {
         if let Some(list) = self.collect_mapping(call)? {
-            return Ok(Term::Proxy(list, Proxy::Iterator));
+            self.laziness.generators.insert(list);
+            return Ok(Term::Proxy(list, Proxy::Generator));
         }
         let args = self.arguments(call)?;
         self.call_with(&call.func, &args)
     }
 
-    fn call_with(&mut self, callee: &'a Expr, args: &Arguments<'a>) -> Result<Term<'a>> {
+    pub(super) fn call_with(&mut self, callee: &'a Expr, args: &Arguments<'a>) -> Result<Term<'a>> {
         let meaning = match (self.resolve(callee)?, callee) {
             (Some(meaning), _) => meaning,
             (None, Expr::Attribute(method)) => {
-                return self.method((&*method.value).into(), self.attribute_name(method)?, args);
+                let name =
+                    if method.value.is_call_expr() { method.attr.as_str() } else { self.attribute_name(method)? };
+                return self.call_method(callee, (&*method.value).into(), name, args);
             }
             (None, Expr::Lambda(lambda)) => self.at(lambda.range, |c| c.lambda(lambda))?,
-            (None, Expr::Name(name)) => {
-                let help = "Give the variable another name. A function cannot be held in a variable or passed to one.";
-                return self.refuse(format!("`{}` is a variable, and cannot be called", name.id), help);
-            }
-            _ => {
-                self.term(callee)?;
-                return self.refuse("this cannot be called", "Call a tool or a function by its name.");
+            (None, Expr::Call(maker)) if self.makes_function(callee)? => return self.call_made(maker, args),
+            (None, _) => {
+                let function = self.value(callee)?;
+                return self.call_value(callee, function, args).map(Term::Value);
             }
         };
         match meaning {
             Static::Named(name) if self.is_tool(&name) => self.tool(name, args).map(Term::Value),
-            Static::Named(name) => self.builtin(&name, args),
-            Static::Function(index) => self.invoke(index, args).map(Term::Value),
-            Static::NamedType(shape) => self.construct(&shape, args).map(Term::Value),
+            Static::Named(name) => self.call_of_module(&name, args)?.map_or_else(|| self.builtin(&name, args), Ok),
+            Static::Function(index) => self.invoke(index, args),
+            Static::Callable(function, frame) => self.call_given(function, frame, args),
+            Static::NamedType(class) => self.construct(&class, args).map(Term::Value),
+            Static::OfClass(class, name) => self.call_of_class(&class, name, args),
             Static::Module(module) => self.refuse(
                 format!("`{module}` is a module, and cannot be called"),
                 format!("Write `{module}.NAME(...)`."),
@@ -50,19 +52,11 @@ impl<'a> Compiler<'a> {
     }
 
     /// Calls the function that `key=`, `map` or `filter` was given.
-    pub(super) fn call_on(&mut self, function: Arg<'a>, item: Var, site: Site) -> Result<StepId> {
+    pub(super) fn call_on(&mut self, function: Arg<'a>, items: &[Var], site: Site) -> Result<StepId> {
         let Arg::Written(function) = function else {
             return self.refuse("a function is needed here", "Write a `lambda`.");
         };
         self.at(function.range(), |c| {
-            if let Expr::Call(getter) = function
-                && matches!(c.resolve(&getter.func)?, Some(Static::Named(name)) if name == "itemgetter")
-                && let [key] = &*getter.arguments.args
-                && key.is_literal_expr()
-            {
-                let key = c.value(key)?;
-                return Ok(c.draft.apply(Op::Index, [Operand::Var(item), key.into()]));
-            }
             // CPython would evaluate a bound method's receiver once, and this evaluates it for each item.
             let receivers = std::iter::successors(Some(function), |expr| Some(&*expr.as_attribute_expr()?.value));
             if function.is_attribute_expr()
@@ -71,7 +65,7 @@ impl<'a> Compiler<'a> {
                 return c
                     .unsupported("a method of a computed value as a function", "Put that value in a variable first.");
             }
-            let term = c.call_with(function, &Arguments { positional: vec![Arg::Held(item)], named: vec![], site })?;
+            let term = c.call_with(function, &Arguments::of(items.iter().copied().map(Arg::Held).collect(), site))?;
             c.expect_value(term)
         })
     }
@@ -88,29 +82,35 @@ impl<'a> Compiler<'a> {
         for (name, _) in &mut args.named {
             *name = name.strip_suffix('_').filter(|bare| listed(bare) && !listed(name)).unwrap_or(name);
         }
+        if record.is_none() && !args.mappings.is_empty() {
+            let help = "Write each argument out, as in `name=value[\"name\"]`.";
+            return self.refuse(format!("`{tool}` lists no arguments, so it cannot be given `**`"), help);
+        }
+        let Spread { steps, mut args, .. } = self.spread(&tool, &parameters, Surplus::default(), &args)?;
+        let taken = args.taken.iter().filter_map(|&(position, arg)| Some((parameters.get(position)?.name, arg)));
         let written: Vec<_> = (parameters.iter().map(|parameter| parameter.name).zip(args.positional.iter().copied()))
             .chain(args.named.iter().copied())
+            .chain(taken)
             .collect();
         if record.as_ref().is_none_or(|record| record.others.is_some()) {
             args.named.retain(|(name, _)| listed(name));
         }
         self.bind_arguments(&tool, &parameters, &args)?;
 
-        let (mut lowered, mut seen) = (vec![], HashSet::new());
+        let (mut lowered, mut optional, mut seen) = (vec![], vec![], HashSet::new());
         for (name, arg) in written {
             if !seen.insert(name) {
                 return self.refuse(format!("`{tool}` is given `{name}` twice"), "Leave one out.");
             }
+            if matches!(arg, Arg::Maybe { .. }) {
+                optional.push(name.to_owned());
+            }
+            self.sent = arg.written().map(Ranged::range);
             lowered.push((name.to_owned(), self.argument(arg)?));
         }
-        Ok(self.draft.add(Step::Call {
-            site: args.site,
-            tool,
-            args: lowered,
-            optional: vec![],
-            on_menu: false,
-            spelled_out: false,
-        }))
+        let call = Step::Call { site: args.site, tool, args: lowered, optional, on_menu: false, spelled_out: false };
+        let call = self.draft.add(call);
+        Ok(self.draft.after(steps, call))
     }
 
     pub(super) fn extract(&mut self, args: &Arguments<'a>) -> Result<StepId> {
@@ -119,6 +119,7 @@ impl<'a> Compiler<'a> {
         let (mut instruction, mut data) = (self.argument(instruction)?, self.argument(data)?);
         let prelude = self.draft.as_written([&mut instruction, &mut data]);
         let step = self.draft.add(Step::Extract { site: args.site, instruction, data, schema, optional });
+        let step = self.as_instances(kind, step)?;
         Ok(self.draft.after(prelude, step))
     }
 
@@ -143,7 +144,7 @@ impl<'a> Compiler<'a> {
     fn substitute_each(&mut self, pattern: Option<StepId>, bound: &[Arg<'a>], site: Site) -> Result<Option<StepId>> {
         let (given, rest) = bound.split_at(usize::from(pattern.is_none()));
         let &[Arg::Written(function), string, count, ref flags @ ..] = rest else { return Ok(None) };
-        if !function.is_lambda_expr() && !matches!(self.resolve(function)?, Some(Static::Function(_))) {
+        if self.as_function(function)?.is_none() {
             return Ok(None);
         }
         if !count.is_absent() {
@@ -158,7 +159,7 @@ impl<'a> Compiler<'a> {
         let matches = self.draft.compute(Function::FindIter, held.clone());
         let mut matches = self.each_of(matches);
         let found = self.hold_item(&mut matches);
-        let replacement = self.call_on(function.into(), found, site)?;
+        let replacement = self.call_on(function.into(), &[found], site)?;
         let replacements = self.gather(matches, replacement.into());
         let mut operands = self.draft.steps(held);
         operands.insert(2, replacements);
@@ -179,21 +180,36 @@ impl<'a> Compiler<'a> {
         let parameters = signature.parameters.iter();
         let parameters =
             parameters.map(|p| Parameter { name: p.name, required: p.default.is_none(), positional: true });
-        let mut args = args.clone();
+        let parameters: Vec<_> = parameters.collect();
+        let Spread { steps: mut prelude, mut args, .. } = match signature.variadic {
+            true => Spread { steps: vec![], args: args.clone(), rest: [None; 2] },
+            false => self.spread(name, &parameters, Surplus::default(), args)?,
+        };
         let fixed = if signature.variadic { signature.parameters.len() } else { usize::MAX };
         let further = args.positional.split_off(fixed.min(args.positional.len()));
-        let bound = self.bind_arguments(name, &parameters.collect::<Vec<_>>(), &args)?;
+        let bound = self.bind_arguments(name, &parameters, &args)?;
 
         if signature.function == Function::Sub
             && let Some(step) = self.substitute_each(receiver, &bound, args.site)?
         {
-            return Ok(Term::Value(step));
+            return Ok(Term::Value(self.draft.after(prelude, step)));
         }
 
         let mut operands: Vec<_> = receiver.into_iter().collect();
         for (parameter, arg) in signature.parameters.iter().zip(bound) {
             operands.push(match signature.function {
-                _ if arg.is_absent() => self.draft.step(parameter.default.clone().unwrap_or(Literal::None)),
+                _ if matches!(arg, Arg::Absent | Arg::Maybe { .. }) => {
+                    self.argument_or(arg, parameter.default.clone().unwrap_or(Literal::None))?
+                }
+                Function::Str | Function::Repr | Function::Format if operands.is_empty() => {
+                    let value = self.argument(arg)?;
+                    if signature.function == Function::Repr {
+                        return self
+                            .shown(self.draft.at, value, true)
+                            .map(|text| Term::Value(self.draft.after(prelude, text)));
+                    }
+                    self.shown(self.draft.at, value, false)?
+                }
                 // These stop at the first item that settles the answer.
                 Function::IsSuperset | Function::IsDisjoint => self.ready_items(arg)?,
                 Function::Dumps if parameter.name == "default" => match arg {
@@ -202,7 +218,6 @@ impl<'a> Compiler<'a> {
                         return self.unsupported("this `default`", "Write `default=str`, or convert the values first.");
                     }
                 },
-                Function::Dumps => self.argument_or_proxy(arg, |proxy| matches!(proxy, Proxy::Collection(_)))?,
                 _ if parameter.iterated => self.items(arg)?,
                 _ => self.argument(arg)?,
             });
@@ -210,7 +225,7 @@ impl<'a> Compiler<'a> {
         for arg in further {
             operands.push(self.argument(arg)?);
         }
-        let mut prelude = self.draft.as_written(&mut operands);
+        prelude.extend(self.draft.as_written(&mut operands));
         self.offer_zone(signature.function, args.site, &mut operands, &mut prelude);
         let step = self.draft.compute(signature.function, operands);
         self.draft.amend(step, |node| node.signature = Some(signature));

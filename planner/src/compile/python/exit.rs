@@ -4,6 +4,7 @@ use bactrian_graph::{Literal, Step, StepId};
 use ruff_python_ast::{Expr, Number, Stmt};
 
 use super::Compiler;
+use super::exception::Jump;
 use crate::compile::error::Result;
 
 impl<'a> Compiler<'a> {
@@ -39,7 +40,6 @@ impl<'a> Compiler<'a> {
         if self.context.catches_exit {
             return self.refuse("a bare `except` would catch this exit", "Write `except Exception`.");
         }
-        let nothing = self.draft.step(Literal::None);
-        Ok(Some(self.draft.add(Step::Return(nothing))))
+        Ok(Some(self.jump(Jump::Return, Literal::None.into())))
     }
 }

@@ -17,14 +17,14 @@
 use std::sync::Arc;
 
 use bactrian_graph::{
-    Class, ClassField, Exception, FieldType, Function, Handler, Literal, Op, Site, Step, StepId, Var,
+    Class, ClassField, Exception, FieldType, Function, Handler, Literal, Op, Site, Step, StepId, Traits, Var,
 };
 use ruff_python_ast::{self as ast, Expr};
 use ruff_text_size::Ranged;
 use serde_json::{Map, Value as Json, json};
 
 use super::arguments::{Arg, Arguments};
-use super::definition::MenuParameter;
+use super::definition::{MenuParameter, State};
 use super::{Compiler, Proxy, Static};
 use crate::compile::draft::{Operand, text};
 use crate::compile::error::Result;
@@ -74,7 +74,9 @@ impl<'a> Compiler<'a> {
         let body = self.draft.block(body);
         prelude.push(self.draft.add(Step::Loop { body }));
         let is_dropped = matches!(returns, Arg::Written(Expr::NoneLiteral(_)));
-        Ok(self.draft.after(prelude, if is_dropped { Operand::from(Literal::None) } else { result.into() }))
+        let result = self.draft.step(if is_dropped { Operand::from(Literal::None) } else { result.into() });
+        let result = self.as_instances(returns, result)?;
+        Ok(self.draft.after(prelude, result))
     }
 
     /// The menu, and the step that makes one `call` on it and adds to `outcomes`.
@@ -147,8 +149,13 @@ impl<'a> Compiler<'a> {
 
     /// The arguments are converted and checked as those of a `BaseModel` with the same annotations would be.
     fn function_entry(&mut self, name: &str, index: usize, site: Site, given: Var) -> Result<MenuEntry> {
-        let definition = self.definitions.get(index).map(|it| (it.docstring(), it.menu_parameters()));
-        let (description, parameters) = definition.unwrap_or_default();
+        let definition = self.definitions.get(index).and_then(|it| Some((it.docstring(), it.menu_parameters()?)));
+        let Some((description, parameters)) = definition else {
+            return self.refuse(
+                "a function on a menu takes and gives only plain values",
+                "Name each parameter, and return a list.",
+            );
+        };
         let (mut properties, mut fields, mut entries) = (Map::new(), vec![], vec![]);
         for MenuParameter { name, annotation, default } in &parameters {
             let schema = annotation.and_then(|annotation| self.schema(annotation).ok()?.ok());
@@ -161,7 +168,9 @@ impl<'a> Compiler<'a> {
             entries.extend([self.draft.step(text(name)), self.entry_of(given, name)]);
         }
         let mut body = vec![];
-        let checked = self.draft.apply(Op::Construct(Arc::new(Class { name: name.into(), fields })), entries);
+        let checked = self
+            .draft
+            .apply(Op::Construct(Arc::new(Class { name: name.into(), fields, traits: Traits::default() })), entries);
         let checked = self.draft.hold(checked, &mut body);
         let (mut args, mut required, mut optional) = (vec![], vec![], vec![]);
         for MenuParameter { name, default, .. } in parameters {
@@ -175,6 +184,9 @@ impl<'a> Compiler<'a> {
                 required.push(name);
             }
             args.push(value);
+        }
+        if self.definitions.get(index).is_some_and(|it| it.instances.iter().any(|it| it.state == State::Lowering)) {
+            return self.refuse(format!("`{name}` calls itself through this menu"), "Take it off the menu.");
         }
         let scope = self.scope(index)?;
         let invoke = self.draft.add(Step::Invoke { site, scope, args });

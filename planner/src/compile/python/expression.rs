@@ -1,7 +1,5 @@
 //! Expressions.
 
-use std::sync::Arc;
-
 use bactrian_graph::{Function, Literal, Op, StepId};
 use ruff_python_ast::{self as ast, ConversionFlag, Expr, InterpolatedStringElement as Element, Number};
 use ruff_text_size::Ranged;
@@ -27,31 +25,36 @@ impl<'a> Compiler<'a> {
     pub(super) fn value_or_proxy(&mut self, expr: &'a Expr, allowed: impl Fn(Proxy) -> bool) -> Result<StepId> {
         match self.term(expr)? {
             Term::Proxy(step, proxy) if allowed(proxy) => Ok(step),
-            term => self.at(expr.range(), |c| c.expect_value(term)),
+            Term::Static(Static::NamedType(class)) if class.is_enumeration() && allowed(Proxy::View) => {
+                self.all_members(&class, false)
+            }
+            term => self.at(expr.range(), |c| c.value_of(expr, term)),
+        }
+    }
+
+    /// The value of the expression that the term is for. A function becomes one.
+    pub(super) fn value_of(&mut self, expr: &'a Expr, term: Term<'a>) -> Result<StepId> {
+        match &term {
+            Term::Static(Static::Named(name)) if self.is_tool(name) => self.expect_value(term),
+            Term::Static(_) if self.as_function(expr)?.is_some() => self.function_value(expr),
+            _ => self.expect_value(term),
         }
     }
 
     pub(super) fn expect_value(&self, term: Term<'a>) -> Result<StepId> {
-        let only_at_once = |what| format!("{what} can only be looped over where it is written");
         match term {
-            Term::Value(step) => Ok(step),
-            Term::Proxy(_, Proxy::Generator) => {
-                self.refuse(only_at_once("a generator"), "Use a list: write `[...]` in place of `(...)`.")
-            }
-            Term::Proxy(_, Proxy::Collection(collection)) => {
-                let message = format!("a `{}` cannot be passed on as it is", collection.class());
-                self.refuse(message, "Wrap it in `dict(...)`.")
-            }
-            Term::Proxy(..) => {
-                self.refuse(only_at_once("an iterator, a range or a view"), "Use a list: wrap it in `list(...)`.")
+            Term::Value(step) | Term::Proxy(step, Proxy::Collection(_)) => Ok(step),
+            Term::Proxy(_, proxy) => {
+                let message =
+                    format!("{} can only be looped over, assigned to a name or given to a function", proxy.describe());
+                self.refuse(message, "Use a list: wrap it in `list(...)`.")
             }
             Term::Static(Static::Named(name)) if self.is_tool(&name) => {
                 self.refuse(format!("the tool `{name}` is not called"), format!("Write `{name}(...)`."))
             }
-            Term::Static(_) => self.refuse(
-                "a function, a class or a module is not a value in a plan",
-                "Call it. A function can also be given as `key=`, or to `map` or `filter`.",
-            ),
+            Term::Static(_) => {
+                self.refuse("a module or a type is not a value in a plan", "Call it, or use one of its members.")
+            }
         }
     }
 
@@ -64,6 +67,8 @@ impl<'a> Compiler<'a> {
             }),
             Expr::Attribute(field) => match c.resolve(&field.value)? {
                 Some(base) if base.is_constant() => Ok(None),
+                Some(Static::NamedType(class)) => Ok(c.member_of_class(&class, &field.attr)),
+                Some(Static::Function(_) | Static::Callable(..)) if field.attr.as_str() == "__name__" => Ok(None),
                 Some(base) => c.member(&base, c.attribute_name(field)?).map(Some),
                 None => Ok(None),
             },
@@ -93,17 +98,28 @@ impl<'a> Compiler<'a> {
             (Some(Static::Named(name)), _) if name == "__name__" => Ok(Term::Value(c.draft.step(text("__main__")))),
             (Some(meaning), _) => Ok(Term::Static(meaning)),
             (_, Expr::Name(name)) => Ok(match c.look_up(&name.id)? {
-                Meaning::Variable(var) => match (c.load(var), c.collection(var)) {
-                    (step, Some(collection)) => Term::Proxy(step, Proxy::Collection(collection)),
+                Meaning::Variable(var) => match (c.load(var), c.holding(var)) {
+                    (step, Some(proxy)) => Term::Proxy(step, proxy),
                     (step, None) => Term::Value(step),
                 },
                 Meaning::Static(meaning) => Term::Static(meaning),
             }),
+            (_, Expr::Call(_)) if c.makes_function(expr)? => Ok(Term::Static(Static::Callable(expr, c.frame))),
             (_, Expr::Call(call)) => c.call(call),
             (_, Expr::Lambda(lambda)) => c.lambda(lambda).map(Term::Static),
-            (_, Expr::Generator(_)) => c.collect(expr.into()).map(|list| Term::Proxy(list, Proxy::Generator)),
-            (_, Expr::Subscript(item)) if c.resolve(&item.value)?.is_some_and(|it| !it.is_constant()) => {
-                c.type_alias(expr).map(Term::Static)
+            (_, Expr::Generator(_)) => {
+                let list = c.collect(expr.into())?;
+                c.laziness.generators.insert(list);
+                Ok(Term::Proxy(list, Proxy::Generator))
+            }
+            (_, Expr::Subscript(item)) if let Some(base) = c.resolve(&item.value)?.filter(|it| !it.is_constant()) => {
+                match base {
+                    Static::NamedType(class) if class.is_enumeration() => {
+                        let operands = [c.all_members(&class, true)?, c.value(&item.slice)?];
+                        Ok(Term::Value(c.draft.apply(Op::Index, operands)))
+                    }
+                    _ => c.type_alias(expr).map(Term::Static),
+                }
             }
             _ => c.plain(expr).map(Term::Value),
         })
@@ -132,33 +148,38 @@ impl<'a> Compiler<'a> {
                 let pairs = self.comprehension(generators, Some(key), value)?;
                 Ok(self.draft.apply(Op::ToDict, [pairs]))
             }
+            Expr::Attribute(field) if let Some(Static::NamedType(class)) = self.resolve(&field.value)? => {
+                self.value_of_class(&class, &field.attr)
+            }
             Expr::Attribute(field) if field.attr.as_str() == "__name__" => self.class_name(field),
             Expr::Attribute(field) => {
                 let (record, name) = (self.value(&field.value)?, self.attribute_name(field)?);
-                Ok(self.draft.apply(Op::Field(Arc::new(name.to_owned())), [record]))
+                self.attribute_of(field, record, name)
             }
             Expr::Subscript(item) => self.subscript(item),
             Expr::BinOp(binary) => {
                 let (left, right) = (self.operand(&binary.left, binary.op)?, self.operand(&binary.right, binary.op)?);
-                self.arithmetic(binary.op, left, right)
+                self.operator(&*binary.left, binary.op, left, right)
             }
             Expr::UnaryOp(unary) => self.unary(unary),
             Expr::BoolOp(logic) => self.logic(logic.op, &logic.values),
             Expr::Compare(compare) => self.comparisons(compare),
             Expr::If(choice) => {
                 let test = self.condition(&choice.test)?;
-                let (yes, no) = (self.value(&choice.body)?, self.value(&choice.orelse)?);
+                let (yes, no) = self.after_test(test, |c| Ok((c.value(&choice.body)?, c.value(&choice.orelse)?)))?;
                 Ok(self.draft.branch(test, yes, no))
             }
             Expr::Named(walrus) if let Expr::Name(name) = &*walrus.target => {
                 let value = self.value(&walrus.value)?;
                 let var = self.bind_outside_comprehensions(&name.id);
-                self.note_collection(var, None)?;
+                self.note_holding(var, None);
                 let assign = self.draft.assign(var, value);
                 Ok(self.draft.after(vec![assign], var))
             }
             Expr::Await(_) => self.unsupported("`await`", "Write plain calls: independent ones overlap by themselves."),
-            Expr::Yield(_) | Expr::YieldFrom(_) => self.unsupported("`yield`", "Build a list, and return it."),
+            Expr::Yield(_) | Expr::YieldFrom(_) => {
+                self.unsupported("the value of `yield`", "Write `yield item` on a line of its own.")
+            }
             Expr::BytesLiteral(bytes) => Ok(self.bytes_literal(bytes)),
             Expr::TString(_) => self.unsupported("a t-string", "Use an f-string."),
             Expr::EllipsisLiteral(_) => self.refuse("`...` is not a value", "Write the real value."),
@@ -199,9 +220,11 @@ impl<'a> Compiler<'a> {
     fn field(&mut self, field: &'a ast::InterpolatedElement) -> Result<StepId> {
         let value = self.value(&field.expression)?;
         let value = match field.conversion {
-            ConversionFlag::None => value,
-            ConversionFlag::Str => self.draft.compute(Function::Str, [value]),
-            ConversionFlag::Repr => self.draft.compute(Function::Repr, [value]),
+            ConversionFlag::None => self.shown(field.range, value, false)?,
+            ConversionFlag::Str => {
+                self.shown(field.range, value, false).map(|shown| self.draft.compute(Function::Str, [shown]))?
+            }
+            ConversionFlag::Repr => self.shown(field.range, value, true)?,
             ConversionFlag::Ascii => self.typed("ascii", [value.into()]),
         };
         let spec = match &field.format_spec {
@@ -237,7 +260,7 @@ impl<'a> Compiler<'a> {
                 plain.extend([self.value(key)?, self.value(&item.value)?]);
             } else {
                 runs.extend((!plain.is_empty()).then(|| self.draft.apply(Op::Dict, plain.drain(..))));
-                runs.push(self.value_or_proxy(&item.value, |proxy| matches!(proxy, Proxy::Collection(_)))?);
+                runs.push(self.value(&item.value)?);
             }
         }
         if runs.is_empty() {
@@ -260,11 +283,6 @@ impl<'a> Compiler<'a> {
             let sequence = self.value(&item.value)?;
             return self.slice(sequence, slice);
         }
-        if let Some(entry) = self.collection_entry(item)? {
-            return Ok(entry);
-        }
-        let container = self.value_or_proxy(&item.value, |proxy| proxy == Proxy::Range)?;
-        let key = self.value(&item.slice)?;
-        Ok(self.draft.apply(Op::Index, [container, key]))
+        self.entry(item)
     }
 }

@@ -135,7 +135,9 @@ pub(super) fn constrained(ty: FieldType, options: &ast::ExprCall) -> Result<Fiel
     for keyword in &options.arguments.keywords {
         let bound = constant(&keyword.value).map_or(Literal::None, |bound| literal_of_json(&bound));
         let new = match (keyword.arg.as_deref().unwrap_or_default(), &bound) {
-            ("default" | "default_factory" | "description" | "title", _) => continue,
+            ("default" | "default_factory" | "description" | "title" | "init" | "repr" | "compare" | "kw_only", _) => {
+                continue;
+            }
             ("ge", Literal::Int(_) | Literal::Float(_)) => Constraint::Value(Function::GreaterOrEqual, bound),
             ("gt", Literal::Int(_) | Literal::Float(_)) => Constraint::Value(Function::Greater, bound),
             ("le", Literal::Int(_) | Literal::Float(_)) => Constraint::Value(Function::LessOrEqual, bound),

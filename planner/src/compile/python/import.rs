@@ -3,7 +3,7 @@
 use bactrian_graph::Exception;
 use ruff_python_ast as ast;
 
-use super::{Compiler, Static};
+use super::{Compiler, Static, prelude};
 use crate::compile::error::{Result, choices, nearest, suggestion};
 use crate::compile::signature::{Signature, signatures};
 
@@ -12,7 +12,8 @@ const RESERVED: &[&str] = &["print", "extract", "choose", "follow"];
 
 const PREDEFINED: &str = "abs all any ascii bin bool bytes chr dict divmod enumerate filter float format hex int \
     isinstance iter len list map max min next oct ord pow range repr reversed round set sorted str sum tuple zip \
-    __name__ exit explore getattr give_up hasattr look quit type SystemExit \
+    __name__ classmethod frozenset property staticmethod super vars \
+    exit explore getattr give_up hasattr look quit type SystemExit \
     BaseModel Literal Optional json math date datetime timedelta";
 
 /// Each module that can be imported. Its members are those listed, or else those of the library that bear its name.
@@ -22,6 +23,7 @@ const MODULES: &[(&str, &str)] = &[
     ("binascii", ""),
     ("calendar", ""),
     ("collections", "Counter defaultdict"),
+    ("collections.abc", "Callable Generator Iterable Iterator Mapping Sequence"),
     ("csv", ""),
     ("dataclasses", "asdict dataclass field"),
     ("datetime", "UTC date datetime time timedelta timezone"),
@@ -44,7 +46,7 @@ const MODULES: &[(&str, &str)] = &[
     ("os.path", ""),
     ("pathlib", ""),
     ("pprint", ""),
-    ("pydantic", "BaseModel EmailStr Field ValidationError"),
+    ("pydantic", "BaseModel EmailStr Field ValidationError field_validator model_validator"),
     ("re", ""),
     ("shlex", ""),
     ("statistics", ""),
@@ -52,7 +54,11 @@ const MODULES: &[(&str, &str)] = &[
     ("sys", "exit maxsize"),
     ("textwrap", ""),
     ("time", "time"),
-    ("typing", "Annotated Any Callable Dict Iterable List Literal Mapping Optional Sequence Set Tuple TypedDict Union"),
+    (
+        "typing",
+        "Annotated Any Callable ClassVar Counter DefaultDict Deque Dict Final FrozenSet Generator Iterable Iterator List \
+        Literal Mapping NamedTuple NotRequired Optional Self Sequence Set Tuple TypedDict Union",
+    ),
     ("unicodedata", ""),
     ("urllib", ""),
     ("urllib.parse", ""),
@@ -71,15 +77,14 @@ const RENAMED: &[(&str, &str)] = &[
 /// The dotted names that the compiler lowers itself.
 const LOWERED: &str = "csv.DictReader csv.reader date.fromtimestamp date.today datetime.now datetime.today \
     datetime.utcnow hashlib.md5 hashlib.sha1 hashlib.sha224 hashlib.sha256 hashlib.sha384 hashlib.sha512 pprint.pp \
-    pprint.pprint time.time";
+    pprint.pprint set.difference set.intersection set.union time.time";
 
 const REFUSED: &[(&str, &str)] = &[
-    ("eval exec compile __import__ globals locals vars dir", "Write the code itself in the plan."),
+    ("eval exec compile __import__ globals locals dir", "Write the code itself in the plan."),
     ("setattr delattr", "Write `value[name] = ...` or `del value[name]`."),
     ("open", "Use a tool to reach files."),
     ("input", "Print the question, and end the plan."),
     ("callable issubclass id", "Use `isinstance(value, str)` and the like."),
-    ("frozenset", "Use `set`."),
     ("bytearray memoryview", "Use `bytes`."),
 ];
 
@@ -89,8 +94,6 @@ const MISSING: &[(&str, &str)] = &[
     ("dateutil.relativedelta", "Count the months yourself, and take a month's length from `calendar.monthrange`."),
     ("decimal.getcontext decimal.localcontext", "A `Decimal` has 28 digits. Round with `quantize(..., rounding=...)`."),
     ("email.policy", "Leave out `policy`, and use `email.header.decode_header` and `get_payload(decode=True)`."),
-    ("enum", "Use `Literal[\"a\", \"b\"]`, whose values are plain strings."),
-    ("functools itertools", "Use loops and comprehensions, and group with `d.setdefault(key, []).append(item)`."),
     ("bs4 html.parser xml xml.etree xml.etree.ElementTree yaml", "Use `extract`, or `re` for a simple text."),
     ("numpy pandas sqlite3", "Use lists of dicts, with `csv`, `statistics`, `sorted` and `sum`."),
     ("random secrets uuid", "A plan has no chance in it. Derive a choice or an id from the data, as with `hashlib`."),
@@ -130,7 +133,7 @@ impl<'a> Compiler<'a> {
     }
 
     pub(super) fn is_tool(&self, name: &str) -> bool {
-        !RESERVED.contains(&name) && self.tools.catalogue.get(name).is_some()
+        !RESERVED.contains(&name) && !self.draft.origin.is_prelude && self.tools.catalogue.get(name).is_some()
     }
 
     fn is_server(&self, name: &str) -> bool {
@@ -161,7 +164,11 @@ impl<'a> Compiler<'a> {
             format!("Write `{tool}`.")
         } else if let Some((module, _)) = MODULES.iter().find(|(_, members)| lists(members)) {
             format!("Add `from {module} import {name}`.")
-        } else if MODULES.iter().any(|(module, _)| *module == name) {
+        } else if let Some(module) =
+            prelude::modules().find(|module| prelude::members(module).any(|member| member == name))
+        {
+            format!("Add `from {module} import {name}`.")
+        } else if MODULES.iter().any(|(module, _)| *module == name) || prelude::modules().any(|module| module == name) {
             format!("Add `import {name}`.")
         } else if let Some((module, _)) = library_names()
             .filter_map(|known| known.rsplit_once('.'))
@@ -183,20 +190,30 @@ impl<'a> Compiler<'a> {
 
     /// `base.name`, where `base` is a module, a server or a class.
     pub(super) fn member(&self, base: &Static<'a>, name: &str) -> Result<Static<'a>> {
+        let dotted = match base {
+            Static::Module(module) => format!("{module}.{name}"),
+            Static::Named(base) => format!("{base}.{name}"),
+            _ => String::new(),
+        };
+        if prelude::names().contains(&dotted) {
+            return Ok(Static::Named(dotted));
+        }
         let base = match base {
             Static::Module(module) => {
                 let whole = format!("{module}.{name}");
                 let members = MODULES.iter().find(|(known, _)| known == module).map_or("", |(_, members)| members);
                 if !members.split(' ').any(|member| member == name) {
-                    let help =
-                        instead_of(&whole).map_or_else(|| choices(name, "It has", members.split(' ')), String::from);
+                    let help = instead_of(&whole).map_or_else(
+                        || choices(name, "It has", members.split_whitespace().chain(prelude::members(module))),
+                        String::from,
+                    );
                     return self.refuse(format!("`{whole}` is not available in a plan"), help);
                 }
                 let renamed = RENAMED.iter().find(|(known, _)| *known == whole);
                 return Ok(Static::Named(renamed.map_or(name, |(_, renamed)| renamed).to_owned()));
             }
             Static::Named(base) => base,
-            Static::Function(_) | Static::NamedType(_) => {
+            _ => {
                 let message = format!("a function or a class has no attribute `{name}` in a plan");
                 return self.refuse(message, "Call it, and use the result.");
             }
@@ -228,11 +245,15 @@ impl<'a> Compiler<'a> {
     }
 
     fn module(&self, name: &str) -> Result<Static<'a>> {
-        let names = || MODULES.iter().map(|(name, _)| *name).filter(|name| !name.starts_with('_'));
+        let names = || {
+            let all = MODULES.iter().map(|(name, _)| *name).chain(prelude::modules());
+            all.filter(|name| !name.starts_with('_')).collect::<std::collections::BTreeSet<_>>().into_iter()
+        };
         match MODULES.iter().find(|(module, _)| *module == name) {
             Some((module, members)) if !members.is_empty() && !self.is_server(name) => Ok(Static::Module(module)),
             Some(_) => Ok(Static::Named(name.to_owned())),
             None if self.is_server(name) => Ok(Static::Named(name.to_owned())),
+            None if let Some(module) = prelude::modules().find(|module| *module == name) => Ok(Static::Module(module)),
             None => {
                 let list = names().collect::<Vec<_>>().join(", ");
                 let instead = match instead_of(name) {

@@ -1,17 +1,20 @@
 //! Comprehensions, generators, `map` and `filter`.
 //!
-//! A generator never exists as a value. Its loops are put around the code that consumes each item.
+//! A generator that is looped over where it is written never exists as a value. Its loops are put around the code that
+//! consumes each item.
 
 use bactrian_graph::{Literal, Op, Site, Step, StepId, Var};
 use ruff_python_ast::visitor::Visitor;
 use ruff_python_ast::{self as ast, Expr};
 use ruff_text_size::Ranged;
 
-use super::arguments::Arg;
+use super::arguments::{Arg, Arguments};
+use super::iterator::{NO_END, NO_END_HELP};
+use super::laziness::User;
 use super::names::{Assigned, Kind};
 use super::{Compiler, Proxy, Static};
 use crate::compile::draft::Operand;
-use crate::compile::error::Result;
+use crate::compile::error::{CompileError, Result};
 
 /// The loops and filters that produce a series of items.
 pub(super) struct Items {
@@ -24,6 +27,10 @@ pub(super) struct Items {
 
 enum Layer {
     For(Var, StepId),
+    /// The same, over the items that a generator has made beforehand.
+    Generated(Var, StepId),
+    /// A loop that starts each turn with this step, which takes an item from an iterator. It may have no end.
+    Pull(StepId, bool),
     If(StepId),
     Do(StepId),
 }
@@ -35,14 +42,15 @@ impl Items {
     }
 
     pub fn is_nested(&self) -> bool {
-        self.layers.iter().filter(|layer| matches!(layer, Layer::For(..))).count() > 1
+        self.layers.iter().filter(|layer| !matches!(layer, Layer::If(_) | Layer::Do(_))).count() > 1
     }
 }
 
 impl<'a> Compiler<'a> {
     /// A value that is iterated to its end at once.
     pub(super) fn items(&mut self, arg: Arg<'a>) -> Result<StepId> {
-        self.argument_or_proxy(arg, |_| true)
+        let (step, proxy) = self.iterable(arg)?;
+        self.all_items(step, proxy)
     }
 
     /// A value of which only some items may be taken, and later: one whose items cost nothing to make.
@@ -58,7 +66,7 @@ impl<'a> Compiler<'a> {
 
     /// A value that has a length.
     pub(super) fn sized(&mut self, arg: Arg<'a>) -> Result<StepId> {
-        self.argument_or_proxy(arg, |proxy| !matches!(proxy, Proxy::Generator | Proxy::Iterator))
+        self.argument_or_proxy(arg, |proxy| !proxy.is_iterator())
     }
 
     /// True for a call of `map`, and false for one of `filter`.
@@ -73,10 +81,15 @@ impl<'a> Compiler<'a> {
 
     /// Whether the expression runs code for each item only when that item is wanted.
     pub(super) fn is_generated(&mut self, expr: &'a Expr) -> Result<bool> {
-        Ok(match expr {
-            Expr::Call(call) => self.maps(call)?.is_some(),
-            _ => expr.is_generator_expr(),
-        })
+        let is_mapping = expr.as_call_expr().map(|call| self.maps(call)).transpose()?.flatten().is_some();
+        Ok(is_mapping || expr.is_generator_expr() || self.has_state(expr)?)
+    }
+
+    pub(super) fn calls_generator(&mut self, expr: &'a Expr) -> Result<bool> {
+        let callee = expr.as_call_expr().map(|call| self.resolve(&call.func)).transpose()?.flatten();
+        Ok(
+            matches!(callee, Some(Static::Function(index)) if self.definitions.get(index).is_some_and(|it| it.is_generator())),
+        )
     }
 
     pub(super) fn each(&mut self, arg: Arg<'a>) -> Result<Items> {
@@ -96,8 +109,45 @@ impl<'a> Compiler<'a> {
                 return self.numbered(counted, start);
             }
         }
-        let items = self.items(arg)?;
-        Ok(self.each_of(items))
+        let (items, proxy) = self.iterable(arg)?;
+        self.each_of_kind(items, proxy)
+    }
+
+    pub(super) fn each_of_kind(&mut self, items: StepId, proxy: Option<Proxy>) -> Result<Items> {
+        let (var, mut prelude) = (self.draft.temporary(), vec![]);
+        let layer = match proxy {
+            Some(proxy @ (Proxy::Stored | Proxy::Endless)) => {
+                let state = self.state_of(items, &mut prelude);
+                let item = self.pull(state, proxy)?;
+                Layer::Pull(self.draft.assign(var, item), proxy == Proxy::Endless)
+            }
+            Some(Proxy::Generator) => Layer::Generated(var, items),
+            _ => Layer::For(var, items),
+        };
+        Ok(Items {
+            layers: prelude.into_iter().map(Layer::Do).chain([layer]).collect(),
+            item: var.into(),
+            locals: vec![],
+        })
+    }
+
+    /// The items of a loop or a clause, with its target bound to each. `before` runs between those two.
+    pub(super) fn each_into(
+        &mut self,
+        target: &'a Expr,
+        items: &'a Expr,
+        before: impl FnOnce(&mut Self),
+    ) -> Result<Items> {
+        let group = self.group_name(target, items)?;
+        let mut items = self.each(items.into())?;
+        before(self);
+        self.bind_item(&mut items, target)?;
+        if let Some(name) = group {
+            let var = self.bind(name);
+            let stored = self.draft.apply(Op::Reversed, [var]);
+            items.layers.push(Layer::Do(self.store_name(name, stored.into(), Some(Proxy::Stored))?));
+        }
+        Ok(items)
     }
 
     /// `enumerate` of a generator.
@@ -168,12 +218,27 @@ impl<'a> Compiler<'a> {
 
     fn map_or_filter(&mut self, call: &'a ast::ExprCall, maps: bool) -> Result<Items> {
         let args = self.arguments(call)?;
+        if maps
+            && let [function, first, second] = *args.positional
+            && args.named.is_empty()
+        {
+            let (pairs, proxy) =
+                self.iterator("zip", &Arguments::of(vec![first, second], self.no_arguments().site))?.parts();
+            let pairs = self.draft.step(pairs.map_or(Literal::None.into(), Operand::Step));
+            let mut items = self.each_of_kind(pairs, proxy)?;
+            let (pair, mut steps) = (self.hold_item(&mut items), vec![]);
+            let parts = [0, 1].map(|at| self.draft.apply(Op::Index, [Operand::Var(pair), Literal::Int(at).into()]));
+            let parts = parts.map(|part| self.draft.hold(part, &mut steps));
+            items.item =
+                self.call_on(function, &parts, args.site).map(|result| self.draft.after(steps, result))?.into();
+            return Ok(items);
+        }
         let [function, iterable] = self.take(if maps { "map" } else { "filter" }, "function, iterable", &args)?;
         let mut items = self.each(iterable)?;
         let item = self.hold_item(&mut items);
         let result = match function {
             Arg::Written(Expr::NoneLiteral(_)) if !maps => self.draft.step(item),
-            _ => self.call_on(function, item, args.site)?,
+            _ => self.call_on(function, &[item], args.site)?,
         };
         if maps {
             items.item = result.into();
@@ -194,12 +259,13 @@ impl<'a> Compiler<'a> {
         var
     }
 
-    pub(super) fn bind_item(&mut self, items: &mut Items, target: &'a Expr) -> Result<()> {
+    fn bind_item(&mut self, items: &mut Items, target: &'a Expr) -> Result<()> {
         if let (Expr::Name(name), [Layer::For(var, _)], Operand::Var(_), []) =
             (target, items.layers.as_mut_slice(), &items.item, items.locals.as_slice())
         {
             *var = self.bind(&name.id);
-            return self.note_collection(*var, None);
+            self.note_holding(*var, None);
+            return Ok(());
         }
         let store = self.store(target, items.item())?;
         items.layers.push(Layer::Do(store));
@@ -213,12 +279,13 @@ impl<'a> Compiler<'a> {
                 return self.unsupported("`async`", "Write plain calls: independent ones overlap by themselves.");
             }
             // The first iterable belongs to the scope outside.
-            let mut items = self.each((&clause.iter).into())?;
-            if self.frame == outer {
-                let targets = Assigned::by(|names| clauses.iter().for_each(|clause| names.visit_expr(&clause.target)));
-                self.open(Kind::Comprehension, targets);
-            }
-            self.bind_item(&mut items, &clause.target)?;
+            let mut items = self.each_into(&clause.target, &clause.iter, |c| {
+                if c.frame == outer {
+                    let targets =
+                        Assigned::by(|names| clauses.iter().for_each(|clause| names.visit_expr(&clause.target)));
+                    c.open(Kind::Comprehension, targets);
+                }
+            })?;
             layers.append(&mut items.layers);
             locals.append(&mut items.locals);
             for filter in &clause.ifs {
@@ -236,6 +303,18 @@ impl<'a> Compiler<'a> {
     pub(super) fn around(&mut self, items: Items, body: StepId) -> StepId {
         items.layers.into_iter().rfold(body, |body, layer| match layer {
             Layer::For(var, items) => self.draft.add(Step::For { var, items, body }),
+            Layer::Generated(var, items) => {
+                self.note_use(items, User::Body(body));
+                self.draft.add(Step::For { var, items, body })
+            }
+            Layer::Pull(pull, is_endless) => {
+                let code = &self.draft[body].footprint;
+                if is_endless && !code.breaks && !code.returns && code.raises.is_empty() {
+                    self.draft.fail(CompileError::new(self.draft.at, NO_END, NO_END_HELP));
+                }
+                let body = self.draft.block(vec![pull, body]);
+                self.draft.add(Step::Loop { body })
+            }
             Layer::If(test) => self.draft.branch(test, body, Literal::None),
             Layer::Do(step) => self.draft.block(vec![step, body]),
         })
@@ -304,7 +383,7 @@ impl<'a> Compiler<'a> {
     /// The list of `(key(item), item)`.
     pub(super) fn keyed(&mut self, mut items: Items, key: Arg<'a>, site: Site) -> Result<StepId> {
         let item = self.hold_item(&mut items);
-        let key = self.call_on(key, item, site)?;
+        let key = self.call_on(key, &[item], site)?;
         let pair = self.draft.apply(Op::Tuple, [Operand::Step(key), item.into()]);
         Ok(self.gather(items, pair.into()))
     }

@@ -179,7 +179,7 @@ impl<'a> Compiler<'a> {
         let values = self.draft.compute(Function::Unserializable, held.clone());
         let mut values = self.each_of(values);
         let value = self.hold_item(&mut values);
-        let replacement = self.call_on(function, value, args.site)?;
+        let replacement = self.call_on(function, &[value], args.site)?;
         held.splice(5..6, [self.gather(values, replacement.into()).into()]);
         let step = self.computed(dumps, held);
         Ok(Some(self.draft.after(prelude, step)))
@@ -231,7 +231,7 @@ impl<'a> Compiler<'a> {
 impl<'a> Arguments<'a> {
     /// Other arguments, at the same call.
     fn only(&self, positional: impl IntoIterator<Item = Arg<'a>>) -> Self {
-        Self { positional: positional.into_iter().collect(), named: vec![], ..self.clone() }
+        Self { positional: positional.into_iter().collect(), named: vec![], mappings: vec![], ..self.clone() }
     }
 }
 

@@ -6,8 +6,8 @@ use bactrian_graph::{Step, StepId};
 use ruff_python_ast::{Expr, Stmt};
 use ruff_text_size::Ranged;
 
+use super::Compiler;
 use super::arguments::Arg;
-use super::{Compiler, Proxy};
 use crate::compile::error::Result;
 
 /// Each value lets a stranger tell the planner one of a few things, so their number is bounded.
@@ -24,6 +24,9 @@ impl<'a> Compiler<'a> {
             return self.refuse("a function cannot end the plan", "Return the value, and `look` at it outside.");
         }
         let args = self.arguments(call)?;
+        if !args.mappings.is_empty() {
+            return self.refuse("`look` cannot be given `**` arguments", "Name each value, as in `look(name=value)`.");
+        }
         if args.positional.len() + args.named.len() > MOST_VALUES {
             return self.refuse(format!("`look` takes at most {MOST_VALUES} values"), "Look at fewer.");
         }
@@ -35,7 +38,7 @@ impl<'a> Compiler<'a> {
             });
         let mut values = vec![];
         for (name, arg) in unnamed.chain(args.named) {
-            let value = self.argument_or_proxy(arg, |proxy| !matches!(proxy, Proxy::Generator | Proxy::Iterator))?;
+            let value = self.argument_or_proxy(arg, |proxy| !proxy.is_iterator())?;
             values.push((name.to_owned(), value));
         }
         Ok(Some(self.draft.add(Step::Look { site: args.site, values })))

@@ -3,9 +3,9 @@
 use bactrian_graph::{Function, Literal, Mutation, Op, StepId};
 
 use super::arguments::{Arg, Arguments};
-use super::collections::Collection;
+use super::collections::BOUND;
 use super::import::signature;
-use super::{Compiler, Proxy, Term};
+use super::{Collection, Compiler, Proxy, Term};
 use crate::compile::draft::Operand;
 use crate::compile::error::{Result, suggestion};
 use crate::compile::signature::signatures;
@@ -31,7 +31,6 @@ const FILE_METHODS: &str = "absolute exists expanduser glob is_dir is_file iterd
 
 impl<'a> Compiler<'a> {
     pub(super) fn method(&mut self, receiver: Arg<'a>, name: &str, args: &Arguments<'a>) -> Result<Term<'a>> {
-        let dict = |c: &mut Self| c.argument_or_proxy(receiver, |proxy| matches!(proxy, Proxy::Collection(_)));
         let step = match name {
             "keys" | "values" | "items" => {
                 self.take::<0>(name, "", args)?;
@@ -42,21 +41,21 @@ impl<'a> Compiler<'a> {
                 } else {
                     Op::Items
                 };
-                let dict = dict(self)?;
+                let dict = self.argument(receiver)?;
                 return Ok(Term::Proxy(self.draft.apply(op, [dict]), Proxy::View));
             }
             "get" => {
                 let [key, default] = self.take(name, "key, default=", args)?;
-                let operands = vec![dict(self)?, self.argument(key)?, self.argument(default)?];
+                let operands = vec![self.argument(receiver)?, self.argument(key)?, self.argument(default)?];
                 self.apply_as_written(Op::Get, operands)
             }
-            "copy" | "model_dump" | "dict" => {
+            "copy" => {
                 self.take::<0>(name, "", args)?;
                 let value = self.argument(receiver)?;
                 self.draft.apply(Op::Copy, [value])
             }
             "format" => {
-                let operands = [self.argument(receiver)?, self.positional_list(args)?, self.named_dict(args)?];
+                let operands = [self.argument(receiver)?, self.list_of(&args.positional)?, self.named_dict(args)?];
                 self.draft.compute(Function::FormatTemplate, operands)
             }
             "union" | "intersection" | "difference" | "symmetric_difference" => {
@@ -87,7 +86,7 @@ impl<'a> Compiler<'a> {
                 let library = signatures().iter().filter_map(|signature| signature.name.strip_prefix('.'));
                 let known = library.chain(MUTATIONS.iter().map(|(name, ..)| *name)).chain(OTHERS.split(' '));
                 let help = match name {
-                    "json" | "model_dump_json" => "Write `json.dumps(value)`.".to_owned(),
+                    "json" => "Write `json.dumps(value)`.".to_owned(),
                     _ if FILE_METHODS.split(' ').any(|method| method == name) => {
                         "A path is only text in a plan. Use a tool to reach files.".to_owned()
                     }
@@ -127,6 +126,12 @@ impl<'a> Compiler<'a> {
         if !key.is_none() && place.path.is_empty() && self.draft.reads(ordered, place.var, Some(list)) {
             return self.refuse("the key of `sort` reads the list itself", "Write `items = sorted(items, key=...)`.");
         }
+        if name == "reverse"
+            && self.classes_at(self.draft.at, &place).iter().any(|id| id == "deque" || id.starts_with(BOUND))
+        {
+            let step = self.refill(&place, Mutation::Extend, ordered);
+            return Ok(self.draft.after(place.prelude, step));
+        }
         self.update(place, Mutation::Reorder, vec![ordered.into()])
     }
 
@@ -149,7 +154,7 @@ impl<'a> Compiler<'a> {
     fn update_method(&mut self, receiver: Arg<'a>, args: &Arguments<'a>) -> Result<StepId> {
         let place = self.place(receiver)?;
         if place.collection == Some(Collection::Counter) {
-            return self.count_more(place.var, args);
+            return self.count_more(&place, Op::Add, args);
         }
         let generated = match args.positional.first() {
             Some(Arg::Written(expr)) => self.is_generated(expr)?,

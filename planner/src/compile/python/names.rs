@@ -7,6 +7,8 @@ use indexmap::IndexMap;
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as ast, Expr, Stmt};
 
+use ruff_text_size::TextRange;
+
 use super::{Compiler, Static};
 use crate::compile::Variable;
 use crate::compile::error::Result;
@@ -15,13 +17,18 @@ use crate::compile::error::Result;
 pub(super) enum Kind {
     #[default]
     Module,
-    Function,
+    /// A function, by its span.
+    Function(TextRange),
     Comprehension,
+    /// The top of the prelude.
+    Prelude,
 }
 
 #[derive(Default)]
 pub(super) struct Frame<'a> {
     kind: Kind,
+    /// Whether its function has been lowered to the end.
+    is_closed: bool,
     parent: Option<usize>,
     variables: IndexMap<&'a str, Local>,
     /// The frame that holds each name that is `global` or `nonlocal` here.
@@ -68,6 +75,17 @@ impl<'a> Visitor<'a> for Assigned<'a> {
         clause.ifs.iter().chain([&clause.iter]).for_each(|expr| self.visit_expr(expr));
     }
 
+    fn visit_pattern(&mut self, pattern: &'a ast::Pattern) {
+        let name = match pattern {
+            ast::Pattern::MatchAs(ast::PatternMatchAs { name, .. })
+            | ast::Pattern::MatchStar(ast::PatternMatchStar { name, .. })
+            | ast::Pattern::MatchMapping(ast::PatternMatchMapping { rest: name, .. }) => name.as_ref(),
+            _ => None,
+        };
+        self.0.extend(name.map(ast::Identifier::as_str));
+        visitor::walk_pattern(self, pattern);
+    }
+
     fn visit_except_handler(&mut self, handler: &'a ast::ExceptHandler) {
         let ast::ExceptHandler::ExceptHandler(clause) = handler;
         self.0.extend(clause.name.as_ref().map(ast::Identifier::as_str));
@@ -101,15 +119,79 @@ impl<'a> Compiler<'a> {
         assigned.into_iter().for_each(|name| self.declare(name).assignments += 1);
     }
 
+    pub(super) fn close(&mut self) {
+        self.here().is_closed = true;
+    }
+
+    /// Lowers code that is written in another scope.
+    pub(super) fn in_frame<T>(&mut self, frame: usize, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = (self.frame, self.draft.origin.is_prelude);
+        (self.frame, self.draft.origin.is_prelude) = (frame, self.is_prelude(frame));
+        let lowered = lower(self);
+        (self.frame, self.draft.origin.is_prelude) = outer;
+        lowered
+    }
+
+    /// Lowers code that also sees these variables.
+    pub(super) fn with_variables<T>(
+        &mut self,
+        all: Vec<(&'a str, Var)>,
+        lower: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let variables = all.into_iter().map(|(name, var)| (name, Local { var, assignments: 1, bound: true })).collect();
+        self.frames.push(Frame { kind: Kind::Comprehension, parent: Some(self.frame), variables, ..Frame::default() });
+        self.in_frame(self.frames.len() - 1, lower)
+    }
+
+    pub(super) fn prelude_frame(&mut self) -> usize {
+        *self.prelude.get_or_insert_with(|| {
+            self.frames.push(Frame { kind: Kind::Prelude, ..Frame::default() });
+            self.frames.len() - 1
+        })
+    }
+
+    pub(super) fn is_prelude(&self, frame: usize) -> bool {
+        std::iter::successors(Some(frame), |&at| self.frames[at].parent).last() == self.prelude
+    }
+
+    pub(super) fn defined_here(&mut self, name: &str) -> Option<Static<'a>> {
+        self.here().statics.get(name).cloned()
+    }
+
+    pub(super) fn enclosing_function(&self) -> Option<TextRange> {
+        self.chain().find_map(|(_, frame)| if let Kind::Function(span) = frame.kind { Some(span) } else { None })
+    }
+
+    /// The frame of a function that is being lowered, or else that of the plan.
+    pub(super) fn frame_of(&mut self, function: Option<TextRange>) -> Option<usize> {
+        let Some(span) = function else { return Some(0) };
+        self.draft.spend(self.frames.len() / 16);
+        self.frames.iter().rposition(|frame| frame.kind == Kind::Function(span) && !frame.is_closed)
+    }
+
+    pub(super) fn is_in_comprehension(&self) -> bool {
+        self.frames[self.frame].kind == Kind::Comprehension
+    }
+
+    /// Whether the name is one of a function or a comprehension.
+    pub(super) fn is_local(&self, name: &str) -> bool {
+        self.chain()
+            .any(|(at, frame)| at != 0 && (frame.variables.contains_key(name) || frame.statics.contains_key(name)))
+    }
+
+    pub(super) fn is_assigned_once(&self, name: &str) -> bool {
+        self.chain().find_map(|(_, frame)| frame.variables.get(name)).is_some_and(|local| local.assignments <= 1)
+    }
+
     fn declare(&mut self, name: &'a str) -> &mut Local {
         let frame = self.frames[self.frame].outer.get(name).copied().unwrap_or(self.frame);
         let new = || Local { var: self.draft.variable(name), assignments: 0, bound: false };
         self.frames[frame].variables.entry(name).or_insert_with(new)
     }
 
-    /// `global` or `nonlocal`: the names are those of the nearest scope around, which must be of this kind.
-    pub(super) fn reach_out(&mut self, names: &'a [ast::Identifier], kind: Kind) -> Result<()> {
-        if self.frame == 0 && kind == Kind::Module {
+    /// `global` or `nonlocal`: the names are those of the nearest scope around, which for `global` must be the plan's.
+    pub(super) fn reach_out(&mut self, names: &'a [ast::Identifier], is_global: bool) -> Result<()> {
+        if self.frame == 0 && is_global {
             return Ok(());
         }
         for name in names.iter().map(ast::Identifier::as_str) {
@@ -117,12 +199,14 @@ impl<'a> Compiler<'a> {
                 return self.refuse(format!("`{name}` is already this function's own"), "Put this line first.");
             }
             let holder = self.chain().skip(1).find(|(_, frame)| frame.variables.contains_key(name));
-            let Some((at, _)) = holder.filter(|(_, frame)| frame.kind == kind && !frame.statics.contains_key(name))
+            let Some((at, _)) =
+                holder.filter(|(at, frame)| (*at == 0) == is_global && !frame.statics.contains_key(name))
             else {
                 let message = format!("`{name}` is not a variable of the scope that this names");
                 return self.refuse(message, "Give it a first value there, or pass it in and return the new one.");
             };
             self.here().outer.insert(name, at);
+            self.declare(name).assignments += 1;
         }
         Ok(())
     }
@@ -185,8 +269,8 @@ impl<'a> Compiler<'a> {
     pub(super) fn define_by_assignment(&mut self, name: &'a str, meaning: Static<'a>) -> Result<()> {
         let local = self.declare(name);
         if local.assignments > 1 {
-            let message = format!("`{name}` names a function or a type, so it can be assigned only once");
-            return self.refuse(message, "Give each its own name, and choose between the calls with `if`.");
+            let message = format!("`{name}` names a type, so it can be assigned only once");
+            return self.refuse(message, "Give each its own name.");
         }
         local.assignments = 0;
         self.define(name, meaning)
@@ -220,14 +304,14 @@ impl<'a> Compiler<'a> {
             if local.is_some() {
                 let help = match (frame.kind, self.predefined(name)) {
                     (Kind::Module, Some(meaning)) => return Ok(Meaning::Static(meaning)),
-                    (Kind::Function, _) => "Assign it first, or declare it `global` or `nonlocal`.",
+                    (Kind::Function(_), _) => "Assign it first, or declare it `global` or `nonlocal`.",
                     _ => "Assign it first.",
                 };
                 return self.refuse(format!("`{name}` is used before it is assigned"), help);
             }
-            later |= frame.kind == Kind::Function;
+            later |= matches!(frame.kind, Kind::Function(_));
         }
-        match self.predefined(name) {
+        match self.predefined(name).or_else(|| self.draft.origin.is_prelude.then(|| Static::Named(name.to_owned()))) {
             Some(meaning) => Ok(Meaning::Static(meaning)),
             None => {
                 let own = self.chain().flat_map(|(_, frame)| frame.variables.keys().chain(frame.statics.keys()));

@@ -4,18 +4,45 @@ use bactrian_graph::{Function, Literal, Op, StepId};
 use ruff_python_ast::{self as ast, BoolOp, CmpOp, Expr, Operator, UnaryOp};
 use ruff_text_size::Ranged;
 
-use super::{Compiler, Proxy, Term};
+use super::arguments::Arg;
+use super::{Compiler, Proxy, Static, Term};
 use crate::compile::draft::Operand;
 use crate::compile::error::Result;
 
 impl<'a> Compiler<'a> {
     /// One side of a binary operator. For the operators of sets, a dict's keys are a set.
     pub(super) fn operand(&mut self, expr: &'a Expr, operator: Operator) -> Result<StepId> {
+        let term = self.term(expr)?;
+        self.operand_of(expr, term, operator)
+    }
+
+    pub(super) fn operand_of(&mut self, expr: &'a Expr, term: Term<'a>, operator: Operator) -> Result<StepId> {
         let on_sets = matches!(operator, Operator::BitAnd | Operator::BitOr | Operator::BitXor | Operator::Sub);
-        match self.term(expr)? {
+        match term {
             Term::Proxy(view, Proxy::View) if on_sets => Ok(self.draft.apply(Op::ToSet, [view])),
             term => self.at(expr.range(), |c| c.expect_value(term)),
         }
+    }
+
+    /// A binary operator, whose left operand is written at `at`.
+    pub(super) fn operator(
+        &mut self,
+        at: impl Ranged,
+        operator: Operator,
+        left: StepId,
+        right: StepId,
+    ) -> Result<StepId> {
+        let operation =
+            Self::counter_operator(operator).filter(|_| self.learnt.has_classes && self.could_be_counter(at, left));
+        let Some(operation) = operation else { return self.arithmetic(operator, left, right) };
+        let mut steps = vec![];
+        let held = [left, right].map(|operand| self.draft.hold(operand, &mut steps));
+        let either = self.guarded(|c| {
+            let (counts, [left, right]) =
+                (c.helper(operation, &held.map(Arg::Held))?, held.map(|var| c.draft.step(var)));
+            c.arithmetic(operator, left, right).map(|other| c.if_counters(&held, counts, other))
+        })?;
+        Ok(self.draft.after(steps, either))
     }
 
     pub(super) fn arithmetic(&mut self, operator: Operator, left: StepId, right: StepId) -> Result<StepId> {
@@ -71,6 +98,15 @@ impl<'a> Compiler<'a> {
     }
 
     pub(super) fn comparisons(&mut self, compare: &'a ast::ExprCompare) -> Result<StepId> {
+        if let ([op], [right]) = (&*compare.ops, &*compare.comparators)
+            && let Some(test) = self.compare_classes(&compare.left, *op, right)?
+        {
+            return Ok(if matches!(op, CmpOp::IsNot | CmpOp::NotEq | CmpOp::NotIn) {
+                self.draft.apply(Op::Not, [test])
+            } else {
+                test
+            });
+        }
         let mut left = Operand::from(self.value(&compare.left)?);
         let mut links = vec![];
         for (position, (&op, right)) in compare.ops.iter().zip(&compare.comparators).enumerate() {
@@ -97,7 +133,18 @@ impl<'a> Compiler<'a> {
             (CmpOp::Is | CmpOp::IsNot, Expr::BooleanLiteral(flag)) => {
                 self.draft.compute(Function::IsBool, [left, Literal::Bool(flag.value).into()])
             }
-            (CmpOp::In | CmpOp::NotIn, _) if self.is_generated(right)? => {
+            (CmpOp::Is | CmpOp::IsNot, Expr::Attribute(member))
+                if let Some(Static::NamedType(class)) = self.resolve(&member.value)?
+                    && class.is_enumeration() =>
+            {
+                let (mut prelude, member) = (vec![], self.value(right)?);
+                let left = self.reusable(left, &mut prelude);
+                let (is_member, is_equal) =
+                    (self.is_exactly(left.clone(), &class), self.draft.compute(Function::Equal, [left, member.into()]));
+                let is_same = self.draft.branch(is_member, is_equal, Literal::Bool(false));
+                self.draft.after(prelude, is_same)
+            }
+            (CmpOp::In | CmpOp::NotIn, _) if self.is_generated(right)? || self.calls_generator(right)? => {
                 let mut prelude = vec![];
                 let wanted = self.reusable(left, &mut prelude);
                 let items = self.each(right.into())?;
@@ -127,7 +174,8 @@ impl<'a> Compiler<'a> {
             CmpOp::GtE => Op::Compute(Function::GreaterOrEqual),
             CmpOp::In | CmpOp::NotIn => Op::In,
             CmpOp::Is | CmpOp::IsNot => {
-                return self.refuse("`is` compares only with `None`, `True` or `False`", "Use `==`.");
+                return self
+                    .refuse("`is` compares only with `None`, `True`, `False` or a member of an `Enum`", "Use `==`.");
             }
         };
         let test = self.draft.apply(operation, [left, right]);

@@ -20,7 +20,7 @@ use crate::compile::error::{CompileError, Result};
 /// The changes to make through the whole, each by its variable's name and its place in the source.
 ///
 /// Only a plan that was refused has any: a change to the whole outdates more than one to a part.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Rerouted(BTreeSet<(String, TextSize)>);
 
 impl Rerouted {
@@ -124,7 +124,7 @@ impl<'a> Compiler<'a> {
         setup: Vec<StepId>,
         lower: impl FnOnce(&mut Self) -> Result<StepId>,
     ) -> Result<StepId> {
-        self.note_collection(part.name, None)?;
+        self.note_holding(part.name, None);
         let bind = |c: &mut Self| {
             let value = c.read_part(&part);
             c.draft.assign(part.name, value)
@@ -205,7 +205,7 @@ impl<'a> Compiler<'a> {
             }
             _ => (items, None),
         };
-        if !is_place(container) {
+        if !is_place(container) || self.has_state(container)? {
             return Ok(None);
         }
 

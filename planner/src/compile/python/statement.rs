@@ -1,13 +1,15 @@
 //! Statements and control flow.
 
-use bactrian_graph::{Exception, Handler, Literal, Op, Step, StepId};
+use bactrian_graph::{Exception, Function, Literal, Mutation, Op, Step, StepId};
 use ruff_python_ast::visitor::Visitor;
 use ruff_python_ast::{self as ast, Expr, Stmt};
 use ruff_text_size::Ranged;
 
-use super::import::exception;
-use super::names::{Assigned, Kind};
+use super::exception::Jump;
+use super::iterator::NO_END;
+use super::names::Assigned;
 use super::{Compiler, Context, Static};
+use crate::compile::draft::Operand;
 use crate::compile::error::Result;
 
 impl<'a> Compiler<'a> {
@@ -41,7 +43,7 @@ impl<'a> Compiler<'a> {
             Stmt::Expr(line) if line.value.is_ellipsis_literal_expr() => return Ok(None),
             Stmt::Import(import) => return self.import(import).map(|()| None),
             Stmt::ImportFrom(import) => return self.import_from(import).map(|()| None),
-            Stmt::ClassDef(class) => return self.class(class).map(|()| None),
+            Stmt::ClassDef(class) => return self.class(class),
             Stmt::FunctionDef(function) => return self.function(function),
             Stmt::Assign(assign) => return self.assignment(&assign.targets, &assign.value),
             Stmt::AnnAssign(assign) => {
@@ -51,6 +53,15 @@ impl<'a> Compiler<'a> {
             }
             Stmt::AugAssign(assign) => self.augmented(assign),
             Stmt::Delete(delete) => self.delete(&delete.targets),
+            Stmt::Expr(line) if let (Expr::Yield(item), Some(list)) = (&*line.value, self.context.yielded) => {
+                self.value_or_none(item.value.as_deref()).map(|item| self.draft.append(list, item))
+            }
+            Stmt::Expr(line) if let (Expr::YieldFrom(items), Some(list)) = (&*line.value, self.context.yielded) => {
+                self.items((&*items.value).into()).map(|items| self.draft.update(list, Mutation::Extend, [items]))
+            }
+            Stmt::Expr(line) if matches!(self.resolve(&line.value)?, Some(Static::Function(_))) => {
+                self.refuse("this function is not called", "Add `(...)` after it.")
+            }
             Stmt::Expr(line) => self.value(&line.value),
             Stmt::If(branch) => self.if_statement(branch),
             Stmt::For(repeat) if !repeat.is_async => self.for_statement(repeat),
@@ -58,17 +69,20 @@ impl<'a> Compiler<'a> {
             Stmt::Break(_) | Stmt::Continue(_) if !self.context.in_loop => {
                 self.refuse("`break` or `continue` outside a loop", "Use `if` and `else` to skip code.")
             }
-            Stmt::Break(_) => {
-                let note = self.context.broke.map(|broke| self.draft.assign(broke, Literal::Bool(true)));
-                let leave = self.draft.add(Step::Break);
-                Ok(self.draft.after(note.into_iter().collect(), leave))
-            }
-            Stmt::Continue(_) => Ok(self.draft.add(Step::Continue)),
+            Stmt::Break(_) => Ok(self.jump(Jump::Break, Literal::None.into())),
+            Stmt::Continue(_) => Ok(self.jump(Jump::Continue, Literal::None.into())),
             Stmt::Return(_) if !self.context.in_function => self
                 .refuse("`return` outside a function", "Use `print` to give the answer, and `exit()` to end the plan."),
             Stmt::Return(leave) => {
-                let value = self.value_or_none(leave.value.as_deref())?;
-                Ok(self.draft.add(Step::Return(value)))
+                let value =
+                    match (leave.value.as_deref().filter(|it| !it.is_none_literal_expr()), self.context.given_back) {
+                        (Some(_), Some(_)) => {
+                            return self.refuse("this function cannot return a value", "Write `return` alone.");
+                        }
+                        (Some(value), None) => self.result(value)?.into(),
+                        (None, given_back) => given_back.map_or(Literal::None.into(), Operand::Var),
+                    };
+                Ok(self.jump(Jump::Return, value))
             }
             Stmt::Try(attempt) => self.try_statement(attempt),
             Stmt::Raise(raise) => self.raise(raise),
@@ -79,24 +93,44 @@ impl<'a> Compiler<'a> {
                 let raise = self.draft.add(Step::Raise { kind: Some(Exception::AssertionError), value });
                 Ok(self.draft.branch(test, Literal::None, raise))
             }
-            Stmt::For(_) => self.unsupported("`async`", "Write plain calls: independent ones overlap by themselves."),
-            Stmt::With(_) => self.unsupported("`with`", "Call the tools directly."),
-            Stmt::Match(_) => self.unsupported("`match`", "Use `if` and `elif`."),
-            Stmt::Global(outer) => return self.reach_out(&outer.names, Kind::Module).map(|()| None),
-            Stmt::Nonlocal(outer) => return self.reach_out(&outer.names, Kind::Function).map(|()| None),
+            Stmt::With(with) if !with.is_async => self.with_statement(&with.items, &with.body),
+            Stmt::For(_) | Stmt::With(_) => {
+                self.unsupported("`async`", "Write plain calls: independent ones overlap by themselves.")
+            }
+            Stmt::Match(choice) => self.match_statement(choice),
+            Stmt::Global(outer) => return self.reach_out(&outer.names, true).map(|()| None),
+            Stmt::Nonlocal(outer) => return self.reach_out(&outer.names, false).map(|()| None),
             Stmt::TypeAlias(_) => self.unsupported("`type`", "Write `Name = ...` with no `type` before it."),
             Stmt::IpyEscapeCommand(_) => self.unsupported("a shell command", "Use a tool."),
         };
         step.map(Some)
     }
 
+    /// Lowers code that runs after a test, and so is guarded if that looks at a value's class.
+    pub(super) fn after_test<T>(&mut self, test: StepId, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let looks =
+            |step: &Step| matches!(step, Step::Apply(Op::Compute(Function::IsInstance | Function::ClassName), _));
+        let mut pending = vec![test];
+        while let Some(id) = pending.pop() {
+            if looks(&self.draft[id].step) && !self.draft[id].origin.is_guarded {
+                return self.guarded(lower);
+            }
+            pending.extend(self.draft[id].step.children());
+        }
+        lower(self)
+    }
+
     fn if_statement(&mut self, branch: &'a ast::StmtIf) -> Result<StepId> {
-        let mut arms = vec![(branch.range, self.condition(&branch.test)?, self.suite(&branch.body)?)];
-        let mut last = None;
+        let first = self.condition(&branch.test)?;
+        let (mut arms, mut last) =
+            (vec![(branch.range, first, self.after_test(first, |c| c.suite(&branch.body))?)], None);
         for clause in &branch.elif_else_clauses {
             match &clause.test {
-                Some(test) => arms.push((clause.range, self.condition(test)?, self.suite(&clause.body)?)),
-                None => last = Some(self.suite(&clause.body)?),
+                Some(test) => {
+                    let test = self.condition(test)?;
+                    arms.push((clause.range, test, self.after_test(test, |c| c.suite(&clause.body))?));
+                }
+                None => last = Some(self.after_test(first, |c| c.suite(&clause.body))?),
             }
         }
         let last = last.unwrap_or_else(|| self.draft.step(Literal::None));
@@ -108,7 +142,7 @@ impl<'a> Compiler<'a> {
     fn looping(&mut self, orelse: &'a [Stmt], lower: impl FnOnce(&mut Self) -> Result<StepId>) -> Result<StepId> {
         let mut steps = vec![];
         let broke = (!orelse.is_empty()).then(|| self.draft.hold(Literal::Bool(false), &mut steps));
-        steps.push(self.within(Context { in_loop: true, broke, ..self.context }, lower)?);
+        steps.push(self.within(Context { in_loop: true, broke, loop_is_past_finally: false, ..self.context }, lower)?);
         if let Some(broke) = broke {
             let orelse = self.suite(orelse)?;
             steps.push(self.draft.branch(broke, Literal::None, orelse));
@@ -128,9 +162,7 @@ impl<'a> Compiler<'a> {
             if let Some(step) = c.loop_over_parts(repeat)? {
                 return Ok(step);
             }
-            let mut items = c.each((&*repeat.iter).into())?;
-            c.bind_ahead(&repeat.body);
-            c.bind_item(&mut items, &repeat.target)?;
+            let items = c.each_into(&repeat.target, &repeat.iter, |c| c.bind_ahead(&repeat.body))?;
             let body = c.suite(&repeat.body)?;
             if c.draft[body].footprint.breaks && items.is_nested() {
                 let message = "`break` cannot leave a generator with several `for` clauses";
@@ -147,84 +179,12 @@ impl<'a> Compiler<'a> {
             let leave = c.draft.add(Step::Break);
             let check = c.draft.branch(test, Literal::None, leave);
             let body = c.suite(&repeat.body)?;
+            let (code, goes_on) = (&c.draft[body].footprint, c.draft.literal(test) == Some(&Literal::Bool(true)));
+            if c.context.yielded.is_some() && goes_on && !code.breaks && !code.returns && code.raises.is_empty() {
+                return c.refuse(NO_END, "Give the loop an end, or use `itertools.count` or `cycle`.");
+            }
             let body = c.draft.block(vec![check, body]);
             Ok(c.draft.add(Step::Loop { body }))
         })
-    }
-
-    fn try_statement(&mut self, attempt: &'a ast::StmtTry) -> Result<StepId> {
-        if !attempt.finalbody.is_empty() {
-            return self.unsupported("`finally`", "Catch the errors with `except`, and put that code after the `try`.");
-        }
-        if attempt.is_star {
-            return self.unsupported("`except*`", "Write `except`.");
-        }
-        let mut steps = vec![];
-        let passed = (!attempt.orelse.is_empty()).then(|| self.draft.hold(Literal::Bool(false), &mut steps));
-        let clauses = attempt.handlers.iter().map(|ast::ExceptHandler::ExceptHandler(clause)| clause);
-        let catches_exit = self.context.catches_exit || clauses.clone().any(|clause| clause.type_.is_none());
-        let context = Context { in_try: true, catches_exit, ..self.context };
-        let mut body = vec![self.within(context, |c| c.suite(&attempt.body))?];
-        body.extend(passed.map(|passed| self.draft.assign(passed, Literal::Bool(true))));
-        let body = self.draft.block(body);
-        let handlers = clauses.map(|clause| self.at(clause.range, |c| c.handler(clause))).collect::<Result<_>>()?;
-        steps.push(self.draft.add(Step::Try { body, handlers }));
-        if let Some(passed) = passed {
-            let orelse = self.suite(&attempt.orelse)?;
-            steps.push(self.draft.branch(passed, orelse, Literal::None));
-        }
-        Ok(self.draft.block(steps))
-    }
-
-    fn handler(&mut self, clause: &'a ast::ExceptHandlerExceptHandler) -> Result<Handler> {
-        let kinds = match clause.type_.as_deref() {
-            None => vec![Exception::Exception],
-            Some(Expr::Tuple(classes)) => {
-                classes.iter().map(|class| self.caught_class(class)).collect::<Result<_>>()?
-            }
-            Some(class) => vec![self.caught_class(class)?],
-        };
-        let var = self.draft.temporary();
-        let naming = clause.name.as_ref().map(|name| self.store_name(name, var.into(), None)).transpose()?;
-        let body = self.within(Context { caught: Some(var), ..self.context }, |c| c.suite(&clause.body))?;
-        if let Some(name) = &clause.name {
-            self.unbind(name);
-        }
-        Ok(Handler { kinds, var, body: self.draft.after(naming.into_iter().collect(), body) })
-    }
-
-    fn exception_class(&mut self, expr: &'a Expr) -> Option<Exception> {
-        match self.resolve(expr) {
-            Ok(Some(Static::Named(name))) => exception(&name),
-            _ => None,
-        }
-    }
-
-    fn caught_class(&mut self, expr: &'a Expr) -> Result<Exception> {
-        let class = self.exception_class(expr);
-        let known = || Exception::ALL.map(Exception::path).join(", ");
-        let unknown = |c: &mut Self| c.refuse("unknown exception class", format!("Catch one of: {}.", known()));
-        class.map_or_else(|| self.at(expr.range(), unknown), Ok)
-    }
-
-    fn raise(&mut self, raise: &'a ast::StmtRaise) -> Result<StepId> {
-        if raise.cause.as_ref().is_some_and(|cause| !cause.is_name_expr() && !cause.is_none_literal_expr()) {
-            return self.unsupported("this `from`", "Leave it out.");
-        }
-        let value = match (raise.exc.as_deref(), self.context.caught) {
-            (Some(raised), _) => match self.exception_class(raised) {
-                Some(class) => self.draft.empty(Op::Exception(class)),
-                None => self.value(raised)?,
-            },
-            (None, Some(caught)) => self.draft.step(caught),
-            (None, None) => {
-                return self.refuse("a bare `raise` outside `except`", "Write `raise ValueError(\"why\")`.");
-            }
-        };
-        let kind = match self.draft[value].step {
-            Step::Apply(Op::Exception(class), _) => Some(class),
-            _ => None,
-        };
-        Ok(self.draft.add(Step::Raise { kind, value }))
     }
 }

@@ -11,13 +11,13 @@ use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use crate::compile::error::{CompileError, Result, refuse};
 
-pub(super) struct Syntax {
+pub(crate) struct Syntax {
     pub body: ast::Suite,
     /// Where each call expression ends, in order.
     pub call_ends: Vec<TextSize>,
 }
 
-pub(super) fn parse(source: &str, deepest: usize) -> Result<Syntax> {
+pub(crate) fn parse(source: &str, deepest: usize) -> Result<Syntax> {
     // The estimate from tokens is rough, so it only keeps the parser safe. The tree is then measured exactly.
     let too_deep = |text: &str| tokens_nest_past(text, deepest * 10);
     if too_deep(source) {

@@ -14,6 +14,7 @@ impl Type {
         match field {
             FieldType::Any => given.clone(),
             FieldType::Plain(class) => Self::plain(class),
+            FieldType::Member(_) => Self::any(),
             FieldType::Email => Self::plain("str"),
             FieldType::OneOf(options) => Self::all(options.iter().map(Self::of_literal)),
             FieldType::List(item) => inside(item).list(),

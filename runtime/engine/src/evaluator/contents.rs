@@ -1,5 +1,8 @@
 //! What lists and tables both keep up to date as they change.
 
+use std::sync::Arc;
+
+use bactrian_graph::Class;
 use bactrian_label::Label;
 
 use super::value::{Item, Summary, Value};
@@ -14,12 +17,14 @@ pub(super) struct Contents {
     /// The part of `size` that is the labels of its own items.
     label_bytes: u32,
     pub depth: u32,
+    /// The class that the container is an instance of. Only the library reads it.
+    pub mark: Option<Arc<Class>>,
 }
 
 impl Contents {
     /// Those of an empty container that takes `size` bytes.
     pub fn new(own: &Label, size: usize) -> Self {
-        Self { labels: Summary::new(own), size, label_bytes: 0, depth: 0 }
+        Self { labels: Summary::new(own), size, label_bytes: 0, depth: 0, mark: None }
     }
 
     #[inline]

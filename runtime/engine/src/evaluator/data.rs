@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bactrian_graph::Class;
 use bactrian_label::Label;
 
 use super::contents::Contents;
@@ -60,6 +61,24 @@ impl Data {
             Self::Set(table) | Self::Dict(table) => Some(&table.contents),
             _ => None,
         }
+    }
+
+    /// The class that it is marked with.
+    #[inline]
+    pub(crate) fn mark(&self) -> Option<&Arc<Class>> {
+        self.contents()?.mark.as_ref()
+    }
+
+    /// The same container with another mark, or with none.
+    pub(crate) fn marked(mut self, mark: Option<Arc<Class>>) -> Self {
+        match &mut self {
+            Self::List(list) | Self::Tuple(list) if list.contents.mark.is_some() || mark.is_some() => {
+                Arc::make_mut(list).contents.mark = mark
+            }
+            Self::Set(table) | Self::Dict(table) if mark.is_some() => Arc::make_mut(table).contents.mark = mark,
+            _ => {}
+        }
+        self
     }
 
     /// The memory that it takes in a list, as if no part were shared. That also bounds the work of printing or comparing it.

@@ -75,6 +75,10 @@ impl List {
         &self.items
     }
 
+    pub(super) fn clear(&mut self) {
+        self.contents.mark = std::mem::take(self).contents.mark;
+    }
+
     pub(super) fn absent(&self) -> &Influence {
         &self.contents.labels.absent
     }

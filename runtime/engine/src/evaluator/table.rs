@@ -140,6 +140,10 @@ impl Table {
         self.keys.has_lost
     }
 
+    pub(super) fn clear(&mut self) {
+        self.contents.mark = std::mem::take(self).contents.mark;
+    }
+
     pub(super) fn absent(&self) -> &Influence {
         &self.contents.labels.absent
     }

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use bactrian_graph::{Class, ClassField, Exception, FieldType, Op};
+use bactrian_graph::{Class, ClassField, Exception, Family, FieldType, Op};
 use serde_json::Value as Json;
 
 use super::list::List;
@@ -15,13 +15,17 @@ use crate::fault::{Fault, Room};
 use crate::library::fields::{self, Change, Fit, Scalar};
 
 /// `args` are each field's name and value.
-pub(super) fn construct(class: &Class, args: &[&Value], room: Room) -> Result<Value, Fault> {
+pub(super) fn construct(class: &Arc<Class>, args: &[&Value], room: Room) -> Result<Value, Fault> {
     let mut converter = Converter { room, path: vec![class.name.as_str()], fit: Fit::default() };
     let mut entries = Vec::with_capacity(args.len());
     for (field, &[name, value]) in class.fields.iter().zip(args.as_chunks().0) {
         entries.extend([name.clone(), converter.field(field, value)?]);
     }
-    apply(&Op::Dict, &Vec::from_iter(&entries), room)
+    marked(apply(&Op::Dict, &Vec::from_iter(&entries), room)?, class, room)
+}
+
+fn marked(instance: Value, class: &Arc<Class>, room: Room) -> Result<Value, Fault> {
+    if class.traits.family == Family::Dict { Ok(instance) } else { apply(&Op::Mark(class.clone()), &[&instance], room) }
 }
 
 struct Converter<'t> {
@@ -46,11 +50,13 @@ impl<'t> Converter<'t> {
                 Ok(value.clone())
             }
             (FieldType::Optional(_) | FieldType::Plain("None"), Data::None) => Ok(value.clone()),
-            (FieldType::Plain(_) | FieldType::Email | FieldType::OneOf(_), data) => match self.fit.scalar(ty, data)? {
-                Scalar::Same => Ok(value.clone()),
-                Scalar::Converted(data) => Ok(outer.converted(value, data)),
-                Scalar::Invalid(wanted) => Err(self.invalid(&wanted)),
-            },
+            (FieldType::Plain(_) | FieldType::Email | FieldType::OneOf(_) | FieldType::Member(_), data) => {
+                match self.fit.scalar(ty, data)? {
+                    Scalar::Same => Ok(value.clone()),
+                    Scalar::Converted(data) => Ok(outer.converted(value, data)),
+                    Scalar::Invalid(wanted) => Err(self.invalid(&wanted)),
+                }
+            }
             (FieldType::Optional(inner), _) => self.convert(inner, value, outer),
             (FieldType::Union(members), _) => self.union(members, value, outer),
             (FieldType::Constrained(inner, constraints), _) => {
@@ -88,6 +94,12 @@ impl<'t> Converter<'t> {
                     self.convert(if is_key { keys } else { values }, part, around)
                 })
             }
+            // An instance of a subclass keeps its own fields and methods.
+            (FieldType::Class(class), data)
+                if data.mark().is_some_and(|it| it.traits.ancestors.contains(&class.name)) =>
+            {
+                Ok(value.clone())
+            }
             (FieldType::Class(class), Data::Dict(_)) => self.record(class, value, outer),
             (FieldType::Dict(..) | FieldType::Class(_), _) => Err(self.invalid("a dict or an instance")),
             _ => Err(self.invalid("a list or the like")),
@@ -110,7 +122,7 @@ impl<'t> Converter<'t> {
     }
 
     /// A dict as an instance of a class: its fields alone, with defaults for those that it lacks.
-    fn record(&mut self, class: &'t Class, value: &Value, outer: &Around) -> Result<Value, Fault> {
+    fn record(&mut self, class: &'t Arc<Class>, value: &Value, outer: &Around) -> Result<Value, Fault> {
         let Data::Dict(given) = &value.data else { return Err(self.invalid("a dict")) };
         let (mut entries, mut count) = (vec![], 0);
         for field in &class.fields {
@@ -133,7 +145,7 @@ impl<'t> Converter<'t> {
         }
         self.fit.note(Change::Slight);
         self.fit.fields = Some(self.fit.fields.unwrap_or(0) + count);
-        value.as_instance(&entries, self.room)
+        marked(value.as_instance(&entries, self.room)?, class, self.room)
     }
 
     /// pydantic's smart mode: the member that takes the most fields, then the one that changes least, then the first.

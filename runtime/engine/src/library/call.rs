@@ -17,8 +17,8 @@ use super::operator::{self, apply};
 use super::re::{self, Anchor, Pattern, Subject};
 use super::string::{self as text, Side};
 use super::{
-    Inner, address, compare, csv, decimal, difflib, email, format, fraction, inner, integer, json, math, path, pretty,
-    repr, sequence, statistics, unicode, url,
+    Inner, address, compare, csv, decimal, difflib, email, format, fraction, inner, instance, integer, json, math,
+    path, pretty, repr, sequence, statistics, unicode, url,
 };
 use crate::Data;
 use crate::fault::{Fault, Room};
@@ -74,7 +74,12 @@ fn is_shared_with_bytes(function: Function) -> bool {
 fn compute(function: Function, args: &[&Data], room: Room) -> Result<Data, Fault> {
     use Function as F;
 
-    let [a, b, c, d] = operands(args, 0);
+    // A member of an `IntEnum` or the like is its value to all but the functions that show it or ask for its class.
+    let sees_members = matches!(
+        function,
+        F::Str | F::Repr | F::Format | F::IsInstance | F::ClassName | F::Dump | F::Modulo | F::FromKeys
+    );
+    let [a, b, c, d] = operands(args, 0).map(|arg| if sees_members { arg } else { instance::unmixed(arg) });
     let rest = |skipped: usize| args.get(skipped..).unwrap_or_default();
 
     // The receiver, as each class that has methods.
@@ -125,10 +130,14 @@ fn compute(function: Function, args: &[&Data], room: Room) -> Result<Data, Fault
         F::Line => written(room, |out| repr::write_line(a, b, rest(2), out))?,
         F::FormatTemplate => written(room, |out| format::template(s()?, b, c, out))?,
         F::IsInstance => {
-            Data::Bool(rest(1).iter().flat_map(|class| string(class)).any(|class| compare::is_a(a, class)))
+            Data::Bool(rest(1).iter().flat_map(|class| string(class)).any(|class| compare::is_instance(a, class)))
         }
 
-        F::ClassName => Data::text(if let Data::Error(class, _) = a { class.name() } else { a.class().into() }),
+        F::ClassName => Data::text(instance::class_name(a)),
+        F::Raise => raised(a, b, room)?,
+        F::Member => instance::Member::from_operands(args)?,
+        F::Dump => super::dump::dump(a, [b.is_true(), string(c).is_ok_and(|mode| mode == "json")], true, room)?,
+        F::Remake => Data::tuple(super::operand::items(b)?).marked(a.mark().cloned()),
         F::Stop => return Err(Fault::Fatal(string(a)?.into())),
 
         F::Int => number::to_int(a, b)?,
@@ -417,4 +426,14 @@ fn method_name(function: Function) -> String {
         Function::HexOf => "hex".into(),
         _ => format!("{function:?}").to_lowercase(),
     }
+}
+
+/// The failure that `Function::Raise` asks for.
+fn raised(class: &Data, message: &Data, room: Room) -> Result<Data, Fault> {
+    let class = string(class)?;
+    let class = bactrian_graph::Exception::ALL
+        .into_iter()
+        .find(|known| known.name() == class)
+        .unwrap_or(bactrian_graph::Exception::Exception);
+    Err(Fault::Raise(class, super::repr::text(message, room)?))
 }

@@ -6,7 +6,7 @@ use bactrian_graph::Exception;
 
 use super::decimal::{Decimal, invalid_operation};
 use super::named::plain;
-use super::{Inner, exact, inner};
+use super::{Inner, exact, inner, instance};
 use crate::Data;
 use crate::fault::Fault;
 
@@ -17,8 +17,9 @@ pub fn less(a: &Data, b: &Data) -> Result<bool, Fault> {
 
 /// How two values compare. A NaN has no order, and nor have two sets of which neither holds the other.
 pub(super) fn order(a: &Data, b: &Data, symbol: &str) -> Result<Option<Ordering>, Fault> {
+    let (a, b) = (instance::unmixed(a), instance::unmixed(b));
     let refused = || {
-        let (a, b) = (a.class(), b.class());
+        let (a, b) = (instance::class_name(a), instance::class_name(b));
         Fault::type_error(format!("'{symbol}' not supported between instances of '{a}' and '{b}'"))
     };
     let int = |data: &Data| data.as_int().map(i128::from);
@@ -35,6 +36,7 @@ pub(super) fn order(a: &Data, b: &Data, symbol: &str) -> Result<Option<Ordering>
                 None => Some(a.len().cmp(&b.len())),
             }
         }
+        (Data::Dict(_), _) => order_of_instances(a, b, symbol).ok_or_else(refused)??,
         (Data::Set(a), Data::Set(b)) => {
             let (small, large) = if a.len() <= b.len() { (a, b) } else { (b, a) };
             small.keys().all(|key| large.find(key).is_some()).then(|| a.len().cmp(&b.len()))
@@ -80,4 +82,31 @@ pub(super) fn is_a(value: &Data, class: &str) -> bool {
             | (_, "object")
     );
     is_subclass || value.class() == class || plain(value).class() == class
+}
+
+/// How two instances of a dataclass with `order=True` compare, if that is what they are.
+fn order_of_instances(a: &Data, b: &Data, symbol: &str) -> Option<Result<Option<Ordering>, Fault>> {
+    let (ours, _) =
+        a.mark().zip(b.mark()).filter(|(ours, theirs)| ours.traits.is_ordered && ours.name == theirs.name)?;
+    let differing = instance::compared(ours, a).into_iter().zip(instance::compared(ours, b)).find(|(a, b)| a != b);
+    Some(differing.map_or(Ok(Some(Ordering::Equal)), |(a, b)| order(a, b, symbol)))
+}
+
+/// `isinstance(value, class)`, with the further tests that the compiler's `Draft::is_instance` describes.
+pub(super) fn is_instance(value: &Data, class: &str) -> bool {
+    match (class, value.mark()) {
+        ("#mutable", mark) => {
+            matches!(value, Data::List(_) | Data::Dict(_) | Data::Set(_)) && mark.is_none_or(|it| !it.traits.is_frozen)
+        }
+        ("#reference", mark) => mark.is_none() && matches!(value, Data::Dict(dict) if dict.find(&Data::None).is_some()),
+        ("#marked", mark) => mark.is_some(),
+        ("#list" | "#dict" | "#tuple", _) => class.strip_prefix('#') == Some(value.class()),
+        (_, Some(own)) if let Some(exact) = class.strip_prefix('=') => own.name == exact,
+        _ if let Some(exact) = class.strip_prefix('=') => instance::class_name(value) == exact,
+        (_, Some(own)) => own.name == class || own.traits.ancestors.iter().any(|ancestor| ancestor == class),
+        _ => {
+            instance::Member::of(value).is_some_and(|member| &*member.class == class)
+                || is_a(instance::unmixed(value), class)
+        }
+    }
 }

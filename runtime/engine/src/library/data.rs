@@ -3,9 +3,9 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use bactrian_graph::Literal;
+use bactrian_graph::{Family, Literal};
 
-use super::{Inner, Object};
+use super::{Inner, Object, instance};
 use crate::Data;
 use crate::fault::Fault;
 
@@ -31,6 +31,7 @@ impl Data {
         match self {
             Self::Bool(truth) => Some(i64::from(*truth)),
             Self::Int(number) => Some(*number),
+            Self::Object(_) if let Self::Int(number) = instance::unmixed(self) => Some(*number),
             _ => None,
         }
     }
@@ -55,8 +56,14 @@ impl Data {
     #[inline]
     pub(crate) fn check_hashable(&self) -> Result<(), Fault> {
         match self {
+            Self::Set(_) | Self::Dict(_) if let Some(parts) = instance::hashed(self) => {
+                parts.into_iter().try_for_each(Self::check_hashable)
+            }
+            Self::Dict(_) if self.mark().is_some_and(|class| class.traits.family == Family::Object) => {
+                Err(super::error::unsupported("an instance of a plain class as a key", "use one of its fields"))
+            }
             Self::List(_) | Self::Set(_) | Self::Dict(_) => {
-                Err(Fault::type_error(format!("unhashable type: '{}'", self.class())))
+                Err(Fault::type_error(format!("unhashable type: '{}'", instance::class_name(self))))
             }
             Self::Tuple(items) => items.data().try_for_each(Self::check_hashable),
             _ => Ok(()),
@@ -91,6 +98,11 @@ impl PartialEq for Data {
             (Self::None, Self::None) => true,
             (Self::Str(a), Self::Str(b)) => a == b,
             (Self::Float(a), Self::Float(b)) => a == b,
+            (Self::List(_), Self::List(_)) | (Self::Dict(_), Self::Dict(_))
+                if let Some(is_equal) = instance::equal(self, other) =>
+            {
+                is_equal
+            }
             (Self::List(a), Self::List(b)) | (Self::Tuple(a), Self::Tuple(b)) => {
                 a.len() == b.len() && a.data().eq(b.data())
             }
@@ -116,7 +128,7 @@ impl Hash for Data {
                 items.data().for_each(|item| item.hash(state));
             }
             (Self::Object(object), _) => object.hash_as(self, state),
-            _ => state.write_u8(0),
+            _ => state.write_u64(instance::hashed(self).map_or(0, instance::hash)),
         }
     }
 }

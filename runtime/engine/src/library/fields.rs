@@ -4,6 +4,7 @@ use bactrian_graph::{Constraint, FieldType, Function};
 
 use super::call::call;
 use super::convert::{convert, email, field_pattern};
+use super::instance;
 use super::repr::text;
 use super::sequence::len;
 use crate::Data;
@@ -52,7 +53,7 @@ impl Fit {
         Self { change: self.change.max(other.change), fields }
     }
 
-    /// `ty` is a plain class, a `Literal` or `EmailStr`.
+    /// `ty` is a plain class, a `Literal`, an `Enum` or `EmailStr`.
     pub fn scalar(&mut self, ty: &FieldType, data: &Data) -> Result<Scalar, Fault> {
         let (converted, wanted) = match (ty, data) {
             (FieldType::Plain(class), _) if data.class() == *class => return Ok(Scalar::Same),
@@ -60,6 +61,13 @@ impl Fit {
                 let is_widened = matches!((*class, data), ("float", Data::Int(_)));
                 self.note(if is_widened { Change::Slight } else { Change::Full });
                 (convert(class, data)?, format!("a valid {class}"))
+            }
+            (FieldType::Member(class), _) => {
+                if instance::class_name(data) == *class.name {
+                    return Ok(Scalar::Same);
+                }
+                self.note(Change::Full);
+                (instance::Member::with_value(class, data), format!("a value of {}", class.name))
             }
             (FieldType::OneOf(options), _) => {
                 let mut equal: Vec<_> = options.iter().map(Data::from).filter(|option| option == data).collect();

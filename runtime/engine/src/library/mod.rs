@@ -14,6 +14,7 @@ mod csv;
 mod data;
 mod decimal;
 mod difflib;
+mod dump;
 mod email;
 pub mod error;
 mod exact;
@@ -21,6 +22,7 @@ pub mod fields;
 mod float;
 mod format;
 mod fraction;
+mod instance;
 mod integer;
 mod json;
 mod math;
@@ -87,6 +89,7 @@ enum Inner {
     /// An `int` that does not fit in 64 bits with its sign.
     LargeInt(BigInt),
     Match(Match),
+    Member(Box<instance::Member>),
     Message(Box<Message>),
     Moment(Moment),
     Named(NamedTuple),

@@ -14,6 +14,7 @@ use super::calendar::{Moment, MomentKind, Zone};
 use super::decimal::Decimal;
 use super::email::Message;
 use super::error::{no_attribute, unsupported};
+use super::instance::{self, Member};
 use super::named::{NamedTuple, plain};
 use super::operand::{bytes, int, items, operands, string};
 use super::{Inner, Object, exact, inner, integer, json, url};
@@ -46,6 +47,7 @@ impl Object {
     /// Its form as a tool's argument, if it has one. A number is sent with all its digits, or the run stops.
     pub fn to_json(&self) -> Result<Option<Json>, Fault> {
         let number = match &self.0 {
+            Inner::Member(member) => return member.value.to_scalar().map(Some),
             Inner::Path(path) => return Ok(Some(path.text().into())),
             Inner::Address(address) => return Ok(Some(address.text().into())),
             Inner::LargeInt(number) => number.to_u64().map(Json::from),
@@ -72,6 +74,7 @@ impl Object {
             Inner::Fraction(_) => "Fraction",
             Inner::LargeInt(_) => "int",
             Inner::Match(_) => "Match",
+            Inner::Member(_) => "Enum",
             Inner::Message(_) => "Message",
             Inner::Moment(moment) => moment.kind.class(),
             Inner::Named(named) => named.class.layout().0.rsplit('.').next().unwrap_or_default(),
@@ -95,6 +98,7 @@ impl Object {
                 Inner::Fraction(number) => of_int(number.numer()) + of_int(number.denom()),
                 Inner::LargeInt(number) => of_int(number),
                 Inner::Match(found) => found.size(),
+                Inner::Member(member) => size_of::<Member>() + member.value.size(),
                 Inner::Message(message) => size_of::<Message>() + message.size,
                 Inner::Moment(Moment { zone: Some(zone), .. }) | Inner::Zone(zone) => zone.size(),
                 Inner::Named(named) => named.tuple.size(),
@@ -110,6 +114,7 @@ impl Object {
             Inner::Decimal(number) => !number.is_zero(),
             Inner::Delta(delta) => delta.micros() != 0,
             Inner::Fraction(number) => !number.is_zero(),
+            Inner::Member(member) => member.mixed_in().is_none_or(Data::is_true),
             _ => self.len() != Some(0),
         }
     }
@@ -124,6 +129,7 @@ impl Object {
             (Some(Inner::Path(a)), Some(Inner::Path(b))) => a.text() == b.text(),
             (Some(Inner::Pattern(a)), Some(Inner::Pattern(b))) => a == b,
             (Some(Inner::Zone(a)), Some(Inner::Zone(b))) => a == b,
+            (Some(Inner::Member(_)), _) | (_, Some(Inner::Member(_))) => instance::equal_members(a, b),
             (Some(Inner::Named(_)), _) | (_, Some(Inner::Named(_))) => plain(a) == plain(b),
             (ours, theirs) => match exact::order(a, b) {
                 Some(order) => order == Some(Ordering::Equal),
@@ -139,6 +145,7 @@ impl Object {
             Inner::Bytes(bytes) => bytes.hash(state),
             Inner::Delta(delta) => delta.hash(state),
             Inner::Moment(moment) => moment.hash(state),
+            Inner::Member(member) => member.value.hash(state),
             Inner::Named(named) => named.tuple.hash(state),
             Inner::Path(path) => path.text().hash(state),
             Inner::Pattern(pattern) => pattern.hash(state),
@@ -156,6 +163,7 @@ impl Object {
     pub(super) fn len(&self) -> Option<usize> {
         match &self.0 {
             Inner::Bytes(bytes) => Some(bytes.len()),
+            Inner::Member(member) if let Some(Data::Str(text)) = member.mixed_in() => Some(text.chars().count()),
             Inner::Message(message) => Some(message.headers.len()),
             Inner::Named(named) => Some(named.fields().count()),
             _ => None,
@@ -193,6 +201,7 @@ impl Object {
             (Inner::Fraction(number), "numerator") => Some(integer::new(number.numer().clone())?),
             (Inner::Fraction(number), "denominator") => Some(integer::new(number.denom().clone())?),
             (Inner::Match(found), _) => found.attribute(name),
+            (Inner::Member(member), _) => member.attribute(name),
             (Inner::Moment(moment), _) => moment.attribute(name),
             (Inner::Named(named), _) => match (named.field(name), named.field("netloc")) {
                 (None, Some(netloc)) => url::attribute(string(netloc)?, name)?,
@@ -228,6 +237,7 @@ pub fn attribute(value: &Data, name: &str, room: Room) -> Result<Data, Fault> {
         Data::Error(_, message) if name == "args" => {
             Some(Data::tuple((!message.is_empty()).then(|| Data::text(&**message))))
         }
+        Data::Tuple(_) => instance::field(value, name),
         _ => value.as_object().map(|object| object.attribute(name, room)).transpose()?.flatten(),
     };
     found.ok_or_else(|| no_attribute(value, name))

@@ -53,7 +53,7 @@ pub(super) fn real(data: &Data) -> Result<f64, Fault> {
 }
 
 pub(super) fn string(data: &Data) -> Result<&str, Fault> {
-    if let Data::Str(text) = data { Ok(text) } else { Err(expected("str", data)) }
+    if let Data::Str(text) = super::instance::unmixed(data) { Ok(text) } else { Err(expected("str", data)) }
 }
 
 pub(super) fn bytes(data: &Data) -> Result<&[u8], Fault> {

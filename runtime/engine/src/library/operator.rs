@@ -49,6 +49,7 @@ pub fn arithmetic(op: &Op, a: &Data, b: &Data, room: Room) -> Result<Data, Fault
 pub(super) fn apply(operator: Operator, a: &Data, b: &Data, room: Room) -> Result<Data, Fault> {
     use Operator::{Add, And, Modulo, Multiply, Or, Xor};
 
+    let (a, b) = (super::instance::unmixed(a), super::instance::unmixed(b));
     let result = match (operator, a, b) {
         (_, Data::Int(a), Data::Int(b)) => return number::on_ints(operator, (*a).into(), (*b).into()),
         (Add, Data::Tuple(_) | Data::Object(_), _)

@@ -55,7 +55,7 @@ fn brackets(value: &Data) -> Option<(&'static str, &'static str)> {
         Data::Dict(_) | Data::Set(_) => Some(("{", "}")),
         _ => None,
     }
-    .filter(|_| value.is_true())
+    .filter(|_| value.is_true() && value.mark().is_none())
 }
 
 impl Printer {
@@ -98,6 +98,9 @@ impl Printer {
         let flat = self.flat(value, place.level)?;
         match (value, brackets(value)) {
             _ if self.fits(flat.chars().count(), place) => out.push(&flat),
+            _ if value.mark().is_some() => {
+                Err(unsupported("`pprint` of an instance that needs several lines", "give it a `dict` or a `list`"))
+            }
             (Data::Str(_), _) if value.is_true() => self.write_text(string(value)?, place, out),
             (_, Some((open, close))) => {
                 out.push(open)?;

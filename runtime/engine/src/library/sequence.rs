@@ -169,7 +169,7 @@ pub(super) fn overlap<'a>(
 
 /// `item in container`
 pub fn contains(container: &Data, item: &Data) -> Result<bool, Fault> {
-    match (container, item) {
+    match (super::instance::unmixed(container), super::instance::unmixed(item)) {
         (Data::List(items) | Data::Tuple(items), _) => Ok(items.data().any(|other| other == item)),
         (Data::Set(table) | Data::Dict(table), _) => item.check_hashable().map(|()| table.find(item).is_some()),
         (Data::Str(text), Data::Str(part)) => Ok(text.contains(part.as_str())),

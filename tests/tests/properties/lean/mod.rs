@@ -40,6 +40,7 @@ fn plans_agree_with_the_model() {
         &["flows", "model", "sends", "inputs"],
         &["flows", "model", "sends", "check", "explore"],
         &["flows", "model", "attacker", "found"],
+        &["flows", "model", "lowered", "attacker"],
         &["objects", "one_plan"],
     ];
     let single = Single::new();

@@ -12,7 +12,7 @@ use crate::library::error;
 use crate::{Data, library};
 
 pub fn list(list: List, label: Label) -> Value {
-    Value::new(Data::List(Arc::new(list)), label)
+    Value::new(Data::List(Arc::new(list)).marked(None), label)
 }
 
 pub fn tuple(items: impl IntoIterator<Item = Value>) -> Value {

@@ -189,7 +189,7 @@ impl Change<'_> {
                 let position = items.data().position(|other| *other == item.data);
                 items.remove(position.ok_or_else(|| Fault::value_error("list.remove(x): x not in list"))?);
             }
-            (Mutation::Clear, []) => *items = List::default(),
+            (Mutation::Clear, []) => items.clear(),
             // `sort` and `reverse`, which are given the list in its new order, with its labels.
             (Mutation::Reorder, [order]) => {
                 let (ordered, around) = arrange::items(order, self.room)?;
@@ -226,7 +226,7 @@ impl Change<'_> {
             }
             (Mutation::Clear, []) => {
                 label.pick(shape);
-                *dict = Table::default();
+                dict.clear();
             }
             _ => return Ok(None),
         }
@@ -250,7 +250,7 @@ impl Change<'_> {
             (Mutation::Pop, []) => return Err(error::pop_from_set(set.len())),
             (Mutation::Clear, []) => {
                 label.pick(set.absent());
-                *set = Table::default();
+                set.clear();
             }
             _ => return Ok(None),
         }

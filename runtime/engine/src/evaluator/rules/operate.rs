@@ -33,7 +33,7 @@ impl Machine {
 fn risk(op: &Op, args: &[&Value]) -> Label {
     match (op, args) {
         (Op::List | Op::Tuple | Op::Truth | Op::Not | Op::IsNone, _) => Label::LITERAL,
-        (Op::Len | Op::Chain | Op::ToTuple | Op::Copy | Op::Keys | Op::Values | Op::Items, _)
+        (Op::Len | Op::Chain | Op::ToTuple | Op::Copy | Op::Mark(_) | Op::Keys | Op::Values | Op::Items, _)
         | (Op::Enumerate | Op::Zip | Op::Reversed, _) => {
             args.iter().fold(Label::LITERAL, |all, arg| all.join(&arg.kind()))
         }
@@ -119,8 +119,12 @@ pub fn apply(op: &Op, args: &[&Value], room: Room) -> Result<Value, Fault> {
             let mut pairs = args.as_chunks().0.iter().map(|pair| pair.map(Value::clone));
             pairs.try_for_each(|[key, value]| arrange::set_key(dict, label, key, &Influence::NONE, value))
         }),
-        (Op::Chain, _) => arrange::chain(args, room).map(|(items, label)| Value::new(Data::List(items), label)),
-        (Op::ToTuple, _) => arrange::chain(args, room).map(|(items, label)| Value::new(Data::Tuple(items), label)),
+        (Op::Chain, _) => {
+            arrange::chain(args, room).map(|(items, label)| Value::new(Data::List(items).marked(None), label))
+        }
+        (Op::ToTuple, _) => {
+            arrange::chain(args, room).map(|(items, label)| Value::new(Data::Tuple(items).marked(None), label))
+        }
         (Op::ToSet, _) => {
             build(Data::Set, |set, _| args.iter().try_for_each(|from| arrange::add_items(set, from, room)))
         }
@@ -128,6 +132,9 @@ pub fn apply(op: &Op, args: &[&Value], room: Room) -> Result<Value, Fault> {
             build(Data::Dict, |dict, label| args.iter().try_for_each(|from| arrange::set_keys(dict, label, from, room)))
         }
         (Op::Copy, &[value @ Value { data: Data::List(_) | Data::Set(_) | Data::Dict(_), .. }]) => Ok(value.clone()),
+        (Op::Mark(class), [value]) => {
+            Ok(Value::new(value.data.clone().marked(Some(class.clone())), value.label.clone()))
+        }
         (Op::Copy, [value]) => Err(error::no_attribute(&value.data, "copy")),
         (Op::Keys, [value]) => view(value, "keys", |key, _| key),
         (Op::Values, [value]) => view(value, "values", |_, value| value),

@@ -19,6 +19,8 @@ use spec::Spec;
 pub(super) fn value(value: &Data, spec: &str, out: &mut Buffer) -> Result<(), Fault> {
     match (value, value.as_int(), inner(value)) {
         _ if spec.is_empty() => write_text(value, out),
+        (.., Some(Inner::Member(member))) if member.shows_value() => self::value(&member.value, spec, out),
+        (.., Some(Inner::Member(_))) => Spec::parse(spec)?.text(&text(value, out.room)?, out),
         (Data::Str(text), ..) => Spec::parse(spec)?.text(text, out),
         (Data::Float(number), ..) => Spec::parse(spec)?.float(*number, out),
         (_, Some(number), _) => Spec::parse(spec)?.int(&number.into(), out),

@@ -7,10 +7,12 @@ use crate::library::buffer::Buffer;
 use crate::library::compare::order;
 use crate::library::error::unsupported;
 use crate::library::float::float_repr;
+use crate::library::instance::{is_record, unmixed};
 use crate::library::integer;
 use crate::library::named::plain;
 use crate::library::operand::{items, length, string};
 use crate::library::repr::text;
+use bactrian_graph::Family;
 
 /// The operands after the value: `indent, separators, sort_keys, ensure_ascii, default, allow_nan`.
 type Options<'a> = [&'a Data; 6];
@@ -43,7 +45,10 @@ pub(in crate::library) fn unserializable(value: &Data, options: Options, room: R
 type Fallback<'a> = &'a mut dyn FnMut(&Data) -> Result<Data, Fault>;
 
 fn not_serializable(value: &Data) -> Fault {
-    Fault::type_error(format!("Object of type {} is not JSON serializable", value.class()))
+    Fault::type_error(format!(
+        "Object of type {} is not JSON serializable",
+        crate::library::instance::class_name(value)
+    ))
 }
 
 fn write(
@@ -79,7 +84,17 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn value(&self, value: &Data, depth: usize, out: &mut Buffer, fallback: Fallback) -> Result<(), Fault> {
-        match plain(value) {
+        let nested =
+            &mut |_: &Data| Err(unsupported("a `default` that gives what needs it again", "convert the values first"));
+        if let Some(class) = value.mark().filter(|class| is_record(class) || class.traits.family == Family::Deque) {
+            match fallback(value) {
+                Ok(replacement) => return self.value(&replacement, depth, out, nested),
+                // What the quarantine extracts is a plain dict, so a constructed instance is written as one too.
+                Err(Fault::Raise(..)) if matches!(class.traits.family, Family::Model | Family::Dataclass) => {}
+                Err(fault) => return Err(fault),
+            }
+        }
+        match plain(unmixed(value)) {
             Data::Str(text) => self.string(text, out),
             Data::Float(number) if !number.is_finite() && !self.allows_nan => {
                 Err(Fault::value_error("Out of range float values are not JSON compliant"))
@@ -101,12 +116,9 @@ impl Writer<'_> {
                 )
             }
             Data::Set(_) | Data::Object(_) | Data::Error(..) if integer::large(value).is_none() => {
-                let nested = |_: &Data| {
-                    Err(unsupported("a `default` that gives what needs it again", "convert the values first"))
-                };
-                self.value(&fallback(value)?, depth, out, &mut { nested })
+                self.value(&fallback(value)?, depth, out, nested)
             }
-            _ => out.push(&scalar(value)?),
+            value => out.push(&scalar(value)?),
         }
     }
 
@@ -123,9 +135,9 @@ impl Writer<'_> {
             out.push(if position == 0 { "" } else { self.comma })?;
             self.new_line(depth + 1, out)?;
             if let Some(key) = key {
-                match key {
+                match unmixed(key) {
                     Data::Str(key) => self.string(key, out)?,
-                    _ => self.string(&scalar(key)?, out)?,
+                    key => self.string(&scalar(key)?, out)?,
                 }
                 out.push(self.colon)?;
             }
