@@ -104,6 +104,8 @@ fn four_times_the_job_takes_about_four_times_the_steps_and_the_copying() {
     };
     let cut = |rest: &str| format!("text = ('é' * 199 + ',') * N\ntotal = 0\n{rest}\nprint(total)");
     let (text, list, entry) = ("s = ''", "s = []", "d = {'k': ''}");
+    let table =
+        "import csv, io\nout = io.StringIO()\nw = csv.writer(out)\nfor i in range(N): w.writerow([i, 'é,' * 99])";
     let jobs = [
         (grown(text, "s = s + x"), 200),
         (grown(text, "s += x"), 200),
@@ -126,6 +128,8 @@ fn four_times_the_job_takes_about_four_times_the_steps_and_the_copying() {
         (cut("while text:\n    total += len(text[:50])\n    text = text[50:]"), 200),
         (cut("while total < len(text): total = text.find(',', total) + 1"), 200),
         ("d = {i: 'x' * 200 for i in range(N)}\nn = 0\nfor i in range(N): n += len(d.pop(i))\nprint(n)".into(), 200),
+        (format!("{table}\nprint(len(list(csv.DictReader(io.StringIO(out.getvalue()), ['a', 'b']))))"), 1),
+        (cut("import re\ntotal = len(re.findall(r'(?<=é),', text)) + len(re.findall(r'é+(?:,x)*', text))"), 2),
         ("s = set(range(N))\nfor i in range(N): s.remove(i)\nprint(N - len(s))".into(), 1),
     ];
     for (source, each) in jobs {

@@ -50,6 +50,8 @@ pub enum Function {
     ClassName,
     /// `re.sub` with a function, from the operands `pattern, string, what it gave for each match` and any flags
     SubEach,
+    /// As many of a list of matches as the `count` of `re.sub` allows
+    FirstMatches,
     /// Ends the run with a message. No `Try` catches that.
     Stop,
     /// Fails as an operation does, from an exception class's name and a message.
@@ -262,10 +264,13 @@ pub enum Function {
     Span,
     Expand,
 
-    // `fractions` and `pprint`
+    // `fractions`, `mimetypes`, `pprint` and `tomllib`
     Fraction,
     LimitDenominator,
+    GuessType,
+    GuessExtension,
     Pformat,
+    TomlLoads,
 
     // The other modules
     Base64(module::Base64),
@@ -281,4 +286,5 @@ pub enum Function {
     Statistics(module::Statistics),
     Text(module::Text),
     Url(module::Url),
+    Xml(module::Xml),
 }

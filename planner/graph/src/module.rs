@@ -44,7 +44,7 @@ pub enum Csv {
     DictReader,
     /// From `lines, dialect, fieldnames`
     FieldNames,
-    /// A reader's `line_num` before any row and after each, from `lines, dialect, gives dicts, has a header`
+    /// A reader's `line_num` before any row and after each, from `lines, dialect` and any `fieldnames`
     LineNumbers,
     /// What a writer knows, from `dialect, fieldnames, restval, extrasaction`
     Writer,
@@ -232,4 +232,14 @@ pub enum Url {
     Urlencode,
     ParseQs,
     ParseQsl,
+}
+
+/// `xml.etree.ElementTree`. Its `find` and `findall` share their names with those of a string and a pattern.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Xml {
+    Fromstring,
+    Findtext,
+    Iterfind,
+    Iter,
+    Itertext,
 }

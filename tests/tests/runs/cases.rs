@@ -91,3 +91,8 @@ async fn functions_and_iterators_mean_what_python_means() {
 async fn a_model_converts_checks_and_keeps_labels() {
     check(include_str!("cases/models.txt")).await;
 }
+
+#[tokio::test(start_paused = true)]
+async fn buffers_writers_and_readers_mean_what_python_means_and_keep_labels() {
+    check(include_str!("cases/streams.txt")).await;
+}

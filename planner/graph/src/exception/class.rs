@@ -29,6 +29,8 @@ pub enum Exception {
     NotImplementedError,
     OSError,
     OverflowError,
+    /// That of `xml.etree.ElementTree`.
+    ParseError,
     /// `re.error`
     PatternError,
     PermissionError,
@@ -37,6 +39,7 @@ pub enum Exception {
     StatisticsError,
     StopIteration,
     TimeoutError,
+    TOMLDecodeError,
     /// A tool failed.
     ToolError,
     TypeError,
@@ -52,7 +55,7 @@ pub enum Exception {
 
 impl Exception {
     /// Every class that a plan can name.
-    pub const ALL: [Self; 36] = [
+    pub const ALL: [Self; 38] = [
         Self::Exception,
         Self::ArithmeticError,
         Self::AssertionError,
@@ -73,6 +76,7 @@ impl Exception {
         Self::NotImplementedError,
         Self::OSError,
         Self::OverflowError,
+        Self::ParseError,
         Self::PatternError,
         Self::PermissionError,
         Self::RecursionError,
@@ -80,6 +84,7 @@ impl Exception {
         Self::StatisticsError,
         Self::StopIteration,
         Self::TimeoutError,
+        Self::TOMLDecodeError,
         Self::ToolError,
         Self::TypeError,
         Self::UnicodeDecodeError,
@@ -102,6 +107,7 @@ impl Exception {
             Self::BinasciiError
             | Self::JSONDecodeError
             | Self::StatisticsError
+            | Self::TOMLDecodeError
             | Self::UnicodeError
             | Self::ValidationError => &[Self::ValueError],
             Self::UnicodeDecodeError | Self::UnicodeEncodeError => &[Self::UnicodeError],
@@ -120,6 +126,8 @@ impl Exception {
         match self {
             Self::JSONDecodeError => format!("json.{self}"),
             Self::DecimalException | Self::DivisionByZero | Self::InvalidOperation => format!("decimal.{self}"),
+            Self::ParseError => format!("xml.etree.ElementTree.{self}"),
+            Self::TOMLDecodeError => format!("tomllib.{self}"),
             Self::StatisticsError => format!("statistics.{self}"),
             Self::ZoneInfoNotFoundError => format!("zoneinfo.{self}"),
             _ => self.to_string(),

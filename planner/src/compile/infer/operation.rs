@@ -51,6 +51,7 @@ impl Inference<'_> {
                 .map(|kind| match classes::family(kind.class()) {
                     "Any" | "list" | "bytes" => Some(kind.clone().into()),
                     "str" => kind.items(),
+                    "Element" => kind.items().map(Type::list),
                     "tuple" => Some(Kind::Row(kind.items()?).into()),
                     _ => None,
                 })
@@ -122,6 +123,7 @@ impl Inference<'_> {
             }
             Function::Str | Function::Repr | Function::Format | Function::FormatTemplate => Type::plain("str"),
             Function::ClassName | Function::SubEach => Type::plain("str"),
+            Function::FirstMatches => first.clone(),
             Function::Stop | Function::Raise => Type::never(),
             Function::Range => Type::plain("int").list(),
             Function::Concatenate | Function::Line | Function::Join => Type::plain("str"),

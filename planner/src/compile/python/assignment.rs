@@ -39,6 +39,11 @@ pub(super) fn is_repeatable(expr: &Expr) -> bool {
 
 impl<'a> Compiler<'a> {
     pub(super) fn assignment(&mut self, targets: &'a [Expr], value: &'a Expr) -> Result<Option<StepId>> {
+        if let [target] = targets
+            && let Some(step) = self.stream_assignment(target, value)?
+        {
+            return Ok(Some(step));
+        }
         let step = match (targets, self.term(value)?) {
             ([Expr::Name(name)], Term::Static(meaning)) if self.can_name(&name.id, &meaning) => {
                 return self.define_by_assignment(&name.id, meaning).map(|()| None);

@@ -132,8 +132,8 @@ impl<'a> Compiler<'a> {
     }
 
     fn print(&mut self, args: &Arguments<'a>) -> Result<StepId> {
-        let [sep, end, flush] =
-            self.take("print", "*, sep=, end=, flush=", &Arguments { positional: vec![], ..args.clone() })?;
+        let [sep, end, flush, file] =
+            self.take("print", "*, sep=, end=, flush=, file=", &Arguments { positional: vec![], ..args.clone() })?;
         if matches!(flush, Arg::Written(flush) if !flush.is_literal_expr()) {
             return self.unsupported("a computed `flush`", "Leave it out.");
         }
@@ -161,7 +161,10 @@ impl<'a> Compiler<'a> {
             _ => [sep, end].into_iter().chain(values).collect(),
         };
         let line = self.apply_as_written(Op::Compute(Function::Line), operands);
-        Ok(self.draft.add(Step::Print(line)))
+        match (!file.is_none()).then(|| self.destination(file)).transpose()?.flatten() {
+            None => Ok(self.draft.add(Step::Print(line))),
+            buffer => Ok(self.write_to(buffer, line)),
+        }
     }
 
     pub(super) fn positional_values(&mut self, args: &Arguments<'a>) -> Result<Vec<StepId>> {

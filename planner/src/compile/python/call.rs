@@ -28,6 +28,9 @@ impl<'a> Compiler<'a> {
             (None, Expr::Attribute(method)) => {
                 let name =
                     if method.value.is_call_expr() { method.attr.as_str() } else { self.attribute_name(method)? };
+                if let Some(term) = self.stream_method(&method.value, name, args)? {
+                    return Ok(term);
+                }
                 return self.call_method(callee, (&*method.value).into(), name, args);
             }
             (None, Expr::Lambda(lambda)) => self.at(lambda.range, |c| c.lambda(lambda))?,
@@ -140,15 +143,18 @@ impl<'a> Compiler<'a> {
         self.draft.after(prelude, step)
     }
 
-    /// `re.sub` or a pattern's `sub`, if the replacement is a function.
-    fn substitute_each(&mut self, pattern: Option<StepId>, bound: &[Arg<'a>], site: Site) -> Result<Option<StepId>> {
+    /// `sub`, or with `counts` `subn`, of `re` or of a pattern, if the replacement is a function.
+    fn substitute_each(
+        &mut self,
+        pattern: Option<StepId>,
+        bound: &[Arg<'a>],
+        counts: bool,
+        site: Site,
+    ) -> Result<Option<StepId>> {
         let (given, rest) = bound.split_at(usize::from(pattern.is_none()));
         let &[Arg::Written(function), string, count, ref flags @ ..] = rest else { return Ok(None) };
         if self.as_function(function)?.is_none() {
             return Ok(None);
-        }
-        if !count.is_absent() {
-            return self.unsupported("`count` with a function", "Use `search`, and slice at the match's `span()`.");
         }
         let mut operands = Vec::from_iter(pattern);
         for &arg in given.iter().chain([&string]).chain(flags) {
@@ -156,14 +162,23 @@ impl<'a> Compiler<'a> {
         }
         let mut prelude = self.draft.as_written(&mut operands);
         let held: Vec<_> = operands.into_iter().map(|operand| self.draft.hold(operand, &mut prelude)).collect();
-        let matches = self.draft.compute(Function::FindIter, held.clone());
+        let mut matches = self.draft.compute(Function::FindIter, held.clone());
+        if !count.is_absent() {
+            let most = self.argument(count)?;
+            matches = self.draft.compute(Function::FirstMatches, [matches, most]);
+        }
         let mut matches = self.each_of(matches);
         let found = self.hold_item(&mut matches);
         let replacement = self.call_on(function.into(), &[found], site)?;
         let replacements = self.gather(matches, replacement.into());
         let mut operands = self.draft.steps(held);
-        operands.insert(2, replacements);
-        let step = self.draft.compute(Function::SubEach, operands);
+        let replacements = self.draft.hold(replacements, &mut prelude);
+        operands.insert(2, self.draft.step(replacements));
+        let mut step = self.draft.compute(Function::SubEach, operands);
+        if counts {
+            let count = self.draft.apply(Op::Len, [replacements]);
+            step = self.draft.apply(Op::Tuple, [step, count]);
+        }
         Ok(Some(self.draft.after(prelude, step)))
     }
 
@@ -189,8 +204,9 @@ impl<'a> Compiler<'a> {
         let further = args.positional.split_off(fixed.min(args.positional.len()));
         let bound = self.bind_arguments(name, &parameters, &args)?;
 
-        if signature.function == Function::Sub
-            && let Some(step) = self.substitute_each(receiver, &bound, args.site)?
+        if matches!(signature.function, Function::Sub | Function::Subn)
+            && let Some(step) =
+                self.substitute_each(receiver, &bound, signature.function == Function::Subn, args.site)?
         {
             return Ok(Term::Value(self.draft.after(prelude, step)));
         }

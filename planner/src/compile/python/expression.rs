@@ -99,6 +99,7 @@ impl<'a> Compiler<'a> {
             (Some(meaning), _) => Ok(Term::Static(meaning)),
             (_, Expr::Name(name)) => Ok(match c.look_up(&name.id)? {
                 Meaning::Variable(var) => match (c.load(var), c.holding(var)) {
+                    (_, Some(Proxy::Stream(stream))) => return c.refuse_stream(stream),
                     (step, Some(proxy)) => Term::Proxy(step, proxy),
                     (step, None) => Term::Value(step),
                 },
@@ -151,6 +152,7 @@ impl<'a> Compiler<'a> {
             Expr::Attribute(field) if let Some(Static::NamedType(class)) = self.resolve(&field.value)? => {
                 self.value_of_class(&class, &field.attr)
             }
+            Expr::Attribute(field) if let Some(step) = self.reader_attribute(field)? => Ok(step),
             Expr::Attribute(field) if field.attr.as_str() == "__name__" => self.class_name(field),
             Expr::Attribute(field) => {
                 let (record, name) = (self.value(&field.value)?, self.attribute_name(field)?);

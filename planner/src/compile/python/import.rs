@@ -41,6 +41,7 @@ const MODULES: &[(&str, &str)] = &[
     ("ipaddress", ""),
     ("json", ""),
     ("math", ""),
+    ("mimetypes", ""),
     ("operator", "itemgetter"),
     ("os", ""),
     ("os.path", ""),
@@ -51,9 +52,10 @@ const MODULES: &[(&str, &str)] = &[
     ("shlex", ""),
     ("statistics", ""),
     ("string", ""),
-    ("sys", "exit maxsize"),
+    ("sys", "exit maxsize stdout"),
     ("textwrap", ""),
     ("time", "time"),
+    ("tomllib", ""),
     (
         "typing",
         "Annotated Any Callable ClassVar Counter DefaultDict Deque Dict Final FrozenSet Generator Iterable Iterator List \
@@ -62,6 +64,9 @@ const MODULES: &[(&str, &str)] = &[
     ("unicodedata", ""),
     ("urllib", ""),
     ("urllib.parse", ""),
+    ("xml", ""),
+    ("xml.etree", ""),
+    ("xml.etree.ElementTree", ""),
     ("zlib", ""),
     ("zoneinfo", "ZoneInfo ZoneInfoNotFoundError"),
 ];
@@ -70,14 +75,16 @@ const MODULES: &[(&str, &str)] = &[
 const RENAMED: &[(&str, &str)] = &[
     ("datetime.UTC", "timezone.utc"),
     ("sys.maxsize", "sys.maxsize"),
+    ("sys.stdout", "sys.stdout"),
     ("time.time", "time.time"),
     ("zoneinfo.ZoneInfoNotFoundError", "zoneinfo.ZoneInfoNotFoundError"),
 ];
 
 /// The dotted names that the compiler lowers itself.
-const LOWERED: &str = "csv.DictReader csv.reader date.fromtimestamp date.today datetime.now datetime.today \
-    datetime.utcnow hashlib.md5 hashlib.sha1 hashlib.sha224 hashlib.sha256 hashlib.sha384 hashlib.sha512 pprint.pp \
-    pprint.pprint set.difference set.intersection set.union time.time";
+const LOWERED: &str = "csv.DictReader csv.DictWriter csv.reader csv.writer date.fromtimestamp date.today datetime.now \
+    datetime.today datetime.utcnow decimal.getcontext hashlib.md5 hashlib.sha1 hashlib.sha224 hashlib.sha256 \
+    hashlib.sha384 hashlib.sha512 json.load pprint.pp pprint.pprint set.difference set.intersection set.union \
+    sys.stdout.write time.time";
 
 const REFUSED: &[(&str, &str)] = &[
     ("eval exec compile __import__ globals locals dir", "Write the code itself in the plan."),
@@ -88,13 +95,15 @@ const REFUSED: &[(&str, &str)] = &[
     ("bytearray memoryview", "Use `bytes`."),
 ];
 
+pub(super) const FIXED_CONTEXT: &str = "A `Decimal` has 28 digits. Round with `quantize(..., rounding=...)`.";
+
 /// What to write in place of the modules and their members that a plan is most likely to want.
 const MISSING: &[(&str, &str)] = &[
     ("dateutil dateutil.parser pytz", "Use `datetime`, `timedelta` and `zoneinfo`, or `extract` a `datetime`."),
     ("dateutil.relativedelta", "Count the months yourself, and take a month's length from `calendar.monthrange`."),
-    ("decimal.getcontext decimal.localcontext", "A `Decimal` has 28 digits. Round with `quantize(..., rounding=...)`."),
+    ("decimal.Context decimal.localcontext decimal.setcontext", FIXED_CONTEXT),
     ("email.policy", "Leave out `policy`, and use `email.header.decode_header` and `get_payload(decode=True)`."),
-    ("bs4 html.parser xml xml.etree xml.etree.ElementTree yaml", "Use `extract`, or `re` for a simple text."),
+    ("bs4 configparser html.parser yaml", "Use `extract`, or `re` for a simple text."),
     ("numpy pandas sqlite3", "Use lists of dicts, with `csv`, `statistics`, `sorted` and `sum`."),
     ("random secrets uuid", "A plan has no chance in it. Derive a choice or an id from the data, as with `hashlib`."),
     ("time.sleep", "Leave it out: a plan cannot wait, and a read that fails is tried again by itself."),

@@ -4,7 +4,7 @@ use bactrian_graph::{Function, Literal, Step, StepId, Var};
 use ruff_python_ast::{self as ast, Expr};
 
 use super::arguments::{Arg, Arguments};
-use super::import::signature;
+use super::import::{FIXED_CONTEXT, signature};
 use super::{Compiler, Proxy, Static, Term};
 use crate::compile::draft::{Operand, text};
 use crate::compile::error::{Result, choices};
@@ -21,6 +21,18 @@ impl<'a> Compiler<'a> {
             ("csv.reader" | "csv.DictReader", _) => {
                 let operands = self.reader_operands(name, args, &mut prelude)?;
                 self.read_rows(args, &operands)?
+            }
+            ("csv.writer" | "csv.DictWriter", _) => {
+                return self.refuse("a CSV writer cannot be passed on", "Assign it to a name, and call its methods.");
+            }
+            ("decimal.getcontext", _) => return self.unsupported("this use of `getcontext`", FIXED_CONTEXT),
+            ("sys.stdout.write", &[more]) => {
+                Term::Value(self.argument(more).map(|more| self.write_counted(None, more))?)
+            }
+            ("json.load", &[lines]) => {
+                let whole = self.items(lines).map(|lines| self.joined_lines(lines))?;
+                let positional = vec![Arg::Held(self.draft.hold(whole, &mut prelude))];
+                Term::Value(self.library_value("json.loads", &Arguments { positional, ..args.clone() })?)
             }
             ("date.fromtimestamp", _) => {
                 let [seconds] = self.take(name, "timestamp", args)?;

@@ -38,10 +38,12 @@ mod output;
 mod part;
 mod pattern;
 mod prelude;
+mod reader;
 mod recursion;
 mod schema;
 mod spread;
 mod statement;
+mod stream;
 mod syntax;
 
 use std::collections::{HashMap, HashSet};
@@ -160,6 +162,7 @@ impl<'a> Lowering<'a> {
             class_spans: HashMap::new(),
             factories: IndexSet::new(),
             holdings: iterator::Holdings::default(),
+            readers: HashMap::new(),
             proxy_parameters: HashSet::new(),
             laziness: laziness::Laziness::default(),
             learnt: std::mem::take(&mut self.learnt),
@@ -197,6 +200,7 @@ struct Compiler<'a> {
     /// The ids of the classes of `defaultdict`s.
     factories: IndexSet<String>,
     holdings: iterator::Holdings,
+    readers: HashMap<Var, reader::Reader>,
     /// The parameters that are given an iterator, a range or a view.
     proxy_parameters: HashSet<Var>,
     laziness: laziness::Laziness,
@@ -279,6 +283,7 @@ enum Proxy {
     Range,
     View,
     Collection(Collection),
+    Stream(stream::Stream),
 }
 
 impl Proxy {
@@ -292,6 +297,7 @@ impl Proxy {
             Self::Iterator | Self::Stored | Self::Endless => "an iterator",
             Self::Range => "a range",
             Self::View => "a view",
+            Self::Stream(stream) => stream.describe(),
             Self::Collection(_) => "a `Counter` or a `defaultdict`",
         }
     }

@@ -36,6 +36,9 @@ const ATTRIBUTES: &[(&str, &str, &str)] = &[
     ("DefragResult", "url fragment", "str"),
     ("Dialect", "delimiter quotechar lineterminator", "str"),
     ("Dialect", "doublequote skipinitialspace", "bool"),
+    ("Element", "tag", "str"),
+    ("Element", "text tail", "str | None"),
+    ("Element", "attrib", "dict[str, str]"),
     ("Template", "template", "str"),
     (
         "IPAddress IPNetwork",
@@ -58,7 +61,8 @@ const TUPLES: &[(&str, &str)] = &[
 ];
 
 /// The other classes that can be looped over.
-const SERIES: &[(&str, &str)] = &[("bytes", "int"), ("IPNetwork", "IPAddress"), ("Message", "str")];
+const SERIES: &[(&str, &str)] =
+    &[("bytes", "int"), ("Element", "Element"), ("IPNetwork", "IPAddress"), ("Message", "str")];
 
 fn lists(list: &str, name: &str) -> bool {
     list.split(' ').any(|listed| listed == name)
@@ -118,6 +122,8 @@ pub(crate) fn method_result(function: Function, class: &'static str, returns: &'
         ("bytes", "str") => "bytes",
         ("bytes", "list[str]") => "list[bytes]",
         ("bytes", "tuple[str, str, str]") => "tuple[bytes, bytes, bytes]",
+        ("Element", "int") => "Element | None",
+        ("Element", "list") => "list[Element]",
         ("Path", "Match | None") => "bool",
         _ => returns,
     }

@@ -2,7 +2,7 @@
 
 use bactrian_graph::Function as F;
 use bactrian_graph::module::{
-    Base64, Calendar, Csv, Decimal, Difflib, Email, Hash, Ip, OsPath, Path, Statistics, Text, Url,
+    Base64, Calendar, Csv, Decimal, Difflib, Email, Hash, Ip, OsPath, Path, Statistics, Text, Url, Xml,
 };
 
 use super::table::Row;
@@ -31,6 +31,7 @@ pub(super) const ROWS: &[Row] = &[
     (F::Base64(Base64::Encode32), &[], "base64.b32encode(s) -> bytes"),
     (F::Hash(Hash::New), &[], "hashlib.new(name, data=None, *, usedforsecurity=True) -> HASH"),
     (F::Hash(Hash::Hmac), &[], "hmac.new(key, msg=None, digestmod:md5|sha1|sha224|sha256|sha384|sha512) -> HASH"),
+    (F::Hash(Hash::Update), &[], "_update(hash, data) -> HASH"),
     (F::Hash(Hash::Digest), &["HASH"], ".digest() -> bytes"),
     (F::Hash(Hash::Hexdigest), &["HASH"], ".hexdigest() -> str"),
     (F::Hash(Hash::CompareDigest), &[], "hmac.compare_digest(a, b) -> bool"),
@@ -63,6 +64,7 @@ pub(super) const ROWS: &[Row] = &[
         "_dict_reader(lines, dialect, fieldnames, restkey, restval) -> Iterator[dict[str | None, Any]]",
     ),
     (F::Csv(Csv::FieldNames), &[], "_field_names(lines, dialect, fieldnames) -> list[str] | None"),
+    (F::Csv(Csv::LineNumbers), &[], "_line_numbers(lines, dialect, *fieldnames) -> list[int]"),
     (F::Csv(Csv::Sniff), &["Sniffer"], ".sniff(sample, delimiters=None) -> Dialect"),
     (F::Str, &[], "csv.Sniffer() -> Sniffer"),
     // `decimal` and `fractions`
@@ -247,6 +249,15 @@ pub(super) const ROWS: &[Row] = &[
         "urllib.parse.parse_qsl(qs, keep_blank_values=False, strict_parsing=False, *, separator='&') \
          -> list[tuple[str, str]]",
     ),
+    // `mimetypes`, `tomllib` and `xml.etree.ElementTree`
+    (F::GuessType, &[], "mimetypes.guess_type(url) -> tuple[str | None, str | None]"),
+    (F::GuessExtension, &[], "mimetypes.guess_extension(type) -> str | None"),
+    (F::TomlLoads, &[], "tomllib.loads(s) -> dict[str, Any]"),
+    (F::Xml(Xml::Fromstring), &[], "xml.etree.ElementTree.fromstring(text) -> Element"),
+    (F::Xml(Xml::Findtext), &["Element"], ".findtext(path, default=None, namespaces=None) -> str | int | float | None"),
+    (F::Xml(Xml::Iterfind), &["Element"], ".iterfind(path, namespaces=None) -> Iterator[Element]"),
+    (F::Xml(Xml::Iter), &["Element"], ".iter(tag=None) -> Iterator[Element]"),
+    (F::Xml(Xml::Itertext), &["Element"], ".itertext() -> Iterator[str]"),
 ];
 
 pub(super) const TEXTS: &[(&str, &str)] = &[

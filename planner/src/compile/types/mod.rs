@@ -189,7 +189,7 @@ impl Kind {
             Self::Any => Some((Type::any(), Type::any())),
             Self::Dict(key, value) => Some((key.clone(), value.clone())),
             Self::Record(record) => Some((Type::plain("str"), record.values.clone())),
-            Self::Plain("Message") => Some((Type::plain("str"), Type::plain("str"))),
+            Self::Plain("Message" | "Element") => Some((Type::plain("str"), Type::plain("str"))),
             _ => None,
         }
     }

@@ -12,13 +12,14 @@ use super::calendar::{Delta, Moment, MomentKind, Zone, month};
 use super::error::no_attribute;
 use super::named::{Class, NamedTuple, plain};
 use super::number::{self, Towards};
-use super::operand::{Operator, bytes, character, int, length, operands, optional, real, string};
+use super::operand::{Operator, bytes, character, int, items, length, operands, optional, real, string};
 use super::operator::{self, apply};
 use super::re::{self, Anchor, Pattern, Subject};
 use super::string::{self as text, Side};
+use super::xml::Element;
 use super::{
     Inner, address, compare, csv, decimal, difflib, email, format, fraction, inner, instance, integer, json, math,
-    path, pretty, repr, sequence, statistics, unicode, url,
+    path, pretty, repr, sequence, statistics, toml, unicode, url, xml,
 };
 use crate::Data;
 use crate::fault::{Fault, Room};
@@ -174,6 +175,9 @@ fn compute(function: Function, args: &[&Data], room: Room) -> Result<Data, Fault
         F::RemoveSuffix => s()?.strip_suffix(string(b)?).map_or_else(|| a.clone(), Data::text),
         F::StartsWith => text::has_affix(s()?, b, c, d, Side::Left)?,
         F::EndsWith => text::has_affix(s()?, b, c, d, Side::Right)?,
+        F::Find if Element::of(a).is_some() => {
+            xml::find_all(a, b, c)?.first().map_or(Data::None, |&first| first.clone())
+        }
         F::Find => text::find(s()?, b, c, d, Side::Left)?.map_or(Data::Int(-1), Data::count),
         F::Rfind => text::find(s()?, b, c, d, Side::Right)?.map_or(Data::Int(-1), Data::count),
         F::Rindex => text::index(s()?, b, c, d, Side::Right)?,
@@ -368,6 +372,10 @@ fn compute(function: Function, args: &[&Data], room: Room) -> Result<Data, Fault
         F::Match if let Some(Inner::Path(path)) = inner(a) => Data::Bool(path.matches(b, room)?),
         F::Match => first(Anchor::Start)?,
         F::FullMatch => first(Anchor::Both)?,
+        F::FindAll if Element::of(a).is_some() => {
+            let found = xml::find_all(a, b, c)?.into_iter().cloned().map(Ok);
+            Data::list(gather(found, room)?)
+        }
         F::FindAll => pattern(2)?.find_all(subject()?, room)?,
         F::FindIter => {
             let matches = pattern(2)?.matches(subject()?, Anchor::Nowhere, room)?;
@@ -379,6 +387,7 @@ fn compute(function: Function, args: &[&Data], room: Room) -> Result<Data, Fault
             let text = Data::text(out.finish());
             if function == F::Sub { text } else { Data::tuple([text, Data::count(count)]) }
         }
+        F::FirstMatches => Data::list(items(a)?.take(re::limit(int(b)?))),
         F::SubEach => written(room, |out| pattern(3)?.substitute_each(string(b)?, c, out).map(drop))?,
         F::SplitByPattern => pattern(3)?.split(string(b)?, int(c)?, room)?,
         F::Group => found()?.group(rest(1))?,
@@ -393,6 +402,9 @@ fn compute(function: Function, args: &[&Data], room: Room) -> Result<Data, Fault
         F::LimitDenominator => {
             fraction::limit_denominator(fraction::of(a).ok_or_else(missing)?, &integer::operand(b)?)?
         }
+        F::TomlLoads => toml::loads(string(a)?, room)?,
+        F::GuessType => path::guess_type(path::PurePath::text_of(a)?),
+        F::GuessExtension => path::guess_extension(string(a)?),
         F::Pformat => written(room, |out| pretty::format(a, operands(args, 1), out))?,
 
         F::Base64(function) => base64::call(function, args)?,
@@ -407,6 +419,7 @@ fn compute(function: Function, args: &[&Data], room: Room) -> Result<Data, Fault
         F::Path(function) => path::call(function, args, room)?,
         F::Statistics(function) => statistics::call(function, args, room)?,
         F::Text(function) => super::text::call(function, args, room)?,
+        F::Xml(function) => xml::call(function, args, room)?,
         F::Url(function) => url::call(function, args, room)?,
     })
 }

@@ -46,8 +46,10 @@ mod string;
 #[cfg(test)]
 mod tests;
 mod text;
+mod toml;
 mod unicode;
 mod url;
+mod xml;
 
 use std::sync::Arc;
 
@@ -72,6 +74,7 @@ use self::re::{Match, Pattern};
 pub use self::repr::{exception, missing_key, repr, text};
 pub use self::sequence::{contains, index, len, position, positions, slice};
 pub use self::sort::{extreme_position, sorted_positions};
+use self::xml::Element;
 use crate::Data;
 
 /// A date, a `Decimal`, a path, a pattern or the like. None can be changed.
@@ -84,6 +87,7 @@ enum Inner {
     Decimal(Decimal),
     Delta(Delta),
     Digest(Box<Digest>),
+    Element(Box<Element>),
     /// In lowest terms.
     Fraction(BigRational),
     /// An `int` that does not fit in 64 bits with its sign.

@@ -71,6 +71,7 @@ impl Object {
             Inner::Decimal(_) => "Decimal",
             Inner::Delta(_) => "timedelta",
             Inner::Digest(_) => "HASH",
+            Inner::Element(_) => "Element",
             Inner::Fraction(_) => "Fraction",
             Inner::LargeInt(_) => "int",
             Inner::Match(_) => "Match",
@@ -95,6 +96,7 @@ impl Object {
                 Inner::Comparison(comparison) => comparison.size(),
                 Inner::Decimal(number) => number.size(),
                 Inner::Digest(_) => size_of::<Digest>(),
+                Inner::Element(element) => element.size,
                 Inner::Fraction(number) => of_int(number.numer()) + of_int(number.denom()),
                 Inner::LargeInt(number) => of_int(number),
                 Inner::Match(found) => found.size(),
@@ -164,6 +166,7 @@ impl Object {
         match &self.0 {
             Inner::Bytes(bytes) => Some(bytes.len()),
             Inner::Member(member) if let Some(Data::Str(text)) = member.mixed_in() => Some(text.chars().count()),
+            Inner::Element(element) => Some(element.children.len()),
             Inner::Message(message) => Some(message.headers.len()),
             Inner::Named(named) => Some(named.fields().count()),
             _ => None,
@@ -175,6 +178,7 @@ impl Object {
         Some(match &self.0 {
             Inner::Address(network) if network.is_network() => Box::new(network.addresses()),
             Inner::Bytes(bytes) => Box::new(bytes.iter().map(|&byte| Data::Int(byte.into()))),
+            Inner::Element(element) => Box::new(element.children.iter().cloned()),
             Inner::Message(message) => Box::new(message.headers.iter().map(|(name, _)| Data::text(name))),
             Inner::Named(named) => items(&named.tuple).ok()?,
             _ => return None,
@@ -198,6 +202,7 @@ impl Object {
         Ok(match (&self.0, name) {
             (Inner::Address(address), _) => address.attribute(name),
             (Inner::Delta(delta), _) => delta.attribute(name),
+            (Inner::Element(element), _) => element.attribute(name),
             (Inner::Fraction(number), "numerator") => Some(integer::new(number.numer().clone())?),
             (Inner::Fraction(number), "denominator") => Some(integer::new(number.denom().clone())?),
             (Inner::Match(found), _) => found.attribute(name),
@@ -246,15 +251,17 @@ pub fn attribute(value: &Data, name: &str, room: Room) -> Result<Data, Fault> {
 /// `get`, `keys`, `values` or `items` of an object.
 pub fn mapping(op: &Op, args: &[&Data]) -> Result<Data, Fault> {
     let [value, key, default] = operands(args, 0);
-    let Some(Inner::Message(message)) = inner(value) else {
-        return Err(no_attribute(value, &format!("{op:?}").to_lowercase()));
+    let (pairs, found) = match inner(value) {
+        Some(Inner::Message(message)) => (&message.headers, string(key).ok().and_then(|name| message.all(name).next())),
+        Some(Inner::Element(element)) => (&element.attributes, string(key).ok().and_then(|name| element.get(name))),
+        _ => return Err(no_attribute(value, &format!("{op:?}").to_lowercase())),
     };
-    let headers = message.headers.iter().map(|(name, value)| [name, value].map(Data::text));
+    let pairs = pairs.iter().map(|(name, value)| [name, value].map(Data::text));
     Ok(match op {
-        Op::Keys => Data::list(headers.map(|[name, _]| name)),
-        Op::Values => Data::list(headers.map(|[_, value]| value)),
-        Op::Items => Data::list(headers.map(Data::tuple)),
-        _ => message.get(key, default)?,
+        Op::Keys => Data::list(pairs.map(|[name, _]| name)),
+        Op::Values => Data::list(pairs.map(|[_, value]| value)),
+        Op::Items => Data::list(pairs.map(Data::tuple)),
+        _ => found.map_or_else(|| default.clone(), Data::text),
     })
 }
 

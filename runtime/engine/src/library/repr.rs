@@ -100,7 +100,7 @@ fn write_object(object: &Object, out: &mut Buffer) -> Result<(), Fault> {
         Inner::Path(path) => path.repr(),
         Inner::Pattern(pattern) => pattern.repr(),
         Inner::Zone(zone) => zone.repr(),
-        Inner::Comparison(_) | Inner::Digest(_) | Inner::Message(_) | Inner::Template(_) => {
+        Inner::Comparison(_) | Inner::Digest(_) | Inner::Element(_) | Inner::Message(_) | Inner::Template(_) => {
             return Err(unsupported(&format!("printing a `{}`", object.class()), "print what its methods give"));
         }
     })

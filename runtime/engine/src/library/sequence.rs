@@ -50,6 +50,9 @@ fn slice_object(value: &Data, [start, stop, step]: [&Data; 3]) -> Result<Data, F
             let taken = positions(bytes.len(), start, stop, step)?.filter_map(|position| bytes.get(position).copied());
             Ok(Data::bytes(Vec::from_iter(taken)))
         }
+        (Some(Inner::Element(it)), _) => Ok(Data::list(
+            positions(it.children.len(), start, stop, step)?.filter_map(|at| it.children.get(at).cloned()),
+        )),
         (_, Data::Tuple(items)) => {
             Ok(Data::tuple(positions(items.len(), start, stop, step)?.filter_map(|at| items.at(at).cloned())))
         }

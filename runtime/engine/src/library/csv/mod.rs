@@ -31,7 +31,7 @@ pub(super) fn call(function: F, args: &[&Data], room: Room) -> Result<Data, Faul
             Ok(Records::new(a, b)?.next_record(room)?.map_or(Data::None, Data::list))
         }
         F::FieldNames => all_items(c, room).map(Data::list),
-        F::LineNumbers => read::line_numbers(Records::new(a, b)?, c.is_true(), d.is_true(), room),
+        F::LineNumbers => read::line_numbers(Records::new(a, b)?, args.get(2).copied(), room),
         F::Writer => {
             if !matches!(string(d)?, "raise" | "ignore") {
                 return Err(Fault::value_error(format!("extrasaction ({}) must be 'raise' or 'ignore'", string(d)?)));

@@ -157,16 +157,11 @@ pub(super) fn dicts(
     gather(dicts, room).map(Data::list)
 }
 
-/// A reader's `line_num` before any row has been taken, and after each.
-pub(super) fn line_numbers(
-    mut records: Records,
-    gives_dicts: bool,
-    has_header: bool,
-    room: Room,
-) -> Result<Data, Fault> {
-    let (mut numbers, mut is_header) = (vec![Data::Int(0)], has_header);
+/// A reader's `line_num` before any row has been taken, and after each. A `DictReader` has `names`, which may be `None`.
+pub(super) fn line_numbers(mut records: Records, names: Option<&Data>, room: Room) -> Result<Data, Fault> {
+    let (mut numbers, mut is_header) = (vec![Data::Int(0)], matches!(names, Some(Data::None)));
     while let Some(row) = records.next_record(room)? {
-        if !(std::mem::take(&mut is_header) || gives_dicts && row.is_empty()) {
+        if !(std::mem::take(&mut is_header) || names.is_some() && row.is_empty()) {
             room.for_items(numbers.len())?;
             numbers.push(Data::count(records.lines_read));
         }

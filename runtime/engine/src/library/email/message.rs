@@ -13,9 +13,11 @@ use crate::library::scan::{cut, span};
 use crate::library::sequence::position;
 use crate::library::{Inner, inner};
 
+/// A name and a value, as written.
+type Header = (String, String);
+
 pub(in crate::library) struct Message {
-    /// Each name and value, as written.
-    pub headers: Vec<(String, String)>,
+    pub headers: Vec<Header>,
     /// Its text, or a list of its parts.
     body: Data,
     /// Its type if no header gives one.
@@ -39,7 +41,6 @@ impl Message {
         Self::read(text, "text/plain", 0, room)
     }
 
-    /// The last line end of a part belongs to the boundary after it, so below the top, `text` comes without it.
     fn read(text: &str, default_type: &'static str, depth: usize, room: Room) -> Result<Data, Fault> {
         room.for_depth(depth)?;
         let (headers, body) = read_headers(text, room)?;
@@ -53,7 +54,7 @@ impl Message {
                 Self::read_all(blocks.split("\n\n"), "text/plain", depth, room)?
             }
             _ if kind.starts_with("message/") => Self::read_all([body], "text/plain", depth, room)?,
-            Some(boundary) if let parts @ [_, ..] = &*parts(body, boundary.trim_end()) => {
+            Some(boundary) if let parts @ [_, ..] = &*parts(body, boundary.trim_end(), depth == 0) => {
                 let default_type = if kind == "multipart/digest" { "message/rfc822" } else { "text/plain" };
                 Self::read_all(parts.iter().copied(), default_type, depth, room)?
             }
@@ -165,8 +166,8 @@ impl Message {
 }
 
 /// The headers, which end at a blank line or at one that is no header, and the rest.
-fn read_headers(mut text: &str, room: Room) -> Result<(Vec<(String, String)>, &str), Fault> {
-    let (mut headers, mut is_open) = (Vec::<(String, String)>::new(), false);
+fn read_headers(mut text: &str, room: Room) -> Result<(Vec<Header>, &str), Fault> {
+    let (mut headers, mut is_open) = (Vec::<Header>::new(), false);
     loop {
         let (line, rest) = first_line(text);
         let (name, value) = span(line, |c| c.is_ascii_graphic() && c != ':');
@@ -186,15 +187,19 @@ fn read_headers(mut text: &str, room: Room) -> Result<(Vec<(String, String)>, &s
     }
 }
 
-/// What stands between the lines `--boundary`, up to `--boundary--`.
-fn parts<'t>(mut text: &'t str, boundary: &str) -> Vec<&'t str> {
+/// What stands between the lines `--boundary`, up to `--boundary--`. The last line end of a part belongs to the boundary
+/// after it, so only a `text` that is the whole mail still has its own.
+fn parts<'t>(mut text: &'t str, boundary: &str, is_whole: bool) -> Vec<&'t str> {
     let (mut parts, mut start) = (vec![], None::<&str>);
     loop {
         let (line, rest) = first_line(text);
         let mark = line.strip_prefix("--").and_then(|line| line.strip_prefix(boundary)).map(str::trim_ascii_end);
         if line.is_empty() || matches!(mark, Some("" | "--")) {
             let part = start.replace(rest).and_then(|start| start.strip_suffix(text));
-            parts.extend(part.filter(|part| !part.is_empty() || line.is_empty()).map(without_line_end));
+            parts.extend(
+                part.filter(|part| !part.is_empty() || line.is_empty())
+                    .map(|part| if line.is_empty() && !is_whole { part } else { without_line_end(part) }),
+            );
             if mark != Some("") {
                 return parts;
             }

@@ -39,10 +39,10 @@ pub(super) fn call(function: F, args: &[&Data], room: Room) -> Result<Data, Faul
         F::MakeHeader => Data::text(header::join(a)?),
 
         F::MessageFromString => Message::parse(string(a)?, room)?,
-        F::GetAll => Some(this()?.all(string(b)?).map(Data::text))
-            .map(Data::list)
-            .filter(Data::is_true)
-            .unwrap_or_else(|| c.clone()),
+        F::GetAll => {
+            let values = Data::list(this()?.all(string(b)?).map(Data::text));
+            if values.is_true() { values } else { c.clone() }
+        }
         F::GetContentType => Data::text(this()?.content_type()),
         F::GetContentMaintype => or(this()?.content_type().split('/').next().map(String::from), b),
         F::GetContentSubtype => or(this()?.content_type().rsplit('/').next().map(String::from), b),

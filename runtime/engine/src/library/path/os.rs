@@ -43,7 +43,7 @@ fn split(path: &str) -> (&str, &str) {
 }
 
 /// The dots at the start of a name begin no extension.
-pub(in crate::library) fn split_extension(path: &str) -> (&str, &str) {
+pub(super) fn split_extension(path: &str) -> (&str, &str) {
     let name = split(path).1.trim_start_matches('.');
     name.rfind('.').and_then(|dot| path.split_at_checked(path.len() - name.len() + dot)).unwrap_or((path, ""))
 }
