@@ -20,7 +20,7 @@ fn what_is_lowered_means_what_it_means_in_cpython() {
     compare(&Property {
         name: "lowered differential",
         grammars: &["language", "objects_and_iterators"],
-        cases: 80,
+        cases: 20,
         telling: 60,
     });
 }

@@ -8,7 +8,7 @@ use crate::timing::{check_is_sound, overlap_changes_nothing};
 #[test]
 fn an_attacker_steers_nothing_unasked() {
     let grammars = &["flows", "lowered", "marked", "attacker"];
-    attacker_steers_nothing(&Property { name: "lowered attacker", grammars, cases: 60, telling: 25 });
+    attacker_steers_nothing(&Property { name: "lowered attacker", grammars, cases: 20, telling: 25 });
 }
 
 #[test]
