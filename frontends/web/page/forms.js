@@ -46,7 +46,7 @@ export function editForm(pause, question, close) {
   };
   const label = ({ argument, field }) =>
     h("label", h("span", h("code", argument.name), argument.json !== null && " as JSON"), field);
-  return form(fields.map(label), "Send it so", submit, close);
+  return Object.assign(form(fields.map(label), "Send it so", submit, close), { className: "edit" });
 }
 
 export function wordsForm(pause, question, close) {

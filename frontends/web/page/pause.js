@@ -7,6 +7,8 @@ import { grantLine, questionAnswers, questionDetails } from "./question.js";
 
 /** For this long after cards have come or moved, no answer counts: a double click must not approve the next card unseen. */
 const SETTLE_MS = 600;
+/** The answers that send calls as the plan made them, and so would drop an edit. */
+const UNEDITED = ["approve", "approve_all", "grant"];
 
 function card(data, isSettled, showsRun) {
   const error = errorLine();
@@ -21,7 +23,12 @@ function card(data, isSettled, showsRun) {
     /** A decision is an object, or its JSON text. */
     answer(decisions) {
       const texts = decisions.map((decision) => (typeof decision === "string" ? decision : JSON.stringify(decision)));
-      return pause.send(() => post(`${runPath(pause.run)}/answers`, `{"decisions":[${texts.join(",")}]}`));
+      return pause.send(() => {
+        if (element.querySelector("form.edit") && decisions.some(({ choice }) => UNEDITED.includes(choice))) {
+          throw new Error('An edit is open, so nothing was sent. Choose "Send it so", or cancel the edit.');
+        }
+        return post(`${runPath(pause.run)}/answers`, `{"decisions":[${texts.join(",")}]}`);
+      });
     },
   };
   const questions = pause.groups.flatMap((group) => group.questions);

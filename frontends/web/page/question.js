@@ -31,7 +31,7 @@ export function diffSize(lines) {
 
 function argumentRow(run, argument) {
   const { name, text, type, diff, escaped, origin } = argument;
-  const lines = text.split("\n").length;
+  const lines = text.replace(/\n$/, "").split("\n").length;
   const size = diff
     ? diffSize(diff)
     : [type !== "string" && type, lines > 1 && count(lines, "line")].filter(Boolean).join(", ");

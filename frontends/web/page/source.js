@@ -1,7 +1,7 @@
 // Who wrote a value, and the text that it came from.
 
 import { get, runPath } from "./api.js";
-import { attempt, errorLine, h, openDialog } from "./dom.js";
+import { attempt, errorLine, h, openDialog, sentence } from "./dom.js";
 
 const LEADS = { author: "Written by", influencer: "Influenced by" };
 /** A shorter value would be found all over a text. */
@@ -47,7 +47,8 @@ export function trustChips(origin) {
 export function originLines(run, origin, value) {
   if (!origin) return null;
   const line = ({ role, who, place, source }) => {
-    const where = source ? sourceButton(run, source, place, h("bdi", place), value) : h("bdi", place);
+    const label = h("bdi", sentence(place));
+    const where = source ? sourceButton(run, source, place, label, value) : label;
     if (role === "private") return h("li", "Depends on private data, such as ", where);
     return h("li", `${LEADS[role]} `, who ? h("b", who) : "someone untrusted", ", in ", where);
   };

@@ -66,6 +66,8 @@ test("hostile text in every field stays text, and is sent exactly", async (t) =>
   await answer(page, "Edit…");
   const field = page.locator(".form textarea").nth(1);
   await field.fill((await field.inputValue()).replace("extracted", "edited"));
+  await answer(page, "Approve");
+  await sees(page, "An edit is open, so nothing was sent.");
   await answer(page, "Send it so");
   await page.locator(".answer").waitFor();
   await assertStaysText(page, ["edited", "body"]);

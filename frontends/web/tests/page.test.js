@@ -184,7 +184,7 @@ test("a plan is shown as it runs, and a reload, a stop and a restart lose nothin
   release({});
   await project.serve();
   await page.getByRole("button", { name: "Go on from here" }).click();
-  await page.getByRole("button", { name: "the input `attached_bill_txt`" }).click();
+  await page.getByRole("button", { name: "the input attached_bill_txt" }).click();
   await page.locator("dialog mark").waitFor();
   await page.keyboard.press("Escape");
   await answer(page, "Approve");
