@@ -59,6 +59,14 @@ def test_a_saved_plan_takes_inputs_and_gives_a_result() -> None:
         agent.run_sync(plan)
 
 
+def test_a_result_that_pydantic_refuses_loses_nothing_else() -> None:
+    refused = execute(Agent(), 'result = "soon"\nprint("found")', output_type=date)
+    assert (refused.status, refused.answer) == ("done", "found")
+    with pytest.raises(BactrianError, match="the result does not fit: Input should be a valid date") as caught:
+        _ = refused.output
+    assert (caught.value.kind, caught.value.run) == ("failed", refused.run)
+
+
 def test_a_run_that_is_not_done_has_no_output() -> None:
     paused = execute(office()[0], STEERED)
     with pytest.raises(BactrianError, match="needs approval") as caught:

@@ -88,6 +88,9 @@ export class Agent implements AsyncDisposable {
 
   /** Goes on with a paused or interrupted run, in any process that has the same tools and journal. */
   async resume<T>(run: string, decisions: Decision[] = [], options: ResumeOptions<T> = {}): Promise<Outcome<T>> {
+    if (!Array.isArray(decisions)) {
+      throw new TypeError("`resume` takes an array of decisions before its options: `resume(run, [], options)`");
+    }
     checkNames(options, RESUME_OPTIONS);
     const sent = forBinary({ user: options.user, limits: options.limits });
     return carryOut({ connect: this.#connect, run, job: { resume: decisions }, sent, options });

@@ -15,7 +15,8 @@ export interface Schema<T = unknown> {
 }
 
 export function jsonSchemaOf(schema: Schema, side: Side): JsonObject {
-  const describe = schema["~standard"]?.jsonSchema;
+  if (!schema["~standard"]) throw new TypeError("a schema must be a Standard Schema, such as `z.object({ … })`");
+  const describe = schema["~standard"].jsonSchema;
   if (!describe) {
     throw new TypeError("a schema must give its JSON Schema, as those of zod 4.2 and later do; upgrade zod");
   }
@@ -27,5 +28,6 @@ export async function validate<T>(schema: Schema<T>, value: unknown, refuse: (pr
   const checked = await schema["~standard"].validate(value);
   if (!checked.issues) return checked.value;
   const place = (issue: Issue) => (issue.path ?? []).map((step) => String(typeof step === "object" ? step.key : step));
-  throw refuse(checked.issues.map((issue) => `\`${place(issue).join(".")}\`: ${issue.message}`).join("; "));
+  const tell = (issue: Issue) => (issue.path?.length ? `\`${place(issue).join(".")}\`: ` : "") + issue.message;
+  throw refuse(checked.issues.map(tell).join("; "));
 }

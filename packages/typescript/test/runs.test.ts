@@ -40,7 +40,13 @@ test("a saved plan takes inputs, and a result that zod refuses loses nothing els
   expect((await agent.run(plan, { inputs: { text: "a b" }, output })).output.join()).toBe("a,b");
   const refused = await agent.run(await agent.load(plan.frozen), { inputs: { text: "a b c" }, output });
   expect(refused).toMatchObject({ status: "done", answer: "split" });
-  expect(() => refused.output).toThrow("too many");
+  expect(() => refused.output).toThrow("the result does not fit: too many");
+});
+
+test("options in the place of decisions, and fields in the place of a schema, are explained", async () => {
+  const agent = agentWith();
+  await expect(agent.resume("rent", { deps: 1 } as never)).rejects.toThrow("resume(run, [], options)");
+  await expect(execute(agent, "result = 1", { output: { n: z.number() } as never })).rejects.toThrow("z.object");
 });
 
 test("a plan suits a snapshot, and can be checked before it runs", async () => {

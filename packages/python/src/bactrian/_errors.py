@@ -2,6 +2,8 @@
 
 from typing import Literal, Self
 
+from pydantic import ValidationError
+
 ErrorKind = Literal["invalid", "failed", "busy", "cancelled", "died", "not_done"]
 ToolErrorKind = Literal["failed", "unavailable", "busy", "unknown_outcome", "fatal"]
 
@@ -55,3 +57,9 @@ class ToolError(Exception):
         error = cls(message)
         error.kind = kind
         return error
+
+
+def problems_of(error: ValidationError) -> str:
+    """Where a value does not fit its type, and why."""
+    places = ((".".join(map(str, it["loc"])), it["msg"]) for it in error.errors())
+    return "; ".join(f"`{place}`: {why}" if place else why for place, why in places)

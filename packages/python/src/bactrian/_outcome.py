@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, Literal, Self, cast
 
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, TypeAdapter
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, TypeAdapter, ValidationError
 from pydantic_core import to_json
 from typing_extensions import TypeVar
 
-from ._errors import BactrianError
+from ._errors import BactrianError, problems_of
 
 T = TypeVar("T", default=Any)
 Status = Literal["done", "incomplete", "needs_approval", "denied", "failed", "cancelled"]
@@ -173,7 +173,10 @@ class Outcome(Data, Generic[T]):
         if self.result is None:
             cure = "declare one in its plan, as in `result = Output(int)`, or give `output_type` when the run starts"
             raise BactrianError(f"the run has no typed result; {cure}", "invalid", self.run)
-        return cast(T, TypeAdapter(self._output_type or Any).validate_json(to_json(self.result.exact)))
+        try:
+            return cast(T, TypeAdapter(self._output_type or Any).validate_json(to_json(self.result.exact)))
+        except ValidationError as error:
+            raise BactrianError(f"the result does not fit: {problems_of(error)}", "failed", self.run) from None
 
     @property
     def label(self) -> Label | None:

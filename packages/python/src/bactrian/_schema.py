@@ -10,7 +10,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 from pydantic_core import to_json
 
 from ._context import RunContext
-from ._errors import ToolError
+from ._errors import ToolError, problems_of
 
 
 class _Untitled(GenerateJsonSchema):
@@ -51,8 +51,7 @@ class Signature:
         try:
             values = self._model.validate_json(to_json(args)).__dict__
         except ValidationError as error:
-            problems = (f"`{'.'.join(map(str, it['loc']))}`: {it['msg']}" for it in error.errors())
-            raise ToolError(f"the arguments do not fit the function: {'; '.join(problems)}") from None
+            raise ToolError(f"the arguments do not fit the function: {problems_of(error)}") from None
         positional, named = [], {}
         for parameter, name in self._parameters:
             value = context if name is None else values[name]
