@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bactrian::{Agent, Decision, visible};
+use bactrian::{Agent, Decision, Journal, visible};
 use bactrian_config::Error;
 use serde_json::{Map, Value};
 
@@ -49,10 +49,22 @@ impl ResumeArgs {
         let decisions = self.decisions()?;
         let agent = match demo::DemoKind::of_run(&self.run) {
             Some(kind) => demo::agent(session, &kind.models(session)?)?.0,
-            None => session.connect(&session.project()?, Agent::builder()).await?,
+            None => {
+                let project = session.project().map_err(|failure| self.point_to_config(session, failure))?;
+                session.connect(&project, Agent::builder()).await?
+            }
         };
         let outcome = agent.resume(&self.run, decisions).await;
         session.finish(&agent, outcome).await
+    }
+
+    /// Where there is no config, the cure is the run's own and not a new one.
+    fn point_to_config(&self, session: &Session, failure: Error) -> Error {
+        let noted = || Journal::open_default().ok()?.summary(&self.run).ok()??.config;
+        match noted().filter(|_| !session.config_path().exists()) {
+            Some(config) => failure.help(format!("This run's config is {config}. Name it with --config.")),
+            None => failure,
+        }
     }
 
     fn decisions(&self) -> Result<Vec<Decision>, Error> {
