@@ -60,7 +60,9 @@ function planElement(plan, title, key, name, isLast, liveLine) {
   const lines = plan.source.split("\n").map((text, index) => {
     const calls = plan.calls_by_line[index + 1];
     const done = calls && h("small", { title: count(calls, "call") }, icon("check"), calls > 1 && `${calls}`);
-    return h(index + 1 === liveLine ? "li.live" : "li", h("code", coloured(text)), done);
+    const failures = plan.failures_by_line[index + 1];
+    const failed = failures && h("small.failures", `${failures} failed`);
+    return h(index + 1 === liveLine ? "li.live" : "li", h("code", coloured(text)), done, failed);
   });
   const total = plan.reads + plan.effects;
   const tally = `${count(plan.reads, "read")} · ${count(plan.effects, "effect")}`;
@@ -91,10 +93,14 @@ function effectsLine({ sent, failed, unknown }) {
   return `${parts.join("; ")}. The plan's calls list them.`;
 }
 
-function ending({ status, answer, error }, effects) {
+function ending({ status, answer, error, result }, effects) {
   const stop = () =>
     h(`div.stop.${status}`, h("b", capitalised(status)), error && h("p", error), h("p", effectsLine(effects)));
-  return [answer !== "" && h("div.answer", answer), status === "done" ? answer === "" && h("p.note", "Done.") : stop()];
+  return [
+    answer !== "" && h("div.answer", answer),
+    result !== null && h("div.answer", "Result: ", h("bdi", result)),
+    status === "done" ? answer === "" && h("p.note", "Done.") : stop(),
+  ];
 }
 
 export function turnElement({ name, index, request, inputs, plans, effects, end, isLast, line }) {

@@ -51,6 +51,28 @@ async fn a_question_of_another_process_comes_with_its_sources_and_takes_each_ans
 }
 
 #[tokio::test]
+async fn a_run_is_shown_with_its_result_and_the_lines_whose_calls_failed() {
+    let plan = "total = Output(int)\ntry:\n    office.look_up()\nexcept ToolError:\n    total = 4\n";
+    let project = Project::with_plan(plan);
+    project.run("done");
+    let turn = &Server::start(&project, &[]).get("/api/runs/first").await["turns"][0];
+    let plan = &turn["plans"][0];
+    assert_eq!((&plan["calls_by_line"], &plan["failures_by_line"]), (&json!({}), &json!({ "3": 1 })));
+    assert_eq!(turn["end"]["result"], "4");
+}
+
+#[test]
+fn resuming_where_there_is_no_config_names_that_of_the_run() {
+    let project = Project::with_plan(ASKS_THRICE);
+    project.run("needs_approval");
+    project.write("elsewhere/file", "");
+    let mut resume = project.command(&["resume", "first", "--json"]);
+    resume.current_dir(project.path("elsewhere"));
+    let config = project.path("bactrian.toml").canonicalize().unwrap();
+    assert_has(error(&finish(resume, "").object("invalid")), &[config.to_str().unwrap(), "--config"]);
+}
+
+#[tokio::test]
 async fn a_run_goes_on_under_its_own_config_as_that_is_now() {
     // The two configs have the same tools and rules, and differ only in whose office is paid.
     let (ours, theirs) = (Project::pinned(), Project::unpinned());

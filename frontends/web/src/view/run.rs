@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use bactrian::journal::{Call, Fact, Returned};
 use bactrian::{Error, Inert};
+use bactrian_config::visible_json;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -29,6 +30,7 @@ struct Plan {
     reads: usize,
     effects: usize,
     calls_by_line: BTreeMap<u32, usize>,
+    failures_by_line: BTreeMap<u32, usize>,
     calls: Vec<Value>,
     decisions: Vec<Decisions>,
 }
@@ -101,10 +103,12 @@ impl Turn {
             Fact::Read(call) => self.call(call, false),
             Fact::Effect(call) => self.call(call, true),
             Fact::Decision { choice, detail, .. } => self.decide(choice, detail.as_ref()),
-            Fact::End { status, answer, error, .. } => {
+            Fact::End { status, answer, error, result, .. } => {
                 let (answer, error) = (answer.for_terminal(), error.as_ref().map(Inert::for_terminal));
                 let answer = answer.strip_suffix('\n').unwrap_or(answer);
-                self.end = Some(json!({ "status": status, "answer": answer, "error": error }));
+                // As text, since JavaScript would round a long number.
+                let result = result.as_ref().map(visible_json);
+                self.end = Some(json!({ "status": status, "answer": answer, "error": error, "result": result }));
             }
             _ => {}
         }
@@ -122,8 +126,10 @@ impl Turn {
         } else {
             plan.reads += 1;
         }
-        if call.returned == Returned::Result {
-            *plan.calls_by_line.entry(call.line).or_default() += 1;
+        match call.returned {
+            Returned::Result => *plan.calls_by_line.entry(call.line).or_default() += 1,
+            Returned::Error => *plan.failures_by_line.entry(call.line).or_default() += 1,
+            _ => {}
         }
         // Reads must not crowd out the effects, which the user most needs to see.
         if (if is_effect { plan.effects } else { plan.reads }) <= MOST_CALLS {
