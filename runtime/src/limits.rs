@@ -59,7 +59,7 @@ impl Default for Limits {
             tool_timeout: Duration::from_secs(60),
             source_bytes: source.bytes,
             source_depth: source.depth,
-            steps: 200_000_000,
+            steps: 100_000_000,
             value_bytes: 1 << 30,
             value_depth: 64,
             memory_bytes: usize::try_from(4_u64 << 30).unwrap_or(usize::MAX),
