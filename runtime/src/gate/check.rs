@@ -221,7 +221,9 @@ impl Gate<'_> {
         let mut ask = |rule: &str, why: &str| reasons.push(Reason::new(rule, inert(why)));
         if self.ledger().attempts(key) > 0 {
             let trouble = doubts.trouble.unwrap_or("the run was cut short");
-            ask(UNKNOWN_OUTCOME, &format!("this call was sent, and may have happened: {trouble}"));
+            let why = format!("this call was sent, and may have happened: {trouble}");
+            // A resume has not seen what went wrong, but the question that it finds open says.
+            ask(UNKNOWN_OUTCOME, self.ledger().why_unknown(key).unwrap_or(&why));
         }
         if doubts.changed_file.is_some() {
             ask(CHANGED_FILE, "the file has changed since you were first asked, and this call replaces all of it");

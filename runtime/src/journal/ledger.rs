@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use jiff::Timestamp;
 use serde_json::{Map, Value as Json};
 
-use super::{Addition, Choice, Cost, Ending, Entry, Inputs, Key, Question, Recorded};
+use super::{Addition, Choice, Cost, Ending, Entry, Inputs, Key, Question, Recorded, UNKNOWN_OUTCOME};
 use crate::digest::{call_id, digest};
 use crate::hash::QuickMap;
 use crate::terms::Terms;
@@ -218,6 +218,12 @@ impl Ledger {
         self.results.retain(|key, _| !key.contains('/'));
         (self.open, self.withheld, self.attempts, self.decisions, self.approved, self.old_files) = Default::default();
         Some(last.began)
+    }
+
+    /// What an open question says of the unknown outcome of a call's last attempt.
+    pub fn why_unknown(&self, key: &Key) -> Option<&str> {
+        let question = self.open.values().find(|it| it.key == *key && it.attempts == self.attempts(key))?;
+        question.reasons.iter().find(|reason| reason.rule == UNKNOWN_OUTCOME).map(|reason| reason.why.for_terminal())
     }
 
     /// What the last turn has sent, skipped and left unknown.

@@ -120,6 +120,16 @@ async fn an_edit_sends_what_was_retyped_once_and_says_so() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_unknown_outcome_keeps_its_cause_when_it_is_asked_again() {
+    let desk = Desk::default();
+    desk.state().fault = Some(Box::new(|_| Some(ToolError::unknown_outcome("the bank hung up"))));
+    let agent = desk.agent();
+    let lost = execute(&agent, "pay('A')").await;
+    let again = agent.resume(lost.run(), []).await.unwrap().approvals()[0].to_string();
+    assert!(again.contains("the bank hung up"), "{again}");
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_edit_passes_the_policy_and_the_schema() {
     let shelf = Shelf::with([("name", "a.txt")]);
     let rule = r#"forbid (principal, action == Action::"write_file", resource) when { context.args.content == "no" };"#;
