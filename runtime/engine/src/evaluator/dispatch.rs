@@ -49,14 +49,15 @@ impl Machine {
     }
 
     fn enter(&mut self, code: &Code, id: StepId) -> Next {
+        // Before a direct step too, since a loop's whole body may be a literal.
+        if self.steps >= self.step_limit {
+            return self.out_of_steps(id);
+        }
         let form = code.form(id);
         if form.is_direct() {
             return self.evaluate(code, id);
         }
         self.steps += 1;
-        if self.steps > self.step_limit {
-            return self.out_of_steps(id);
-        }
         match (form, code.plan.step(id)) {
             (&Form::Simple(first, second), _) => self.enter_simple(code, id, first, second),
             (_, Step::Block(_)) => self.continue_block(&code.plan, id, 0),
