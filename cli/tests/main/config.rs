@@ -165,7 +165,9 @@ fn each_limit_bounds_a_run() {
 #[test]
 fn the_manual_states_each_default_limit() {
     let limits = format!("{:?}", bactrian::Limits::default());
-    for limit in limits.trim_start_matches("Limits { ").trim_end_matches(" }").split(", ") {
+    let limits = limits.trim_start_matches("Limits { ").trim_end_matches(" }").split(", ");
+    // A key with no default stands at the largest number.
+    for limit in limits.filter(|limit| !limit.ends_with(&u64::MAX.to_string())) {
         assert_has(&MANUAL.replace(['_', '"'], ""), &[&format!("\n{} ", limit.replace(':', " =").replace('_', ""))]);
     }
 }
