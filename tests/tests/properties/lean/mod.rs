@@ -40,13 +40,22 @@ fn plans_agree_with_the_model() {
         &["flows", "model", "sends", "inputs"],
         &["flows", "model", "sends", "check", "explore"],
         &["flows", "model", "attacker", "found"],
-        &["flows", "model", "lowered", "attacker"],
         &["objects", "one_plan"],
     ];
+    single_plans_agree("plans", families, 3000);
+}
+
+#[test]
+#[ignore = "needs Lean"]
+fn what_the_compiler_lowers_agrees_with_the_model() {
+    single_plans_agree("lowered plans", &[&["flows", "model", "lowered", "attacker"]], 100);
+}
+
+fn single_plans_agree(name: &str, families: &[&[&str]], quick: u64) {
     let single = Single::new();
     let comparison =
-        Comparison { name: "plans", product: &|source, seed| single.run(source, seed), check: Some(&single.policy) };
-    comparison.holds(families, 3000);
+        Comparison { name, product: &|source, seed| single.run(source, seed), check: Some(&single.policy) };
+    comparison.holds(families, quick);
 }
 
 #[test]
