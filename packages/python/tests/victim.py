@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import sys
 import time
 from pathlib import Path
@@ -36,4 +37,6 @@ def main(how: str) -> None:
 
 
 if __name__ == "__main__":
+    # A shell starts its background jobs with Ctrl-C ignored, and the tests may be one.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     main(sys.argv[1])
