@@ -24,6 +24,7 @@ mod import;
 mod input;
 mod inspection;
 mod instance;
+mod invocation;
 mod iteration;
 mod iterator;
 mod laziness;
