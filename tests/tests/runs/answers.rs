@@ -299,7 +299,7 @@ async fn an_answer_to_a_diff_covers_the_file_only_as_it_was() {
 }
 
 /// A worker that is reached only through JSON.
-struct Worker(Agent);
+pub struct Worker(pub Agent);
 
 #[async_trait]
 impl Remote for Worker {

@@ -2,12 +2,10 @@
 
 use std::sync::{Arc, Mutex};
 
-use bactrian::remote::{Order, Receipt, Remote};
-use bactrian::{
-    Agent, CallContext, Contract, Decision, Error, Journal, Outcome, RunOptions, Status, Tool, ToolError, async_trait,
-};
+use bactrian::{Agent, CallContext, Contract, Decision, Error, Journal, Outcome, RunOptions, Status, Tool, ToolError};
 use serde_json::{Value, json};
 
+use crate::answers::Worker;
 use crate::desk::{Desk, MARK, Slow, USER, first_id, planner, rules, shown_to};
 
 const ANN: &str = "ann@firm.example";
@@ -208,22 +206,6 @@ async fn an_outcome_has_the_tokens_and_the_cost_of_its_whole_request() {
     let slow = json!({ "model": "slow", "input": 3, "output": 3, "cost": 12.0 });
     assert_eq!(json!(done)["usage"], json!({ "input": 3, "output": 3, "cost": 12.0, "models": [slow] }));
     assert_eq!(builder(planner(&[plan])).build().unwrap().run("Pay").await.unwrap().usage().cost, None);
-}
-
-/// A worker in this process, which orders and receipts reach as JSON.
-struct Worker(Agent);
-
-#[async_trait]
-impl Remote for Worker {
-    fn journal(&self) -> Journal {
-        self.0.journal().clone()
-    }
-
-    async fn send(&self, order: Order) -> Result<Receipt, Error> {
-        let order: Order = serde_json::from_value(json!(order)).unwrap();
-        let receipt = Receipt::from(order.carry_out(&self.0, self.journal(), |model| model).await);
-        Ok(serde_json::from_value(json!(receipt)).unwrap())
-    }
 }
 
 #[tokio::test(start_paused = true)]
