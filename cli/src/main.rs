@@ -27,6 +27,10 @@ use crate::report::CommandReport;
 use crate::session::{GlobalOptions, Session};
 use crate::telemetry::Telemetry;
 
+/// A large result is many small values, which the system's allocator is slow to make and to free.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Runs agents that read private and untrusted data, and that prompt injection cannot take over.
 #[derive(Parser)]
 #[command(name = "bactrian", version, after_help = "Try `bactrian demo --worst-case`, which needs no setup.")]

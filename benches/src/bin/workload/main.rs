@@ -17,6 +17,10 @@ use serde_json::json;
 
 use self::tools::Laps;
 
+/// As in the command.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[tokio::main]
 async fn main() -> Result {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
