@@ -193,7 +193,7 @@ fn address(text: &str) -> Option<Identity> {
     if local.is_empty() || !local.chars().all(plain) {
         return None;
     }
-    Some(Identity::Mail(format!("{}@{}", local.to_ascii_lowercase(), domain_name(domain)?).into()))
+    Some(Identity::Mail([&local.to_ascii_lowercase(), "@", &domain_name(domain)?].concat().into()))
 }
 
 /// A domain as a browser reads it: in lower case and Punycode, with no final dot.

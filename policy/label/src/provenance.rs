@@ -72,12 +72,12 @@ impl Label {
     }
 }
 
-fn witness(who: &Identity, DataOrigin { words, call }: &DataOrigin) -> Witness {
+fn witness(who: &Identity, origin: &DataOrigin) -> Witness {
     let who = match who {
         Identity::Tool(_) | Identity::Unknown => None,
         // Data can spell any name, so it must not pass for Bactrian's own words.
         Identity::Name(_) | Identity::Account(_) => Some(format!("\"{who}\"")),
         who => Some(who.to_string()),
     };
-    Witness { who, origin: words.to_string(), call: call.as_deref().map(Into::into) }
+    Witness { who, origin: origin.to_string(), call: origin.call().map(Into::into) }
 }

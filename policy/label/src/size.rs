@@ -2,9 +2,9 @@
 
 use crate::{Influence, Label, Parties};
 
-const INFLUENCE: usize = 96;
+const INFLUENCE: usize = 80;
 const PARTIES: usize = 48;
-const PARTY: usize = 80;
+const PARTY: usize = 64;
 const READER: usize = 24;
 
 impl Influence {

@@ -186,13 +186,13 @@ impl Call {
         self.label.clone()
     }
 
-    /// A place in this call's result.
-    pub(crate) fn origin(&self, words: impl Into<Arc<str>>) -> DataOrigin {
-        DataOrigin { words: words.into(), call: self.name.clone() }
+    /// The part of this call's result that has this id or path.
+    pub(crate) fn origin(&self, part: &str) -> DataOrigin {
+        DataOrigin::new(part.into(), Some(self.tool.0.name.clone()), self.name.clone())
     }
 
     pub(crate) fn origin_of_result(&self) -> DataOrigin {
-        self.origin(self.tool.0.result_words.clone())
+        DataOrigin::new(self.tool.0.result_words.clone(), None, self.name.clone())
     }
 
     /// Applies `when`, now that the arguments are final.

@@ -1,7 +1,9 @@
 //! Every tool that a plan can call.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::fast::RandomState;
 
 use crate::written::tool::hash_of;
 use crate::{Error, Tool, ToolSpec};
@@ -10,7 +12,7 @@ use crate::{Error, Tool, ToolSpec};
 #[derive(Clone, Debug)]
 pub struct Catalogue {
     tools: Arc<[Tool]>,
-    by_name: Arc<BTreeMap<String, usize>>,
+    by_name: Arc<HashMap<String, usize, RandomState>>,
     hash: Arc<str>,
 }
 
@@ -22,7 +24,7 @@ impl Catalogue {
 
     /// A catalogue of tools that are checked already, such as some of another's.
     pub fn of_tools(tools: Arc<[Tool]>) -> Result<Self, Error> {
-        let mut by_name = BTreeMap::new();
+        let mut by_name = HashMap::default();
         for (index, tool) in tools.iter().enumerate() {
             let problem = if by_name.insert(tool.name().to_owned(), index).is_some() {
                 "two tools have this name; rename one, or leave it out"

@@ -48,7 +48,8 @@ pub(super) fn who_influenced(influencers: Option<&Parties>) -> String {
 /// A store with no key has one label for all its entries, so its writers may never have touched this one. They are
 /// named only where nobody else explains the question.
 fn clause(how: &str, parties: Vec<Party>, is_first: bool) -> Option<String> {
-    let (stored, direct): (Vec<_>, _) = parties.into_iter().partition(|(_, at)| at.words.starts_with(STORE_ORIGIN));
+    let (stored, direct): (Vec<_>, _) =
+        parties.into_iter().partition(|(_, at)| at.to_string().starts_with(STORE_ORIGIN));
     if !direct.is_empty() {
         return Some(format!("was {how} {}", by(&direct)));
     }

@@ -73,6 +73,8 @@ pub(crate) struct ResultLabeller<'a> {
     /// The label of what no rule covers.
     default: Label,
     trail: Vec<Position<'a>>,
+    /// The origin of each list on the trail.
+    lists: Vec<DataOrigin>,
 }
 
 impl<'a> ResultLabeller<'a> {
@@ -95,6 +97,7 @@ impl<'a> ResultLabeller<'a> {
             picked,
             default: call.error_label().join(stored),
             trail: Vec::new(),
+            lists: Vec::new(),
         }
     }
 
@@ -165,6 +168,7 @@ impl<'a> ResultLabeller<'a> {
         region: Option<&Region>,
         object: Option<&DataOrigin>,
     ) -> Node {
+        self.lists.push(self.call.origin(&self.path()));
         let items = items.enumerate().map(|(index, item)| {
             let Walked { value, given, handle } = self.child(Position::Index(index), item, rules, region, object);
             // Where no rule says who put an item there, whoever wrote any of it may have.
@@ -174,7 +178,9 @@ impl<'a> ResultLabeller<'a> {
             }
             (Influence::of(&presence), value)
         });
-        Node::List(items.collect())
+        let list = Node::List(items.collect());
+        self.lists.pop();
+        list
     }
 
     fn record(
@@ -359,19 +365,22 @@ impl<'a> ResultLabeller<'a> {
             [Step::Field(name)] if rule.handle => id_text(value.get(name)?),
             _ => None,
         })?;
-        Some(self.call.origin(format!("{} from {}", clip(&id, 80), self.call.tool())))
+        Some(self.call.origin(&clip(&id, 80)))
     }
 
     /// `$.emails[2] from office.list_emails`.
     fn name_by_path(&self) -> DataOrigin {
-        if self.trail.is_empty() {
-            return self.call.origin_of_result();
+        match (self.trail.last(), self.lists.last()) {
+            (None, _) => self.call.origin_of_result(),
+            (Some(Position::Index(index)), Some(list)) => list.item(*index),
+            _ => self.call.origin(&self.path()),
         }
-        let mut words = String::with_capacity(64);
-        words.push('$');
-        self.trail.iter().for_each(|step| _ = write!(words, "{step}"));
-        words.extend([" from ", self.call.tool()]);
-        self.call.origin(words)
+    }
+
+    fn path(&self) -> String {
+        let mut path = String::from("$");
+        self.trail.iter().for_each(|step| _ = write!(path, "{step}"));
+        path
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -161,7 +162,9 @@ impl Run<'_> {
         let setting = if tool.max_result_tokens.is_some() { "max_result_tokens" } else { "result_tokens" };
         let ticket = self.agent.queues.get(&name).cloned().unwrap_or_default().join();
         self.in_flight.start(key.clone(), async move {
-            let output = monitor::tool(&name, effect, within(limit, ticket, sending)).await;
+            // Each async function would hold two copies of a future that it is given by value.
+            let sending = pin!(sending);
+            let output = monitor::tool(&name, effect, pin!(within(limit, ticket, sending))).await;
             let unusable = |why: &str| Err(ToolError::new(ErrorKind::Unexplained, why));
             // The journal could write a result that is too deep, but not read it back.
             match output.and_then(|output| output.pack().map_or_else(|| unusable(TOO_DEEP), Ok)) {
