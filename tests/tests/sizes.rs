@@ -120,6 +120,7 @@ fn four_times_the_job_takes_about_four_times_the_steps_and_the_copying() {
         (grown(list, "s = s + [x, i]"), 2),
         (grown(list, "s += [x, i]"), 2),
         (grown("s = set()", "s |= {i, -1 - i}"), 2),
+        (grown("s = {}", "s |= {i: x}"), 1),
         (grown(list, "s = s + mails(first=3 * i, count=3)"), 3),
         (grown("d = {'k': []}", "d['k'] = d['k'] + [x]"), 1),
         ("s = []\nfor m in mails(first=0, count=N):\n    s = s + [m]\nprint(len(s))".into(), 1),

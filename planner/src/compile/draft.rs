@@ -152,9 +152,9 @@ impl Draft {
         self.add(Step::Scope { parameters, locals, body })
     }
 
-    /// Makes a scope a level of a recursion, which adds nothing to how deep the source nests.
-    pub fn note_level(&mut self, scope: StepId) {
-        self.amend(scope, |node| node.height = 1);
+    /// Makes a step a level of a recursion, which adds nothing to how deep the source nests.
+    pub fn note_level(&mut self, id: StepId) {
+        self.amend(id, |node| node.height = 1);
     }
 
     /// Fails once a bound has been passed.

@@ -41,6 +41,11 @@ impl CompileError {
         Self::new(span, "the plan nests too deeply", "Split this into several statements, with variables.")
     }
 
+    /// Whether it is one of those two.
+    pub(crate) fn is_of_size(&self) -> bool {
+        [Self::too_intricate, Self::too_deep].iter().any(|error| error(self.span).message == self.message)
+    }
+
     /// The error with its line and its span in the text as it was given.
     pub(crate) fn placed(self, place: impl FnOnce(TextRange) -> (u32, TextRange)) -> Self {
         let (line, span) = place(self.span);

@@ -57,10 +57,9 @@ impl CompiledPlan {
     fn check(source: &PlanText, catalogue: &Catalogue, earlier: &[Variable], limits: &SourceLimits) -> Result<Self> {
         let (tools, syntax) = (ToolTypes::new(catalogue), python::parse(source.text(), limits.nesting())?);
         let mut lowering = python::Lowering::new(source.text(), &syntax, &tools, earlier, limits.nesting());
-        let (mut lowered, types, outdated) = match with_one_name(&mut lowering, &tools, earlier)? {
-            Ok(checked) => checked,
-            Err(refusal) => with_heaps(&mut lowering, &tools, earlier)?.ok_or(refusal)?,
-        };
+        let checked = with_one_name(&mut lowering, &tools, earlier)
+            .and_then(|checked| checked.or_else(|refusal| with_heaps(&mut lowering, &tools, earlier)?.ok_or(refusal)));
+        let (mut lowered, types, outdated) = checked.map_err(|error| python::with_fitting_help(error, &syntax.body))?;
         lowered.draft.number_copies()?;
         let lowered_closures = lowering.has_closures();
         let python::Lowered { draft, root, imports, inputs, declared, globals, canonical } = lowered;

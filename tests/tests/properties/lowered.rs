@@ -33,3 +33,15 @@ fn any_order_of_replies_gives_the_same_run() {
     };
     overlap_changes_nothing(&property, &Office::new(1), &Office::new(16));
 }
+
+#[test]
+fn an_attacker_steers_nothing_through_the_library() {
+    let grammars = &["flows", "modules", "attacker"];
+    attacker_steers_nothing(&Property { name: "modules attacker", grammars, cases: 60, telling: 25 });
+}
+
+#[test]
+fn a_secret_reaches_nobody_through_the_library() {
+    let grammars = &["flows", "modules", "sends", "secret"];
+    secret_reaches_nobody(&Property { name: "modules secret", grammars, cases: 60, telling: 25 });
+}

@@ -362,6 +362,14 @@ impl<'a> Compiler<'a> {
         };
         let is_counter = self.classes_at(&*assign.target, &place).iter().any(|id| id == "Counter");
         let Some(operation) = Self::counter_operator(assign.op).filter(|_| is_counter) else {
+            // `d = d | {k: v}` would copy all of `d`.
+            if assign.op == Operator::BitOr && matches!(*assign.value, Expr::Dict(_) | Expr::DictComp(_)) {
+                // This fails for a set, which has `update` too.
+                let operands = [self.read(&place).into(), Literal::None.into(), Operand::from(Literal::None)];
+                place.prelude.push(self.draft.apply(Op::Get, operands));
+                let update = self.update(place, Mutation::Update, vec![operand.into()])?;
+                return Ok(self.draft.after(steps, update));
+            }
             return self.augment(place, assign.op, operand).map(|step| self.draft.after(steps, step));
         };
         steps.append(&mut place.prelude);

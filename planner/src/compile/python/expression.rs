@@ -47,7 +47,12 @@ impl<'a> Compiler<'a> {
             Term::Proxy(_, proxy) => {
                 let message =
                     format!("{} can only be looped over, assigned to a name or given to a function", proxy.describe());
-                self.refuse(message, "Use a list: wrap it in `list(...)`.")
+                // In `zip(*[iter(xs)] * 3)`, a list would start afresh in each place.
+                let help = match proxy {
+                    Proxy::Iterator | Proxy::Stored => "Wrap it in `list(...)`. For batches, use `itertools.batched`.",
+                    _ => "Use a list: wrap it in `list(...)`.",
+                };
+                self.refuse(message, help)
             }
             Term::Static(Static::Named(name)) if self.is_tool(&name) => {
                 self.refuse(format!("the tool `{name}` is not called"), format!("Write `{name}(...)`."))

@@ -136,11 +136,13 @@ impl<'a> Compiler<'a> {
         let init = class.members.get("__init__");
         if let Some(error) = class.error {
             args = self.hold_arguments(&args, &mut steps)?;
-            entries = vec![self.draft.step(Literal::None), self.built_in_twin(error, &args.positional)?];
+            entries = self.exception_entries(error, &args.positional)?.concat();
         } else if class.traits.family == Family::Object {
             let next = self.draft.apply(Op::Add, [Operand::Var(self.hidden.serial), Literal::Int(1).into()]);
             steps.push(self.draft.assign(self.hidden.serial, next));
-            entries = self.draft.steps([Operand::from(Literal::None), self.hidden.serial.into()]);
+            // With the variable itself in each instance, the fields of all classes would fall into one of the `Groups`.
+            let serial = self.draft.compute(Function::Abs, [self.hidden.serial]);
+            entries = vec![self.draft.step(Literal::None), serial];
         }
         let blank = self.draft.apply(Op::Dict, entries);
         let blank = self.mark(blank, class.name, class.traits.clone());
@@ -162,6 +164,14 @@ impl<'a> Compiler<'a> {
             _ => Some(self.list_of(args).map(|all| self.draft.apply(Op::ToTuple, [all]))?),
         };
         Ok(self.draft.apply(Op::Exception(class), message))
+    }
+
+    /// The keys and values that an exception of the plan's own class starts with: the built-in exception that is raised
+    /// for it, and its `args`. The arguments must be held, since each is used twice.
+    pub(super) fn exception_entries(&mut self, class: Exception, args: &[Arg<'a>]) -> Result<[[StepId; 2]; 2]> {
+        let (twin, all) = (self.built_in_twin(class, args)?, self.list_of(args)?);
+        let all = self.draft.apply(Op::ToTuple, [all]);
+        Ok([[self.draft.step(Literal::None), twin], [self.draft.step(text("args")), all]])
     }
 
     /// `namedtuple("Point", "x y")`
@@ -260,10 +270,37 @@ impl<'a> Compiler<'a> {
 
     /// `vars(instance)`, as a copy.
     pub(super) fn attributes(&mut self, instance: StepId) -> StepId {
-        let (all, mut steps) = (self.draft.apply(Op::ToDict, [instance]), vec![]);
+        let mut steps = vec![];
+        let instance = self.draft.hold(instance, &mut steps);
+        let all = self.draft.apply(Op::ToDict, [instance]);
         let all = self.draft.hold(all, &mut steps);
         steps.push(self.draft.update(all, Mutation::Pop, [Literal::None, Literal::None]));
+        if self.classes.iter().any(|class| class.error.is_some()) {
+            let is_exception = self.draft.is_instance(instance, &["Exception"]);
+            let drop_args = self.draft.update(all, Mutation::Pop, [text("args"), Literal::None]);
+            steps.push(self.draft.branch(is_exception, drop_args, Literal::None));
+        }
         self.draft.after(steps, all)
+    }
+
+    /// `dataclasses.fields`, of a class or an instance. Each item has only a `name`.
+    pub(super) fn dataclass_fields(&mut self, of: Arg<'a>) -> Result<StepId> {
+        let list = |c: &mut Self, class: &NamedType<'a>| {
+            if class.traits.family != Family::Dataclass {
+                return c.refuse(format!("`{}` is no dataclass", class.name), "Write the names in a list.");
+            }
+            let mut items = vec![];
+            for field in class.fields() {
+                let item = c.draft.apply(Op::Dict, [text("name"), text(field.name)]);
+                items.push(c.mark(item, "Field", Traits { family: Family::Object, ..Traits::default() }));
+            }
+            Ok(c.draft.apply(Op::Tuple, items))
+        };
+        match (of, of.written().map(|expr| self.resolve(expr)).transpose()?.flatten()) {
+            (_, Some(Static::NamedType(class))) => list(self, &class),
+            (Arg::Class(index), _) if let Some(class) = self.classes.get(index).cloned() => list(self, &class),
+            _ => self.for_each_record(of, |c, class, _| list(c, class)),
+        }
     }
 
     /// `dataclasses.replace` or `_replace`, which call the constructor again.

@@ -21,6 +21,8 @@ type Key = (TextRange, bool, Question);
 enum Question {
     Class,
     Contents,
+    /// As `Class`, of what lies so many containers down.
+    AtDepth(usize),
     /// As `Class`, of a value that must be a function.
     Function,
 }
@@ -71,6 +73,11 @@ impl<'a> Compiler<'a> {
         self.ask(expr.range(), step, Question::Contents)
     }
 
+    /// Likewise, for the value itself at depth 0, for its items at depth 1, and so on.
+    pub(super) fn classes_at_depth(&mut self, expr: impl Ranged, step: StepId, depth: usize) -> Vec<String> {
+        self.ask(expr.range(), step, Question::AtDepth(depth))
+    }
+
     /// Likewise, for a value that is called.
     pub(super) fn functions_of(&mut self, expr: &Expr, step: StepId) -> Vec<String> {
         self.ask(expr.range(), step, Question::Function).into_iter().filter(|id| id.starts_with(FUNCTION)).collect()
@@ -112,7 +119,11 @@ impl<'a> Compiler<'a> {
                 Question::Contents => {
                     groups.inside(groups.of(probe.step)).into_iter().flat_map(|it| groups.within(it)).collect()
                 }
-                _ => vec![groups.of(probe.step)],
+                Question::AtDepth(0) | Question::Class | Question::Function => vec![groups.of(probe.step)],
+                // The groups of a tree lie inside each other for ever. This stops at the first that comes round again.
+                Question::AtDepth(depth) => {
+                    Vec::from_iter(groups.within(groups.of(probe.step)).nth(depth - 1).and_then(|it| groups.inside(it)))
+                }
             };
             for class in asked.into_iter().flat_map(|group| groups.classes(group)) {
                 self.learnt.has_grown |= self.learnt.classes.entry(probe.key).or_default().insert(class.clone());

@@ -5,9 +5,9 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use bactrian_graph::{Exception, Family, Function, Literal, Mutation, Op, StepId};
+use bactrian_graph::{Exception, Family, Literal, Mutation, Op, StepId};
 use ruff_python_ast::{self as ast, Expr};
-use ruff_text_size::{Ranged, TextRange};
+use ruff_text_size::Ranged;
 
 use super::arguments::{Arg, Arguments};
 use super::assignment::{Target, is_repeatable};
@@ -25,7 +25,7 @@ impl<'a> Compiler<'a> {
         self.draft.is_instance(value, &[&format!("={}", class.name)])
     }
 
-    fn own_classes(&self, ids: &[String]) -> Vec<Rc<NamedType<'a>>> {
+    pub(super) fn own_classes(&self, ids: &[String]) -> Vec<Rc<NamedType<'a>>> {
         ids.iter().filter_map(|id| self.class_named(id)).collect()
     }
 
@@ -261,8 +261,12 @@ impl<'a> Compiler<'a> {
             }
             (Some(&Member::Method(function)), _) => return self.invoke(function, &args.after(Arg::Held(this))),
             (None, Some(error)) if name == "__init__" => {
-                let twin = self.built_in_twin(error, &args.positional)?;
-                self.draft.update(this, Mutation::SetItem, [Operand::from(Literal::None), twin.into()])
+                let mut steps = vec![];
+                let args = self.hold_arguments(args, &mut steps)?;
+                for entry in self.exception_entries(error, &args.positional)? {
+                    steps.push(self.draft.update(this, Mutation::SetItem, entry));
+                }
+                self.draft.block(steps)
             }
             (None, None) if name == "__init__" && class.traits.family == Family::Object => {
                 self.take::<0>(name, "", args).map(|[]| self.draft.step(Literal::None))?
@@ -272,35 +276,5 @@ impl<'a> Compiler<'a> {
             }
         };
         Ok(Term::Value(step))
-    }
-
-    /// The value, or its text if the plan's own `__str__` or `__repr__` has a part in that. With `is_repr` it is always text.
-    pub(super) fn shown(&mut self, at: TextRange, value: StepId, is_repr: bool) -> Result<StepId> {
-        let plain = |c: &mut Self, value: Operand| {
-            if is_repr { c.draft.compute(Function::Repr, [value]) } else { c.draft.step(value) }
-        };
-        if self.classes.iter().all(|class| !class.traits.has_str && !class.traits.has_repr) {
-            return Ok(plain(self, value.into()));
-        }
-        let (ids, inner, mut steps) = (self.classes_of(at, value), self.classes_below(at, value), vec![]);
-        let value = self.draft.hold(value, &mut steps);
-        let mut result = plain(self, value.into());
-        if self.own_classes(&inner).iter().any(|class| class.traits.has_repr) {
-            let (whole, has_items) = (
-                self.helper("_show_items", &[Arg::Held(value)])?,
-                self.draft.is_instance(value, &["=list", "=tuple", "=dict"]),
-            );
-            result = self.draft.branch(has_items, whole, result);
-        }
-        for class in self.own_classes(&ids) {
-            let method = class.members.get("__str__").filter(|_| !is_repr).or(class.members.get("__repr__"));
-            let is_exception = class.error.is_some() && !is_repr && !class.traits.has_str;
-            if let Some(&Member::Method(function)) = method.filter(|_| !is_exception) {
-                let instance = self.draft.step(value);
-                let (own, is_it) = (self.invoke_on(function, &[], instance)?, self.is_exactly(value.into(), &class));
-                result = self.draft.branch(is_it, own, result);
-            }
-        }
-        Ok(self.draft.after(steps, result))
     }
 }

@@ -18,9 +18,9 @@ static PRELUDE: LazyLock<Option<Syntax>> = LazyLock::new(|| syntax::parse(includ
 
 /// The names that the compiler lowers itself. All others of these modules are in the prelude, as `module__name`.
 const LOWERED: &str = "abc.ABC abc.abstractmethod collections.OrderedDict collections.deque collections.namedtuple \
-    contextlib.suppress copy.copy copy.deepcopy dataclasses.replace enum.Enum enum.IntEnum enum.StrEnum enum.auto \
-    functools.cache functools.lru_cache functools.partial itertools.count itertools.cycle itertools.repeat \
-    operator.attrgetter operator.methodcaller types.SimpleNamespace";
+    contextlib.suppress copy.copy copy.deepcopy dataclasses.fields dataclasses.replace enum.Enum enum.IntEnum \
+    enum.StrEnum enum.auto functools.cache functools.lru_cache functools.partial itertools.count \
+    itertools.cycle itertools.repeat operator.attrgetter operator.methodcaller types.SimpleNamespace";
 
 fn functions() -> impl Iterator<Item = &'static ruff_python_ast::StmtFunctionDef> {
     PRELUDE.iter().flat_map(|prelude| &prelude.body).filter_map(Stmt::as_function_def_stmt)
@@ -92,6 +92,10 @@ impl<'a> Compiler<'a> {
             "copy.copy" => return self.call_prelude("_copy", args).map(Some),
             "dataclasses.replace" if let Some(&instance) = args.positional.first() => {
                 self.replace_fields(instance, args)?
+            }
+            "dataclasses.fields" => {
+                let [of] = self.take(name, "class_or_instance", args)?;
+                self.dataclass_fields(of)?
             }
             "asdict" => {
                 let [instance] = self.take(name, "obj", args)?;

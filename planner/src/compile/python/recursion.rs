@@ -3,9 +3,10 @@
 //! So the graph has no cycle, each variable of each level has its own place, and every call has its own address. All the
 //! calls in one level share the next, so the graph grows only with the number of levels.
 
-use bactrian_graph::{Step, StepId};
+use bactrian_graph::{Mutation, Step, StepId};
 
 use super::definition::{Given, State};
+use super::display::PRINTING;
 use super::{Compiler, Proxy};
 use crate::compile::error::Result;
 
@@ -13,7 +14,6 @@ use crate::compile::error::Result;
 const MOST_LEVELS: usize = 100;
 /// How deep what prints an instance can. These often only seem to call each other, and their levels multiply.
 const MOST_PRINTING_LEVELS: usize = 6;
-const PRINTING: [&str; 3] = ["__repr__", "__str__", "_show_items"];
 /// How deep the steps of its levels may nest in all. A function whose own code nests deeply gets fewer levels.
 const HIGHEST: usize = 1200;
 /// The check of sharing follows this many levels below the first.
@@ -45,14 +45,11 @@ impl Compiler<'_> {
                 }
             }
         };
+        let prints = PRINTING.iter().any(|name| definition.name.ends_with(name));
+        let (most, highest) = if prints { (MOST_PRINTING_LEVELS, HIGHEST / 2) } else { (MOST_LEVELS, HIGHEST) };
         let is_too_high = |this: &Self, levels: &[StepId]| match levels {
-            [_, first, .., last] => this.draft[*last].full_height - this.draft[*first].full_height > HIGHEST,
+            [_, first, .., last] => this.draft[*last].full_height - this.draft[*first].full_height > highest,
             _ => false,
-        };
-        let most = if PRINTING.iter().any(|name| definition.name.ends_with(name)) {
-            MOST_PRINTING_LEVELS
-        } else {
-            MOST_LEVELS
         };
         while let Some(&next) = levels.last().filter(|_| levels.len() < most && !is_too_high(self, &levels)) {
             restore(self, State::Waiting);
@@ -66,7 +63,13 @@ impl Compiler<'_> {
             levels.push(level);
         }
         restore(self, State::Lowering);
-        for &level in levels.iter().rev().skip(CHECKED_LEVELS) {
+        // What only makes a text shares no object, and the first level shows all that it does to its own lists.
+        let changes_a_part = |_, step: &Step| match step {
+            Step::Update { path, mutation, .. } => !path.is_empty() || *mutation == Mutation::SetItem,
+            _ => false,
+        };
+        let checked = if prints && !self.draft.finds(levels.clone(), changes_a_part) { 0 } else { CHECKED_LEVELS };
+        for &level in levels.iter().rev().skip(checked) {
             self.draft.amend(level, |node| node.is_deep_level = true);
         }
         let next = levels.last().copied().unwrap_or(body);
