@@ -118,6 +118,9 @@ impl Review {
             (true, false) => "\nIt no longer has resources.\n",
             _ => "",
         };
+        if offer.tools.values().any(|tool| tool.returns.is_some()) {
+            text += "\n`returns` is the server's own schema. Plans get another type if a contract reads the text.\n";
+        }
         text += "\n!! The planner will trust these descriptions and schemas. Refuse if any of them gives it orders.\n";
         Self { server: server.name.clone(), text, question: "Pin these tools?" }
     }

@@ -36,6 +36,9 @@ const FIRST_DELAY: Duration = Duration::from_millis(100);
 const LONGEST_DELAY: Duration = Duration::from_secs(5);
 /// How long one call waits for a start. Past `tool_timeout`, a call that never left would count as an unknown outcome.
 const PATIENCE: Duration = Duration::from_secs(10);
+/// A server on the TypeScript SDK ends, with no word, when it is sent a larger message.
+const USUAL_MOST_BYTES: usize = 10 << 20;
+const TOO_LARGE: &str = "; the call had more than 10 MiB, which many servers cannot take, so send less at once";
 const PAGES_ARE_GONE: &str = "the browser has been started afresh, so the pages that it had are gone and the call was not sent. Open the page again";
 
 /// All who find the server stopped wait for one start, which outlives any of them.
@@ -125,6 +128,7 @@ impl Supervisor {
         if self.0.state().has_forgotten && openers.is_some_and(|openers| !openers.contains(&key)) {
             return Err(CallFailure::Failed(PAGES_ARE_GONE.into()));
         }
+        let bytes = serde_json::to_vec(&args).map_or(0, |json| json.len());
         let outcome = instance.running.call(operation, args).await;
         let mut state = self.0.state();
         if matches!(outcome, Ok(_) | Err(CallFailure::Failed(_))) {
@@ -135,7 +139,8 @@ impl Supervisor {
         }
         outcome.map_err(|failure| match (failure, &self.0.server.launch) {
             (CallFailure::Lost(why), Launch::Program(_)) => {
-                CallFailure::Lost(format!("{why} (the server's log is {})", log::path(&self.0.server).display()))
+                let size = if bytes > USUAL_MOST_BYTES { TOO_LARGE } else { "" };
+                CallFailure::Lost(format!("{why} (the server's log is {}){size}", log::path(&self.0.server).display()))
             }
             (failure, _) => failure,
         })

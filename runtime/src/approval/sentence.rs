@@ -75,7 +75,7 @@ fn why(reasons: &[Reason]) -> String {
     let arguments = named(arguments, |name| format!("`{name}`"));
     let subject = |otherwise: &str| arguments.clone().unwrap_or_else(|| otherwise.into());
     match main.rule.as_str() {
-        "unknown-outcome" => "it was sent before, and may have happened".into(),
+        "unknown-outcome" => "it was sent and got no answer, so it may have happened".into(),
         "repeated-effect" => "an earlier plan has sent this call or one like it".into(),
         "changed-file" => "the file has changed since you were first asked".into(),
         "skipped-call" => "you turned it down before".into(),

@@ -43,6 +43,12 @@ async fn a_lost_call_names_the_servers_log() {
 }
 
 #[tokio::test]
+async fn a_lost_call_that_is_very_large_says_so() {
+    let (project, args) = (Project::new(json!({})), json!({"text": "a".repeat(11 << 20)}));
+    assert_lost(project.connect("").await.call("die", args).await, "more than 10 MiB");
+}
+
+#[tokio::test]
 async fn a_new_browser_does_not_stand_in_for_the_one_that_a_run_had() {
     let tools = ["browser_navigate", "browser_snapshot", "other"].map(|name| tool(name, "Browses."));
     let project = Project::new(json!({"tools": tools}));
