@@ -67,8 +67,8 @@ impl Halt {
 
     /// A plan that has begun no longer compiles.
     pub fn outdated(why: &impl std::fmt::Display) -> Self {
-        let cure =
-            "put the tools and limits back as they were, and resume. A new run would send again what this one has sent";
+        let cure = "put the tools and limits back as they were, and resume, in the program that began the run if it \
+                    has tools of its own. A new run would send again what this one has sent";
         Self::Interrupted(inert(&format!("the run's plan no longer fits its tools ({why}); {cure}")).into())
     }
 

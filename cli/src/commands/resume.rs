@@ -60,9 +60,16 @@ impl ResumeArgs {
 
     /// Where there is no config, the cure is the run's own and not a new one.
     fn point_to_config(&self, session: &Session, failure: Error) -> Error {
-        let noted = || Journal::open_default().ok()?.summary(&self.run).ok()??.config;
-        match noted().filter(|_| !session.config_path().exists()) {
-            Some(config) => failure.help(format!("This run's config is {config}. Name it with --config.")),
+        if session.config_path().exists() {
+            return failure;
+        }
+        let summary = Journal::open_default().ok().and_then(|journal| journal.summary(&self.run).ok()?);
+        match summary.map(|summary| summary.config) {
+            Some(Some(config)) => failure.help(format!("This run's config is {config}. Name it with --config.")),
+            Some(None) => failure.help(
+                "If a program with tools of its own began this run, resume it in that program. Otherwise name the \
+                 run's config with --config.",
+            ),
             None => failure,
         }
     }

@@ -6,10 +6,11 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
+from pathlib import Path
 from typing import Any, Literal, assert_type
 
 import pytest
-from bactrian import Agent, Approval, BactrianError, Decision, Event, ModelReply, RunContext, Trusted, events
+from bactrian import Agent, Approval, BactrianError, Decision, Event, ModelReply, RunContext, ToolError, Trusted, events
 from bactrian.testing import Scripted
 from pydantic import BaseModel
 from support import REPLY, STEERED, execute, office
@@ -236,6 +237,30 @@ print(pause.run, len(pause.approvals), agent.resume_sync(pause.run, [Decision.ap
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == f"{paused.run} 2 done 2\n"
     assert agent.resume_sync(paused.run).status == "done" and sent == [] and agent.pauses_sync() == []
+
+
+def test_the_command_sends_a_programs_run_back_to_the_program(folder: Path) -> None:
+    agent, _ = office()
+    resume = [sys.executable, "-m", "bactrian", "resume", execute(agent, STEERED).run]
+    assert "resume it in that program" in subprocess.run(resume, capture_output=True, text=True, check=False).stderr
+    (folder / "bactrian.toml").touch()
+    assert "in the program that began" in subprocess.run(resume, capture_output=True, text=True, check=False).stderr
+
+
+def test_a_resume_with_no_planner_names_the_failure_that_needs_one() -> None:
+    def agent_with(*model: Scripted) -> Agent:
+        agent, _ = office(*model)
+
+        @agent.tool(effect="read", audience=[])
+        def stamps() -> int:
+            raise ToolError("the post office is shut")
+
+        return agent
+
+    paused = agent_with(Scripted(f"{STEERED}\nprint(stamps())")).run_sync("Greet them")
+    stopped = agent_with().resume_sync(paused.run, [Decision.approve(it.id) for it in paused.approvals])
+    assert stopped.status == "failed" and stopped.resumable
+    assert "the post office is shut. To go on from there, resume with a planner model" in str(stopped.error)
 
 
 def test_a_run_has_an_audit_and_a_page_in_which_data_stays_text() -> None:

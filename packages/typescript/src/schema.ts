@@ -20,7 +20,12 @@ export function jsonSchemaOf(schema: Schema, side: Side): JsonObject {
   if (!describe) {
     throw new TypeError("a schema must give its JSON Schema, as those of zod 4.2 and later do; upgrade zod");
   }
-  return describe[side]({ target: "draft-2020-12" });
+  try {
+    return describe[side]({ target: "draft-2020-12" });
+  } catch (cause) {
+    const cure = "for a date use `z.iso.date()`, and for a tool that returns nothing leave out `outputSchema`";
+    throw new TypeError(`a schema must describe JSON (${String(cause)}); ${cure}`, { cause });
+  }
 }
 
 /** The value as the schema reads it. `refuse` makes the error, from what is wrong. */

@@ -119,6 +119,11 @@ test("a call that times out is aborted", async () => {
   expect(aborted).toHaveBeenCalledOnce();
 });
 
+test("a schema that is not of JSON is refused with a cure", () => {
+  expect(() => tool({ outputSchema: z.void(), execute: () => {} })).toThrow(/Void.*leave out `outputSchema`/);
+  expect(() => tool({ inputSchema: z.object({ on: z.date() }), execute: () => 1 })).toThrow(/Date.*z\.iso\.date/);
+});
+
 test("tools of the AI SDK 7 and 6 are wrapped in a line", async () => {
   const inputSchema = z.object({ n: z.number() });
   const plain = ai7.jsonSchema<{ n: number }>({ type: "object", properties: { n: { type: "number" } } });

@@ -121,7 +121,13 @@ impl Run<'_> {
         }
         if is_new && !is_reused {
             if let Some(failure) = failure {
-                self.agent.report(&Event::Failed { error: &self.describe(failure) });
+                let error = self.describe(failure);
+                if self.agent.planner.is_none() {
+                    return Err(Halt::Interrupted(format!(
+                        "{error}. To go on from there, resume with a planner model"
+                    )));
+                }
+                self.agent.report(&Event::Failed { error: &error });
             }
             compiled = self.ask_planner(&key, &chain.task(words), depth).await?;
         }
