@@ -88,7 +88,7 @@ fn run_with(source: &str, bounds: Bounds, mails: impl Fn(u64, u64) -> Labelled) 
                 machine.reply(EngineReply::Result(reply));
             }
             Stop::Failed(failure) => {
-                run.limit = Some(failure.limit.unwrap_or_else(|| panic!("{source}: {}", failure.message)));
+                run.limit = Some(failure.limit.unwrap_or_else(|| panic!("{source}: {}", &**failure.message)));
                 return run;
             }
             Stop::Done | Stop::Skipped | Stop::Looked(_) => return run,

@@ -96,7 +96,7 @@ pub enum Op {
     And,
     /// `a ^ b`
     Xor,
-    /// `ValueError(message)`, with one operand or none
+    /// `ValueError(message)`, with one operand or none. With two, the first is the tuple of its arguments.
     Exception(Exception),
     /// Fails as an operation does, with no operands: `next` of nothing.
     Fail(Exception),

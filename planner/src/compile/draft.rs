@@ -342,6 +342,11 @@ impl Draft {
         prelude
     }
 
+    /// Whether assigning this value gives a temporary an empty list, as a comprehension does.
+    pub fn starts_a_list(&self, var: Var, value: StepId) -> bool {
+        self.name(var).is_none() && self[value].step == Step::Apply(Op::List, vec![])
+    }
+
     /// Whether running the steps could run one that passes the test.
     pub fn finds(&mut self, mut pending: Vec<StepId>, test: impl Fn(StepId, &Step) -> bool) -> bool {
         let mut entered = HashSet::new();

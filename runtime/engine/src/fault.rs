@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bactrian_graph::Exception;
 
-use crate::Data;
+use crate::{Data, ErrorMessage};
 
 /// The bytes that a value takes in a container, beside what it points to.
 pub const CELL: usize = 56;
@@ -132,7 +132,7 @@ pub struct PlanFailure {
     /// Whether it is a variable with no value.
     pub unbound: bool,
     /// It may quote data.
-    pub message: Arc<String>,
+    pub message: Arc<ErrorMessage>,
 }
 
 impl PlanFailure {
@@ -142,10 +142,10 @@ impl PlanFailure {
             Fault::Fatal(message) => (None, None, message),
             Fault::Bound(limit, message) => (None, Some(limit), message),
         };
-        Self { line, kind, limit, deliberate: false, unbound: false, message: Arc::new(message) }
+        Self { line, kind, limit, deliberate: false, unbound: false, message: Arc::new(message.into()) }
     }
 
-    pub(crate) fn raised(line: u32, kind: Exception, message: Arc<String>) -> Self {
+    pub(crate) fn raised(line: u32, kind: Exception, message: Arc<ErrorMessage>) -> Self {
         Self { line, kind: Some(kind), limit: None, deliberate: true, unbound: false, message }
     }
 

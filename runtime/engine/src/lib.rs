@@ -24,6 +24,7 @@ pub use self::evaluator::{
 };
 use self::evaluator::{List, Table};
 pub use self::fault::{Bounds, Fault, PlanFailure};
+pub use self::library::ErrorMessage;
 use self::library::Object;
 use self::text::Text;
 
@@ -43,7 +44,7 @@ pub enum Data {
     /// A date, a duration, a pattern or the like.
     Object(Arc<Object>),
     /// An exception, and its message.
-    Error(Exception, Arc<String>),
+    Error(Exception, Arc<ErrorMessage>),
     /// What the lookahead has in place of a missing result. It is never inside a container, nor an operand.
     Unknown,
 }

@@ -5,6 +5,7 @@
 //! one is a *conflict*.
 
 mod flow;
+mod inert;
 mod loops;
 mod sharing;
 
@@ -63,7 +64,7 @@ fn could_change_a_shared_object(draft: &Draft, types: &Types) -> bool {
     draft.nodes.iter().any(|node| match node.step {
         Step::Update { var, .. } => types.variable(var).height() > 0 && !own.contains(&var),
         Step::Assign(var, value) => {
-            if draft.name(var).is_none() && draft[value].step == Step::Apply(Op::List, vec![]) {
+            if draft.starts_a_list(var, value) {
                 own.insert(var);
             }
             node.in_place && types.variable(var).height() > 0
@@ -91,6 +92,9 @@ struct Analysis<'a> {
     /// With these, conflicts are collected and not refused.
     settled: Option<&'a HashSet<StepId>>,
     conflicts: BTreeSet<StepId>,
+    /// The [`inert`] functions, and those of them that have been followed.
+    inert: HashSet<StepId>,
+    followed: HashSet<StepId>,
     allowance: usize,
 }
 
@@ -120,6 +124,8 @@ impl<'a> Analysis<'a> {
             shared,
             settled,
             conflicts,
+            inert: inert::scopes(draft, types),
+            followed: HashSet::new(),
             allowance,
         }
     }
@@ -195,6 +201,7 @@ impl<'a> Analysis<'a> {
             }
             Step::Apply(op, operands) => self.operation(id, op, operands),
             Step::Update { var, path, mutation, args } => self.mutation(id, *var, path, *mutation, args)?,
+            Step::Invoke { scope, .. } if self.inert.contains(scope) && !self.followed.insert(*scope) => {}
             Step::Invoke { scope, args, .. } if !self.draft[*scope].is_deep_level => {
                 self.scope(*scope, args)?;
                 self.take((Holder::Result(*scope), 0), (result, 0));

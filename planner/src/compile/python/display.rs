@@ -28,7 +28,7 @@ pub(crate) fn with_fitting_help(error: CompileError, plan: &[Stmt]) -> CompileEr
     match printing.find(|method| std::ops::Range::<usize>::from(method.range).contains(&error.span().start)) {
         Some(method) if error.is_of_size() => CompileError::new(
             method.name.range,
-            "the `__repr__` and `__str__` methods of several classes could call each other",
+            "the plan's `__repr__` and `__str__` methods could call each other in too many ways",
             "In each class, give the method another name, such as `describe`, and call it by that.",
         ),
         _ => error,

@@ -10,6 +10,7 @@ use ruff_python_ast::{self as ast, Expr};
 
 use super::arguments::{Arg, Arguments, Parameter};
 use super::class::{Field, FieldOptions, Member, NamedType, Preset, Validator};
+use super::definition::Body;
 use super::spread::{Spread, Surplus};
 use super::{Compiler, Static};
 use crate::compile::draft::{Operand, text};
@@ -136,7 +137,9 @@ impl<'a> Compiler<'a> {
         let init = class.members.get("__init__");
         if let Some(error) = class.error {
             args = self.hold_arguments(&args, &mut steps)?;
-            entries = self.exception_entries(error, &args.positional)?.concat();
+            // `super().__init__` would replace these, and they may be instances that have no text.
+            let is_replaced = matches!(init, Some(&Member::Method(init)) if self.calls_parent_init(init));
+            entries = self.exception_entries(error, if is_replaced { &[] } else { &args.positional })?.concat();
         } else if class.traits.family == Family::Object {
             let next = self.draft.apply(Op::Add, [Operand::Var(self.hidden.serial), Literal::Int(1).into()]);
             steps.push(self.draft.assign(self.hidden.serial, next));
@@ -156,14 +159,24 @@ impl<'a> Compiler<'a> {
         self.expect_value(instance).map(|instance| self.draft.after(steps, instance))
     }
 
+    /// Whether one of the function's own statements is `super().__init__(...)`.
+    fn calls_parent_init(&self, function: usize) -> bool {
+        let Some(Body::Statements(body)) = self.definitions.get(function).map(|it| it.body) else { return false };
+        let called = body.iter().filter_map(|it| it.as_expr_stmt()?.value.as_call_expr()?.func.as_attribute_expr());
+        called.into_iter().any(|method| method.attr.as_str() == "__init__" && method.value.is_call_expr())
+    }
+
     /// The built-in exception with these arguments.
     pub(super) fn built_in_twin(&mut self, class: Exception, args: &[Arg<'a>]) -> Result<StepId> {
-        let message = match args {
-            [] => None,
-            [only] if !only.is_starred() => Some(self.argument(*only)?),
-            _ => Some(self.list_of(args).map(|all| self.draft.apply(Op::ToTuple, [all]))?),
+        let operands = match args {
+            [] => vec![],
+            [only] if !only.is_starred() => vec![self.argument(*only)?],
+            _ => {
+                let all = self.list_of(args)?;
+                vec![self.draft.apply(Op::ToTuple, [all]), self.draft.step(Literal::None)]
+            }
         };
-        Ok(self.draft.apply(Op::Exception(class), message))
+        Ok(self.draft.apply(Op::Exception(class), operands))
     }
 
     /// The keys and values that an exception of the plan's own class starts with: the built-in exception that is raised

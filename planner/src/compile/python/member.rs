@@ -5,7 +5,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use bactrian_graph::{Exception, Family, Literal, Mutation, Op, StepId};
+use bactrian_graph::{Exception, Family, Function, Literal, Mutation, Op, StepId};
 use ruff_python_ast::{self as ast, Expr};
 use ruff_text_size::Ranged;
 
@@ -204,7 +204,9 @@ impl<'a> Compiler<'a> {
             let value = self.value(expr)?;
             receiver = Arg::Held(self.draft.hold(value, &mut steps));
         }
-        let (mut result, mut proxy) = match self.attempt(|c| c.guarded(|c| c.container_method(receiver, name, args))) {
+        let built_in = self.attempt(|c| c.guarded(|c| c.container_method(receiver, name, args)));
+        let has_other = built_in.is_ok() || owners.len() > 1;
+        let (mut result, mut proxy) = match built_in {
             Ok(term @ (Term::Value(_) | Term::Proxy(..))) => {
                 // The name is also a built-in method's, so only the classes that this receiver could have count.
                 let value = self.items(receiver)?;
@@ -233,7 +235,7 @@ impl<'a> Compiler<'a> {
             let (arm, kind) = match self.attempt(|c| c.guarded(lower)) {
                 Ok(term) => term.parts(),
                 // The call does not fit this class's method, but may fit another's.
-                Err(refusal) if owners.len() > 1 && refusal.span() == std::ops::Range::from(self.draft.at) => continue,
+                Err(refusal) if has_other && refusal.span() == std::ops::Range::from(self.draft.at) => continue,
                 Err(refusal) => return Err(refusal),
             };
             let instance = self.argument(receiver)?;
@@ -267,6 +269,10 @@ impl<'a> Compiler<'a> {
                     steps.push(self.draft.update(this, Mutation::SetItem, entry));
                 }
                 self.draft.block(steps)
+            }
+            (None, Some(_)) if name == "__str__" => {
+                let twin = self.draft.apply(Op::Index, [Operand::Var(this), Literal::None.into()]);
+                self.draft.compute(Function::Str, [twin])
             }
             (None, None) if name == "__init__" && class.traits.family == Family::Object => {
                 self.take::<0>(name, "", args).map(|[]| self.draft.step(Literal::None))?

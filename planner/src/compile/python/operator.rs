@@ -78,7 +78,24 @@ impl<'a> Compiler<'a> {
             (UnaryOp::Invert, _) => Op::Compute(Function::Invert),
         };
         let operand = if op == Op::Not { self.condition(&unary.operand)? } else { self.value(&unary.operand)? };
+        if matches!(unary.op, UnaryOp::USub | UnaryOp::UAdd)
+            && self.classes_of(&*unary.operand, operand).iter().any(|id| id == "Counter")
+        {
+            return self.signed_counter(unary.op, op, operand);
+        }
         Ok(self.draft.apply(op, [operand]))
+    }
+
+    /// `+counter` keeps the counts above zero, and `-counter` those below. The operand may also be a number.
+    fn signed_counter(&mut self, sign: UnaryOp, op: Op, operand: StepId) -> Result<StepId> {
+        let mut steps = vec![];
+        let operand = self.draft.hold(operand, &mut steps);
+        let either = self.guarded(|c| {
+            let function = if sign == UnaryOp::USub { "_counter_negative" } else { "_counter_positive" };
+            let (of_counter, of_number) = (c.helper(function, &[Arg::Held(operand)])?, c.draft.apply(op, [operand]));
+            Ok(c.if_counters(&[operand], of_counter, of_number))
+        })?;
+        Ok(self.draft.after(steps, either))
     }
 
     /// `and` and `or` are associative, so a long run of them is split in the middle and stays shallow.

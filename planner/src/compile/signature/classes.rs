@@ -16,7 +16,7 @@ const ATTRIBUTES: &[(&str, &str, &str)] = &[
     ("Pattern", "groupindex", "dict[str, int]"),
     ("Match", "lastindex", "int | None"),
     ("Match", "lastgroup", "str | None"),
-    ("Exception", "args", "tuple[str, ...]"),
+    ("Exception", "args", "tuple[Any, ...]"),
     ("Exception", "msg", "str"),
     ("Exception", "lineno colno pos", "int"),
     ("Fraction", "numerator denominator", "int"),

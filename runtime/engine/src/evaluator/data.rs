@@ -55,7 +55,7 @@ impl Data {
     }
 
     #[inline]
-    fn contents(&self) -> Option<&Contents> {
+    pub(super) fn contents(&self) -> Option<&Contents> {
         match self {
             Self::List(list) | Self::Tuple(list) => Some(&list.contents),
             Self::Set(table) | Self::Dict(table) => Some(&table.contents),
@@ -86,7 +86,7 @@ impl Data {
     pub fn size(&self) -> usize {
         CELL.saturating_add(match self {
             Self::Str(text) => text.size(),
-            Self::Error(_, text) => CELL + text.len(),
+            Self::Error(_, message) => message.size(),
             Self::Object(object) => size_of_object(object),
             _ => self.contents().map_or(0, |contents| contents.size),
         })
@@ -95,7 +95,10 @@ impl Data {
     /// How many containers deep it is. The engine bounds this, so that a walk may recurse.
     #[inline]
     pub(crate) fn depth(&self) -> u32 {
-        self.contents().map_or(0, |contents| contents.depth + 1)
+        match self {
+            Self::Error(_, message) => message.depth(),
+            _ => self.contents().map_or(0, |contents| contents.depth + 1),
+        }
     }
 
     /// Whether a change to it must copy it first.

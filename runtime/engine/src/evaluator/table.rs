@@ -129,7 +129,7 @@ impl Table {
         Some(match &self.fields {
             Fields::Uniform(values, texts) => match values.get(position)? {
                 // A container of a result holds its label itself.
-                data if data.depth() > 0 => Value::literal(data.clone()),
+                data if data.contents().is_some() => Value::literal(data.clone()),
                 data => Value::new(data.clone(), texts.nth(2 * position + 1)),
             },
             Fields::Each(fields) => fields.get(position)?.item.value.clone(),

@@ -236,12 +236,7 @@ impl Decimal {
 pub fn attribute(value: &Data, name: &str, room: Room) -> Result<Data, Fault> {
     let found = match value {
         Data::Error(Exception::JSONDecodeError, message) if name != "args" => json::error_attribute(message, name),
-        Data::Error(class, _) if class.is_a(Exception::KeyError) && name == "args" => {
-            return Err(unsupported("the `args` of a `KeyError`", "use `str(error)`"));
-        }
-        Data::Error(_, message) if name == "args" => {
-            Some(Data::tuple((!message.is_empty()).then(|| Data::text(&**message))))
-        }
+        Data::Error(class, message) if name == "args" => Some(message.args(*class)?),
         Data::Tuple(_) => instance::field(value, name),
         _ => value.as_object().map(|object| object.attribute(name, room)).transpose()?.flatten(),
     };

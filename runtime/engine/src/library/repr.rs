@@ -70,11 +70,9 @@ pub(super) fn write_repr(data: &Data, out: &mut Buffer) -> Result<(), Fault> {
             out.push(": ")?;
             write_repr(value, out)
         }),
-        // A `KeyError`'s message is its key's `repr` already.
-        Data::Error(class, message) if class.is_a(Exception::KeyError) || message.is_empty() => {
-            out.push(&format!("{}({message})", class.name()))
+        Data::Error(class, message) => {
+            out.push(&format!("{}({})", class.name(), message.args_in_words(*class, out.room)?))
         }
-        Data::Error(class, message) => out.push(&format!("{}({})", class.name(), String::from_iter(quote(message)))),
         Data::Object(object) => write_object(object, out),
     }
 }
@@ -122,13 +120,6 @@ pub(super) fn write_all<T>(
 
 pub fn missing_key(key: &Data, room: Room) -> Fault {
     repr(key, room).map_or_else(|fault| fault, |key| Fault::Raise(Exception::KeyError, key))
-}
-
-/// An exception, as its constructor makes it.
-pub fn exception(kind: Exception, message: Option<&Data>, room: Room) -> Result<Data, Fault> {
-    let render = if kind.is_a(Exception::KeyError) { repr } else { text };
-    let message = message.map(|message| render(message, room)).transpose()?;
-    Ok(Data::Error(kind, message.unwrap_or_default().into()))
 }
 
 fn write_member(member: &Member, is_repr: bool, out: &mut Buffer) -> Result<(), Fault> {

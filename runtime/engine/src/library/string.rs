@@ -130,7 +130,7 @@ pub(super) fn lines(mut rest: &str, keep_ends: bool, room: Room) -> Result<Data,
 pub(super) fn join(separator: &str, parts: &Data, room: Room) -> Result<Data, Fault> {
     written(room, |out| {
         for (position, part) in items(parts)?.enumerate() {
-            let Data::Str(part) = &part else {
+            let Data::Str(part) = super::instance::unmixed(&part) else {
                 let found = part.class();
                 return Err(Fault::type_error(format!(
                     "sequence item {position}: expected str instance, {found} found"

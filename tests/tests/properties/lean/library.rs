@@ -37,8 +37,8 @@ fn to_data(value: &Json) -> Result<Data, Fault> {
         Json::String(text) => Data::Str(text.into()),
         _ => match value.as_object().unwrap().iter().next().unwrap() {
             (kind, error) if kind == "Error" => {
-                let (class, message) = serde_json::from_value(error.clone()).unwrap();
-                Data::Error(class, message)
+                let (class, message): (_, String) = serde_json::from_value(error.clone()).unwrap();
+                Data::Error(class, std::sync::Arc::new(message.into()))
             }
             (kind, items) if kind == "Set" => compute(&Op::ToSet, &json!([{ "List": items }]))?,
             (kind, items) => compute(&serde_json::from_value(json!(kind)).unwrap(), items)?,
@@ -56,7 +56,7 @@ fn to_json(data: &Data) -> Json {
         Data::Tuple(list) => json!({ "Tuple": Json::from_iter(list.data().map(to_json)) }),
         Data::Set(set) => json!({ "Set": Json::from_iter(set.keys().map(to_json)) }),
         Data::Dict(dict) => json!({ "Dict": Json::from_iter(dict.data().flat_map(|(k, v)| [k, v].map(to_json))) }),
-        Data::Error(class, message) => json!({ "Error": [class, message] }),
+        Data::Error(class, message) => json!({ "Error": [class, &***message] }),
         Data::Float(_) | Data::Object(_) | Data::Unknown => panic!("no grammar here makes a float or a date"),
     }
 }

@@ -49,8 +49,7 @@ pub fn apply(op: &Op, args: &[&Value], room: Room) -> Result<Value, Fault> {
     let computed = |data| Value::computed(data, args.iter().copied());
     match (op, args) {
         (Op::Compute(Function::Concatenate), _) => {
-            let texts: Vec<_> = args.iter().map(|arg| &arg.data).collect();
-            library::call(Function::Concatenate, &texts, room).map(|data| joined(data, args))
+            library::call(Function::Concatenate, &data_of(args), room).map(|data| joined(data, args))
         }
         (Op::Compute(Function::Format), [value, spec]) if matches!(&spec.data, Data::Str(spec) if spec.is_empty()) => {
             let text = match &value.data {
@@ -61,11 +60,8 @@ pub fn apply(op: &Op, args: &[&Value], room: Room) -> Result<Value, Fault> {
         }
         // The default rule: `f"{secret}"` and `mail.lower()` are computed from all their operands.
         (Op::Compute(function), [a, b]) => library::call(*function, &[&a.data, &b.data], room).map(computed),
-        (Op::Compute(function), _) => {
-            let operands: SmallVec<[_; 8]> = args.iter().map(|arg| &arg.data).collect();
-            library::call(*function, &operands, room).map(computed)
-        }
-        (Op::Exception(kind), _) => library::exception(*kind, args.first().map(|arg| &arg.data), room).map(computed),
+        (Op::Compute(function), _) => library::call(*function, &data_of(args), room).map(computed),
+        (Op::Exception(kind), _) => library::exception(*kind, &data_of(args), room).map(computed),
         (Op::Fail(kind), _) => Err(Fault::Raise(*kind, String::new())),
 
         // These read no item, so `len([secret])` is no secret. `len([w for w in WORDS if w in secret])` is.
@@ -87,7 +83,7 @@ pub fn apply(op: &Op, args: &[&Value], room: Room) -> Result<Value, Fault> {
             other => library::attribute(other, name, room).map(computed),
         },
         (Op::Get | Op::Keys | Op::Values | Op::Items, [Value { data: Data::Object(_), .. }, ..]) => {
-            library::mapping(op, &Vec::from_iter(args.iter().map(|arg| &arg.data))).map(computed)
+            library::mapping(op, &data_of(args)).map(computed)
         }
         // Unlike `d[key]`, `d.get(key)` shows whether the key is there. So that picks the value, or the default.
         (Op::Get, &[value, key, default]) => {
@@ -150,6 +146,10 @@ pub fn apply(op: &Op, args: &[&Value], room: Room) -> Result<Value, Fault> {
         (Op::Add | Op::Subtract | Op::Multiply | Op::Or | Op::And | Op::Xor, [a, b]) => binary(op, args, a, b, room),
         _ => Err(Fault::Fatal(format!("the plan gives {op:?} the wrong number of operands"))),
     }
+}
+
+fn data_of<'a>(args: &[&'a Value]) -> SmallVec<[&'a Data; 8]> {
+    args.iter().map(|arg| &arg.data).collect()
 }
 
 /// On containers, an operator arranges their items. On anything else it computes.

@@ -37,7 +37,11 @@ pub(super) fn row(cells: &Data, dialect: &Dialect, out: &mut Buffer) -> Result<(
         if !is_first {
             out.push_char(dialect.delimiter)?;
         }
-        let text = if matches!(cell, Data::None) { String::new() } else { text(&cell, out.room)? };
+        let text = match crate::library::instance::unmixed(&cell) {
+            Data::None => String::new(),
+            Data::Str(text) => text.to_string(),
+            _ => text(&cell, out.room)?,
+        };
         // With no quotes, this row would be read as having no cell.
         let would_vanish = is_first && text.is_empty() && cells.peek().is_none();
         let is_quoted = match dialect.quoting {

@@ -1,0 +1,87 @@
+//! What an exception holds besides its class.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use bactrian_graph::Exception;
+
+use super::error::unsupported;
+use super::repr::{repr, text};
+use crate::Data;
+use crate::fault::{CELL, Fault, Room};
+
+/// What `str` gives for an exception. It may quote data.
+pub struct ErrorMessage {
+    text: String,
+    /// The tuple that a plan gave its constructor. An operation's error has none.
+    args: Option<Data>,
+}
+
+impl ErrorMessage {
+    /// Its `args`.
+    pub(super) fn args(&self, class: Exception) -> Result<Data, Fault> {
+        if let Some(args) = &self.args {
+            return Ok(args.clone());
+        }
+        if !class.is_a(Exception::KeyError) {
+            return Ok(Data::tuple((!self.is_empty()).then(|| Data::text(&self.text))));
+        }
+        // The message is the `repr` of the missing key.
+        let word = self.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')).filter(|word| !word.contains('\\'));
+        let key = word.map(Data::text).or_else(|| self.parse().ok().map(Data::Int));
+        Ok(Data::tuple([key.ok_or_else(|| unsupported("the `args` of this `KeyError`", "use `str(error)`"))?]))
+    }
+
+    /// What stands between the parentheses of its `repr`.
+    pub(super) fn args_in_words(&self, class: Exception, room: Room) -> Result<String, Fault> {
+        match &self.args {
+            Some(Data::Tuple(args)) => {
+                Ok(args.data().map(|arg| repr(arg, room)).collect::<Result<Vec<_>, _>>()?.join(", "))
+            }
+            _ if class.is_a(Exception::KeyError) || self.is_empty() => Ok(self.text.clone()),
+            _ => repr(&Data::text(&self.text), room),
+        }
+    }
+
+    /// The memory that it takes. Inlined, this would make each count of bytes too large to inline in its turn.
+    #[inline(never)]
+    pub(crate) fn size(&self) -> usize {
+        (CELL + self.len()).saturating_add(self.args.as_ref().map_or(0, Data::size))
+    }
+
+    /// How many containers deep its arguments are.
+    #[inline(never)]
+    pub(crate) fn depth(&self) -> u32 {
+        self.args.as_ref().map_or(0, Data::depth)
+    }
+}
+
+impl From<String> for ErrorMessage {
+    fn from(text: String) -> Self {
+        Self { text, args: None }
+    }
+}
+
+impl Deref for ErrorMessage {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.text
+    }
+}
+
+/// An exception, from the operands of `Op::Exception`.
+pub fn exception(class: Exception, operands: &[&Data], room: Room) -> Result<Data, Fault> {
+    let args = match operands {
+        [Data::Tuple(all), _] => Data::tuple(all.data().cloned()),
+        _ => Data::tuple(operands.iter().copied().cloned()),
+    };
+    let text = match &args {
+        Data::Tuple(all) if all.len() < 2 => {
+            let render = if class.is_a(Exception::KeyError) { repr } else { text };
+            all.at(0).map(|only| render(only, room)).transpose()?.unwrap_or_default()
+        }
+        several => text(several, room)?,
+    };
+    Ok(Data::Error(class, Arc::new(ErrorMessage { text, args: Some(args) })))
+}
