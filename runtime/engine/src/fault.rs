@@ -1,10 +1,11 @@
 //! The ways in which one operation fails, and the bounds that it must keep to.
 
+use std::ops::Deref;
 use std::sync::Arc;
 
 use bactrian_graph::Exception;
 
-use crate::{Data, ErrorMessage};
+use crate::Data;
 
 /// The bytes that a value takes in a container, beside what it points to.
 pub const CELL: usize = 56;
@@ -115,6 +116,41 @@ impl Room {
     #[inline]
     pub(crate) fn for_depth(self, depth: usize) -> Result<(), Fault> {
         if depth > self.value_depth { Err(Fault::bound("value_depth", self.value_depth)) } else { Ok(()) }
+    }
+}
+
+/// What `str` gives for an exception. It may quote data.
+pub struct ErrorMessage {
+    pub(crate) text: String,
+    /// The tuple that a plan gave its constructor. An operation's error has none.
+    pub(crate) args: Option<Data>,
+}
+
+impl ErrorMessage {
+    /// The memory that it takes. Inlined, this would make each count of bytes too large to inline in its turn.
+    #[inline(never)]
+    pub(crate) fn size(&self) -> usize {
+        (CELL + self.len()).saturating_add(self.args.as_ref().map_or(0, Data::size))
+    }
+
+    /// How many containers deep its arguments are.
+    #[inline(never)]
+    pub(crate) fn depth(&self) -> u32 {
+        self.args.as_ref().map_or(0, Data::depth)
+    }
+}
+
+impl From<String> for ErrorMessage {
+    fn from(text: String) -> Self {
+        Self { text, args: None }
+    }
+}
+
+impl Deref for ErrorMessage {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.text
     }
 }
 

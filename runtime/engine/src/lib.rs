@@ -23,8 +23,7 @@ pub use self::evaluator::{
     Value, Wanted,
 };
 use self::evaluator::{List, Table};
-pub use self::fault::{Bounds, Fault, PlanFailure};
-pub use self::library::ErrorMessage;
+pub use self::fault::{Bounds, ErrorMessage, Fault, PlanFailure};
 use self::library::Object;
 use self::text::Text;
 

@@ -1,6 +1,5 @@
-//! What an exception holds besides its class.
+//! An exception's arguments.
 
-use std::ops::Deref;
 use std::sync::Arc;
 
 use bactrian_graph::Exception;
@@ -8,14 +7,7 @@ use bactrian_graph::Exception;
 use super::error::unsupported;
 use super::repr::{repr, text};
 use crate::Data;
-use crate::fault::{CELL, Fault, Room};
-
-/// What `str` gives for an exception. It may quote data.
-pub struct ErrorMessage {
-    text: String,
-    /// The tuple that a plan gave its constructor. An operation's error has none.
-    args: Option<Data>,
-}
+use crate::fault::{ErrorMessage, Fault, Room};
 
 impl ErrorMessage {
     /// Its `args`.
@@ -41,32 +33,6 @@ impl ErrorMessage {
             _ if class.is_a(Exception::KeyError) || self.is_empty() => Ok(self.text.clone()),
             _ => repr(&Data::text(&self.text), room),
         }
-    }
-
-    /// The memory that it takes. Inlined, this would make each count of bytes too large to inline in its turn.
-    #[inline(never)]
-    pub(crate) fn size(&self) -> usize {
-        (CELL + self.len()).saturating_add(self.args.as_ref().map_or(0, Data::size))
-    }
-
-    /// How many containers deep its arguments are.
-    #[inline(never)]
-    pub(crate) fn depth(&self) -> u32 {
-        self.args.as_ref().map_or(0, Data::depth)
-    }
-}
-
-impl From<String> for ErrorMessage {
-    fn from(text: String) -> Self {
-        Self { text, args: None }
-    }
-}
-
-impl Deref for ErrorMessage {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        &self.text
     }
 }
 

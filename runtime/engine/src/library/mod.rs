@@ -65,7 +65,7 @@ pub use self::convert::field_pattern;
 use self::decimal::Decimal;
 use self::difflib::Matcher;
 use self::email::Message;
-pub use self::exception::{ErrorMessage, exception};
+pub use self::exception::exception;
 use self::named::NamedTuple;
 pub use self::object::{attribute, mapping};
 pub use self::operand::all_items;
