@@ -259,7 +259,7 @@ def test_a_resume_with_no_planner_names_the_failure_that_needs_one() -> None:
 
     paused = agent_with(Scripted(f"{STEERED}\nprint(stamps())")).run_sync("Greet them")
     stopped = agent_with().resume_sync(paused.run, [Decision.approve(it.id) for it in paused.approvals])
-    assert stopped.status == "failed" and stopped.resumable
+    assert stopped.status == "failed" and stopped.can_resume
     assert "the post office is shut. To go on from there, resume with a planner model" in str(stopped.error)
 
 
