@@ -151,6 +151,13 @@ impl Run<'_> {
     pub(super) async fn start_call(&mut self, prepared: &Prepared, cleared: Cleared) -> io::Result<()> {
         let (sending, sources) = self.gate.send(prepared, cleared).await?;
         let (key, line, call) = (prepared.key.clone(), prepared.line, &prepared.call);
+        // A quick commit may end before the run has had to wait for it, and so before it could notice.
+        if self.cancel.is_cancelled() {
+            if call.is_effect() {
+                self.answer(&key, Recorded::Unsent("the run was cancelled".into()))?;
+            }
+            return std::future::pending().await;
+        }
         let (tool, name, effect) = (self.agent.tool(call)?, call.tool().to_owned(), call.is_effect());
         tracing::debug!(tool = name, effect, line, "calling");
         if self.agent.observer.is_some() {
