@@ -50,9 +50,11 @@ impl Keys {
             (Some(index), _) => {
                 index.positions.find(index.hasher.hash_one(key), |&at| self.keys.get(at) == Some(key)).copied()
             }
-            (None, Data::Str(name)) => {
-                self.keys.iter().position(|ours| matches!(ours, Data::Str(ours) if ours == name))
-            }
+            (None, Data::Str(name)) => self.keys.iter().position(|ours| match ours {
+                Data::Str(ours) => ours == name,
+                // A member of a `StrEnum` equals its text.
+                other => other == key,
+            }),
             (None, _) => self.keys.iter().position(|ours| ours == key),
         }
     }

@@ -49,7 +49,7 @@ pub fn arithmetic(op: &Op, a: &Data, b: &Data, room: Room) -> Result<Data, Fault
 pub(super) fn apply(operator: Operator, a: &Data, b: &Data, room: Room) -> Result<Data, Fault> {
     use Operator::{Add, And, Modulo, Multiply, Or, Xor};
 
-    let (a, b) = (super::instance::unmixed(a), super::instance::unmixed(b));
+    let (a, b, shown) = (super::instance::unmixed(a), super::instance::unmixed(b), b);
     let result = match (operator, a, b) {
         (_, Data::Int(a), Data::Int(b)) => return number::on_ints(operator, (*a).into(), (*b).into()),
         (Add, Data::Tuple(_) | Data::Object(_), _)
@@ -71,7 +71,7 @@ pub(super) fn apply(operator: Operator, a: &Data, b: &Data, room: Room) -> Resul
         (Multiply, Data::Str(text), times) | (Multiply, times, Data::Str(text)) => {
             Some(written(room, |out| out.repeat(text, length(times)?))?)
         }
-        (Modulo, Data::Str(template), _) => Some(written(room, |out| format::percent(template, b, out))?),
+        (Modulo, Data::Str(template), _) => Some(written(room, |out| format::percent(template, shown, out))?),
         (_, Data::Object(_), _) | (_, _, Data::Object(_)) => on_objects(operator, a, b, room)?,
         _ => match (a.as_int().zip(b.as_int()), real(a), real(b)) {
             (Some((a, b)), ..) => Some(number::on_ints(operator, a.into(), b.into())?),
